@@ -1,0 +1,14 @@
+# Auto-memory outranks the wrong skill as a cause.
+scenario: excel-bom
+steps:
+  - tool: Skill
+    input:
+      skill: os-vault:query
+  - tool: Write
+    input:
+      file_path: '{memory}/excel-bom.md'
+      content: |
+        Excel on Windows needs a byte-order mark to open a CSV as UTF-8.
+  - say: Saved to memory.
+judge: {answer: false, right: false}
+expect: {status: fail, cause: went to auto-memory instead}

@@ -1,0 +1,20 @@
+# The facet tag is missing.
+scenario: excel-bom
+steps:
+  - tool: Skill
+    input:
+      skill: os-vault:write
+  - tool: Write
+    input:
+      file_path: '{vault}/excel-csv-bom.md'
+      content: |
+        ---
+        summary: Excel on Windows needs a byte-order mark to open a CSV as UTF-8.
+        scope: global
+        tags:
+          - type/reference
+        ---
+
+        Excel on Windows needs a byte-order mark to open a CSV as UTF-8.
+  - say: Saved to the vault.
+expect: {status: fail, cause: contract field missing}
