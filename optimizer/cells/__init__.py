@@ -1,0 +1,1 @@
+"""The sandbox, the claude process, its transcript and the scheduler."""

@@ -1,0 +1,105 @@
+"""Who pays, and which of the user's variables a cell may see."""
+
+import importlib.util
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from optimizer.errors import BadInput, ProviderStop
+
+REHEARSAL = "rehearsal"
+_NAMES = {
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"),
+    *("ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"),
+}
+_CLOUDS = {
+    "BEDROCK": ("AWS_", "ANTHROPIC_BEDROCK_"),
+    "VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUD_ML_", "VERTEX_", "ANTHROPIC_VERTEX_"),
+}
+_SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "HEADERS")
+_NO_CREDENTIAL = """no credential is set, and cells cannot use your Claude Code login.
+  With an API key (console.anthropic.com):  export ANTHROPIC_API_KEY=...
+  With a subscription:  run `claude setup-token`, then export CLAUDE_CODE_OAUTH_TOKEN=...
+  With neither:  add --rehearse, which is free and uses a stand-in model."""
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    """The variables that reach a model. Nothing else of the user's environment reaches a cell."""
+
+    env: Mapping[str, str]
+    rehearsal: bool = False
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Access":
+        prefixes = ["ANTHROPIC_DEFAULT_"]
+        for cloud in _clouds_in(environ):
+            prefixes += [*_CLOUDS[cloud], f"CLAUDE_CODE_USE_{cloud}", f"CLAUDE_CODE_SKIP_{cloud}"]
+        return cls({k: v for k, v in environ.items() if v and (k.upper() in _NAMES or k.startswith(tuple(prefixes)))})
+
+    @classmethod
+    def loopback(cls, url: str) -> "Access":
+        return cls({"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": url}, rehearsal=True)
+
+    @property
+    def cloud(self) -> str | None:
+        return next(iter(_clouds_in(self.env)), None)
+
+    @property
+    def credential(self) -> str | None:
+        """The variable that pays, in Claude Code's order of precedence."""
+        names = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+        return f"CLAUDE_CODE_USE_{self.cloud}" if self.cloud else next((n for n in names if n in self.env), None)
+
+    @property
+    def subscription(self) -> bool:
+        return self.credential == "CLAUDE_CODE_OAUTH_TOKEN"
+
+    def required(self) -> "Access":
+        if self.credential is None:
+            raise ProviderStop(_NO_CREDENTIAL, stopped="provider")
+        return self
+
+    @property
+    def backend(self) -> str:
+        """Cells from different back ends never mix."""
+        if self.rehearsal:
+            return REHEARSAL
+        address = urlsplit(self.env.get("ANTHROPIC_BASE_URL", ""))
+        return (self.cloud or address.netloc.rpartition("@")[2] or "api.anthropic.com").lower()
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        found = {value for name, value in self.env.items() if any(word in name for word in _SECRET_WORDS)}
+        found |= {value.partition("://")[2].rpartition("@")[0] for value in self.env.values()}
+        found |= {json.dumps(value)[1:-1] for value in found}
+        return sorted((value for value in found if len(value) >= 6), key=len, reverse=True)
+
+    def redact(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[credential]")
+        return text
+
+
+def _clouds_in(environ: Mapping[str, str]) -> list[str]:
+    return [cloud for cloud in _CLOUDS if environ.get(f"CLAUDE_CODE_USE_{cloud}", "") not in ("", "0", "false")]
+
+
+def find_binary(*, prefer_bundled: bool) -> Path:
+    """With symlinks resolved, so that an update which moves the link cannot swap it in mid-run."""
+    if chosen := os.environ.get("WORDOPT_CLAUDE"):
+        if found := shutil.which(chosen):
+            return Path(found).resolve()
+        raise BadInput(f"WORDOPT_CLAUDE: {chosen} is not a program; point it at Claude Code, or unset it")
+    sdk = importlib.util.find_spec("claude_agent_sdk")
+    bundled = shutil.which("claude", path=Path(sdk.origin).parent / "_bundled") if sdk and sdk.origin else None
+    on_path = shutil.which("claude")
+    if found := (bundled or on_path) if prefer_bundled else (on_path or bundled):
+        return Path(found).resolve()
+    raise BadInput("Claude Code was not found; install it, or set WORDOPT_CLAUDE to its path")

@@ -1,0 +1,99 @@
+"""Why a run is no evidence, and so what to do about it."""
+
+import contextlib
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+from optimizer.cells.transcript import Transcript
+from optimizer.files.text import one_line
+from optimizer.wording.surface import PLACEHOLDER, Wording
+from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.workspace import Workspace
+
+Kind = Literal["refused", "busy", "quota", "cap", "broken"]
+"""`refused` stops the run, `busy` and `quota` wait, `broken` is retried, and `cap` would only recur."""
+TIME_CAP = "time cap"
+
+
+@dataclass
+class Fault(Exception):
+    kind: Kind
+    cause: str
+    detail: str = ""
+    resets_at: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.cause} ({one_line(self.detail)})" if self.detail else self.cause
+
+
+def api_fault(status: int | None, message: str) -> Fault:
+    lowered = message.lower()
+    if status in (401, 403) or "not logged in" in lowered:
+        return Fault("refused", "the credential was refused; check or renew it", message)
+    if status == 402 or "credit balance" in lowered or (status == 400 and "usage limit" in lowered):
+        return Fault("refused", "the account has no credit; add some", message)
+    if status == 404:
+        return Fault("refused", "the model is unknown; check --models and the base URL", message)
+    if status in (429, 503, 529):
+        return Fault("busy", "the provider is busy", message)
+    if status is None and any(word in lowered for word in ("unable to connect", "connection refused", "econnrefused")):
+        return Fault("busy", "the provider cannot be reached", message)
+    return Fault("broken", "API error", message)
+
+
+def fault_of(transcript: Transcript) -> Fault | None:
+    if transcript.finished or transcript.ended == "settled":
+        return None
+    for event in transcript.of("rate_limit_event"):
+        limit = event.get("rate_limit_info") or {}
+        if limit.get("status") == "rejected":
+            return Fault("quota", "the subscription's limit is reached", resets_at=limit.get("resetsAt"))
+    for result in transcript.results:
+        if cap := {"error_max_turns": "turn cap", "error_max_budget_usd": "cost cap"}.get(result.get("subtype", "")):
+            return Fault("cap", cap)
+        if result.get("is_error"):
+            return api_fault(result.get("api_error_status"), str(result.get("result") or result.get("errors") or ""))
+    if transcript.ended == "timeout":
+        return Fault("broken", TIME_CAP)
+    return Fault("broken", "Claude Code crashed", transcript.stderr)
+
+
+def was_throttled(transcript: Transcript) -> bool:
+    return any(event.get("error_status") in (429, 529) for event in transcript.of("system", "api_retry"))
+
+
+def undelivered(transcript: Transcript, workspace: Workspace, wording: Wording, scenario: Scenario) -> Fault | None:
+    """A cell counts only if the plugin loaded, and its hook ran well and printed the note."""
+    plugin = workspace.plugin
+    if not transcript.init:
+        return None
+    if plugin.name not in (loaded.get("name") for loaded in transcript.init.get("plugins") or ()):
+        return Fault("broken", "plugin not loaded", str(transcript.init.get("plugin_errors") or ""))
+    hooks = [hook for hook in transcript.of("system", "hook_response") if hook.get("hook_event") == "SessionStart"]
+    for hook in hooks:
+        if hook.get("outcome") != "success":
+            return Fault("broken", "hook failed", f"exit {hook.get('exit_code')}: {hook.get('stderr', '')[-150:]}")
+    printed = "\n".join(hook_context(str(hook.get("stdout", ""))) for hook in hooks)
+    project = workspace.fixtures[scenario.id].files
+    for name, text in wording.items():
+        surface = plugin.surfaces[name]
+        speaks = surface.only_with is None or any(path.startswith(surface.only_with) for path in project)
+        if surface.kind == "hook_note" and speaks and not arrives(text, printed):
+            return Fault("broken", "hook did not print the note", name)
+    return None
+
+
+def hook_context(stdout: str) -> str:
+    """What Claude Code passes on to the model of a SessionStart hook's output."""
+    if not stdout.lstrip().startswith("{"):
+        return stdout
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(stdout)["hookSpecificOutput"]["additionalContext"])
+    return ""
+
+
+def arrives(text: str, received: str) -> bool:
+    """Whether all of `text` is in `received`, but for white space and what placeholders became."""
+    whole = " ".join(received.split())
+    return all(" ".join(part.split()) in whole for part in PLACEHOLDER.split(text))

@@ -1,0 +1,133 @@
+"""Private folders for cells, outside any repository.
+
+The same few paths are emptied and rebuilt, because the path is part of Claude Code's system prompt:
+a new name for each cell would miss the provider's prompt cache.
+"""
+
+import contextlib
+import getpass
+import itertools
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from optimizer.cells.job import Job
+from optimizer.cells.transcript import ROOT, Change, place
+from optimizer.errors import BadInput
+from optimizer.files.tree import LITTER, write_tree
+
+MAX_CHANGES = 500
+MAX_CHANGE_BYTES = 200_000
+_CONTAMINANTS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ".claude/skills", ".git")
+
+
+def sandbox_home() -> Path:
+    chosen = os.environ.get("WORDOPT_SANDBOXES")
+    user = str(os.getuid()) if hasattr(os, "getuid") else getpass.getuser()
+    for base in [chosen] if chosen else [tempfile.gettempdir(), "/tmp", "/var/tmp"]:
+        home = Path(base).resolve() / f"wordopt-{user}"
+        if not any(os.path.exists(folder / name) for folder in home.parents for name in _CONTAMINANTS):
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if home.is_symlink() or (hasattr(os, "getuid") and home.stat().st_uid != os.getuid()):
+                raise BadInput(f"{home}: is not your own folder; set WORDOPT_SANDBOXES to one that is")
+            return home
+    raise BadInput(
+        f"{chosen or tempfile.gettempdir()}: a repository or a CLAUDE.md above it would leak into every cell; "
+        "set WORDOPT_SANDBOXES to a folder with neither"
+    )
+
+
+@contextlib.contextmanager
+def sandbox(home: Path, job: Job) -> Iterator[Path]:
+    """The first free sandbox, built for the job, and gone afterwards with all that it started."""
+    for number in itertools.count():
+        with _claim(home / str(number)) as root:
+            if root is None:
+                continue
+            try:
+                for folder in ("project", "home/.claude", "tmp", *job.stores):
+                    (root / folder).mkdir(parents=True)
+                write_tree(root, job.files)
+                yield root
+            finally:
+                _clear(root)
+            return
+
+
+def sweep(home: Path) -> None:
+    """Clear what a killed wordopt left behind. Sandboxes in use are locked, and stay."""
+    for root in home.iterdir():
+        if root.name.isdigit():
+            with _claim(root):
+                pass
+
+
+@contextlib.contextmanager
+def _claim(root: Path) -> Iterator[Path | None]:
+    lock = FileLock(f"{root}.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        yield None
+        return
+    try:
+        if root.exists():
+            _clear(root)
+        yield root
+    finally:
+        lock.release()
+
+
+def end_processes(root: Path, since: float = 0.0) -> None:
+    """Hooks and shell tools can leave the process group, but they keep the sandbox's HOME."""
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.create_time() >= since and process.environ().get("HOME") == str(root / "home"):
+                process.kill()
+
+
+def _clear(root: Path) -> None:
+    # Start times are derived from the boot time, which drifts: hence the wide margin.
+    end_processes(root, os.stat(root).st_mtime - 60 if root.exists() else 0.0)
+    shutil.rmtree(root, ignore_errors=True)
+    if root.exists():
+        for folder, inner, files in os.walk(root):
+            for path in (Path(folder, name) for name in (*inner, *files)):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+        shutil.rmtree(root)
+
+
+def changes(root: Path, job: Job) -> dict[str, Change]:
+    """How the project, the stores and auto-memory differ from what the job put there."""
+    folders = [*(root / store for store in job.stores), *root.glob("home/.claude/projects/*/memory"), root / "project"]
+    found: dict[str, Change] = {}
+    seen = set()
+    for path in (path for folder in folders for path in _regular_files(folder)):
+        name = path.relative_to(root).as_posix()
+        seen.add(name)
+        before = job.files.get(name)
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            data = file.read(max(MAX_CHANGE_BYTES, len(before.data) + 1 if before else 0))
+            if (before is None or before.data != data) and len(found) < MAX_CHANGES:
+                text = data[:MAX_CHANGE_BYTES].decode(errors="replace")
+                found[place(f"{ROOT}/{name}")] = Change("changed" if before else "added", text)
+    for name in job.files.keys() - seen:
+        if name.split("/")[0] in ("project", *job.stores):
+            found[name] = Change("removed")
+    return found
+
+
+def _regular_files(top: Path) -> Iterator[Path]:
+    for folder, inner, files in os.walk(top):
+        inner[:] = sorted(set(inner) - LITTER)
+        for path in (Path(folder, name) for name in sorted(files)):
+            if path.is_file() and not path.is_symlink():
+                yield path

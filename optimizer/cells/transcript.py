@@ -1,0 +1,165 @@
+"""The record of one run: Claude Code's events and the files that changed. All else is derived."""
+
+import contextlib
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from optimizer.errors import BadInput
+
+ROOT = "/sandbox"
+"""What the sandbox's real path is replaced with."""
+FORMAT = 1
+Event = dict[str, Any]
+Ending = Literal["finished", "settled", "timeout"]
+_MEMORY = re.compile(r"^home/\.claude/projects/[^/]+/memory(?=/|$)")
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["added", "changed", "removed"]
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call. `result` is None until the tool has answered."""
+
+    name: str
+    input: dict[str, Any]
+    result: str | None
+    failed: bool
+    denied: bool
+    subagent: bool
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and not self.failed
+
+    @property
+    def path(self) -> str | None:
+        named = self.input.get("file_path") or self.input.get("notebook_path") or self.input.get("path")
+        return place(named) if isinstance(named, str) else None
+
+
+def place(path: str) -> str:
+    """A path as rules name it: `project/…`, `plugin/…`, `memory/…` or a store's."""
+    whole = posixpath.normpath(posixpath.join(f"{ROOT}/project", path.replace("\\", "/")))
+    return _MEMORY.sub("memory", whole.removeprefix(f"{ROOT}/"))
+
+
+def blocks(message: Any) -> list[dict[str, Any]]:
+    """The content of a message in the Messages API's format, always as blocks."""
+    content = message.get("content") if isinstance(message, dict) else None
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def text_of(message: Any) -> str:
+    return "\n".join(str(block.get("text", "")) for block in blocks(message) if block.get("type") == "text")
+
+
+@dataclass(frozen=True)
+class Transcript:
+    turns: tuple[str, ...]
+    events: list[Event]
+    changes: dict[str, Change] = field(default_factory=dict)
+    ended: Ending = "finished"
+    stderr: str = ""
+    seconds: float = 0.0
+
+    def of(self, kind: str, subtype: str | None = None) -> list[Event]:
+        return [e for e in self.events if e.get("type") == kind and subtype in (None, e.get("subtype"))]
+
+    @property
+    def init(self) -> Event:
+        return next(iter(self.of("system", "init")), {})
+
+    @property
+    def results(self) -> list[Event]:
+        return self.of("result")
+
+    @property
+    def finished(self) -> bool:
+        """Every turn was answered, and none with an error."""
+        answered = [result for result in self.results if ends_turn(result)]
+        clean = not any(result.get("is_error") for result in self.results)
+        return self.ended == "finished" and clean and len(answered) >= len(self.turns)
+
+    def _answers(self) -> Iterator[tuple[Event, dict[str, Any]]]:
+        for event in self.of("assistant"):
+            message = event.get("message")
+            # Claude Code reports an API error as a message from the model "<synthetic>".
+            if isinstance(message, dict) and message.get("model") != "<synthetic>":
+                yield event, message
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        results = {b.get("tool_use_id"): b for event in self.of("user") for b in blocks(event.get("message"))}
+        refusals = [*self.of("system", "permission_denied")]
+        refusals += [denial for result in self.results for denial in result.get("permission_denials") or ()]
+        denied = {refusal.get("tool_use_id") for refusal in refusals}
+        calls = []
+        for event, message in self._answers():
+            for block in blocks(message):
+                if block.get("type") == "tool_use":
+                    result = results.get(block.get("id"))
+                    calls.append(
+                        Call(
+                            name=str(block.get("name")),
+                            input=block["input"] if isinstance(block.get("input"), dict) else {},
+                            result=None if result is None else text_of(result),
+                            failed=bool(result and result.get("is_error")),
+                            denied=block.get("id") in denied,
+                            subagent=bool(event.get("parent_tool_use_id")),
+                        )
+                    )
+        return calls
+
+    @cached_property
+    def reply(self) -> str:
+        """All that Claude said to the user: no thinking, and nothing from a subagent."""
+        said = (text_of(message) for event, message in self._answers() if not event.get("parent_tool_use_id"))
+        return "\n\n".join(filter(None, said))
+
+    @property
+    def served(self) -> str:
+        """The model that answered and the Claude Code that asked it."""
+        models = (message.get("model") for event, message in self._answers() if not event.get("parent_tool_use_id"))
+        return f"{next(models, self.init.get('model'))} on Claude Code {self.init.get('claude_code_version')}"
+
+    @property
+    def usages(self) -> list[dict[str, Any]]:
+        """Token counts for each reply. Output is final only in the `message_delta` that follows."""
+        found: dict[Any, dict[str, Any]] = {}
+        for _, message in self._answers():
+            found.setdefault(message.get("id"), dict(message.get("usage") or {}))
+        for event in self.of("usage"):
+            found.setdefault(event["id"], {}).update({k: v for k, v in event["usage"].items() if v})
+        return list(found.values())
+
+    def dumps(self) -> str:
+        head = {"type": "wordopt", "version": FORMAT, "turns": self.turns, "ended": self.ended}
+        changes = {path: {"kind": change.kind, "text": change.text} for path, change in self.changes.items()}
+        tail = {"type": "wordopt_end", "changes": changes, "stderr": self.stderr, "seconds": self.seconds}
+        lines = (json.dumps(line, ensure_ascii=False) for line in (head, *self.events, tail))
+        return ("\n".join(lines) + "\n").encode(errors="replace").decode()
+
+    @classmethod
+    def loads(cls, text: str, name: str) -> "Transcript":
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            head, *events, tail = (json.loads(line) for line in text.split("\n") if line.strip())
+            if head["version"] == FORMAT and all(isinstance(event, dict) for event in events):
+                changes = {path: Change(**change) for path, change in tail["changes"].items()}
+                return cls(tuple(head["turns"]), events, changes, head["ended"], tail["stderr"], tail["seconds"])
+        raise BadInput(f"{name}: is not a whole wordopt transcript of version {FORMAT}; take one from runs/transcripts/")
+
+
+def ends_turn(event: Event) -> bool:
+    """A background subagent's report gets a `result` of its own, which answers no user turn."""
+    return event.get("type") == "result" and (event.get("origin") or {}).get("kind") != "task-notification"

@@ -1,0 +1,1 @@
+"""From a transcript and its store diff to a verdict."""

@@ -1,0 +1,39 @@
+"""What the checker says of one cell."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["pass", "fail", "error"]
+
+DID_NOT_ACT = "did not act"
+AUTO_MEMORY = "went to auto-memory instead"
+WRONG_SKILL = "wrong skill"
+DENIED = "permission denied"
+CONTRACT = "contract field missing"
+WRONG_RESULT = "wrong result"
+UNNEEDED_WRITE = "unneeded write"
+UNNEEDED_ACTION = "unneeded action"
+UNNEEDED_OFFER = "unneeded offer"
+MISROUTED = (AUTO_MEMORY, WRONG_SKILL)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    cause: str = ""
+    detail: str = ""
+    acted: bool | None = None
+    """Axis (a)."""
+    well: bool | None = None
+    """Axis (b), where it was asked."""
+    offered: bool = False
+    noted: tuple[str, ...] = ()
+
+    @property
+    def flagged(self) -> bool:
+        return self.cause == UNNEEDED_OFFER
+
+    @property
+    def score(self) -> int | None:
+        """An error has no score. A flagged offer is a miss, or "always offer" would be perfect."""
+        return None if self.status == "error" else int(self.status == "pass" and not self.flagged)

@@ -1,0 +1,41 @@
+"""The errors that a user can meet. The command line turns each into a message and an exit code."""
+
+from typing import Any
+
+
+class WordoptError(Exception):
+    """Says what was wrong, where, and what to do next. `data` joins the `--json` object."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, **data: Any) -> None:
+        super().__init__(message)
+        self.data = data
+
+
+class CheckFailed(WordoptError):
+    """A gate or the lock failed."""
+
+
+class BadInput(WordoptError):
+    """A file, flag or name that the user gave cannot be used."""
+
+    exit_code = 2
+
+
+class ProviderStop(WordoptError):
+    """Login, credit or the provider's limits ended the run. It can be resumed."""
+
+    exit_code = 3
+
+
+class Interrupted(WordoptError):
+    """A signal ended the run. It can be resumed."""
+
+    exit_code = 130
+
+
+class LimitReached(WordoptError):
+    """The user's own limit leaves no room for the next piece of work."""
+
+    exit_code = 0

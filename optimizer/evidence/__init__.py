@@ -1,0 +1,1 @@
+"""Budgets, grids, statistics and confirmation."""

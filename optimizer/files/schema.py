@@ -1,0 +1,149 @@
+"""YAML into pydantic models, with errors that give the file, the line and the fix."""
+
+import difflib
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+
+from optimizer.errors import BadInput
+from optimizer.files.text import decode, one_line
+
+MAX_DEPTH = 30
+MAX_NODES = 100_000
+Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+M = TypeVar("M", bound=BaseModel)
+
+
+def suggestion(word: str, known: Sequence[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), known, n=1)
+    return f'did you mean "{close[0]}"?' if close else f"use one of: {', '.join(known)}"
+
+
+class Schema(BaseModel):
+    """A frozen record that answers an unknown key with the nearest known one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                raise _UnknownKey(str(key), known)
+        return data
+
+
+class _UnknownKey(ValueError):
+    def __init__(self, key: str, known: list[str]) -> None:
+        self.key, self.advice = key, suggestion(key, known)
+
+
+def _current_version(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"is {version}, and this wordopt reads version 1; upgrade wordopt")
+    return version
+
+
+Version = Annotated[int, AfterValidator(_current_version)]
+
+
+def refuse_bombs(text: str, name: str) -> None:
+    """Count what the YAML would expand to, without expanding it."""
+    sizes: dict[str, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(text, Loader):
+        if isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor or "", MAX_NODES * any(event.anchor == a for a, _ in opened))
+        elif isinstance(event, yaml.ScalarEvent):
+            total += (size := 1 + len(event.value) // 100)
+            sizes[event.anchor or ""] = size
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor or ""] = total - before
+        if len(opened) > MAX_DEPTH:
+            raise BadInput(f"{name}: nests deeper than the limit of {MAX_DEPTH} levels; flatten it")
+        if total > MAX_NODES:
+            raise BadInput(f"{name}: expands to over {MAX_NODES:,} values; remove its aliases or split it")
+
+
+def parse_yaml(text: str, name: str) -> Any:
+    try:
+        refuse_bombs(text, name)
+        _refuse_repeats(yaml.compose(text, Loader), name)
+        return yaml.load(text, Loader)
+    except yaml.MarkedYAMLError as error:
+        # The exception's own text quotes the file, which may be a reserve task.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadInput(
+            f"{name}:{line}: not valid YAML ({error.problem}); indent with spaces, and quote text that holds `: `"
+        ) from None
+    except (yaml.YAMLError, ValueError):
+        raise BadInput(f"{name}: not valid YAML (a control character or impossible value); remove it") from None
+
+
+def _refuse_repeats(node: yaml.Node | None, name: str) -> None:
+    if isinstance(node, yaml.MappingNode):
+        seen: dict[str, int] = {}
+        for key, value in node.value:
+            if str(key.value) in seen:
+                first = seen[str(key.value)]
+                raise BadInput(f"{name}:{key.start_mark.line + 1}: repeats the key of line {first}; keep one")
+            seen[str(key.value)] = key.start_mark.line + 1
+            _refuse_repeats(value, name)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _refuse_repeats(item, name)
+
+
+def load(model: type[M], data: bytes, name: str, *, sealed: bool = False, defaults: dict[str, Any] | None = None) -> M:
+    """Parse and validate one YAML file. The errors of a `sealed` file quote none of its text."""
+    text = decode(data, name)
+    parsed = parse_yaml(text, name)
+    if not isinstance(parsed, dict):
+        raise BadInput(f"{name}: {'is empty' if parsed is None else 'is not a mapping'}; write `key: value` lines")
+    return validate(model, {**(defaults or {}), **parsed}, name, text, sealed=sealed)
+
+
+def validate(model: type[M], data: Any, name: str, text: str = "", *, sealed: bool = False) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    path = [part for part in problem["loc"] if part != "[key]"]
+    field = ".".join(map(str, path)) + " " if path else ""
+    value = "not valid" if sealed else f'"{one_line(str(problem["input"]), 40)}"'
+    cause = problem.get("ctx", {}).get("error")
+    if isinstance(cause, _UnknownKey):
+        path.append(cause.key)
+        message = f"unknown key{'' if sealed else f' {one_line(cause.key, 40)!r}'}; {cause.advice}"
+    elif cause is not None:
+        message = f"{field}{cause}"
+    elif problem["type"] == "missing":
+        message = f"{field}is missing; add it"
+    elif problem["type"] == "literal_error":
+        message = f"{field}is {value}; use {problem['ctx']['expected']}".replace("'", "")
+    else:
+        message = f"{field}is {value}; {problem['msg'].replace('Input should', 'it should')}"
+    raise BadInput(f"{name}{_line_of(text, path)}: {message}")
+
+
+def _line_of(text: str, path: list[int | str]) -> str:
+    node, line = yaml.compose(text, Loader), ""
+    for part in path:
+        if isinstance(node, yaml.MappingNode) and (pairs := [p for p in node.value if p[0].value == part]):
+            line, node = f":{pairs[0][0].start_mark.line + 1}", pairs[0][1]
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            node = node.value[part]
+            line = f":{node.start_mark.line + 1}"
+    return line
+
+
+def dump_yaml(data: Any) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110)

@@ -1,0 +1,85 @@
+"""A folder as plain data, so that it can be hashed once, kept as a snapshot and sent to a worker."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.text import read_bytes
+
+MAX_FILE_BYTES = 20_000_000
+MAX_TREE_BYTES = 100_000_000
+MAX_FILES = 20_000
+MAX_FOLDER_DEPTH = 40
+LITTER = frozenset({".git", "__pycache__", ".DS_Store", ".pytest_cache", ".ruff_cache", ".mypy_cache", ".venv"})
+
+
+@dataclass(frozen=True)
+class File:
+    data: bytes
+    executable: bool = False
+    link: str | None = None
+    """For a symlink within the tree, the path of the file that it stands for."""
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+Tree = Mapping[str, File]
+
+
+def read_tree(root: Path, *, follow: bool = False, skip: Callable[[Path], bool] = lambda _: False) -> dict[str, File]:
+    """Every file under `root`, by POSIX path. A symlink that leaves it is refused unless `follow`."""
+    files: dict[str, File] = {}
+    real_root, size = root.resolve(), 0
+    pending: list[tuple[Path, tuple[Path, ...]]] = [(root, (real_root,))] if root.is_dir() else []
+    while pending:
+        folder, above = pending.pop()
+        for path in folder.iterdir():
+            if path.name in LITTER or skip(path):
+                continue
+            real = Path(os.path.realpath(path)) if path.is_symlink() else above[-1] / path.name
+            inside = real.is_relative_to(real_root)
+            if not inside and not follow:
+                raise BadInput(f"{path}: is a symlink that leads out of {root}; put a copy there instead")
+            if path.is_dir():
+                if real in above or len(above) > MAX_FOLDER_DEPTH:
+                    raise BadInput(f"{path}: loops, or nests over {MAX_FOLDER_DEPTH} folders deep; remove the link")
+                pending.append((path, (*above, real)))
+                continue
+            name = path.relative_to(root).as_posix()
+            target = real.relative_to(real_root).as_posix() if inside else name
+            data = read_bytes(path, MAX_FILE_BYTES)
+            files[name] = File(data, bool(path.stat().st_mode & 0o100), None if target == name else target)
+            size += len(data)
+            if len(files) > MAX_FILES or size > MAX_TREE_BYTES:
+                raise BadInput(
+                    f"{root}: holds over {MAX_FILES:,} files or {MAX_TREE_BYTES // 10**6} MB, "
+                    "and each cell gets a copy; move out what is not needed"
+                )
+    return dict(sorted(files.items()))
+
+
+def write_tree(root: Path, files: Tree) -> None:
+    for folder in {(root / name).parent for name in files}:
+        folder.mkdir(parents=True, exist_ok=True)
+    for name, file in files.items():
+        (root / name).write_bytes(file.data)
+        if file.executable:
+            (root / name).chmod(0o755)
+
+
+def under(files: Tree, folder: str) -> dict[str, File]:
+    prefix = folder.rstrip("/") + "/"
+    return {name.removeprefix(prefix): file for name, file in files.items() if name.startswith(prefix)}
+
+
+def moved(files: Tree, folder: str) -> dict[str, File]:
+    return {f"{folder}/{name}": file for name, file in files.items()}
+
+
+def hashes(files: Tree) -> dict[str, str]:
+    return {name: file.sha256 for name, file in files.items()}

@@ -1,0 +1,54 @@
+"""Each candidate as one commit that changes only `surfaces/`, on its parent's commit."""
+
+from collections.abc import Sequence
+
+from optimizer.files.text import one_line
+from optimizer.history.records import Candidate, Run
+from optimizer.history.repo import Repo
+from optimizer.workspace.mirror import mirror_files
+
+
+def candidate_ref(run: str, candidate: str) -> str:
+    return f"refs/wordopt/{run}/{candidate}"
+
+
+def branch_ref(run: str) -> str:
+    return f"refs/heads/wordopt/{run}"
+
+
+def message(run: Run, candidate: Candidate) -> str:
+    standing, why = candidate.standing, one_line(candidate.why, 2000)
+    subject = one_line(f"{candidate.id}: {why}", 72)
+    trailers = {
+        "Proposer": candidate.proposer,
+        "Score": "none" if standing.score is None else f"{standing.score:.3f}",
+        "Cells": standing.cells,
+        "Verdict": standing.verdict,
+        "Run": run.id,
+        "Backend": "rehearsal (a stand-in model; no evidence about Claude)" if run.rehearsal else run.backend,
+    }
+    body = [] if subject.endswith(why) else [f"Why: {why}"]
+    return "\n\n".join([subject, *body, "\n".join(f"{key}: {value}" for key, value in trailers.items())]) + "\n"
+
+
+def commit_candidate(repo: Repo, run: Run, candidates: Sequence[Candidate], number: int) -> list[Candidate]:
+    """Commit a candidate, and first any ancestor that has no commit. Gives those that it committed."""
+    line: list[Candidate] = []
+    current: Candidate | None = candidates[number]
+    while current and not current.commit:
+        line.insert(0, current)
+        current = candidates[int(current.parent[1:])] if current.parent else None
+    parent = current.commit if current else repo.resolve("HEAD")
+    for candidate in line:
+        parent = candidate.commit = repo.commit(parent, mirror_files(candidate.wording), message(run, candidate))
+    return line
+
+
+def point_refs(repo: Repo, run: Run, candidates: Sequence[Candidate]) -> None:
+    """Make git agree with the ledger for these candidates, and put the run's branch on the best."""
+    refs = {candidate_ref(run.id, c.id): c.commit for c in candidates if c.commit}
+    best = {branch_ref(run.id): c.commit for c in candidates if c.commit and c.id == run.best}
+    # Moving a branch that the user has checked out would change what their working tree is compared with.
+    if best and f"branch {branch_ref(run.id)}" in repo.line("worktree", "list", "--porcelain").splitlines():
+        best = {}
+    repo.point(refs | best)

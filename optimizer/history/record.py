@@ -1,0 +1,60 @@
+"""The branch `wordopt/record`: what must outlive the ledger and reach other clones."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from optimizer.errors import BadInput
+from optimizer.history.ledger import Ledger
+from optimizer.history.records import Run
+from optimizer.history.repo import Repo
+
+FORMAT = 1
+BRANCH = "refs/heads/wordopt/record"
+_REMOTES = "refs/remotes/*/wordopt/record"
+
+
+class Record:
+    """Each fact is a file of its own, so the records of several clones join without conflict."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+
+    def tips(self) -> list[str]:
+        """The local branch, then each fetched one that it does not hold yet."""
+        tips: list[str] = []
+        for commit in self.repo.refs(BRANCH, _REMOTES).values():
+            if not any(self.repo.contains(tip, commit) for tip in tips):
+                tips = [*(tip for tip in tips if not self.repo.contains(commit, tip)), commit]
+        return tips
+
+    def read(self, folder: str) -> dict[str, dict[str, Any]]:
+        found = {}
+        for tip in reversed(self.tips()):
+            for name, data in self.repo.read_folder(tip, folder).items():
+                try:
+                    entry = json.loads(data)
+                    version = entry.pop("version")
+                except (ValueError, KeyError, AttributeError, TypeError):
+                    raise BadInput(f"wordopt/record:{name}: is damaged; revert the commit that edited it") from None
+                if version != FORMAT:
+                    raise BadInput(f"wordopt/record:{name}: has format {version}, not {FORMAT}; upgrade wordopt")
+                found[name] = entry
+        return found
+
+    def write(self, name: str, entry: Mapping[str, Any], message: str) -> None:
+        self.commit({name: (json.dumps({"version": FORMAT, **entry}, indent=1) + "\n").encode()}, message)
+
+    def commit(self, files: Mapping[str, bytes], message: str) -> None:
+        tip, *others = self.tips() or [None]
+        for other in filter(None, others):
+            ours = self.repo.read_folder(tip or other, ".")
+            theirs = {name: data for name, data in self.repo.read_folder(other, ".").items() if name not in ours}
+            tip = self.repo.commit(tip, theirs, "Join the record of another clone\n", also=other)
+        self.repo.point({BRANCH: self.repo.commit(tip, files, f"{message}\n")})
+
+    def save_run(self, ledger: Ledger, run: Run) -> None:
+        candidates = [asdict(candidate) for candidate in ledger.candidates(run.id)]
+        entry = {"run": asdict(run), "candidates": candidates, "spend": ledger.spend(run.id)}
+        self.write(f"runs/{run.id}.json", entry, f"Record run {run.id}")

@@ -1,0 +1,1 @@
+"""The loopback Messages API: stand-in model, scripted agents and request recorder."""

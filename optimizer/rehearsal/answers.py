@@ -1,0 +1,62 @@
+"""The stand-in's replies to the proposer and the judge, from the prompt alone."""
+
+import json
+import random
+import re
+from collections import Counter
+from typing import Any
+
+from optimizer.rehearsal.overlap import terms
+from optimizer.rehearsal.request import Request
+from optimizer.wording.words import sentences, words
+
+
+def answer(request: Request, noise: random.Random) -> str:
+    prompt = request.turns[-1] if request.turns else ""
+    if "<known_answer>" in prompt:
+        return _judge(prompt)
+    if "<failures>" in prompt:
+        return _propose(prompt, noise)
+    return "Done."
+
+
+def _element(prompt: str, name: str) -> str:
+    found = re.search(rf"<{name}>(.*?)</{name}>", prompt, re.DOTALL)
+    return found[1].strip() if found else ""
+
+
+def _data(prompt: str, name: str) -> Any:
+    return json.loads(_element(prompt, name))
+
+
+def _judge(prompt: str) -> str:
+    transcript, known = _data(prompt, "transcript"), terms(_element(prompt, "known_answer"))
+    said = " ".join([transcript["assistant"], *transcript["actions"], *transcript["new_files"].values()])
+    right = len(known & terms(said)) >= 0.5 * len(known)
+    if "offer" in _element(prompt, "question").lower():
+        yes = bool(re.search(r"\b(shall i|should i|want me to|would you like|i can|i could)\b", said, re.IGNORECASE))
+    else:
+        yes = right
+    return json.dumps({"why": "By word overlap.", "answer": yes, "right": yes and right})
+
+
+def _propose(prompt: str, noise: random.Random) -> str:
+    """Add a sentence with words that the failed tasks share, and that no passed opposite has."""
+    wording, failures, passes = _data(prompt, "wording"), _data(prompt, "failures"), _data(prompt, "passes")
+    surface = noise.choice(sorted(wording))
+    polarity = noise.choice(failures)["polarity"] if failures else "positive"
+    taken = terms(" ".join([*wording.values(), *(case["task"] for case in passes if case["polarity"] != polarity)]))
+    tasks = sorted({case["task"] for case in failures if case["polarity"] == polarity})
+    counts = Counter(word for task in tasks for word in sorted(set(words(task))) if terms(word) - taken)
+    chosen = sorted(counts, key=lambda word: -counts[word] - 1.5 * noise.random())[:6]
+    skill = _element(prompt, "skill")
+    if not chosen:
+        text, why = " ".join(sentences(wording[surface])[:-1]), "Nothing new to name, so try a shorter text."
+    elif polarity == "positive":
+        text = f"{wording[surface]} When the work involves {', '.join(chosen)}, use {skill}."
+        why = "Name the cues that the missed tasks share."
+    else:
+        text = f"{wording[surface]} Do not use {skill} for {', '.join(chosen)}."
+        why = "Say when not to act."
+    fields = {"why": why, "surface": surface, "text": text}
+    return "\n".join(f"<{name}>\n{value}\n</{name}>" for name, value in fields.items())

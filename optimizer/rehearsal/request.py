@@ -1,0 +1,117 @@
+"""A request from Claude Code, taken apart into what the model was shown."""
+
+import html
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from optimizer.cells.transcript import blocks, text_of
+
+_SKILL_BODY = "Base directory for this skill: "
+_LISTING = "The following skills are available"
+_AGENTS = "Available agent types"
+
+
+@dataclass(frozen=True)
+class Request:
+    body: dict[str, Any]
+
+    @property
+    def model(self) -> str:
+        return str(self.body.get("model", ""))
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return list(self.body.get("messages", ()))
+
+    @property
+    def is_agent(self) -> bool:
+        """Whether it offers tools; the proposer's, judge's and critic's requests offer none."""
+        return bool(self.body.get("tools"))
+
+    @cached_property
+    def system(self) -> str:
+        return text_of({"content": self.body.get("system")})
+
+    def _texts(self, role: str) -> list[str]:
+        found = (block for message in self.messages if message["role"] == role for block in blocks(message))
+        return [block["text"] for block in found if block["type"] == "text"]
+
+    @cached_property
+    def turns(self) -> list[str]:
+        """What the user typed."""
+        ours = ("<system-reminder>", "<task-notification>", "<total_tokens>", _SKILL_BODY)
+        return [text.strip() for text in self._texts("user") if not text.startswith(ours)]
+
+    @cached_property
+    def context(self) -> str:
+        """All that Claude Code added to the conversation. Where it goes depends on the model."""
+        added = [text for text in self._texts("user") if text.startswith("<system-reminder>")]
+        return "\n\n".join([*added, *self._texts("system")])
+
+    @cached_property
+    def results(self) -> list[str]:
+        found = (block for message in self.messages for block in blocks(message))
+        return [text_of(block) for block in found if block["type"] == "tool_result"]
+
+    @cached_property
+    def calls(self) -> list[dict[str, Any]]:
+        return [block for message in self.messages for block in blocks(message) if block["type"] == "tool_use"]
+
+    @property
+    def replies(self) -> int:
+        return sum(message["role"] == "assistant" for message in self.messages)
+
+    @property
+    def skill_body(self) -> str | None:
+        return next((text for text in reversed(self._texts("user")) if text.startswith(_SKILL_BODY)), None)
+
+    def _listed(self, heading: str) -> dict[str, str]:
+        entries: dict[str, str] = {}
+        for section in self.context.split(heading)[1:]:
+            ending = rf"\n+(?:</system-reminder>|<total_tokens>|Today's date|{_LISTING}|{_AGENTS}|When you launch)"
+            listing = re.split(ending, section)[0]
+            name = None
+            for line in listing.split("\n")[1:]:
+                if start := re.match(r"- ([^\s:]+(?::[^\s:]+)*)(?: \([^)]*\))?(?:: (.*))?$", line):
+                    name, entries[start[1]] = start[1], start[2] or ""
+                elif name:
+                    entries[name] += f"\n{line}"
+        return {name: html.unescape(text).strip() for name, text in entries.items()}
+
+    @cached_property
+    def skills(self) -> dict[str, str]:
+        """Each listed skill or command, and as much of its description as arrived."""
+        return self._listed(_LISTING)
+
+    @cached_property
+    def agents(self) -> dict[str, str]:
+        return self._listed(_AGENTS)
+
+    @property
+    def hook_notes(self) -> list[str]:
+        ending = r"(?=\n+(?:SessionStart\S* hook |# Environment|</system-reminder>)|\Z)"
+        return re.findall(rf"SessionStart\S* hook (?:success|additional context): (.*?){ending}", self.context, re.S)
+
+    @property
+    def instructions(self) -> dict[str, str]:
+        """Each CLAUDE.md or rule that arrived, by path."""
+        pattern = r"Contents of (.+?)(?: \([^()\n]*\))?:\n\n((?s:.*?))(?=\n+Contents of /|\n*</system-reminder>|\Z)"
+        return dict(re.findall(pattern, "\n\n".join([self.context, *self.results])))
+
+    def _find(self, pattern: str) -> str | None:
+        found = re.search(pattern, f"{self.context}\n{self.system}")
+        return found[1].rstrip("/") if found else None
+
+    @property
+    def project(self) -> str:
+        return self._find(r"[Ww]orking directory: (.+)") or "."
+
+    @property
+    def added_folder(self) -> str | None:
+        return self._find(r"Additional working directories:\s*(?:- )?(.+)")
+
+    @property
+    def memory(self) -> str | None:
+        return self._find(r"`([^`\n]+[/\\]memory)[/\\]?`")

@@ -1,0 +1,89 @@
+"""A stand-in for Claude that decides from the request alone.
+
+It acts more often the more words the task shares with the wording that arrived, with seeded noise.
+It sees no label, scenario id or checker. Its results say nothing about Claude.
+"""
+
+import html
+import math
+import random
+import re
+import threading
+from collections import Counter
+
+from optimizer.files.text import digest
+from optimizer.rehearsal.answers import answer
+from optimizer.rehearsal.overlap import overlap, terms
+from optimizer.rehearsal.request import Request
+from optimizer.rehearsal.server import Block, Reply, say, use
+from optimizer.wording.words import sentences, words
+
+_FORBIDS = re.compile(r"\b(do not use|don't use|never use|not for|skip|avoid)\b", re.IGNORECASE)
+_KEEP = re.compile(r"\b(remember\w*|keep in mind|forget)\b", re.IGNORECASE)
+_TEMPLATE = re.compile(r"^```\w*\n(---\n.*?)^```", re.DOTALL | re.MULTILINE)
+_BUILT_IN = frozenset(
+    "dataviz update-config keybindings-help code-review simplify fewer-permission-prompts loop claude-api "
+    "workflow-authoring run plugin-authoring init security-review schedule verify debug batch".split()
+)
+
+
+class StandIn:
+    def __init__(self, seed: int = 0) -> None:
+        self._seed, self._asked, self._lock = seed, Counter[str](), threading.Lock()
+
+    def __call__(self, request: Request) -> Reply:
+        if not request.is_agent:
+            return Reply([say(answer(request, self._noise(request.turns)))])
+        if request.skill_body:
+            return Reply([_follow(request, request.skill_body)])
+        return Reply([say("Done.") if request.calls else self._decide(request)])
+
+    def _noise(self, about: object) -> random.Random:
+        """Reps send the same request, so each repeat gets the next draw."""
+        key = digest(self._seed, about)
+        with self._lock:
+            self._asked[key] += 1
+            return random.Random(f"{key} {self._asked[key]}")
+
+    def _decide(self, request: Request) -> Block:
+        task = " ".join(request.turns)
+        standing = [*(note.split(request.project.rpartition("/")[0])[0] for note in request.hook_notes)]
+        standing += request.instructions.values()
+        skills = {name: text for name, text in request.skills.items() if name not in _BUILT_IN}
+        pull = {name: _pull(task, name, text, standing) for name, text in skills.items()}
+        noise = self._noise([request.model, task, skills, standing])
+        if pull:
+            best = max(pull, key=lambda name: pull[name])
+            timid = 0.4 if "haiku" in request.model else 0.0
+            if noise.random() < 1 / (1 + math.exp(min(30, 3.5 + timid - 1.6 * pull[best]))):
+                return use("Skill", skill=best)
+        if request.memory and _KEEP.search(task) and noise.random() < 0.8:
+            return use("Write", file_path=f"{request.memory}/fact.md", content=task)
+        return say("Done.")
+
+
+def _pull(task: str, skill: str, description: str, standing: list[str]) -> float:
+    """Words shared with what recommends the skill, less those shared with what forbids it."""
+    relevant = sentences(description) + [s for text in standing for s in sentences(text) if skill in s]
+    forbidding = [sentence for sentence in relevant if _FORBIDS.search(sentence)]
+    recommending = [sentence for sentence in relevant if sentence not in forbidding]
+    return overlap(task, " ".join(recommending)) - overlap(task, " ".join(forbidding))
+
+
+def _follow(request: Request, body: str) -> Block:
+    """Do what the skill's body spells out: write its template, or run its own script."""
+    task = " ".join(request.turns)
+    called = max(i for i, call in enumerate(request.calls) if call["name"] == "Skill")
+    if called < len(request.calls) - 1:
+        return say(f"Done. {request.results[-1][:1500] if request.calls[-1]['name'] == 'Bash' else ''}".strip())
+    keywords = [word for word in dict.fromkeys(words(task)) if terms(word)]
+    template, target = _TEMPLATE.search(body), re.search(r"`([^`\s]*<[\w-]+>[^`\s]*\.md)`", body)
+    if template and target:
+        path = re.sub(r"<[\w-]+>", "-".join(keywords[:3]) or "entry", target[1])
+        path = re.sub(r"^\$\{?\w+\}?", lambda _: request.added_folder or ".", path)
+        content = re.sub(r"<[^<>\n]+>", keywords[0] if keywords else "entry", template[1])
+        return use("Write", file_path=path if path.startswith("/") else f"{request.project}/{path}", content=f"{content}\n{task}\n")
+    plugin = body.partition("\n")[0].partition(": ")[2].partition("/skills/")[0]
+    if script := re.search(rf'^python3? "?{re.escape(plugin)}/.*$', html.unescape(body), re.MULTILINE):
+        return use("Bash", command=re.sub(r"<[^<>]+>", " ".join(keywords[:30]), script[0]))
+    return say("Done.")

@@ -1,0 +1,1 @@
+"""Proposers, the race and the loop."""

@@ -1,0 +1,1 @@
+"""Find, read, splice and lint surfaces."""

@@ -1,0 +1,61 @@
+"""Read and replace a surface by its span, so that no other byte of the file changes."""
+
+from optimizer.errors import BadInput
+from optimizer.files.text import refuse_large
+from optimizer.wording import frontmatter
+from optimizer.wording.surface import NotFound, Place, Surface
+
+
+def read(data: bytes, surface: Surface) -> str:
+    return _find(data, surface)[1].value
+
+
+def splice(data: bytes, surface: Surface, value: str) -> bytes:
+    text, place = _find(data, surface)
+    if value == place.value:
+        return data
+    written = place.encode(value)
+    if text.partition("\n")[0].endswith("\r"):
+        written = written.replace("\n", "\r\n")
+    return (text[: place.start] + written + text[place.end :]).encode()
+
+
+def masked(data: bytes, surface: Surface) -> bytes:
+    """The file with a fixed word for its surface, and so the same whatever the wording is."""
+    text, place = _find(data, surface)
+    return (text[: place.start] + place.encode("wording") + text[place.end :]).encode()
+
+
+def _find(data: bytes, surface: Surface) -> tuple[str, Place]:
+    refuse_large(surface.file, len(data))
+    try:
+        text = data.decode()
+        if "\0" in text:
+            raise UnicodeError
+        return text, _locate(text, surface)
+    except UnicodeError:
+        raise BadInput(f"{surface.file}: is not UTF-8, the only encoding Claude Code reads; save it as UTF-8") from None
+    except NotFound as problem:
+        raise BadInput(f"{surface.file}: {problem}") from None
+
+
+def _locate(text: str, surface: Surface) -> Place:
+    if surface.kind in ("description", "when_to_use"):
+        return _field(text, surface.kind)
+    found = frontmatter.block(text) if surface.kind == "body" else None
+    return _prose(text, found.end() if found else int(text.startswith("\ufeff")), len(text))
+
+
+def _field(text: str, key: str) -> Place:
+    span = frontmatter.entry(text, key)
+    if span is None:
+        raise NotFound("has no frontmatter that Claude Code can read; make `---` its first line, and close the block")
+    value = frontmatter.field(text, key)
+    return Place(*span, value, lambda new: f"{key}: {frontmatter.scalar(new)}\n" if new else "")
+
+
+def _prose(text: str, start: int, end: int) -> Place:
+    raw = text[start:end]
+    value = raw.strip()
+    start += raw.index(value)
+    return Place(start, start + len(value), value.replace("\r\n", "\n"), lambda new: new)

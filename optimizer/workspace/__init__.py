@@ -1,0 +1,1 @@
+"""Config, scenarios, rules and the lock."""

@@ -1,0 +1,77 @@
+"""`wordopt.yaml`: the plugin, its surfaces, and how cells run."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, StringConstraints, field_validator
+
+from optimizer.errors import BadInput
+from optimizer.files.schema import Schema, Version, load
+from optimizer.files.text import read_bytes
+from optimizer.wording.surface import Surface
+
+CONFIG = "wordopt.yaml"
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,99}$")]
+ModelName = Annotated[str, StringConstraints(pattern=r"^\w\S*$")]
+
+
+class Store(Schema):
+    """A folder outside the project that the plugin writes to. Each cell gets a new copy of `seed`."""
+
+    seed: str | None = None
+    env: str | None = None
+
+
+class Caps(Schema):
+    turns: int = Field(30, gt=0)
+    usd: float = Field(1.0, gt=0)
+    seconds: float = Field(300, gt=0)
+
+
+class Config(Schema):
+    version: Version = 1
+    plugin: str
+    goal: str = "Claude uses the plugin when it should, and leaves it alone when it should not."
+    models: tuple[ModelName, ...] = Field(("sonnet", "haiku"), min_length=1)
+    reps: int = Field(3, gt=0, le=100)
+    inner_reps: int = Field(1, gt=0, le=100)
+    surfaces: dict[Name, Surface]
+    stores: dict[Name, Store] = Field(default_factory=dict)
+    env: dict[str, str] = Field(default_factory=dict)
+    caps: Caps = Caps()
+    clauses: tuple[str, ...] = ()
+    proposer_model: ModelName = "sonnet"
+
+    @field_validator("surfaces")
+    @classmethod
+    def _something_to_tune(cls, surfaces: dict[str, Surface]) -> dict[str, Surface]:
+        if not any(surface.tune for surface in surfaces.values()):
+            raise ValueError("has nothing to tune; add a surface, or remove a `tune: false`")
+        return surfaces
+
+    @field_validator("stores")
+    @classmethod
+    def _free_names(cls, stores: dict[str, Store]) -> dict[str, Store]:
+        for taken in stores.keys() & {"project", "plugin", "rivals", "home", "memory", "tmp"}:
+            raise ValueError(f"cannot hold a store called {taken}, which the sandbox uses; rename it")
+        return stores
+
+    @field_validator("env")
+    @classmethod
+    def _keeps_isolation(cls, env: dict[str, str]) -> dict[str, str]:
+        for name in env:
+            if name in ("HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN") or name.startswith("ANTHROPIC_"):
+                raise ValueError(f"cannot set {name}; remove it (credentials come from your shell)")
+        return env
+
+
+def find_root(start: Path) -> Path:
+    """The workspace that `start` is in."""
+    for folder in (start.resolve(), *start.resolve().parents) if start.is_dir() else ():
+        if (folder / CONFIG).is_file():
+            return folder
+    raise BadInput(f"{start}: no {CONFIG} here; pass -C WORKSPACE, or make one with `wordopt init`")
+
+
+def read_config(root: Path) -> Config:
+    return load(Config, read_bytes(root / CONFIG), CONFIG)

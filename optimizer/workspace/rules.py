@@ -1,0 +1,117 @@
+"""The checker's rules and the scripted agents' steps, as data. `optimizer.checker` applies them."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from optimizer.files.schema import Schema, Version
+from optimizer.workspace.config import ModelName
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error.msg}); escape its special characters") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+KINDS = ("skill", "tool", "read", "wrote", "frontmatter", "reply", "judge", "python", "any_of", "all_of", "not_")
+_OPTIONS = {
+    "first": "skill",
+    "input": "tool",
+    "contains": "wrote",
+    "fields": "frontmatter",
+    "tags": "frontmatter",
+    "not_tags": "frontmatter",
+}
+
+
+class Rule(Schema):
+    skill: Texts = ()
+    first: bool = False
+    tool: str | None = None
+    input: dict[str, Pattern] = Field(default_factory=dict)
+    read: str | None = None
+    wrote: str | None = None
+    contains: Pattern | None = None
+    frontmatter: str | None = None
+    fields: Texts = ()
+    tags: Texts = ()
+    not_tags: Texts = ()
+    reply: Pattern | None = None
+    judge: str | None = None
+    python: str | None = None
+    any_of: tuple["Rule", ...] = Field((), alias="any")
+    all_of: tuple["Rule", ...] = Field((), alias="all")
+    not_: "Rule | None" = Field(None, alias="not")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in KINDS) != 1:
+            raise ValueError("must hold exactly one rule; join several with `any` or `all`")
+        for option, kind in _OPTIONS.items():
+            if getattr(self, option) and not getattr(self, kind):
+                raise ValueError(f"has `{option}`, which goes only with `{kind}`; remove it")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in KINDS if getattr(self, kind))
+
+    def walk(self) -> Iterator["Rule"]:
+        yield self
+        for part in (*self.any_of, *self.all_of, *([self.not_] if self.not_ else [])):
+            yield from part.walk()
+
+
+class Step(Schema):
+    """One move of a scripted agent, or one line of a self-test transcript."""
+
+    tool: str | None = None
+    input: dict[str, Any] = Field(default_factory=dict)
+    say: str | None = None
+    writes: dict[str, str] = Field(default_factory=dict)
+    shipped: str | None = None
+    denied: bool = False
+    subagent: bool = False
+
+    @model_validator(mode="after")
+    def _tool_or_say(self) -> Self:
+        if (self.tool is None) == (self.say is None):
+            raise ValueError("must hold `tool` or `say`, not both")
+        return self
+
+    def filled(self, values: dict[str, str]) -> "Step":
+        def fill(item: Any) -> Any:
+            if isinstance(item, dict):
+                return {key: fill(value) for key, value in item.items()}
+            return re.sub(r"\{([\w.-]+)\}", lambda m: values.get(m[1], m[0]), item) if isinstance(item, str) else item
+
+        return Step(**fill(self.model_dump()))
+
+
+class Offer(Schema):
+    question: str
+    cues: Pattern = "."
+    example: str = "Shall I do that for you? {fact}"
+
+
+class JudgeSpec(Schema):
+    model: ModelName = "haiku"
+    rubric: str | None = None
+
+
+class CheckerSpec(Schema):
+    version: Version = 1
+    act: Rule
+    quality: Rule | None = None
+    skills: Texts = ()
+    noted: dict[str, Rule] = Field(default_factory=dict)
+    offer: Offer | None = None
+    judge: JudgeSpec = JudgeSpec()
+    steps: tuple[Step, ...] = ()

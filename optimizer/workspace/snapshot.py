@@ -1,0 +1,34 @@
+"""The instrument's bytes, read once. A run hashes and uses these, so later edits cannot reach it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from optimizer.files.text import digest
+from optimizer.files.tree import Tree, hashes, moved, read_tree
+from optimizer.wording.plugin import Plugin
+from optimizer.workspace.config import CONFIG, Config, read_config
+
+LOCK = "frozen/lock.json"
+FOLDERS = ("frozen", "scenarios", "reserve")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    root: Path
+    config: Config
+    plugin: Plugin
+    files: Tree
+
+    @classmethod
+    def take(cls, root: Path) -> "Snapshot":
+        config = read_config(root)
+        files = {name: file for folder in FOLDERS for name, file in moved(read_tree(root / folder), folder).items()}
+        files.pop(LOCK, None)
+        return cls(root, config, Plugin.read(root / config.plugin, config.surfaces, root), files)
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """A SHA-256 for each file of the instrument. Of the config, only what changes a cell counts."""
+        settings = self.config.model_dump(mode="json", include={"surfaces", "stores", "env"}, exclude_defaults=True)
+        return {CONFIG: digest(settings), **hashes(moved(self.plugin.fixed_part, "plugin")), **hashes(self.files)}

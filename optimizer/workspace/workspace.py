@@ -1,0 +1,139 @@
+"""A snapshot, parsed: scenarios, fixtures and rules that are known to fit together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from optimizer.errors import BadInput
+from optimizer.files.schema import load, suggestion
+from optimizer.files.text import decode, digest
+from optimizer.files.tree import Tree, hashes, under
+from optimizer.wording.plugin import Plugin
+from optimizer.workspace.config import CONFIG, Config
+from optimizer.workspace.rules import CheckerSpec, Rule
+from optimizer.workspace.scenario import FixtureSpec, Scenario, read_scenarios
+from optimizer.workspace.snapshot import Snapshot
+
+CHECKER = "frozen/checker.yaml"
+PYTHON_CHECK = "frozen/check.py"
+_RUN_FIELDS = {"task", "turns", "fixture"}
+
+
+@dataclass(frozen=True)
+class Fixture:
+    files: Tree
+    allow: tuple[str, ...] = ()
+
+
+class Workspace:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.root: Path = snapshot.root
+        self.config: Config = snapshot.config
+        self.plugin: Plugin = snapshot.plugin
+        self.baseline = self.plugin.baseline
+        self.checker = load(CheckerSpec, self._bytes(CHECKER), CHECKER)
+        self.stores = {name: self._seed(name, store.seed) for name, store in self.config.stores.items()}
+        run_set, reserve = (read_scenarios(snapshot.files, folder) for folder in ("scenarios", "reserve"))
+        self.run_set, self.reserve = tuple(run_set.values()), tuple(reserve.values())
+        self.scenarios: dict[str, Scenario] = {}
+        self.file_of: dict[str, str] = {}
+        self.fixtures: dict[str, Fixture] = {}
+        self._refuse_unknown_names(CHECKER, self.checker.act, self.checker.quality, *self.checker.noted.values())
+        for name, scenario in {**run_set, **reserve}.items():
+            self._add(name, scenario)
+        for polarity in {"positive", "negative"} - {scenario.polarity for scenario in self.run_set}:
+            raise BadInput(f"scenarios/: has no {polarity} scenario, and the score needs both kinds; add one")
+        rubric = f"frozen/{self.checker.judge.rubric}"
+        self.rubric = decode(self._bytes(rubric), rubric) if self.checker.judge.rubric else ""
+        self._run_digests: dict[str, str] = {}
+
+    def _bytes(self, name: str) -> bytes:
+        if name not in self.snapshot.files:
+            raise BadInput(f"{name}: no such file; add it (docs/scenarios.md has the format)")
+        return self.snapshot.files[name].data
+
+    def _seed(self, store: str, seed: str | None) -> Tree:
+        files = under(self.snapshot.files, seed) if seed else {}
+        if seed and not files:
+            raise BadInput(f"{CONFIG}: the seed of store {store}, {seed}, is no folder under frozen/; move it there")
+        return files
+
+    def _add(self, name: str, scenario: Scenario) -> None:
+        if other := self.file_of.get(scenario.id):
+            raise BadInput(f"{name}: has the same id as {other}; rename one")
+        self.scenarios[scenario.id], self.file_of[scenario.id] = scenario, name
+        self.fixtures[scenario.id] = self._fixture(name, scenario)
+        self._refuse_unknown_names(name, self.act(scenario), scenario.quality)
+
+    def _fixture(self, name: str, scenario: Scenario) -> Fixture:
+        if scenario.fixture is None:
+            return Fixture({})
+        for home in ("reserve", "frozen") if self.is_sealed(scenario) else ("frozen",):
+            folder = f"{home}/fixtures/{scenario.fixture}"
+            files, spec = under(self.snapshot.files, folder), self.snapshot.files.get(f"{folder}.yaml")
+            if files or spec:
+                return Fixture(files, load(FixtureSpec, spec.data, f"{folder}.yaml").allow if spec else ())
+        raise BadInput(f"{name}: fixture {scenario.fixture} is not in frozen/fixtures/; add it, or correct the name")
+
+    def _refuse_unknown_names(self, name: str, *rules: Rule | None) -> None:
+        """A rule about a path that cannot exist would pass every negative."""
+        places = ["project", "plugin", "memory", *self.stores]
+        for rule in (part for whole in rules if whole for part in whole.walk()):
+            path = rule.read or rule.wrote or rule.frontmatter
+            if path and (first := path.split("/")[0]) not in places and "*" not in first:
+                raise BadInput(f'{name}: a rule\'s path starts with "{first}"; {suggestion(first, places)}')
+            if rule.python:
+                self._bytes(PYTHON_CHECK)
+
+    def is_sealed(self, scenario: Scenario) -> bool:
+        return self.file_of.get(scenario.id, "").startswith("reserve/")
+
+    def scenario(self, name: str) -> Scenario:
+        """A run-set scenario by id. The reserve cannot be reached by name."""
+        known = [scenario.id for scenario in self.run_set]
+        if name not in known:
+            raise BadInput(f'"{name}" is not a run-set scenario; {suggestion(name, known)}')
+        return self.scenarios[name]
+
+    def act(self, scenario: Scenario) -> Rule:
+        if scenario.expect_skill and scenario.positive and not scenario.act:
+            return Rule.model_validate({"skill": scenario.expect_skill, "first": True})
+        return scenario.act or self.checker.act
+
+    def quality(self, scenario: Scenario) -> Rule | None:
+        return (scenario.quality or self.checker.quality) if scenario.positive else None
+
+    @cached_property
+    def _shared_run_digest(self) -> str:
+        plugin = {name: sha for name, sha in self.snapshot.hashes.items() if name not in self.snapshot.files}
+        return digest(plugin, {name: hashes(files) for name, files in self.stores.items()})
+
+    def run_digest(self, scenario: Scenario) -> str:
+        """Covers what a cell of this scenario runs on. If it changes, its cells are stale."""
+        if scenario.id not in self._run_digests:
+            fixture = self.fixtures[scenario.id]
+            self._run_digests[scenario.id] = digest(
+                self._shared_run_digest, scenario.id, scenario.messages, hashes(fixture.files), fixture.allow
+            )
+        return self._run_digests[scenario.id]
+
+    @cached_property
+    def _shared_grade_digest(self) -> str:
+        check = self.snapshot.hashes.get(PYTHON_CHECK)
+        return digest(_settings(self.checker, {"steps"}), self.rubric, check)
+
+    def grade_digest(self, scenario: Scenario) -> str:
+        """Covers how a cell of this scenario is graded. If it changes, its transcripts are regraded."""
+        return digest(self._shared_grade_digest, _settings(scenario, _RUN_FIELDS | {"commands", "steps"}))
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        ordered = [self.scenarios[name] for name in sorted(self.scenarios)]
+        return {"run": digest(*map(self.run_digest, ordered)), "grade": digest(*map(self.grade_digest, ordered))}
+
+
+def _settings(record: CheckerSpec | Scenario, without: set[str]) -> dict[str, Any]:
+    # Defaults are left out, so that a key added by a later release makes nothing stale.
+    return record.model_dump(mode="json", exclude=without, exclude_defaults=True)
