@@ -35,6 +35,8 @@ class Access:
 
     env: Mapping[str, str]
     rehearsal: bool = False
+    named: str | None = None
+    """The back end, where it is known from elsewhere than these variables."""
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Access":
@@ -69,8 +71,8 @@ class Access:
     @property
     def backend(self) -> str:
         """Cells from different back ends never mix."""
-        if self.rehearsal:
-            return REHEARSAL
+        if self.rehearsal or self.named:
+            return self.named or REHEARSAL
         address = urlsplit(self.env.get("ANTHROPIC_BASE_URL", ""))
         return (self.cloud or address.netloc.rpartition("@")[2] or "api.anthropic.com").lower()
 

@@ -157,7 +157,9 @@ class Transcript:
             if head["version"] == FORMAT and all(isinstance(event, dict) for event in events):
                 changes = {path: Change(**change) for path, change in tail["changes"].items()}
                 return cls(tuple(head["turns"]), events, changes, head["ended"], tail["stderr"], tail["seconds"])
-        raise BadInput(f"{name}: is not a whole wordopt transcript of version {FORMAT}; take one from runs/transcripts/")
+        raise BadInput(
+            f"{name}: is not a whole wordopt transcript of version {FORMAT}; take one from runs/transcripts/"
+        )
 
 
 def ends_turn(event: Event) -> bool:

@@ -45,7 +45,9 @@ class Checker:
 
     def settled(self, scenario: Scenario) -> Settled:
         workspace = self.workspace
-        return Settled(workspace.act(scenario), workspace.quality(scenario), workspace.plugin.skill_names, self._variables)
+        return Settled(
+            workspace.act(scenario), workspace.quality(scenario), workspace.plugin.skill_names, self._variables
+        )
 
     def grade(self, transcript: Transcript, scenario: Scenario, wording: Wording) -> Verdict:
         if not transcript.finished and not self.settled(scenario)(transcript):

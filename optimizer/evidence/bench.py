@@ -42,6 +42,7 @@ class Bench:
         self.workspace, self.ledger, self.run = workspace, ledger, run
         self.provider, self.progress = provider, progress
         self.checker = Checker(workspace, provider.judge(workspace.checker.judge.model, ledger))
+        self.models = run.models
         self.pool = ThreadPoolExecutor(provider.scheduler.jobs)
         self.fresh: list[Cell] = []
         """The cells that this process ran, which are what it prices the rest from."""
@@ -60,7 +61,7 @@ class Bench:
     @property
     def basis(self) -> str:
         run_set = sorted(map(self.workspace.run_digest, self.workspace.run_set))
-        return digest(run_set, [self.identity(alias) for alias in self.run.models])[:20]
+        return digest(run_set, [self.identity(alias) for alias in self.models])[:20]
 
     def key(self, order: Order, served: str | None = None) -> str:
         runs_on = self.identity(order.model, served), self.workspace.run_digest(order.scenario)
@@ -128,7 +129,9 @@ class Bench:
         transcript = tries.transcript
         key = self.key(order, None if tries.fault else self._note_served(order.model, transcript.served))
         # The transcript is safe on disk before the judge, which may fail or run out of budget, is asked.
-        write_atomically(self.ledger.transcript_path(key, sealed=self.workspace.is_sealed(scenario)), transcript.dumps())
+        write_atomically(
+            self.ledger.transcript_path(key, sealed=self.workspace.is_sealed(scenario)), transcript.dumps()
+        )
         if tries.fault:
             verdict = Verdict("error", tries.fault.cause, tries.fault.detail)
         else:

@@ -43,9 +43,9 @@ class Hold:
 class Budget:
     """For `--cells`, a proposer's or critic's call counts as a cell, and the judge's as part of its cell."""
 
-    def __init__(self, ledger: Ledger, run: Run, jobs: int) -> None:
+    def __init__(self, ledger: Ledger, run: Run, limits: Limits, jobs: int) -> None:
         self._ledger, self._run, self._jobs = ledger, run, jobs
-        self.limits = Limits(**run.limits)
+        self.limits = limits
         spend = ledger.spend(run.id)
         self._usd = sum(usd for _, usd in spend.values())
         self._cells = sum(count for kind, (count, _) in spend.items() if kind != JUDGE)

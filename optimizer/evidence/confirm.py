@@ -50,7 +50,7 @@ def confirm(bench: Bench, openings: Openings, baseline: Wording, winner: Candida
     shut = Confirmation(winner.id, reps=reps, rehearsal=run.rehearsal, lock=workspace.digests)
     if winner.wording == baseline:
         return replace(shut, reason="no candidate beat the baseline, so the reserve stays shut")
-    identities = sorted(bench.identity(alias) for alias in run.models)
+    identities = sorted(bench.identity(alias) for alias in bench.models)
     name = digest(wording_id(baseline), wording_id(winner.wording), identities, reps, workspace.digests)[:20]
     opening = openings.find(name)
     if opening and opening.result:
@@ -65,7 +65,7 @@ def confirm(bench: Bench, openings: Openings, baseline: Wording, winner: Candida
         opening = Opening(name, openings.count() + 1, openings.tasks)
         if why := why_shut(bench, opening.number):
             return replace(shut, reason=why, spent=opening.number > statistics.MAX_OPENINGS)
-        _require_room(bench, 2 * len(workspace.reserve) * len(run.models) * reps)
+        _require_room(bench, 2 * len(workspace.reserve) * len(bench.models) * reps)
         openings.save(opening)
     result = _weigh(shut, _reserve(bench, baseline, winner.wording, reps, name), opening.number)
     openings.save(replace(opening, result=asdict(result)))
@@ -93,7 +93,7 @@ def _require_room(bench: Bench, cells: int) -> None:
 def _full_grids(bench: Bench, baseline: Wording, winner: Wording, reps: int) -> tuple[float, float]:
     scores = []
     for label, wording in (("baseline", baseline), ("winner", winner)):
-        orders = grid_orders(wording, bench.workspace.run_set, bench.run.models, reps)
+        orders = grid_orders(wording, bench.workspace.run_set, bench.models, reps)
         cells = bench.gather(orders, f"full grid, {label}")
         require_rows(((cell.scenario, cell.model, str(cell.rep)) for cell in cells), orders, f"the {label}'s grid")
         _require_complete(cells, f"the {label}'s full grid")
@@ -109,7 +109,7 @@ def _require_complete(cells: Sequence[Cell], name: str) -> None:
 def _reserve(bench: Bench, baseline: Wording, winner: Wording, reps: int, draw: str) -> list[Pair]:
     """Side by side and in a shuffled order, so that a provider's bad hour falls on both alike."""
     shuffle = random.Random(draw).sample
-    slots = grid_orders(baseline, bench.workspace.reserve, bench.run.models, reps)
+    slots = grid_orders(baseline, bench.workspace.reserve, bench.models, reps)
     orders: list[Order] = []
     for slot in shuffle(slots, len(slots)):
         orders += [replace(slot, wording=wording, draw=draw) for wording in shuffle([baseline, winner], 2)]

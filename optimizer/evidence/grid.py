@@ -10,7 +10,23 @@ from optimizer.history.records import Cell
 from optimizer.wording.surface import Wording
 from optimizer.workspace.scenario import Scenario
 
-COLUMNS = "scenario model rep polarity level status axis_a axis_b cause offered flagged noted usd detail cell".split()
+COLUMNS = [
+    "scenario",
+    "model",
+    "rep",
+    "polarity",
+    "level",
+    "status",
+    "axis_a",
+    "axis_b",
+    "cause",
+    "offered",
+    "flagged",
+    "noted",
+    "usd",
+    "detail",
+    "cell",
+]
 _ANSWERS = {True: "yes", False: "no", None: ""}
 
 

@@ -34,7 +34,9 @@ class Openings:
 
     def count(self) -> int:
         """The openings that saw at least half of today's tasks."""
-        return sum(2 * len(set(opening.tasks).intersection(self.tasks)) >= len(self.tasks) > 0 for opening in self._all())
+        return sum(
+            2 * len(set(opening.tasks).intersection(self.tasks)) >= len(self.tasks) > 0 for opening in self._all()
+        )
 
     def find(self, name: str) -> Opening | None:
         if self._rehearsal:

@@ -53,7 +53,9 @@ class Provider:
         def once() -> None:
             dearest = min(job.caps.usd, self._dearest.get(job.model) or model.price(TYPICAL_CELL))
             # Claude Code notices its cost cap only after a reply, so the hold is larger than the cap.
-            with self.budget.hold(CELL, item, min(2 * dearest, job.caps.usd + dearest / 2), job.caps.usd + dearest / 2) as hold:
+            with self.budget.hold(
+                CELL, item, min(2 * dearest, job.caps.usd + dearest / 2), job.caps.usd + dearest / 2
+            ) as hold:
                 started = time.time()
                 usd, seconds = max(hold.usd - dearest / 2, 1e-6), min(job.caps.seconds, self.budget.left.seconds)
                 caps = job.caps.model_copy(update={"usd": usd, "seconds": seconds})
@@ -81,7 +83,10 @@ class Provider:
         def ask(prompt: Prompt) -> str:
             self.access.required()
             model, item = self.model(alias), uuid.uuid4().hex
-            tokens = {"input_tokens": len((prompt.system + prompt.user).encode()) // 2, "output_tokens": prompt.max_tokens}
+            tokens = {
+                "input_tokens": len((prompt.system + prompt.user).encode()) // 2,
+                "output_tokens": prompt.max_tokens,
+            }
 
             def once() -> str:
                 with self.budget.hold(kind, item, model.price(tokens), model.price(tokens)) as hold:
@@ -95,5 +100,6 @@ class Provider:
 
     def judge(self, alias: str, memo: Memo) -> Judge:
         if command := os.environ.get(COMMAND_VARIABLE):
-            return Judge(self.access.redact(command), lambda case: run_command(command, case), memo)
+            stop = self.scheduler.stop
+            return Judge(self.access.redact(command), lambda case: run_command(command, case, SECONDS, stop), memo)
         return Judge(f"{self.access.backend} {alias}", consulting(self.asker(JUDGE, alias)), memo)

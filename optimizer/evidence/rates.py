@@ -27,7 +27,9 @@ def rate(cells: Iterable[Cell]) -> Rate:
     statuses = [cell.verdict.status for cell in cells if cell.verdict.status != "error"]
     passed, n = statuses.count("pass"), len(statuses)
     half = Z * math.sqrt(passed * (n - passed) / max(n, 1) + Z**2 / 4)
-    return Rate(passed, n, max(0.0, (passed + Z**2 / 2 - half) / (n + Z**2)), min(1.0, (passed + Z**2 / 2 + half) / (n + Z**2)))
+    return Rate(
+        passed, n, max(0.0, (passed + Z**2 / 2 - half) / (n + Z**2)), min(1.0, (passed + Z**2 / 2 + half) / (n + Z**2))
+    )
 
 
 def grouped(cells: Iterable[Cell], by: Callable[[Cell], str]) -> dict[str, list[Cell]]:
@@ -46,7 +48,9 @@ def score(cells: Iterable[Cell]) -> float | None:
     """The mean of the positives' and the negatives' rates, with each scenario counted once."""
     sides = []
     for side in grouped(cells, lambda cell: cell.polarity).values():
-        means = [m for group in grouped(side, lambda cell: cell.scenario).values() if (m := mean_score(group)) is not None]
+        means = [
+            m for group in grouped(side, lambda cell: cell.scenario).values() if (m := mean_score(group)) is not None
+        ]
         sides += [fmean(means)] if means else []
     return fmean(sides) if len(sides) == 2 else None
 

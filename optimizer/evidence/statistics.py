@@ -60,7 +60,9 @@ def decide(differences: Floats, positive: Flags, opening: int = 1, pessimistic: 
     weighted = differences * weights(positive)
     p = max(sign_flip(weighted), 0.0 if pessimistic is None else sign_flip(pessimistic * weights(positive)))
     p, mirrored = min(1.0, p * opening), sign_flip(-weighted) * opening
-    return Test("confirmed" if p <= ALPHA else "worse" if mirrored <= ALPHA else "inconclusive", p, float(weighted.sum()))
+    return Test(
+        "confirmed" if p <= ALPHA else "worse" if mirrored <= ALPHA else "inconclusive", p, float(weighted.sum())
+    )
 
 
 def interval(differences: Floats, positive: Flags) -> tuple[float, float]:
@@ -99,10 +101,25 @@ def power(positives: int, negatives: int, cells: int, gain: float, opening: int 
 
 
 def _chance(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-logits))
+    return np.asarray(1 / (1 + np.exp(-logits)))
 
 
 def smallest_gain(positives: int, negatives: int, cells: int, opening: int = 1) -> float | None:
     """The least gain that is confirmed four times in five, or None if none is."""
     steps = (*range(2, 30), *range(30, 91, 5))
     return next((g / 100 for g in steps if power(positives, negatives, cells, g / 100, opening) >= WANTED_POWER), None)
+
+
+def weakness(positives: int, negatives: int, cells: int) -> str | None:
+    """What to tell a user whose reserve would often miss a gain of 20 points."""
+    now = power(positives, negatives, cells, 0.2)
+    if now >= WANTED_POWER:
+        return None
+    more = [0, 0]
+    while power(positives + more[0], negatives + more[1], cells, 0.2) < WANTED_POWER:
+        more[positives + more[0] > negatives + more[1]] += 1
+    return (
+        f"the reserve of {positives + negatives} is too small: it has {now:.0%} power to confirm a 20-point gain, "
+        f"and needs {sum(more)} more scenarios ({more[0]} positive, {more[1]} negative) for 80%; "
+        "`wordopt draft` writes some"
+    )

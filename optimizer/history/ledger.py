@@ -94,6 +94,11 @@ class Ledger:
         sql = "SELECT cells.* FROM uses JOIN cells USING (key) WHERE run = ? AND basis = ? AND NOT sealed"
         return [_cell(row) for row in self.query(f"{sql} ORDER BY uses.rowid", run.id, run.basis)]
 
+    def recent_cells(self, backend: str) -> list[Cell]:
+        """Some cells to price a new run from."""
+        runs = [run for run in self.runs() if run.backend == backend]
+        return next((cells[-300:] for run in reversed(runs) if (cells := self.cells(run))), [])
+
     def charge(self, run: str, kind: str, item: str, usd: float) -> None:
         sql = "INSERT INTO spend VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET usd = usd + excluded.usd"
         self.query(sql, run, kind, item, usd)

@@ -47,8 +47,9 @@ class Record:
         self.commit({name: (json.dumps({"version": FORMAT, **entry}, indent=1) + "\n").encode()}, message)
 
     def commit(self, files: Mapping[str, bytes], message: str) -> None:
-        tip, *others = self.tips() or [None]
-        for other in filter(None, others):
+        tips = self.tips()
+        tip = tips[0] if tips else None
+        for other in tips[1:]:
             ours = self.repo.read_folder(tip or other, ".")
             theirs = {name: data for name, data in self.repo.read_folder(other, ".").items() if name not in ours}
             tip = self.repo.commit(tip, theirs, "Join the record of another clone\n", also=other)

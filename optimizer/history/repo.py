@@ -60,7 +60,9 @@ class Repo:
         """The folder's path within the repository: empty, or ending in a slash."""
         found = self.maybe("rev-parse", "--show-prefix")
         if found is None:
-            raise BadInput(f"{self.folder}: is in no git repository, and wordopt keeps its history there; run `git init`")
+            raise BadInput(
+                f"{self.folder}: is in no git repository, and wordopt keeps its history there; run `git init`"
+            )
         return found
 
     @property

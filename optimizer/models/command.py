@@ -2,29 +2,35 @@
 
 import contextlib
 import json
-import subprocess
+import tempfile
+import threading
+import time
 from typing import Any
 
 import psutil
 
 from optimizer.cells.access import Access
 from optimizer.cells.faults import Fault
+from optimizer.files.text import MAX_TEXT_BYTES
 
 SECONDS = 600.0
 
 
-def run_command(command: str, payload: Any, seconds: float = SECONDS) -> str:
-    pipe = subprocess.PIPE
-    redact = Access.from_environment().redact
-    with subprocess.Popen(command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe) as process:
-        try:
-            out, err = process.communicate(json.dumps(payload).encode(), timeout=seconds)
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(psutil.Error):
-                for child in psutil.Process(process.pid).children(recursive=True):
-                    child.kill()
-            process.kill()
-            raise Fault("broken", f"the command gave no answer in {seconds:.0f} s") from None
+def run_command(command: str, payload: Any, seconds: float, stop: threading.Event) -> str:
+    redact, deadline = Access.from_environment().redact, time.monotonic() + seconds
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        given.write(json.dumps(payload).encode())
+        given.seek(0)
+        with psutil.Popen(command, shell=True, stdin=given, stdout=out, stderr=err) as process:
+            while process.poll() is None:
+                if stop.wait(0.01) or time.monotonic() > deadline:
+                    with contextlib.suppress(psutil.Error):
+                        for each in (*process.children(recursive=True), process):
+                            each.kill()
+                    raise Fault("broken", f"the command gave no answer in {seconds:.0f} s")
+        out.seek(0)
+        err.seek(0)
+        printed, complaint = (redact(file.read(MAX_TEXT_BYTES).decode("utf-8-sig", "replace")) for file in (out, err))
     if process.returncode:
-        raise Fault("broken", f"the command exited {process.returncode}", redact(err.decode(errors="replace"))[-200:])
-    return redact(out.decode("utf-8-sig", errors="replace"))
+        raise Fault("broken", f"the command exited {process.returncode}", complaint[-200:])
+    return printed

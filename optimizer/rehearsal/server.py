@@ -106,10 +106,11 @@ def _message(request: Request, reply: Reply, size: int) -> dict[str, Any]:
 
 def _events(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
     usage = message["usage"]
-    start = {**message, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 0}}
+    start: Block = {**message, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 0}}
     yield {"type": "message_start", "message": start}
     for index, block in enumerate(message["content"]):
         kind = block["type"]
+        empty: Block
         if kind == "tool_use":
             empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         else:

@@ -22,8 +22,25 @@ _FORBIDS = re.compile(r"\b(do not use|don't use|never use|not for|skip|avoid)\b"
 _KEEP = re.compile(r"\b(remember\w*|keep in mind|forget)\b", re.IGNORECASE)
 _TEMPLATE = re.compile(r"^```\w*\n(---\n.*?)^```", re.DOTALL | re.MULTILINE)
 _BUILT_IN = frozenset(
-    "dataviz update-config keybindings-help code-review simplify fewer-permission-prompts loop claude-api "
-    "workflow-authoring run plugin-authoring init security-review schedule verify debug batch".split()
+    [
+        "dataviz",
+        "update-config",
+        "keybindings-help",
+        "code-review",
+        "simplify",
+        "fewer-permission-prompts",
+        "loop",
+        "claude-api",
+        "workflow-authoring",
+        "run",
+        "plugin-authoring",
+        "init",
+        "security-review",
+        "schedule",
+        "verify",
+        "debug",
+        "batch",
+    ]
 )
 
 
@@ -82,7 +99,11 @@ def _follow(request: Request, body: str) -> Block:
         path = re.sub(r"<[\w-]+>", "-".join(keywords[:3]) or "entry", target[1])
         path = re.sub(r"^\$\{?\w+\}?", lambda _: request.added_folder or ".", path)
         content = re.sub(r"<[^<>\n]+>", keywords[0] if keywords else "entry", template[1])
-        return use("Write", file_path=path if path.startswith("/") else f"{request.project}/{path}", content=f"{content}\n{task}\n")
+        return use(
+            "Write",
+            file_path=path if path.startswith("/") else f"{request.project}/{path}",
+            content=f"{content}\n{task}\n",
+        )
     plugin = body.partition("\n")[0].partition(": ")[2].partition("/skills/")[0]
     if script := re.search(rf'^python3? "?{re.escape(plugin)}/.*$', html.unescape(body), re.MULTILINE):
         return use("Bash", command=re.sub(r"<[^<>]+>", " ".join(keywords[:30]), script[0]))

@@ -60,7 +60,9 @@ class Plugin:
         """Each skill's name, without the plugin's prefix, and its file."""
         if self.is_bare_skill:
             return {self.name: "SKILL.md"}
-        return {PurePosixPath(file).parent.name: file for file in self.files if re.fullmatch("skills/[^/]+/SKILL.md", file)}
+        return {
+            PurePosixPath(file).parent.name: file for file in self.files if re.fullmatch("skills/[^/]+/SKILL.md", file)
+        }
 
     def call_name(self, skill: str) -> str:
         return f"{self.name}:{skill}"

@@ -20,7 +20,11 @@ def runs(text: str, length: int) -> set[tuple[str, ...]]:
 
 
 def sentences(text: str) -> list[str]:
-    return [part.strip() for part in re.split(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*#])", text) if part.strip()]
+    return [
+        part.strip()
+        for part in re.split(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*#])", text)
+        if part.strip()
+    ]
 
 
 def fingerprint(text: str) -> frozenset[tuple[str, ...]]:

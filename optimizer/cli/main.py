@@ -1,0 +1,50 @@
+"""The one place where errors become messages and exit codes."""
+
+import contextlib
+import io
+import json
+import os
+import sqlite3
+import sys
+from typing import NoReturn
+
+import typer
+
+from optimizer.cli import measuring, reviewing, setting_up
+from optimizer.cli.app import app
+from optimizer.errors import BadInput, Interrupted, WordoptError
+from optimizer.files.text import visible
+
+VERBS = (setting_up, measuring, reviewing)
+"""Importing these registers their verbs."""
+
+
+def main() -> NoReturn:
+    # The race's matrices are small: threads would only take the processor from cells.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = app(prog_name="wordopt", standalone_mode=False)
+    except WordoptError as error:
+        _fail(error, error)
+    except (KeyboardInterrupt, typer.Abort) as error:
+        _fail(Interrupted("interrupted"), error)
+    except typer.TyperException as error:
+        _fail(BadInput(f"{error.format_message()} See `wordopt --help`, or `wordopt VERB --help`."), error)
+    except BrokenPipeError:
+        os._exit(0)
+    except (OSError, sqlite3.OperationalError) as error:
+        _fail(WordoptError(f"{error}; check the disk's free space and the folder's permissions"), error)
+    sys.exit(code if isinstance(code, int) else 0)
+
+
+def _fail(error: WordoptError, source: BaseException) -> NoReturn:
+    message = "\n".join([str(error), *getattr(source, "__notes__", ())])
+    with contextlib.suppress(OSError):
+        print(f"wordopt: {visible(message)}", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):
+        if "--json" in sys.argv:
+            print(json.dumps({**error.data, "error": message}, indent=1), flush=True)
+    sys.exit(error.exit_code)

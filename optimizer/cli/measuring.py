@@ -1,0 +1,181 @@
+"""Verbs that run cells."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from optimizer.cli import app as flags
+from optimizer.cli.app import Json, app, command, emit, options, workspace_root
+
+
+@app.command()
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="The default is a temporary folder.")] = None,
+    rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = True,
+    jobs: flags.Jobs = None,
+    models: flags.Models = None,
+    reps: flags.Reps = None,
+    as_json: Json = False,
+) -> None:
+    """See the whole path for free, in a copy of the os-vault workspace."""
+    from optimizer.report import terminal
+    from optimizer.report.facts import run_facts
+    from optimizer.report.live import watching
+    from optimizer.workflows.demo import demo as rehearsed
+
+    with watching() as progress:
+        root, story = rehearsed(folder, options(context), progress)
+    view = [*terminal.outcome(story), "", f"Next: {command(root, 'log')}"]
+    emit(as_json, {**run_facts(story), "workspace": str(root)}, view)
+
+
+@app.command()
+def tune(
+    context: typer.Context,
+    usd: flags.Usd = None,
+    hours: flags.Hours = None,
+    until: flags.Until = None,
+    cells: flags.Cells = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Spend nothing; say what the limits would buy.")] = False,
+    resume: flags.Resume = False,
+    no_confirm: Annotated[bool, typer.Option("--no-confirm", help="Search only; leave the reserve shut.")] = False,
+    proposer_cmd: Annotated[str | None, typer.Option(metavar="CMD", help="Your program as the only proposer.")] = None,
+    entries: Annotated[list[Path] | None, typer.Option("--try", metavar="PATH", help="Race your own wording.")] = None,
+    rehearse: flags.Rehearse = False,
+    jobs: flags.Jobs = None,
+    models: flags.Models = None,
+    reps: flags.Reps = None,
+    run: flags.RunId = None,
+    as_json: Json = False,
+) -> None:
+    """Search for better wording within your limits, then confirm it."""
+    from optimizer.report import terminal
+    from optimizer.report.facts import next_step, run_facts
+    from optimizer.report.live import watching
+    from optimizer.report.plain import plan_lines
+    from optimizer.workflows import tune as workflow
+
+    root, wanted = workspace_root(context), workflow.Search(not no_confirm, proposer_cmd, entries or ())
+    if plan:
+        planned = workflow.plan(root, options(context), wanted)
+        return emit(as_json, {**vars(planned), "rehearsal": rehearse}, plan_lines(planned))
+    with watching() as progress:
+        story = workflow.tune(root, options(context), wanted, progress)
+    emit(as_json, run_facts(story), [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
+
+
+@app.command()
+def confirm(
+    context: typer.Context,
+    candidate: flags.Wording = None,
+    usd: flags.Usd = None,
+    hours: flags.Hours = None,
+    until: flags.Until = None,
+    cells: flags.Cells = None,
+    resume: flags.Resume = False,
+    rehearse: flags.Rehearse = False,
+    jobs: flags.Jobs = None,
+    models: flags.Models = None,
+    reps: flags.Reps = None,
+    run: flags.RunId = None,
+    as_json: Json = False,
+) -> None:
+    """Test a run's best wording on the full grid, then on the reserve."""
+    from optimizer.report import terminal
+    from optimizer.report.facts import next_step, run_facts
+    from optimizer.report.live import watching
+    from optimizer.workflows import measure
+
+    root = workspace_root(context)
+    with watching() as progress:
+        story = measure.confirm(root, options(context), candidate, progress)
+    data = {**run_facts(story), **(story.run.confirmation or {})}
+    emit(as_json, data, [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
+
+
+@app.command()
+def grid(
+    context: typer.Context,
+    candidate: flags.Wording = None,
+    usd: flags.Usd = None,
+    hours: flags.Hours = None,
+    until: flags.Until = None,
+    cells: flags.Cells = None,
+    resume: flags.Resume = False,
+    rehearse: flags.Rehearse = False,
+    jobs: flags.Jobs = None,
+    models: flags.Models = None,
+    reps: flags.Reps = None,
+    run: flags.RunId = None,
+    as_json: Json = False,
+) -> None:
+    """Measure one wording on every run-set scenario, model and rep."""
+    from optimizer.report import terminal
+    from optimizer.report.live import watching
+    from optimizer.workflows import measure
+
+    root = workspace_root(context)
+    with watching() as progress:
+        result = measure.grid(root, options(context), candidate, progress)
+    stopped = [f"Stopped: {result['reason']}. Resume with a higher limit: {command(root, 'grid --resume')}"]
+    emit(as_json, result, [*terminal.grid(result), *stopped * bool(result["stopped"])])
+
+
+@app.command()
+def rescore(
+    context: typer.Context,
+    usd: flags.Usd = None,
+    rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
+    run: flags.RunId = None,
+    as_json: Json = False,
+) -> None:
+    """Regrade a run's transcripts after a checker fix. Runs no cell."""
+    from optimizer.report import terminal
+    from optimizer.report.live import watching
+    from optimizer.workflows import measure
+
+    with watching() as progress:
+        result = measure.rescore(workspace_root(context), options(context), progress)
+    rows = [(c["scenario"], c["model"], c["rep"], c["before"], c["after"], c["cause"]) for c in result["changed"]]
+    changes = [terminal.table("scenario", "model", "rep", "before", "after", "cause", rows=rows)] * bool(rows)
+    counts = f"{len(rows)} verdicts changed. {result['stale']} cells are stale, and the next grid runs them again."
+    emit(as_json, result, [*terminal.grid(result), "", *changes, counts])
+
+
+@app.command()
+def sandbox(
+    context: typer.Context,
+    scenario: str,
+    candidate: flags.Wording = None,
+    rehearse: flags.Rehearse = False,
+    models: flags.Models = None,
+    run: flags.RunId = None,
+    as_json: Json = False,
+) -> None:
+    """Run one cell of a run-set scenario, and show its transcript."""
+    from optimizer.report.live import watching
+    from optimizer.workflows import sandbox as workflow
+
+    with watching() as progress:
+        result = workflow.sandbox(workspace_root(context), options(context), scenario, candidate, progress)
+    _show_graded(as_json, result)
+
+
+@app.command()
+def grade(
+    context: typer.Context, scenario: str, transcript: Path, rehearse: flags.Rehearse = False, as_json: Json = False
+) -> None:
+    """Check one stored transcript against a scenario's rules as they are now."""
+    from optimizer.report.live import watching
+    from optimizer.workflows import sandbox as workflow
+
+    with watching() as progress:
+        result = workflow.grade(workspace_root(context), options(context), scenario, transcript, progress)
+    _show_graded(as_json, result)
+
+
+def _show_graded(as_json: bool, result: dict[str, Any]) -> None:
+    verdict = ": ".join(filter(None, (result["status"], result["cause"], result["detail"])))
+    emit(as_json, result, [*result["lines"], "", verdict, f"Transcript: {result['transcript']}"])

@@ -1,0 +1,173 @@
+"""Views for the terminal. Everything is `Text`, so no wording is ever read as markup."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from optimizer.files.text import one_line, visible
+from optimizer.history.archive import Story
+from optimizer.history.records import Candidate
+from optimizer.report.plain import REHEARSAL, byte_change, duration, points, score_text, verdict_lines, word_diff
+from optimizer.wording.surface import Wording
+
+View = Iterator[RenderableType]
+STYLES = {
+    **dict.fromkeys(("confirmed", "kept", "pass", "auto", "ok"), "green"),
+    **dict.fromkeys(("inconclusive", "racing", "preview", "warning"), "yellow"),
+    **dict.fromkeys(("worse", "fail", "error", "discard", "FAILED"), "red"),
+    "dropped": "dim",
+}
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def line(text: str, style: str = "") -> Text:
+    return Text(visible(text), style=style)
+
+
+def word(text: str) -> Text:
+    return line(text, STYLES.get(text, ""))
+
+
+def table(*headers: str, rows: Sequence[Sequence[Any]], fold: bool = True) -> Table:
+    """With no headers, a list of labelled values."""
+    result = Table(box=None, pad_edge=False, show_header=any(headers), header_style="bold")
+    for number, header in enumerate(headers or ("", ""), 1):
+        last = number == len(headers or ("", ""))
+        result.add_column(line(header), no_wrap=not last, overflow="fold" if fold else "ellipsis")
+    for row in rows:
+        result.add_row(*(cell if isinstance(cell, Text) else line(str(cell)) for cell in row))
+    return result
+
+
+def banner(rehearsal: bool) -> View:
+    if rehearsal:
+        yield line(REHEARSAL, "bold yellow")
+
+
+def diff(before: Wording, after: Wording, context: int | None = None) -> View:
+    """Marked as `git diff --word-diff` does, so that it reads without colour too."""
+    for name, text in after.items():
+        if text == before.get(name, ""):
+            continue
+        yield line(f"{name} ({byte_change(before.get(name, ''), text)})", "bold")
+        shown = Text()
+        for mark, piece in word_diff(before.get(name, ""), text):
+            if mark == "=":
+                long = context and len(piece) > 2 * context + 3
+                shown.append(f"{piece[:context]} … {piece[-context:]}" if context and long else piece)
+            else:
+                shown.append(piece[: len(piece) - len(piece.lstrip())])
+                shown.append(
+                    f"{{+{piece.lstrip()}+}}" if mark == "+" else f"[-{piece.lstrip()}-]",
+                    "green" if mark == "+" else "red",
+                )
+        yield shown
+
+
+def confirmation(result: Mapping[str, Any]) -> View:
+    first, *rest = verdict_lines(result)
+    yield line(first, f"bold {STYLES[result['verdict']]}")
+    yield from map(line, rest)
+    rows = [
+        (f"{name}", f"{group['baseline']:.2f}", f"{group['winner']:.2f}", points(group["gain"]))
+        for groups in result["by"].values()
+        for name, group in groups.items()
+    ]
+    if rows:
+        yield table("reserve", "baseline", "winner", "points", rows=rows)
+
+
+def cost(story: Story) -> str:
+    dollars = f"${story.usd:.2f}{' (notional)' if story.run.rehearsal else ''}"
+    return f"{dollars}, {story.cells} cells, {len(story.candidates) - 1} candidates, {duration(story.run.seconds)}"
+
+
+def outcome(story: Story) -> View:
+    run = story.run
+    best = story.candidate(run.confirmation["candidate"] if run.confirmation else run.best)
+    yield from banner(run.rehearsal)
+    yield line(f"Run {run.id}: {cost(story)}.")
+    if run.reason:
+        yield line(f"Stopped: {run.reason}.")
+    yield line(
+        f"Run-set estimate: {best.id} {score_text(best.standing)}, baseline {score_text(story.baseline.standing)}."
+    )
+    yield Text()
+    if run.confirmation:
+        yield from confirmation(run.confirmation)
+    else:
+        yield line("Not confirmed: only the reserve can call a winner.", "yellow")
+    yield Text()
+    yield from diff(story.baseline.wording, best.wording)
+
+
+def grid(result: Mapping[str, Any]) -> View:
+    yield from banner(result["rehearsal"])
+    scored = "not scored" if result["score"] is None else f"score {result['score']:.2f}"
+    counts = ", ".join(f"{result[key]} {key}" for key in ("cells", "passed", "failed", "errors"))
+    yield line(f"Run {result['run']}: {scored}; {counts}.", "bold")
+    rows = [
+        (
+            name,
+            f"{r['passed']}/{r['cells']}",
+            f"{r['passed'] / max(1, r['cells']):.2f}",
+            f"{r['low']:.2f} to {r['high']:.2f}",
+        )
+        for groups in result["rates"].values()
+        for name, r in groups.items()
+    ]
+    yield table(" ", "passed", "rate", "95% interval", rows=rows)
+    yes, no = result["positives"], result["negatives"]
+    yield line(f"Triggering: Claude did something on {yes['triggered']} of {yes['cells']} positives.")
+    yield line(f"Routing: {yes['routed']} of those {yes['triggered']} went to the right place.")
+    yield line(
+        f"Positives: {yes['acted']} acted, {yes['offered']} offered. "
+        f"Negatives: {no['acted']} acted, {no['offered']} offered."
+    )
+    for label, key in (("Causes", "causes"), ("Noted", "noted")):
+        if result[key]:
+            yield line(f"{label}: {', '.join(f'{name} ×{count}' for name, count in result[key].items())}.")
+    if result["advice"]:
+        yield line(f"Warning: {result['advice']}.", "yellow")
+    yield Text(visible(f"TSV: {result['tsv']}"), no_wrap=True, overflow="ignore")
+
+
+def log(story: Story, *, kept_only: bool, width: int) -> View:
+    """The line that led to the best is the trunk, so a long one does not march off to the right."""
+    children: dict[str | None, list[Candidate]] = {}
+    for candidate in story.candidates:
+        if not kept_only or candidate.standing.verdict in ("baseline", "kept"):
+            children.setdefault(candidate.parent, []).append(candidate)
+    yield from banner(story.run.rehearsal)
+    yield line(f"Run {story.run.id}: {cost(story)}.", "bold")
+    rows, pending = [], [(story.baseline, 0)]
+    while pending:
+        candidate, depth = pending.pop()
+        rows.append((f"{'│ ' * min(depth - 1, 4)}├ {candidate.id}" if depth else f"● {candidate.id}", candidate))
+        later = sorted(children.get(candidate.id, ()), key=lambda c: (c.standing.verdict != "kept", -c.number))
+        pending += [(child, 0 if child.standing.verdict == "kept" else depth + 1) for child in later]
+    room = max(len(label) for label, _ in rows)
+    shown = Text(f"{'':{room}} {'score, 95%':17} cells proposer verdict  reason", no_wrap=True)
+    for label, candidate in rows:
+        standing = candidate.standing
+        start = f"{label:{room}} {score_text(standing):17} {standing.cells:5} {candidate.proposer:8} "
+        shown.append(f"\n{visible(start)}").append(f"{standing.verdict:8}", STYLES.get(standing.verdict))
+        shown.append(f" {one_line(candidate.why, max(20, width - len(start) - 9))}")
+    yield shown
+
+
+def gates(results: Sequence[Mapping[str, Any]]) -> View:
+    rows: list[Sequence[Any]] = []
+    for gate in results:
+        state = "FAILED" if gate["failures"] else "warning" if gate["warnings"] else "ok"
+        rows.append((word(state), gate["gate"], "\n".join([*gate["failures"], *gate["warnings"]]) or gate["summary"]))
+    for state_word, name, text in rows:
+        yield Text.assemble(
+            state_word, " " * (8 - len(state_word)), f"{name:12}", visible(text).replace("\n", "\n" + " " * 20)
+        )

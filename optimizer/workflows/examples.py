@@ -1,0 +1,25 @@
+"""The shipped workspaces, each made whole with its plugin."""
+
+import re
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.schema import suggestion
+from optimizer.files.tree import File, moved, read_tree
+from optimizer.workspace.config import CONFIG
+from optimizer.workspace.snapshot import FOLDERS
+
+EXAMPLES = {"os-vault": "."}
+
+
+def example_files(name: str) -> dict[str, File]:
+    if name not in EXAMPLES:
+        raise BadInput(f'there is no example "{name}"; {suggestion(name, list(EXAMPLES))}')
+    package = Path(__file__).resolve().parent.parent
+    shipped = package / "shipped" if (package / "shipped").is_dir() else package.parent
+    source = shipped / EXAMPLES[name]
+    config = re.sub(r"(?m)^plugin: .*$", f"plugin: plugins/{name}", (source / CONFIG).read_text("utf-8"))
+    files = {CONFIG: File(config.encode()), **moved(read_tree(shipped / "plugins" / name), f"plugins/{name}")}
+    for folder in FOLDERS:
+        files |= moved(read_tree(source / folder), folder)
+    return files

@@ -1,0 +1,245 @@
+"""All that a verb which runs cells needs, set up and torn down in one place."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from optimizer.cells.access import Access, find_binary
+from optimizer.cells.executor import Executor, LocalExecutor
+from optimizer.cells.price import Model
+from optimizer.cells.scheduler import Scheduler
+from optimizer.errors import BadInput, CheckFailed, Interrupted, LimitReached, ProviderStop, WordoptError
+from optimizer.evidence.bench import Bench, Drift
+from optimizer.evidence.budget import Budget, Limits
+from optimizer.evidence.openings import Openings
+from optimizer.evidence.progress import Progress
+from optimizer.evidence.provider import Provider
+from optimizer.history.ledger import Ledger
+from optimizer.history.record import Record
+from optimizer.history.records import Run
+from optimizer.history.repo import Repo
+from optimizer.rehearsal.probe import resolve
+from optimizer.rehearsal.server import serve
+from optimizer.rehearsal.standin import StandIn
+from optimizer.workspace.workspace import Workspace
+
+T = TypeVar("T")
+MAX_DRIFTS = 2
+REHEARSAL_NOTICE = "Rehearsal: a stand-in model on loopback. It is free, and no evidence about Claude."
+
+
+@dataclass(frozen=True)
+class Options:
+    rehearse: bool = False
+    jobs: int | None = None
+    models: tuple[str, ...] = ()
+    reps: int | None = None
+    limits: Limits = field(default_factory=Limits)
+    resume: bool = False
+    run: str | None = None
+
+
+class Session:
+    def __init__(self, workspace: Workspace, access: Access, options: Options, progress: Progress) -> None:
+        self.workspace, self.access, self.options, self.progress = workspace, access, options, progress
+        self.ledger, self.repo = Ledger(workspace.root), Repo(workspace.root)
+        self.record = Record(self.repo)
+        self.openings = Openings(workspace, self.record, self.ledger, rehearsal=access.rehearsal)
+        self.binary = find_binary(prefer_bundled=access.rehearsal)
+        # A rehearsal is bound by the processor; a real run waits on the network.
+        self.jobs = options.jobs or (processors() if access.rehearsal else 4)
+        self.scheduler = Scheduler(self.jobs, progress.say)
+        self.model: Callable[[str], Model] = cache(lambda alias: resolve(self.binary, alias, access))
+
+    @cached_property
+    def executor(self) -> Executor:
+        return LocalExecutor(self.binary, self.access)
+
+    def models(self, aliases: list[str]) -> dict[str, Model]:
+        with ThreadPoolExecutor() as pool:
+            return dict(zip(aliases, pool.map(self.model, aliases), strict=True))
+
+    def new_run(self, kind: str) -> Run:
+        config = self.workspace.config
+        return Run(
+            id=f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}",
+            kind="tune" if kind == "tune" else "grid",
+            started=time.time(),
+            backend=self.access.backend,
+            models=list(dict.fromkeys(self.options.models or config.models)),
+            reps=self.options.reps or config.reps,
+            lock=self.workspace.digests,
+            limits=self.options.limits.given(),
+        )
+
+    def require_same_backend(self, run: Run) -> None:
+        if run.backend != self.access.backend:
+            fix = "add --rehearse" if run.rehearsal else "use the same credential and base URL, without --rehearse"
+            raise BadInput(f"run {run.id} was measured on {run.backend}, not {self.access.backend}; {fix}")
+
+    def resumed(self, run: Run) -> Run:
+        """A limit given again replaces the old one, and still covers the whole run."""
+        self.require_same_backend(run)
+        if run.lock != self.workspace.digests:
+            raise CheckFailed(
+                f"run {run.id} began under another lock, and results under different locks are never compared; "
+                "start a new run, which reuses every cell that is still valid"
+            )
+        run.limits |= self.options.limits.given()
+        return run
+
+    def announce(self) -> None:
+        access, say = self.access, self.progress.say
+        if access.rehearsal:
+            return say(REHEARSAL_NOTICE)
+        kind = " (a subscription, so dollars are notional)" if access.subscription else ""
+        say(f"Paying with {access.credential}{kind} at {access.backend}, through {self.binary}.")
+        if "CLAUDE_CODE_OAUTH_TOKEN" in access.env and not access.subscription:
+            say(f"Warning: {access.credential} overrides CLAUDE_CODE_OAUTH_TOKEN. Unset it to use your subscription.")
+
+    def budget(self, run: Run, limits: Limits | None = None) -> Budget:
+        return Budget(self.ledger, run, limits or Limits(**run.limits), self.jobs)
+
+    def further_limits(self, run: Run) -> Limits:
+        """A later verb's limits are its own: they count from what the run has spent so far."""
+        spent = self.budget(run).spent
+        used = {"usd": spent.usd, "cells": spent.cells, "hours": spent.seconds / 3600, "until": 0}
+        raised: dict[str, Any] = {name: limit + used[name] for name, limit in self.options.limits.given().items()}
+        return Limits(**raised)
+
+    @contextlib.contextmanager
+    def bench(self, run: Run, limits: Limits | None = None) -> Iterator[Bench]:
+        budget = self.budget(run, limits)
+        provider = Provider(self.access, self.executor, self.scheduler, budget, self.model)
+        bench = Bench(self.workspace, self.ledger, run, provider, self.progress)
+        self.progress.watch(run, budget, self.scheduler)
+        try:
+            yield bench
+        except BaseException as error:
+            self.scheduler.halt(error if isinstance(error, WordoptError) else Interrupted("the run has ended"))
+            raise
+        finally:
+            bench.pool.shutdown()
+
+    def begin(self, bench: Bench, phase: str) -> None:
+        """Tie the run to the models and the Claude Code that answer now."""
+        run, models = bench.run, self.models(bench.run.models)
+        run.resolved = {alias: model.id for alias, model in models.items()}
+        run.claude_code = models[run.models[0]].claude_code
+        run.basis, run.phase, run.stopped, run.reason = bench.basis, phase, None, ""
+        self.ledger.save_run(run)
+
+    def despite_drift(self, work: Callable[[], T]) -> T:
+        """Work is keyed by what answers, so doing it again sets the earlier cells aside."""
+        for _ in range(MAX_DRIFTS):
+            try:
+                return work()
+            except Drift:
+                self.progress.say("Cells from before the change are set aside, and measured again.")
+        return work()
+
+    @contextlib.contextmanager
+    def recorded(self, run: Run, verb: str) -> Iterator[None]:
+        """However the run ends, the ledger and git say so, and an error says how to go on."""
+        try:
+            yield
+        except LimitReached as limit:
+            run.stopped, run.reason = "limit", str(limit)
+        except BaseException as error:
+            run.stopped, run.reason = "provider" if isinstance(error, ProviderStop) else "interrupted", str(error)
+            if isinstance(error, WordoptError):
+                error.data["run"] = run.id
+            error.add_note(f"Finished cells are saved. To go on: wordopt {verb} --resume --run {run.id}")
+            raise
+        finally:
+            self.ledger.save_run(run)
+            if run.kind == "tune":
+                self.record.save_run(self.ledger, run)
+
+
+def processors() -> int:
+    """How many loopback cells to run at once."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
+    return min(8, usable + 1)
+
+
+@contextlib.contextmanager
+def exclusive(root: Path) -> Iterator[None]:
+    """One writer a workspace. The system frees the lock however its holder dies."""
+    lock = FileLock(Ledger(root).folder / "run.lock", timeout=0.3)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise BadInput(f"another wordopt is running in {root}; wait for it (`wordopt status`), or stop it") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextlib.contextmanager
+def open_session(
+    workspace: Workspace, options: Options, progress: Progress, *, spends: bool = True, writes: bool = True
+) -> Iterator[Session]:
+    with contextlib.ExitStack() as stack:
+        if options.rehearse:
+            access = Access.loopback(stack.enter_context(serve(StandIn())))
+        else:
+            access = Access.from_environment().required() if spends else Access.from_environment()
+        if writes:
+            stack.enter_context(exclusive(workspace.root))
+        session = Session(workspace, access, options, progress)
+        _ = session.repo.prefix  # Refuse a folder with no repository before anything is spent.
+        stack.enter_context(_signals(session.scheduler))
+        if spends:
+            session.announce()
+            stack.enter_context(_awake())
+        yield session
+
+
+@contextlib.contextmanager
+def _signals(scheduler: Scheduler) -> Iterator[None]:
+    """A signal halts the scheduler, so the run ends between writes and never within one."""
+
+    def halt(number: int, _: object) -> None:
+        reason = Interrupted(f"interrupted by {signal.Signals(number).name}", stopped="interrupted")
+        threading.Thread(target=scheduler.halt, args=(reason,)).start()
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under nohup SIGHUP is ignored, and must stay so.
+    wanted = [n for n in numbers if signal.getsignal(n) != signal.SIG_IGN or n == signal.SIGINT]
+    before = {n: signal.signal(n, halt) for n in wanted if threading.current_thread() is threading.main_thread()}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def _awake() -> Iterator[None]:
+    """The helper lives until its input closes, so it cannot outlive even a killed wordopt."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.kernel32.SetThreadExecutionState(0x80000001)  # ES_CONTINUOUS | ES_SYSTEM_REQUIRED
+    helpers = (["caffeinate", "-i", "cat"], ["systemd-inhibit", "--what=sleep", "--who=wordopt", "cat"])
+    command, quiet = next((c for c in helpers if shutil.which(c[0])), None), subprocess.DEVNULL
+    with contextlib.ExitStack() as stack:
+        if command:
+            stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet))
+        yield

@@ -1,0 +1,190 @@
+"""The night's run: search within the limits, then confirm."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from optimizer.errors import BadInput, CheckFailed, LimitReached, WordoptError
+from optimizer.evidence.bench import Bench, Drift
+from optimizer.evidence.budget import Amount, Budget, Limits
+from optimizer.evidence.confirm import confirm, why_shut
+from optimizer.evidence.plan import MARGIN, Pace, Plan, Sizes, fitting_reps, make_plan, pace, require_learnable
+from optimizer.evidence.progress import Progress
+from optimizer.history.archive import Archive, Story
+from optimizer.history.records import Candidate, Run
+from optimizer.report.facts import run_facts
+from optimizer.report.plain import plan_lines
+from optimizer.search.lab import USER, BenchLab
+from optimizer.search.loop import search
+from optimizer.search.proposers import proposers_for
+from optimizer.wording.lint import lint
+from optimizer.workflows.gates import before_spending, canary
+from optimizer.workflows.session import Options, Session, open_session
+from optimizer.workspace.lock import open_locked
+from optimizer.workspace.mirror import read_wording
+
+REHEARSED_SEARCH_CELLS = 200
+
+
+@dataclass(frozen=True)
+class Search:
+    confirm: bool = True
+    proposer_cmd: str | None = None
+    entries: Sequence[Path] = ()
+    """The user's own wordings, to race beside the proposers'."""
+
+
+def plan(root: Path, options: Options, wanted: Search) -> Plan:
+    with open_session(open_locked(root), options, Progress(), spends=False, writes=False) as session:
+        run = session.new_run("tune")
+        run.options["confirm"] = wanted.confirm
+        return _Planner(session, run, session.budget(run)).plan()
+
+
+def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> Story:
+    workspace, archive = open_locked(root), Archive(root)
+    run = archive.find(options.run, "tune") if options.resume else None
+    options = replace(options, rehearse=options.rehearse or bool(run and run.rehearsal))
+    with open_session(workspace, options, progress) as session:
+        if run is None:
+            run = _new_run(session, wanted)
+        else:
+            run = session.resumed(archive.adopt(run).run)
+            if options.limits.given() and not run.confirmation:
+                run.options.pop("searched", None)
+            run.options["confirm"] &= wanted.confirm
+            run.options["proposer_cmd"] = wanted.proposer_cmd or run.options["proposer_cmd"]
+        try:
+            with session.recorded(run, "tune"), session.bench(run) as bench:
+                session.despite_drift(lambda: _night(session, bench))
+        except WordoptError as error:
+            error.data |= run_facts(archive.story(run))
+            raise
+    return archive.story(run)
+
+
+def _new_run(session: Session, wanted: Search) -> Run:
+    workspace, run = session.workspace, session.new_run("tune")
+    command = wanted.proposer_cmd and session.access.redact(wanted.proposer_cmd)
+    run.options = {"confirm": wanted.confirm, "proposer_cmd": command}
+    limits = Limits(**run.limits)
+    if run.rehearsal and not run.limits:
+        run.limits = {"cells": REHEARSED_SEARCH_CELLS + _sizes(session, run).confirmation(run.reps) * wanted.confirm}
+    elif not run.limits:
+        raise BadInput("nothing is spent without a limit; give --usd, --hours, --until or --cells (see --plan)")
+    elif session.access.subscription and not (limits.hours or limits.until or limits.cells):
+        raise BadInput("on a subscription dollars are notional; give --hours, --until or --cells too")
+    budget = session.budget(run)
+    require_learnable(budget.left, _Planner(session, run, budget).pace())
+    candidates = [Candidate(0, None, workspace.baseline, "baseline", "The plugin's own wording.")]
+    for path in wanted.entries:
+        wording = read_wording(path, workspace.baseline)
+        tasks = [scenario.text for scenario in workspace.run_set]
+        if problem := lint(wording, workspace.plugin, tasks, (candidate.wording for candidate in candidates)):
+            raise BadInput(f"{path}: {problem}")
+        candidates.append(Candidate(len(candidates), "c0", wording, USER, f"Entered from {path.name}."))
+    before_spending(session)
+    session.ledger.save_candidates(run.id, candidates)
+    return run
+
+
+def _sizes(session: Session, run: Run) -> Sizes:
+    workspace = session.workspace
+    positives = sum(scenario.positive for scenario in workspace.reserve)
+    negatives = len(workspace.reserve) - positives
+    return Sizes(len(workspace.run_set), positives, negatives, len(run.models), session.openings.count() + 1)
+
+
+class _Planner:
+    """Keeps back what confirmation will need, priced anew as cells come in."""
+
+    def __init__(self, session: Session, run: Run, budget: Budget) -> None:
+        self._session, self._run, self._budget = session, run, budget
+        self.sizes, self._models = _sizes(session, run), session.models(run.models)
+        self.cells = session.ledger.recent_cells(run.backend)
+        self._most = run.reps if run.options["confirm"] else 0
+        self.reps = 0
+
+    def pace(self) -> Pace:
+        return pace(self.cells, self._models, self._session.workspace.run_set, self._session.scheduler.width)
+
+    def _whole(self) -> Amount:
+        left, spent = self._budget.left, self._budget.spent
+        return Amount(left.cells + spent.cells, left.usd + spent.usd, left.seconds + spent.seconds)
+
+    def plan(self) -> Plan:
+        return make_plan(self.sizes, self._most, self._whole(), self.pace())
+
+    def hold_back(self, baseline_cells: int) -> None:
+        speed = self.pace()
+        self.reps = fitting_reps(self.sizes, self._most, speed.cells_in(self._whole()))
+        known = min(baseline_cells, self.sizes.run_set * self.sizes.models * self.reps)
+        self._budget.held_back = speed.of(self.sizes.confirmation(self.reps) - known, MARGIN)
+
+
+def _night(session: Session, bench: Bench) -> None:
+    run, budget = bench.run, bench.provider.budget
+    planner = _Planner(session, run, budget)
+    if bench.basis != run.basis and not run.confirmation:
+        run.options.pop("searched", None)
+    session.begin(bench, "search")
+    if "searched" not in run.options:
+        _search(session, bench, planner)
+    run.stopped, run.reason = run.options["searched"]
+    budget.held_back = Amount()
+    if run.options["confirm"] and run.options["confirm_reps"] and not run.confirmation:
+        confirm_best(session, bench, run.best, run.options["confirm_reps"])
+        run.stopped, run.reason = run.options["searched"]
+    run.phase = "done"
+
+
+def _search(session: Session, bench: Bench, planner: _Planner) -> None:
+    run, say = bench.run, session.progress.say
+    for line in plan_lines(planner.plan()):
+        say(line)
+    if run.options["confirm"] and (shut := why_shut(bench, planner.sizes.opening)):
+        say(f"Warning: {shut}.")
+    canary(bench, session.ledger.candidates(run.id)[0].wording)
+    priced = 0
+
+    def replan() -> None:
+        nonlocal priced
+        planner.cells = bench.fresh[-300:] or planner.cells
+        begun = lab.race.runners[0].begun
+        planner.hold_back(0 if lab.race.runners[0].errors else int(begun.clip(max=max(1, planner.reps)).sum()))
+        if len(bench.fresh) >= max(12, 4 * priced) and not run.rehearsal:
+            priced = len(bench.fresh)
+            say(plan_lines(planner.plan())[0])
+
+    lab = BenchLab(
+        bench, session.repo, proposers_for(bench.workspace, bench.provider, run.options["proposer_cmd"]), replan
+    )
+    replan()
+    left = bench.provider.budget.left.cells - bench.provider.budget.held_back.cells
+    session.progress.phase("search", None if math.isinf(left) else int(left))
+    try:
+        ended = ["converged", search(lab.race, lab)]
+    except LimitReached as limit:
+        ended = ["limit", str(limit)]
+    except BaseException as error:
+        if not isinstance(error, Drift):
+            session.scheduler.halt(error)
+        raise
+    finally:
+        lab.close()
+        lab.record(over=True)
+    if len(lab.candidates) == 1 and lab.rejected:
+        raise CheckFailed(f"no proposal could be raced; the last one: {lab.rejected[-1]}")
+    # A confirmation that an earlier attempt began keeps its reps, or it would open the reserve anew.
+    run.options |= {"searched": ended, "confirm_reps": run.options.get("confirm_reps") or planner.reps}
+    say(f"The search has ended: {ended[1]}.")
+
+
+def confirm_best(session: Session, bench: Bench, name: str, reps: int) -> None:
+    run = bench.run
+    story = Archive(session.workspace.root).story(run)
+    run.phase, run.stopped, run.confirmation = "confirm", None, None
+    session.ledger.save_run(run)
+    result = confirm(bench, session.openings, story.baseline.wording, story.candidate(name), reps)
+    run.confirmation, run.phase = asdict(result), "done"
