@@ -15,6 +15,7 @@ from optimizer.history.records import Cell
 from optimizer.workspace.scenario import Scenario
 
 TYPICAL_SECONDS = 40.0
+REHEARSED_SECONDS = 0.8
 LEAST_SEARCH = 8
 MARGIN = 1.2
 """On the dollars and time held back, which are estimates."""
@@ -36,7 +37,9 @@ class Pace:
         return min(amount.cells, by_usd, amount.seconds / (self.seconds * MARGIN))
 
 
-def pace(cells: Sequence[Cell], models: Mapping[str, Model], scenarios: Sequence[Scenario], jobs: int) -> Pace:
+def pace(
+    cells: Sequence[Cell], models: Mapping[str, Model], scenarios: Sequence[Scenario], jobs: int, guess: float
+) -> Pace:
     """The race picks cells unevenly, so each model and level is priced apart and then weighted."""
     usd, seconds = [], []
     by_model = grouped((cell for cell in cells if cell.verdict.status != "error"), lambda cell: cell.model)
@@ -46,7 +49,7 @@ def pace(cells: Sequence[Cell], models: Mapping[str, Model], scenarios: Sequence
         for level in (scenario.level for scenario in scenarios):
             alike = levels.get(level) or own
             usd.append(fmean([cell.usd for cell in alike] or [model.price(TYPICAL_CELL)]))
-            seconds.append(fmean([cell.seconds for cell in alike or cells] or [TYPICAL_SECONDS]))
+            seconds.append(fmean([cell.seconds for cell in alike or cells] or [guess]))
     return Pace(fmean(usd), max(fmean(seconds), 0.01) / jobs, len(cells))
 
 

@@ -9,7 +9,18 @@ from optimizer.errors import BadInput, CheckFailed, LimitReached, WordoptError
 from optimizer.evidence.bench import Bench, Drift
 from optimizer.evidence.budget import Amount, Budget, Limits
 from optimizer.evidence.confirm import confirm, why_shut
-from optimizer.evidence.plan import MARGIN, Pace, Plan, Sizes, fitting_reps, make_plan, pace, require_learnable
+from optimizer.evidence.plan import (
+    MARGIN,
+    REHEARSED_SECONDS,
+    TYPICAL_SECONDS,
+    Pace,
+    Plan,
+    Sizes,
+    fitting_reps,
+    make_plan,
+    pace,
+    require_learnable,
+)
 from optimizer.evidence.progress import Progress
 from optimizer.history.archive import Archive, Story
 from optimizer.history.records import Candidate, Run
@@ -107,7 +118,8 @@ class _Planner:
         self.reps = 0
 
     def pace(self) -> Pace:
-        return pace(self.cells, self._models, self._session.workspace.run_set, self._session.scheduler.width)
+        guess = REHEARSED_SECONDS if self._run.rehearsal else TYPICAL_SECONDS
+        return pace(self.cells, self._models, self._session.workspace.run_set, self._session.jobs, guess)
 
     def _whole(self) -> Amount:
         left, spent = self._budget.left, self._budget.spent

@@ -1,0 +1,97 @@
+import contextlib
+import os
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from optimizer.rehearsal.server import serve
+
+pytest.register_assert_rewrite("tests.support")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scrubbed_environment(tmp_path_factory):
+    """No credential, model setting or config of this machine reaches a test."""
+    from tests.support import BINARY
+
+    kept = {name: value for name, value in os.environ.items() if name == "PATH" or name.startswith("PYTEST")}
+    before = dict(os.environ)
+    home = tmp_path_factory.mktemp("test-home", numbered=False)
+    os.environ.clear()
+    os.environ.update(kept, HOME=str(home), LANG="C.UTF-8", WORDOPT_CLAUDE=str(BINARY))
+    yield before
+    os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, worker_id):
+    """Builds a folder once for all workers. Tests must copy it before they change it."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent
+
+    def built(name, build):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / f"{name}.done").exists():
+                shutil.rmtree(shared / name, ignore_errors=True)
+                build(shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def pristine(built_once):
+    from tests.support import git, make_workspace, wordopt
+
+    def build(root):
+        make_workspace(root)
+        wordopt(root, "lock")
+        wordopt(root, "check")
+        git(root, "init", "--initial-branch=main")
+        git(root, "add", "--all")
+        git(root, "commit", "--message", "Start")
+
+    return built_once("pristine", build)
+
+
+@pytest.fixture
+def workspace(pristine, tmp_path):
+    """Locked, checked and committed, under a path with a space and another script in it."""
+    return shutil.copytree(pristine, tmp_path / "my работа")
+
+
+@pytest.fixture
+def model():
+    """Serves a responder on loopback, and gives the variables that pay for it and the requests that it got."""
+    from tests.support import obedient, paying
+
+    with contextlib.ExitStack() as stack:
+
+        def start(responder=obedient):
+            requests = []
+
+            def recording(request):
+                requests.append(request)
+                return responder(request)
+
+            return paying(stack.enter_context(serve(recording))), requests
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def demo(built_once):
+    """The demo's workspace, with what it printed beside it."""
+    from tests.support import wordopt
+
+    def build(root):
+        result = wordopt(root.parent, "demo", root)
+        root.with_suffix(".out").write_text(result.out)
+        root.with_suffix(".err").write_text(result.err)
+
+    return built_once("demo", build)
