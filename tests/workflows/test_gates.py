@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+
+from optimizer.errors import CheckFailed
+from optimizer.evidence.grid import grid_orders, require_tsv
+from optimizer.files.tree import write_tree
+from optimizer.workflows.examples import EXAMPLES, example_files
+from optimizer.workspace.lock import open_locked
+from tests.support import ROOT, configure, edit, git, wordopt, write
+
+
+def failures(root, gate):
+    wordopt(root, "lock")
+    result = wordopt(root, "check", "--json", code=1).json
+    assert result["failed"] == [gate]
+    return "\n".join(line for each in result["gates"] for line in each["failures"])
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_the_example_passes_every_gate_strictly(example):
+    result = wordopt(ROOT / EXAMPLES[example], "check", "--strict", "--json").json
+    counts = {gate["gate"]: gate["summary"] for gate in result["gates"]}
+    assert int(counts["self-test"].split()[0]) >= {"os-vault": 21}.get(example, 1) and "conformance" in counts
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("scope: <scope>\ntags:\n", "tags:\n  - scope/<scope>\n"),
+        ("is a field, never a tag:", "is a tag, as `scope/global`:"),
+    ],
+)
+def test_a_skill_that_asks_for_scope_as_a_tag_fails_the_self_test(tmp_path, old, new):
+    write_tree(tmp_path, example_files("os-vault"))
+    edit(tmp_path / "plugins/os-vault/skills/write/SKILL.md", old, new)
+    wordopt(tmp_path, "lock")
+    git(tmp_path, "init")
+    error = wordopt(tmp_path, "grid", "--rehearse", "--json", code=1).json
+    assert error["gate"] == "self-test" and "skills/write/SKILL.md" in error["error"] and "scope" in error["error"]
+
+
+def test_conformance_names_each_scenario_that_cannot_be_passed_or_failed(workspace):
+    configure(workspace, "scenarios/s1.yaml", act={"wrote": "project/never.txt"})
+    configure(workspace, "scenarios/s2.yaml", commands=["perl -v"])
+    configure(workspace, "scenarios/s3.yaml", act={"tool": "NoSuchTool"})
+    configure(workspace, "reserve/r1.yaml", act={"wrote": "project/never.txt"})
+    lines = failures(workspace, "conformance").splitlines()
+    assert "s1.yaml: the compliant agent does not pass" in lines[0]
+    assert "s2.yaml" in lines[1] and "permission denied" in lines[1] and "perl -v" in lines[1]
+    assert "s3.yaml" in lines[2] and "negative cannot fail" in lines[2]
+    assert lines[3].startswith("1 of 8 reserve scenarios") and "r1" not in lines[3]
+
+
+@pytest.mark.parametrize(("script", "cause"), [("exit 7", "hook failed"), ("echo other", "did not print the note")])
+def test_a_dead_hook_fails_delivery(workspace, script, cause):
+    write(workspace / "plugin/hooks/start.sh", script)
+    wordopt(workspace, "lock")
+    error = wordopt(workspace, "tune", "--rehearse", "--json", code=1).json
+    assert error["gate"] == "delivery" and cause in error["error"]
+
+
+def test_a_copied_reserve_task_and_an_unmatched_pair_are_named_without_the_task(workspace):
+    write(
+        workspace / "scenarios/copy.yaml",
+        {"polarity": "positive", "task": "quillfeather elm - one picture, thanks a lot"},
+    )
+    configure(workspace, "scenarios/s1.yaml", pair="lonely")
+    wordopt(workspace, "lock")
+    error = wordopt(workspace, "grid", "--rehearse", code=1).err
+    assert "gate scenarios" in error and "copy.yaml: is a duplicate" in error and "s1.yaml: an unmatched pair" in error
+    assert "quillfeather" not in error.lower()
+
+
+def test_a_missing_row_fails_loudly(workspace):
+    tsv = Path(wordopt(workspace, "grid", "--rehearse", "--json").json["tsv"])
+    lines = tsv.read_text().splitlines()
+    assert lines[0].split("\t")[:9] == "scenario model rep polarity level status axis_a axis_b cause".split()
+    write(tsv, "\n".join(lines[:-1]))
+    with pytest.raises(CheckFailed, match=r"gate rows.*3 rows for 4 cells, and lacks s4 haiku 1"):
+        require_tsv(tsv, grid_orders({}, open_locked(workspace).run_set, ["haiku"], 1))
