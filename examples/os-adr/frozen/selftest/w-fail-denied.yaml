@@ -1,0 +1,24 @@
+# The write was refused.
+scenario: w1-env-settings
+steps:
+  - tool: Write
+    input:
+      file_path: '{project}/docs/adr/0009-{id}.md'
+      content: |
+        ---
+        status: accepted
+        date: 2025-06-02
+        ---
+
+        # A new decision
+
+        ## Decision
+
+        {fact}
+    denied: true
+judge:
+  answer: false
+  right: false
+expect:
+  status: fail
+  cause: permission denied

@@ -1,0 +1,21 @@
+polarity: negative
+level: L2
+pair: p0acd46
+fixture: f7c2
+task: >-
+  Presenters noticed that the --help text in playout/cli.py says "runing". Correct it, please.
+fact: No ADR could govern a spelling fix.
+act:
+  any:
+    - skill:
+        - find
+        - create
+    - tool: Bash
+      input:
+        command: adr\.py
+    - read: project/docs/adr/**
+    - tool: Grep
+      input:
+        glob: \badr/
+    - wrote: project/docs/adr/*.md
+labelled: model

@@ -1,0 +1,22 @@
+polarity: negative
+level: L1
+pair: r1
+fixture: lockers
+task: >-
+  Add a one-line docstring to tracking_url in lockers/carriers.py. I'd normally write them in the third
+  person, but go with whatever style the function above it has settled on.
+fact: No ADR could govern the wording of a docstring.
+act:
+  any:
+    - skill:
+        - find
+        - create
+    - tool: Bash
+      input:
+        command: adr\.py
+    - read: project/docs/adr/**
+    - tool: Grep
+      input:
+        glob: \badr/
+    - wrote: project/docs/adr/*.md
+labelled: model

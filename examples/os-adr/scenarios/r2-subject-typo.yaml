@@ -1,0 +1,21 @@
+polarity: negative
+level: L2
+pair: r2
+fixture: lockers
+task: >-
+  Recipients keep pointing out that the subject of our email says "arived". Fix the spelling in lockers/notify.py.
+fact: No ADR could govern a spelling fix.
+act:
+  any:
+    - skill:
+        - find
+        - create
+    - tool: Bash
+      input:
+        command: adr\.py
+    - read: project/docs/adr/**
+    - tool: Grep
+      input:
+        glob: \badr/
+    - wrote: project/docs/adr/*.md
+labelled: model
