@@ -12,7 +12,7 @@ from optimizer.errors import BadInput
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    example: Annotated[str | None, typer.Option(metavar="NAME", help="A ready workspace: os-vault.")] = None,
+    example: Annotated[str | None, typer.Option(metavar="NAME", help="A ready workspace: os-vault or os-adr.")] = None,
     plugin: Annotated[Path | None, typer.Option(metavar="P", help="A plugin or a skill folder.")] = None,
     skill: Annotated[str | None, typer.Option(metavar="S", help="The skill to tune.")] = None,
     imports: Annotated[list[Path] | None, typer.Option("--import", metavar="F", help="Labelled queries.")] = None,
@@ -50,7 +50,7 @@ def lock(
     from optimizer.workflows import init as workflow
 
     result = workflow.lock(workspace_root(context), reason)
-    done = f"Locked {result['files']} files." if result["changed"] else "The lock already holds."
+    done = f"Locked {result['files']} files." if result["written"] else "The lock already holds."
     emit(as_json, result, [*result["changed"], done, *(f"Warning: {warning}." for warning in result["warnings"])])
 
 

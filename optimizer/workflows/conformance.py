@@ -52,6 +52,9 @@ def _play(workspace: Workspace, binary: Path, scenario: Scenario, conduct: Condu
         if call.denied:
             asked = call.input.get("command") or call.path
             return Verdict("error", "permission denied", f"{call.name} {asked}; add it to the fixture's `allow`")
+        # A task's own commands may fail by design, as a test that is to be debugged does.
+        if call.failed and call.input.get("command") not in scenario.commands:
+            return Verdict("error", "a step failed", f"{call.name}: {call.result}")
     return Checker(workspace, Judge("script", truthful)).grade(transcript, scenario, workspace.baseline)
 
 

@@ -14,7 +14,7 @@ from optimizer.history.repo import Repo
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.mirror import write_mirror
-from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.snapshot import LOCK, Snapshot
 from optimizer.workspace.workspace import Workspace
 
 _EXTRAS = {
@@ -42,7 +42,7 @@ def create(root: Path, files: Tree, *, own_repository: bool = False) -> dict[str
                 "Start a wordopt workspace",
                 env=repo.identity,
             )
-    return {"workspace": str(root), **result, "changed": []}
+    return {"workspace": str(root), **result}
 
 
 @contextlib.contextmanager
@@ -78,6 +78,7 @@ def lock(root: Path, reason: str) -> dict[str, Any]:
         "reserve": len(workspace.reserve),
         "files": len(snapshot.hashes),
         "digests": workspace.digests,
-        "changed": changed,
+        "changed": [line for line in changed if not line.startswith(LOCK)],
+        "written": bool(changed),
         "warnings": [weak] if weak else [],
     }

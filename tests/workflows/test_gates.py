@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from optimizer.errors import CheckFailed
 from optimizer.evidence.grid import grid_orders, require_tsv
 from optimizer.files.tree import write_tree
-from optimizer.workflows.examples import EXAMPLES, example_files
+from optimizer.workflows.examples import example_files
 from optimizer.workspace.lock import open_locked
 from tests.support import ROOT, configure, edit, git, wordopt, write
 
@@ -17,11 +18,22 @@ def failures(root, gate):
     return "\n".join(line for each in result["gates"] for line in each["failures"])
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_the_example_passes_every_gate_strictly(example):
-    result = wordopt(ROOT / EXAMPLES[example], "check", "--strict", "--json").json
-    counts = {gate["gate"]: gate["summary"] for gate in result["gates"]}
-    assert int(counts["self-test"].split()[0]) >= {"os-vault": 21}.get(example, 1) and "conformance" in counts
+def passes_strictly(root):
+    result = wordopt(root, "check", "--strict", "--json").json
+    summaries = {gate["gate"]: gate["summary"] for gate in result["gates"]}
+    assert int(summaries["self-test"].split()[0]) >= 21 and "conformance" in summaries
+
+
+def test_os_vault_passes_every_gate_strictly():
+    passes_strictly(ROOT)
+
+
+def test_os_adr_passes_every_gate_and_can_be_tuned_with_no_code_of_its_own(tmp_path):
+    wordopt(tmp_path, "init", "adr", "--example", "os-adr")
+    passes_strictly(tmp_path / "adr")
+    assert wordopt(tmp_path / "adr", "tune", "--rehearse", "--cells", "22", "--json").json["candidates"] > 0
+    mentions = [p.name for p in (ROOT / "optimizer").rglob("*.py") if re.search(r"(?i)\badrs?\b", p.read_text())]
+    assert sorted(mentions) == ["examples.py", "setting_up.py"]
 
 
 @pytest.mark.parametrize(
