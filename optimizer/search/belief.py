@@ -28,6 +28,10 @@ class Priors:
     """Of an edit's effect on telling positives from negatives."""
     eagerness: float = 0.7
     """Of an edit's effect on acting at all, which wins positives and loses negatives."""
+    harm: float = 0.1
+    """Not a deviation: what the average edit loses, since most edits do not help."""
+    harm_doubt: float = 0.3
+    """Of that average, which is learnt: else a run of bad edits would be blamed on their good parent."""
     one_model: float = 0.2
     """Of an edit's effect on one model alone."""
 
@@ -47,20 +51,24 @@ class Belief:
         self.side = np.array(positive, int)
         self.scenarios, self.models, self.size = len(positive), models, 2 * models
         self.tracked = [0]
+        self.first = self.scenarios + 1
+        """The state is the difficulties, then the average edit's effect, then from here the levels."""
         self._share = np.eye(2)[self.side] / np.bincount(self.side)
+        self._first_levels = self.first + np.arange(models)[:, None] + self.side * models
         side, model = np.divmod(np.arange(self.size), models)
         sign, same_model = 2 * side - 1, model[:, None] == model
         self.edit = priors.skill**2 + priors.eagerness**2 * np.outer(sign, sign) + priors.one_model**2 * same_model
-        self.mean = np.zeros(self.scenarios + self.size)
+        self.mean = np.zeros(self.first + self.size)
         self.cov = np.zeros((len(self.mean), len(self.mean)))
         # Difficulties sum to zero within a polarity, which makes a level mean the same for everyone.
         centring = np.eye(self.scenarios) - self._share[:, self.side]
         self.cov[: self.scenarios, : self.scenarios] = priors.difficulty**2 * centring
         baseline = priors.baseline**2 * (side[:, None] == side) + priors.between_models**2 * np.eye(self.size)
-        self.cov[self.scenarios :, self.scenarios :] = baseline
+        self.cov[self.first :, self.first :] = baseline
+        self.mean[self.scenarios], self.cov[self.scenarios, self.scenarios] = -priors.harm, priors.harm_doubt**2
 
     def _rows(self, candidate: int) -> slice:
-        start = self.scenarios + self.size * self.tracked.index(candidate)
+        start = self.first + self.size * self.tracked.index(candidate)
         return slice(start, start + self.size)
 
     def _keep(self, rows: Sequence[int]) -> None:
@@ -69,7 +77,11 @@ class Belief:
     def add(self, candidate: int, parent: int, scale: float = 1.0) -> None:
         everything = range(len(self.mean))
         self._keep([*everything, *everything[self._rows(parent)]])
-        self.cov[-self.size :, -self.size :] += scale**2 * self.edit
+        new, average = slice(-self.size, None), self.scenarios
+        self.mean[new] += self.mean[average]
+        self.cov[new] += self.cov[average]
+        self.cov[:, new] += self.cov[:, [average]]
+        self.cov[new, new] += scale**2 * self.edit
         self.tracked.append(candidate)
 
     def forget(self, candidate: int) -> None:
@@ -103,9 +115,7 @@ class Belief:
 
     def levels(self) -> np.ndarray:
         """For each tracked candidate, model and scenario, the row of the level that applies."""
-        starts = self.scenarios + self.size * np.arange(len(self.tracked))
-        rows: np.ndarray = starts[:, None, None] + np.arange(self.models)[:, None] + self.side * self.models
-        return rows
+        return np.asarray(self.size * np.arange(len(self.tracked))[:, None, None] + self._first_levels)
 
     def variances(self) -> Floats:
         """Of each cell's log-odds."""

@@ -18,8 +18,10 @@ from optimizer.search.belief import Belief, Priors
 @dataclass(frozen=True)
 class Tactics:
     priors: Priors = field(default_factory=Priors)
-    patience: float = 0.5
+    patience: float = 0.3
     """A rival races on while its cells promise this share of what a new candidate's would."""
+    doubt: float = 0.6
+    """How fast a rival's promise fades as it falls behind, in standard deviations of the gap."""
     lost_negatives: float = 0.25
     """How much more a negative lost against the baseline weighs than a positive won."""
     length: float = 0.02
@@ -27,6 +29,10 @@ class Tactics:
     equal: float = 0.005
     """Scores this close are equal, and the shorter wording wins."""
     cells_to_lead: int = 3
+    cells_a_child: float = 1.0
+    """The leader is owed this many more cells for each child, so that it is known by more than its children."""
+    caution: float = 0.5
+    """How many standard deviations the final choice takes off each score."""
     no_room: float = 0.97
     tracked: int = 24
 
@@ -45,7 +51,7 @@ class Runner:
     reps: int
     begun: np.ndarray
     """How many reps of each model and scenario have been started."""
-    owed: int = 1
+    owed: float = 1
     """Cells that it gets whatever the model thinks of it."""
     cells: int = 0
     passes: int = 0
@@ -72,6 +78,8 @@ class Race:
         number, tracked = len(self.runners), self._belief.tracked
         owed = min(12, self._shape[1]) if rewrite else 1
         self.runners.append(Runner(parent, length, self._reps[0], np.zeros(self._shape, int), owed))
+        elder = self.runners[parent]
+        elder.owed = min(max(elder.owed, self.tactics.cells_to_lead) + self.tactics.cells_a_child, elder.begun.size)
         while parent not in tracked:
             parent = self.runners[parent].parent or 0
         self._belief.add(number, parent, 2.0 if rewrite else 1.0)
@@ -123,7 +131,7 @@ class Race:
     @property
     def opened(self) -> bool:
         """Whether enough is known of the baseline to propose."""
-        return self.runners[0].cells + self.runners[0].errors >= self.runners[0].owed
+        return len(self.runners) > 1 or self.runners[0].cells + self.runners[0].errors >= self.runners[0].owed
 
     @property
     def flawless(self) -> bool:
@@ -161,12 +169,12 @@ class Race:
         return Trial(candidate, scenario, model, int(self.runners[candidate].begun[model, scenario]) + 1)
 
     def best(self) -> int:
-        """The leader, or a shorter wording that is as good and as well known."""
-        worth = dict(zip(self._belief.tracked, self._view.mean, strict=True))
-        cells = self.runners[self.leader].cells
-        equals = [c for c in worth if worth[c] >= worth[self.leader] - self.tactics.equal]
-        known = [c for c in equals if 2 * self.runners[c].cells >= cells or c == self.leader]
-        return min(known, key=lambda c: (self.runners[c].length, c != self.leader))
+        """The candidate that is most surely good, or a shorter one that is as good."""
+        view, least = self._view, self.tactics.cells_to_lead
+        able = [(row, c) for row, c in enumerate(self._belief.tracked) if c == 0 or self.runners[c].cells >= least]
+        worth = {c: view.mean[row] - self.tactics.caution * view.score(row)[1] for row, c in able}
+        equals = [c for c in worth if worth[c] >= max(worth.values()) - self.tactics.equal]
+        return min(equals, key=lambda c: (self.runners[c].length, -worth[c]))
 
     def lineage(self, candidate: int | None) -> list[int]:
         line = []
@@ -215,7 +223,7 @@ class _Worth:
 
     def score(self, row: int) -> tuple[float, float]:
         belief, slopes = self._belief, self._outlook.slopes[row].ravel() / 2
-        rows = slice(start := belief.scenarios + belief.size * row, start + belief.size)
+        rows = slice(start := belief.first + belief.size * row, start + belief.size)
         return float(self._outlook.rates[row].mean()), math.sqrt(slopes @ belief.cov[rows, rows] @ slopes)
 
     @cached_property
@@ -226,10 +234,10 @@ class _Worth:
     def _gaps(self) -> tuple[Floats, Floats]:
         """The covariance of each candidate's gap to the leader with everything, and its spread."""
         belief, count = self._belief, len(self._runners)
-        levels = belief.cov[belief.scenarios :].reshape(count, belief.size, -1)
+        levels = belief.cov[belief.first :].reshape(count, belief.size, -1)
         shared = np.einsum("cg,cgd->cd", self._slopes, levels)
         shared = shared - shared[self._leader]
-        own = np.einsum("cg,dcg->dc", self._slopes, shared[:, belief.scenarios :].reshape(count, count, -1))
+        own = np.einsum("cg,dcg->dc", self._slopes, shared[:, belief.first :].reshape(count, count, -1))
         return shared, np.sqrt(np.maximum(own.diagonal() - own[:, self._leader], 1e-12))
 
     @cached_property
@@ -259,13 +267,18 @@ class _Worth:
         own = (shared[rows[:, None, None], levels] + scenarios) ** 2 * self._clarity
         leaders = (shared[:, levels[self._leader]] + scenarios) ** 2 * self._clarity[self._leader]
         gap = (self.mean - self.mean[self._leader]) / spread
-        result: Floats = np.maximum(own, leaders).max((1, 2)) / spread * np.exp(-(np.minimum(gap, 0) ** 2) / 2)
+        result: Floats = np.maximum(own, leaders).max((1, 2)) / spread * self._hope(gap)
         return result
 
     @cached_property
     def promise_of_new(self) -> float:
         """The same for a child of the leader that has not been proposed yet."""
         belief, slopes, chance = self._belief, self._slopes[self._leader], self._outlook.chance[self._leader]
-        shared, levels = belief.edit @ slopes, belief.levels()[0] - belief.scenarios
+        shared, levels = belief.edit @ slopes, belief.levels()[0] - belief.first
         noise = self.variances[self._leader] + belief.edit.diagonal()[levels] + 1 / (chance * (1 - chance))
-        return float((shared[levels] ** 2 / noise).max() / math.sqrt(slopes @ shared))
+        spread = math.sqrt(slopes @ shared)
+        hope = max(0.3, float(self._hope(belief.mean[belief.scenarios] * slopes.sum() / spread)))
+        return float((shared[levels] ** 2 / noise).max() / spread * hope)
+
+    def _hope(self, gap: Floats) -> Floats:
+        return np.exp(-((np.minimum(gap, 0) / self._race.tactics.doubt) ** 2) / 2)
