@@ -37,6 +37,8 @@ class Access:
     rehearsal: bool = False
     named: str | None = None
     """The back end, where it is known from elsewhere than these variables."""
+    remote_credential: str | None = None
+    """The variable that pays, where workers hold it."""
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Access":
@@ -57,7 +59,8 @@ class Access:
     def credential(self) -> str | None:
         """The variable that pays, in Claude Code's order of precedence."""
         names = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
-        return f"CLAUDE_CODE_USE_{self.cloud}" if self.cloud else next((n for n in names if n in self.env), None)
+        local = next((name for name in names if name in self.env), self.remote_credential)
+        return f"CLAUDE_CODE_USE_{self.cloud}" if self.cloud else local
 
     @property
     def subscription(self) -> bool:

@@ -43,6 +43,8 @@ def api_fault(status: int | None, message: str) -> Fault:
 
 
 def fault_of(transcript: Transcript) -> Fault | None:
+    if any(call.failed and call.name != "Bash" and "ENOSPC" in (call.result or "") for call in transcript.calls):
+        return Fault("broken", "the sandbox's disk is full")
     if transcript.finished or transcript.ended == "settled":
         return None
     for event in transcript.of("rate_limit_event"):
@@ -55,7 +57,8 @@ def fault_of(transcript: Transcript) -> Fault | None:
         if result.get("is_error"):
             return api_fault(result.get("api_error_status"), str(result.get("result") or result.get("errors") or ""))
     if transcript.ended == "timeout":
-        return Fault("broken", TIME_CAP)
+        waiting = transcript.events and transcript.events[-1].get("error_status") in (429, 529)
+        return Fault("busy", "the provider is busy") if waiting else Fault("broken", TIME_CAP)
     return Fault("broken", "Claude Code crashed", transcript.stderr)
 
 

@@ -15,7 +15,7 @@ ROOT = "/sandbox"
 """What the sandbox's real path is replaced with."""
 FORMAT = 1
 Event = dict[str, Any]
-Ending = Literal["finished", "settled", "timeout"]
+Ending = Literal["finished", "settled", "timeout", "lost"]
 _MEMORY = re.compile(r"^home/\.claude/projects/[^/]+/memory(?=/|$)")
 
 

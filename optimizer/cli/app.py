@@ -34,6 +34,8 @@ Hours = Annotated[float | None, typer.Option(metavar="N", help="Run for at most 
 Until = Annotated[str | None, typer.Option(metavar="HH:MM", help="Be done by this local time.")]
 Cells = Annotated[int | None, typer.Option(min=1, metavar="N", help="Run at most this many cells.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with a run that was stopped.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run cells on this Dask scheduler's workers.")]
+OnFinish = Annotated[str | None, typer.Option(metavar="CMD", help="Run this at the end, with the JSON as its input.")]
 Wording = Annotated[str | None, typer.Option("--candidate", metavar="C", help="A candidate, such as c3 or best.")]
 
 

@@ -7,6 +7,7 @@ import typer
 
 from optimizer.cli import app as flags
 from optimizer.cli.app import Json, app, command, emit, options, workspace_root
+from optimizer.workflows.finish import then
 
 
 @app.command()
@@ -48,6 +49,8 @@ def tune(
     models: flags.Models = None,
     reps: flags.Reps = None,
     run: flags.RunId = None,
+    cluster: flags.Cluster = None,
+    on_finish: flags.OnFinish = None,
     as_json: Json = False,
 ) -> None:
     """Search for better wording within your limits, then confirm it."""
@@ -61,9 +64,10 @@ def tune(
     if plan:
         planned = workflow.plan(root, options(context), wanted)
         return emit(as_json, {**vars(planned), "rehearsal": rehearse}, plan_lines(planned))
-    with watching() as progress:
+    with then(on_finish) as facts, watching() as progress:
         story = workflow.tune(root, options(context), wanted, progress)
-    emit(as_json, run_facts(story), [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
+        facts |= run_facts(story)
+    emit(as_json, facts, [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
 
 
 @app.command()
@@ -80,6 +84,8 @@ def confirm(
     models: flags.Models = None,
     reps: flags.Reps = None,
     run: flags.RunId = None,
+    cluster: flags.Cluster = None,
+    on_finish: flags.OnFinish = None,
     as_json: Json = False,
 ) -> None:
     """Test a run's best wording on the full grid, then on the reserve."""
@@ -89,10 +95,10 @@ def confirm(
     from optimizer.workflows import measure
 
     root = workspace_root(context)
-    with watching() as progress:
+    with then(on_finish) as facts, watching() as progress:
         story = measure.confirm(root, options(context), candidate, progress)
-    data = {**run_facts(story), **(story.run.confirmation or {})}
-    emit(as_json, data, [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
+        facts |= {**run_facts(story), **(story.run.confirmation or {})}
+    emit(as_json, facts, [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
 
 
 @app.command()
@@ -109,6 +115,8 @@ def grid(
     models: flags.Models = None,
     reps: flags.Reps = None,
     run: flags.RunId = None,
+    cluster: flags.Cluster = None,
+    on_finish: flags.OnFinish = None,
     as_json: Json = False,
 ) -> None:
     """Measure one wording on every run-set scenario, model and rep."""
@@ -117,8 +125,8 @@ def grid(
     from optimizer.workflows import measure
 
     root = workspace_root(context)
-    with watching() as progress:
-        result = measure.grid(root, options(context), candidate, progress)
+    with then(on_finish) as result, watching() as progress:
+        result |= measure.grid(root, options(context), candidate, progress)
     stopped = [f"Stopped: {result['reason']}. Resume with a higher limit: {command(root, 'grid --resume')}"]
     emit(as_json, result, [*terminal.grid(result), *stopped * bool(result["stopped"])])
 

@@ -4,7 +4,26 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import Json, RunId, app, emit, workspace_root
+from optimizer.cli.app import Json, RunId, app, command, emit, workspace_root
+
+
+@app.command()
+def status(context: typer.Context, run: RunId = None, as_json: Json = False) -> None:
+    """Is it better, how sure, what changed, what did it cost, and what now?"""
+    from optimizer.history.archive import Archive
+    from optimizer.report import terminal
+    from optimizer.report.facts import next_step, run_facts
+
+    root = workspace_root(context)
+    archive = Archive(root)
+    if not run and not archive.ledger.runs() and not archive.runs():
+        return emit(as_json, {"run": None, "running": False}, [f"No run yet. Next: {command(root, 'tune --rehearse')}"])
+    running = archive.is_running()
+    story = archive.story(archive.find(run) if running else archive.latest(run))
+    running = running and story.run.stopped is None and story.run.phase != "done"
+    step = command(root, "status" if running else next_step(story.run))
+    data = {**run_facts(story), "running": running, "phase": story.run.phase, "next": step}
+    emit(as_json, data, [*terminal.status(story, running=running), f"Next      {step}"])
 
 
 @app.command()

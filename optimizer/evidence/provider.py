@@ -43,7 +43,7 @@ class Provider:
 
     def __post_init__(self) -> None:
         self.scheduler.deadline = self.budget.deadline
-        keyed = self.access.credential == "ANTHROPIC_API_KEY"
+        keyed = self.access.credential == "ANTHROPIC_API_KEY" and not self.access.remote_credential
         self._text: TextModel = SdkModel(self.access) if keyed else CliModel(self.executor, self.scheduler.stop)
 
     def run(self, job: Job, item: str, inspect: Callable[[Transcript, Fault | None], Fault | None]) -> Attempts:
@@ -60,7 +60,7 @@ class Provider:
                 usd, seconds = max(hold.usd - dearest / 2, 1e-6), min(job.caps.seconds, self.budget.left.seconds)
                 caps = job.caps.model_copy(update={"usd": usd, "seconds": seconds})
                 tries.transcript = self.executor.run(replace(job, caps=caps), self.scheduler.stop)
-                hold.spent = model.cost(tries.transcript)
+                hold.spent = dearest if tries.transcript.ended == "lost" else model.cost(tries.transcript)
             tries.usd += hold.spent
             self._dearest[job.model] = max(hold.spent, self._dearest.get(job.model, 0.0))
             if was_throttled(tries.transcript):

@@ -66,6 +66,10 @@ class Ledger:
         with self._lock:
             self.query("REPLACE INTO runs VALUES (?, ?, ?)", run.id, run.started, json.dumps(asdict(run)))
 
+    def delete_run(self, run: str) -> None:
+        for table, column in (("runs", "id"), ("candidates", "run"), ("uses", "run"), ("spend", "run")):
+            self.query(f"DELETE FROM {table} WHERE {column} = ?", run)
+
     def runs(self) -> list[Run]:
         """Oldest first."""
         return [Run(**json.loads(row[0])) for row in self.query("SELECT record FROM runs ORDER BY started")]

@@ -13,7 +13,7 @@ from optimizer.history.records import Standing
 if TYPE_CHECKING:
     from optimizer.evidence.plan import Plan
 
-REHEARSAL = "REHEARSAL: a stand-in model answered. These figures are no evidence about Claude."
+REHEARSAL = "REHEARSAL: a stand-in model answered, so this is no evidence about Claude."
 
 
 def duration(seconds: float) -> str:

@@ -50,7 +50,7 @@ def banner(rehearsal: bool) -> View:
         yield line(REHEARSAL, "bold yellow")
 
 
-def diff(before: Wording, after: Wording, context: int | None = None) -> View:
+def diff(before: Wording, after: Wording, context: int | None = None, most: int | None = None) -> Iterator[Text]:
     """Marked as `git diff --word-diff` does, so that it reads without colour too."""
     for name, text in after.items():
         if text == before.get(name, ""):
@@ -67,6 +67,9 @@ def diff(before: Wording, after: Wording, context: int | None = None) -> View:
                     f"{{+{piece.lstrip()}+}}" if mark == "+" else f"[-{piece.lstrip()}-]",
                     "green" if mark == "+" else "red",
                 )
+        if most:
+            shown.plain = shown.plain.replace("\n", " ")
+            shown.truncate(most, overflow="ellipsis")
         yield shown
 
 
@@ -88,6 +91,10 @@ def cost(story: Story) -> str:
     return f"{dollars}, {story.cells} cells, {len(story.candidates) - 1} candidates, {duration(story.run.seconds)}"
 
 
+def estimate(story: Story, best: Candidate) -> str:
+    return f"Run-set estimate: {best.id} {score_text(best.standing)}, baseline {score_text(story.baseline.standing)}."
+
+
 def outcome(story: Story) -> View:
     run = story.run
     best = story.candidate(run.confirmation["candidate"] if run.confirmation else run.best)
@@ -95,9 +102,7 @@ def outcome(story: Story) -> View:
     yield line(f"Run {run.id}: {cost(story)}.")
     if run.reason:
         yield line(f"Stopped: {run.reason}.")
-    yield line(
-        f"Run-set estimate: {best.id} {score_text(best.standing)}, baseline {score_text(story.baseline.standing)}."
-    )
+    yield line(estimate(story, best))
     yield Text()
     if run.confirmation:
         yield from confirmation(run.confirmation)
@@ -105,6 +110,23 @@ def outcome(story: Story) -> View:
         yield line("Not confirmed: only the reserve can call a winner.", "yellow")
     yield Text()
     yield from diff(story.baseline.wording, best.wording)
+
+
+def status(story: Story, *, running: bool) -> View:
+    run, result = story.run, story.run.confirmation
+    best = story.candidate(result["candidate"] if result else run.best)
+    ended = run.reason or ("finished" if run.phase == "done" else "it was killed before it finished")
+    better, *sure = verdict_lines(result) if result else ["Not confirmed: only the reserve can call a winner."]
+    changed = Text("\n").join(diff(story.baseline.wording, best.wording, context=25, most=230))
+    rows = [
+        ("Run", f"{run.id}: {f'running ({run.phase})' if running else one_line(ended, 140)}"),
+        ("Better?", line(" ".join([better, *sure[:1]]), STYLES[result["verdict"]] if result else "")),
+        ("How sure", sure[-1] if sure else estimate(story, best)),
+        ("Changed", changed or "Nothing."),
+        ("Cost", cost(story)),
+    ]
+    yield from banner(run.rehearsal)
+    yield table(rows=rows)
 
 
 def grid(result: Mapping[str, Any]) -> View:

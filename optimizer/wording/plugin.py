@@ -26,12 +26,14 @@ class Plugin:
 
     @classmethod
     def read(cls, root: Path, surfaces: Mapping[str, Surface] | None = None, workspace: Path | None = None) -> "Plugin":
-        """A workspace inside the plugin is no part of it: it holds the answers."""
+        """A workspace or `evals/` inside the plugin is no part of it: they hold the answers."""
         if not root.is_dir():
             raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
 
         def is_workspace(path: Path) -> bool:
-            return path.is_dir() and (path.resolve() == workspace or (path / "wordopt.yaml").is_file())
+            return path.is_dir() and (
+                path.resolve() == workspace or path == root / "evals" or (path / "wordopt.yaml").is_file()
+            )
 
         return cls(root, read_tree(root, follow=True, skip=is_workspace), surfaces or {})
 

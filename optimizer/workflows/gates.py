@@ -1,7 +1,7 @@
 """The instrument proves itself for free before anything is spent."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from optimizer.evidence.grid import COLUMNS, row
 from optimizer.evidence.progress import Progress
 from optimizer.files.text import digest
 from optimizer.history.ledger import Ledger
+from optimizer.history.records import Candidate, Run
 from optimizer.report.plain import transcript_lines
 from optimizer.wording.surface import Wording
 from optimizer.wording.words import alike, fingerprint
@@ -51,26 +52,38 @@ def check(root: Path, progress: Progress) -> list[Gate]:
                 "or refresh it with `wordopt lock`"
             )
     binary = find_binary(prefer_bundled=False)
-    return [lock, *_free_gates(workspace, binary, workspace.baseline, progress, reuse=False)]
+    return [lock, *_free_gates(workspace, binary, workspace.baseline, progress)]
 
 
 def before_spending(session: Session, wording: Wording | None = None) -> None:
-    workspace = session.workspace
-    for gate in _free_gates(workspace, session.binary, wording or workspace.baseline, session.progress, reuse=True):
-        session.scheduler.check()
+    workspace, halted = session.workspace, session.scheduler.check
+    for gate in _free_gates(workspace, session.binary, wording or workspace.baseline, session.progress, halted):
+        halted()
         if gate.failures:
             raise CheckFailed("\n  ".join([f"gate {gate.gate} failed:", *gate.failures]), gate=gate.gate)
 
 
+def start_run(session: Session, run: Run, candidates: list[Candidate]) -> None:
+    """The run is stored first, so that it can be resumed from any moment; one that fails a gate never began."""
+    session.ledger.save_candidates(run.id, candidates)
+    session.ledger.save_run(run)
+    try:
+        before_spending(session, candidates[0].wording)
+    except (CheckFailed, BadInput):
+        session.ledger.delete_run(run.id)
+        raise
+
+
 def _free_gates(
-    workspace: Workspace, binary: Path, wording: Wording, progress: Progress, *, reuse: bool
+    workspace: Workspace, binary: Path, wording: Wording, progress: Progress, halted: Callable[[], None] | None = None
 ) -> Iterator[Gate]:
+    """Within a run, which gives `halted`, scenarios that conformed before are not proved again."""
     yield _scenarios(workspace)
     yield _self_test(workspace)
     lost = list(undelivered_surfaces(workspace, binary, wording))
     yield Gate("delivery", f"{len(wording)} surfaces, through the real binary", lost)
     if not lost:
-        yield _conformance(workspace, binary, progress, reuse)
+        yield _conformance(workspace, binary, progress, halted)
 
 
 def _scenarios(workspace: Workspace) -> Gate:
@@ -109,7 +122,7 @@ def _self_test(workspace: Workspace) -> Gate:
     return gate
 
 
-def _conformance(workspace: Workspace, binary: Path, progress: Progress, reuse: bool) -> Gate:
+def _conformance(workspace: Workspace, binary: Path, progress: Progress, halted: Callable[[], None] | None) -> Gate:
     ledger, built = Ledger(workspace.root), (str(binary), binary.stat().st_mtime)
 
     def key(scenario: Scenario) -> str:
@@ -117,13 +130,15 @@ def _conformance(workspace: Workspace, binary: Path, progress: Progress, reuse: 
         return f"conforms {digest(built, workspace.run_digest(scenario), workspace.grade_digest(scenario), script)}"
 
     def prove(scenario: Scenario) -> list[str]:
+        if halted:
+            halted()
         problems = list(nonconformities(workspace, binary, scenario))
         ledger.remember(key(scenario), not problems)
         progress.finished()
         return problems
 
     gate = Gate("conformance", f"scripted agents on {len(workspace.run_set)} + {len(workspace.reserve)} scenarios")
-    scenarios = [s for s in workspace.scenarios.values() if not (reuse and ledger.recall(key(s)))]
+    scenarios = [s for s in workspace.scenarios.values() if not (halted and ledger.recall(key(s)))]
     if scenarios:
         progress.phase("conformance (free)", len(scenarios))
     sealed = 0

@@ -13,7 +13,7 @@ from optimizer.evidence.progress import Progress
 from optimizer.history.archive import Archive, Story
 from optimizer.history.records import Candidate, Cell, Run, Standing, wording_id
 from optimizer.wording.lint import lint
-from optimizer.workflows.gates import before_spending, canary
+from optimizer.workflows.gates import before_spending, canary, start_run
 from optimizer.workflows.session import Options, Session, open_session
 from optimizer.workflows.tune import confirm_best
 from optimizer.workspace.lock import open_locked
@@ -41,10 +41,12 @@ def grid(root: Path, options: Options, candidate: str | None, progress: Progress
     wording = archive.story(run).baseline.wording if run else wording_named(workspace, candidate, options.run)
     options = replace(options, rehearse=options.rehearse or bool(run and run.rehearsal))
     with open_session(workspace, options, progress) as session:
-        before_spending(session, wording)
-        run = session.resumed(run) if run else session.new_run("grid")
         subject = Candidate(0, None, wording, "baseline", f"The grid of {candidate or 'the baseline'}.")
-        session.ledger.save_candidates(run.id, [subject])
+        if run:
+            run = session.resumed(run)
+            before_spending(session, wording)
+        else:
+            start_run(session, run := session.new_run("grid"), [subject])
         orders = grid_orders(wording, workspace.run_set, run.models, run.reps, early=False)
 
         def measure() -> list[Cell]:

@@ -5,13 +5,14 @@ import os
 import secrets
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from optimizer.cells.access import Access, find_binary
+from optimizer.cells.cluster import ClusterExecutor
 from optimizer.cells.executor import Executor, LocalExecutor
 from optimizer.cells.price import Model
 from optimizer.cells.scheduler import Scheduler
@@ -31,7 +33,7 @@ from optimizer.evidence.provider import Provider
 from optimizer.history.ledger import Ledger
 from optimizer.history.record import Record
 from optimizer.history.records import Run
-from optimizer.history.repo import Repo
+from optimizer.history.repo import GitFailed, Repo
 from optimizer.rehearsal.probe import resolve
 from optimizer.rehearsal.server import serve
 from optimizer.rehearsal.standin import StandIn
@@ -51,6 +53,7 @@ class Options:
     limits: Limits = field(default_factory=Limits)
     resume: bool = False
     run: str | None = None
+    cluster: str | None = None
 
 
 class Session:
@@ -107,7 +110,8 @@ class Session:
         if access.rehearsal:
             return say(REHEARSAL_NOTICE)
         kind = " (a subscription, so dollars are notional)" if access.subscription else ""
-        say(f"Paying with {access.credential}{kind} at {access.backend}, through {self.binary}.")
+        through = "on the workers" if access.remote_credential else f"through {self.binary}"
+        say(f"Paying with {access.credential}{kind} at {access.backend}, {through}.")
         if "CLAUDE_CODE_OAUTH_TOKEN" in access.env and not access.subscription:
             say(f"Warning: {access.credential} overrides CLAUDE_CODE_OAUTH_TOKEN. Unset it to use your subscription.")
 
@@ -164,11 +168,15 @@ class Session:
             if isinstance(error, WordoptError):
                 error.data["run"] = run.id
             error.add_note(f"Finished cells are saved. To go on: wordopt {verb} --resume --run {run.id}")
+            with contextlib.suppress(OSError, sqlite3.Error, GitFailed):  # A full disk must not hide the first error.
+                self._save(run)
             raise
-        finally:
-            self.ledger.save_run(run)
-            if run.kind == "tune":
-                self.record.save_run(self.ledger, run)
+        self._save(run)
+
+    def _save(self, run: Run) -> None:
+        self.ledger.save_run(run)
+        if run.kind == "tune":
+            self.record.save_run(self.ledger, run)
 
 
 def processors() -> int:
@@ -196,13 +204,21 @@ def open_session(
     workspace: Workspace, options: Options, progress: Progress, *, spends: bool = True, writes: bool = True
 ) -> Iterator[Session]:
     with contextlib.ExitStack() as stack:
-        if options.rehearse:
-            access = Access.loopback(stack.enter_context(serve(StandIn())))
-        else:
-            access = Access.from_environment().required() if spends else Access.from_environment()
+        access = (
+            Access.loopback(stack.enter_context(serve(StandIn()))) if options.rehearse else Access.from_environment()
+        )
+        cluster = None
+        if options.cluster:
+            cluster = ClusterExecutor(options.cluster, access if options.rehearse else None)
+            stack.callback(cluster.close)
+            access, options = cluster.access, replace(options, jobs=options.jobs or cluster.threads)
+        if spends:
+            access.required()
         if writes:
             stack.enter_context(exclusive(workspace.root))
         session = Session(workspace, access, options, progress)
+        if cluster:
+            session.executor = cluster
         _ = session.repo.prefix  # Refuse a folder with no repository before anything is spent.
         stack.enter_context(_signals(session.scheduler))
         if spends:

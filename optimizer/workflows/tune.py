@@ -30,7 +30,7 @@ from optimizer.search.lab import USER, BenchLab
 from optimizer.search.loop import search
 from optimizer.search.proposers import proposers_for
 from optimizer.wording.lint import lint
-from optimizer.workflows.gates import before_spending, canary
+from optimizer.workflows.gates import before_spending, canary, start_run
 from optimizer.workflows.session import Options, Session, open_session
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.mirror import read_wording
@@ -62,7 +62,9 @@ def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> St
             run = _new_run(session, wanted)
         else:
             run = session.resumed(archive.adopt(run).run)
-            if options.limits.given() and not run.confirmation:
+            before_spending(session)
+            # More budget goes to the search, unless a confirmation has begun and may have opened the reserve.
+            if options.limits.given() and run.phase != "confirm" and not run.confirmation:
                 run.options.pop("searched", None)
             run.options["confirm"] &= wanted.confirm
             run.options["proposer_cmd"] = wanted.proposer_cmd or run.options["proposer_cmd"]
@@ -95,8 +97,7 @@ def _new_run(session: Session, wanted: Search) -> Run:
         if problem := lint(wording, workspace.plugin, tasks, (candidate.wording for candidate in candidates)):
             raise BadInput(f"{path}: {problem}")
         candidates.append(Candidate(len(candidates), "c0", wording, USER, f"Entered from {path.name}."))
-    before_spending(session)
-    session.ledger.save_candidates(run.id, candidates)
+    start_run(session, run, candidates)
     return run
 
 
@@ -140,7 +141,7 @@ def _night(session: Session, bench: Bench) -> None:
     planner = _Planner(session, run, budget)
     if bench.basis != run.basis and not run.confirmation:
         run.options.pop("searched", None)
-    session.begin(bench, "search")
+    session.begin(bench, run.phase if "searched" in run.options else "search")
     if "searched" not in run.options:
         _search(session, bench, planner)
     run.stopped, run.reason = run.options["searched"]

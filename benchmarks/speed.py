@@ -1,0 +1,92 @@
+"""A grid's wall-clock time beside a bare loop of the same calls, and beside `claude plugin eval`.
+
+The grid's time is the whole command, start-up and per-run gates included. `wordopt check` has run before,
+so the conformance gate, which is paid once for each lock, is not in it.
+
+    python benchmarks/speed.py
+"""
+
+import json
+import shutil
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from rig import BINARY, always_right, environment, make_workspace, seconds, wordopt
+
+from optimizer.cells import process
+from optimizer.cells.access import Access
+from optimizer.cells.job import cell_job
+from optimizer.files.tree import write_tree
+from optimizer.rehearsal.request import Request
+from optimizer.rehearsal.server import Reply, serve
+from optimizer.workflows.export import export
+from optimizer.workspace.lock import open_locked
+
+SCENARIOS, REPS, LATENCY = 24, 6, 2.0
+
+
+def slow(request: Request) -> Reply:
+    time.sleep(LATENCY)
+    return always_right(request)
+
+
+def grid(root: Path, url: str, jobs: int) -> float:
+    """In a copy, since a second grid in one workspace would reuse the first one's cells."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy, env = shutil.copytree(root, Path(scratch, "copy")), environment(Path(scratch, "home"), url)
+        results = []
+        taken = seconds(lambda: results.append(wordopt(copy, env, "grid", "-j", jobs, "--reps", REPS)))
+    assert results[0]["passed"] == SCENARIOS * REPS
+    return taken
+
+
+def bare_loop(root: Path, url: str, jobs: int) -> float:
+    """Its folders are built before the clock starts, and its output is thrown away."""
+    workspace = open_locked(root)
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {}
+        for number, scenario in enumerate(workspace.run_set * REPS):
+            folders[folder := Path(scratch, str(number))] = job = cell_job(
+                workspace, workspace.baseline, scenario, "sonnet"
+            )
+            write_tree(folder, job.files)
+            for name in ("project", "home", "tmp"):
+                (folder / name).mkdir()
+
+        def call(folder: Path) -> None:
+            job = folders[folder]
+            task = json.dumps({"type": "user", "message": {"role": "user", "content": job.turns[0]}}).encode()
+            env, arguments = (
+                process.environment(Access.loopback(url), job, folder),
+                process.command(BINARY, job, folder),
+            )
+            subprocess.run(
+                arguments, input=task, env=env, cwd=folder / "project", stdout=subprocess.DEVNULL, check=True
+            )
+
+        with ThreadPoolExecutor(jobs) as pool:
+            return seconds(lambda: list(pool.map(call, folders)))
+
+
+def plugin_eval(root: Path, url: str) -> float:
+    """At `-j 8`, the most that it allows."""
+    export(open_locked(root), None)
+    flags = f"--trust-plugin --no-publish --ablation none --model sonnet --runs {REPS} -j 8".split()
+    arguments, env = [BINARY, "plugin", "eval", root / "plugin", *flags], environment(root.parent / "home", url)
+    return seconds(lambda: subprocess.run(arguments, env=env, cwd=root.parent, capture_output=True, check=True))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, serve(always_right) as quick, serve(slow) as lagging:
+        root = make_workspace(Path(folder, "workspace"), SCENARIOS)
+        wordopt(root, environment(Path(folder, "home")), "check")
+        for label, url, jobs in (("no latency", quick, 2), (f"{LATENCY:g} s latency", lagging, 8)):
+            ours, bare = grid(root, url, jobs), bare_loop(root, url, jobs)
+            print(f"{label}, -j {jobs}: grid {ours:.1f} s, bare loop {bare:.1f} s: {ours / bare:.2f}×", flush=True)
+        ours, theirs = grid(root, lagging, 32), plugin_eval(root, lagging)
+        print(
+            f"{LATENCY:g} s latency: grid -j 32 {ours:.1f} s, claude plugin eval {theirs:.1f} s: {theirs / ours:.2f}× as fast"
+        )

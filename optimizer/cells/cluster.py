@@ -1,0 +1,95 @@
+"""Cells on Dask workers. A job carries its own files, and a worker pays with its own credential."""
+
+import contextlib
+import threading
+import time
+import uuid
+from functools import cache
+from typing import Any
+
+from optimizer.cells import process
+from optimizer.cells.access import Access, find_binary
+from optimizer.cells.job import Job
+from optimizer.cells.sandbox import sandbox_home, sweep
+from optimizer.cells.transcript import Transcript
+from optimizer.errors import BadInput, ProviderStop
+
+_WAIT_FOR_A_WORKER_SECONDS = 120
+
+
+class ClusterExecutor:
+    def __init__(self, address: str, rehearsal: Access | None) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise BadInput("--cluster needs Dask; install wordopt with its extra: pip install '.[cluster]'") from None
+        self._rehearsal, self._name = rehearsal, uuid.uuid4().hex
+        try:
+            self._client = distributed.Client(address, timeout=10, set_as_default=False)
+            self._client.wait_for_workers(1, timeout=30)
+            workers = self._client.run(_describe)
+        except Exception as error:
+            raise BadInput(
+                f"--cluster {address}: {error}; start `dask scheduler`, and `dask worker` where wordopt is installed"
+            ) from None
+        self.access = rehearsal or _shared_access(workers)
+        self.threads = sum(self._client.nthreads().values())
+
+    def run(self, job: Job, stop: threading.Event | None = None) -> Transcript:
+        from distributed import Event
+
+        name, deadline = uuid.uuid4().hex, time.monotonic() + job.caps.seconds + _WAIT_FOR_A_WORKER_SECONDS
+        future = self._client.submit(_work, job, self._rehearsal, name, self._name, key=f"cell-{name}")
+        try:
+            while time.monotonic() < deadline and not (stop and stop.is_set()):
+                with contextlib.suppress(TimeoutError):
+                    transcript: Transcript = future.result(timeout=0.5)
+                    return transcript
+            problem = "no worker answered"
+        except Exception as error:
+            problem = str(error)
+        finally:
+            with contextlib.suppress(Exception):
+                future.cancel()
+                Event(name, self._client).clear()
+        return Transcript(job.turns, [], ended="lost", stderr=problem)
+
+    def close(self) -> None:
+        from distributed import Event
+
+        with contextlib.suppress(Exception):
+            Event(self._name, self._client).set()
+            self._client.close()
+
+
+def _shared_access(workers: dict[str, tuple[str, str | None]]) -> Access:
+    for worker, (_, credential) in workers.items():
+        if credential is None:
+            message = f"worker {worker} has no credential; set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN there"
+            raise ProviderStop(message, stopped="provider")
+    (backend, credential), *_ = workers.values()
+    if any(other != backend for other, _ in workers.values()):
+        raise BadInput("the workers use different back ends, whose cells cannot be compared; give them one base URL")
+    return Access({}, named=backend, remote_credential=credential)
+
+
+def _describe() -> tuple[str, str | None]:
+    sweep(sandbox_home())
+    access = Access.from_environment()
+    return access.backend, access.credential
+
+
+@cache
+def _binary(rehearsal: bool) -> Any:
+    return find_binary(prefer_bundled=rehearsal)
+
+
+def _work(job: Job, rehearsal: Access | None, name: str, run: str) -> Transcript:
+    from distributed import Event
+
+    # Dask reruns the task of a dead worker by itself. The driver must know, since it pays for both.
+    if Event(name).is_set():
+        return Transcript(job.turns, [], ended="lost", stderr="its worker died")
+    Event(name).set()
+    access, ended = rehearsal or Access.from_environment(), Event(run)
+    return process.run(job, _binary(access.rehearsal), access, sandbox_home(), ended.is_set)
