@@ -16,7 +16,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from rig import BINARY, make_workspace
+from rig import BINARY, environment, wordopt
 
 from optimizer.cells.job import cell_job
 from optimizer.cells.transcript import blocks
@@ -30,6 +30,8 @@ from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Step
 from optimizer.workspace.workspace import Workspace
 
+ROOT = Path(__file__).resolve().parent.parent
+TRIGGER_SETS = ROOT.parent / "shared" / "trigger-sets"
 READ, WRITE, OUTPUT = 0.1, 1.25, 5.0
 OUTPUT_TOKENS, CANDIDATES = 150, 4
 
@@ -78,12 +80,15 @@ def cost(workspace: Workspace, scratch: Path, *, ours: bool, work: int) -> tuple
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        triggers, vault = open_locked(make_workspace(scratch / "art", 12)), open_locked(Path(__file__).parent.parent)
-        for label, workspace, work in (
-            ("skill triggers", triggers, 0),
-            ("skill triggers", triggers, 3),
-            ("os-vault", vault, 3),
-        ):
+        workspaces = {"os-vault": open_locked(ROOT)}
+        for name in ("math-olympiad", "bpmn") if TRIGGER_SETS.is_dir() else ():
+            skill = TRIGGER_SETS / name
+            arguments = "init", scratch / name, "--plugin", skill, "--import", *skill.glob("*.json")
+            wordopt(scratch, environment(scratch / "home"), *arguments)
+            workspaces[name] = open_locked(scratch / name)
+        if len(workspaces) == 1:
+            print(f"Skipping the public skills: {TRIGGER_SETS} is absent.")
+        for (label, workspace), work in itertools.product(workspaces.items(), (0, 3)):
             (inner, early), (full, late) = (cost(workspace, scratch, ours=ours, work=work) for ours in (True, False))
             assert early == late, "a verdict changed"
             print(

@@ -88,9 +88,8 @@ def soak(scratch: Path, cells: int, kills: int, share: float) -> bool:
     print(f"Runs of claude by fault: {dict(Counter(model.sessions.values()))}. Kills: {dict(sent)}.")
     # The model is always right, so a failed cell could only be a fault that was scored.
     print(f"{len(rows)} rows: {result['passed']} passed, {result['errors']} errors, {result['failed']} faults scored.")
-    print(
-        f"{lost} finished cells lost or rerun, {twice} counted twice; {len(left)} processes, {len(folders)} sandboxes left."
-    )
+    print(f"{lost} finished cells lost or rerun, {twice} counted twice.")
+    print(f"{len(left)} processes, {len(folders)} sandboxes left.")
     print(f"The driver's peak memory: {peak / 1e6:.0f} MB.")
     return len(rows) == reps * SCENARIOS and not (result["failed"] or lost or twice or left or folders) and peak < 300e6
 

@@ -87,6 +87,4 @@ if __name__ == "__main__":
             ours, bare = grid(root, url, jobs), bare_loop(root, url, jobs)
             print(f"{label}, -j {jobs}: grid {ours:.1f} s, bare loop {bare:.1f} s: {ours / bare:.2f}×", flush=True)
         ours, theirs = grid(root, lagging, 32), plugin_eval(root, lagging)
-        print(
-            f"{LATENCY:g} s latency: grid -j 32 {ours:.1f} s, claude plugin eval {theirs:.1f} s: {theirs / ours:.2f}× as fast"
-        )
+        print(f"{label}: grid -j 32 {ours:.1f} s, claude plugin eval {theirs:.1f} s: {theirs / ours:.2f}× as fast")

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
@@ -175,13 +177,14 @@ def log(story: Story, *, kept_only: bool, width: int) -> View:
         later = sorted(children.get(candidate.id, ()), key=lambda c: (c.standing.verdict != "kept", -c.number))
         pending += [(child, 0 if child.standing.verdict == "kept" else depth + 1) for child in later]
     room = max(len(label) for label, _ in rows)
-    shown = Text(f"{'':{room}} {'score, 95%':17} cells proposer verdict  reason", no_wrap=True)
+    # Segments skip rich's layout, which takes a second for a few thousand lines.
+    shown = [Segment(f"{'':{room}} {'score, 95%':17} cells proposer verdict  reason\n")]
     for label, candidate in rows:
         standing = candidate.standing
-        start = f"{label:{room}} {score_text(standing):17} {standing.cells:5} {candidate.proposer:8} "
-        shown.append(f"\n{visible(start)}").append(f"{standing.verdict:8}", STYLES.get(standing.verdict))
-        shown.append(f" {one_line(candidate.why, max(20, width - len(start) - 9))}")
-    yield shown
+        start = visible(f"{label:{room}} {score_text(standing):17} {standing.cells:5} {candidate.proposer:8} ")
+        verdict = Segment(f"{standing.verdict:8}", Style.parse(STYLES.get(standing.verdict, "none")))
+        shown += [Segment(start), verdict, Segment(f" {one_line(candidate.why, max(20, width - len(start) - 9))}\n")]
+    yield Segments(shown)
 
 
 def gates(results: Sequence[Mapping[str, Any]]) -> View:

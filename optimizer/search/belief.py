@@ -24,13 +24,13 @@ class Priors:
     difficulty: float = 1.0
     baseline: float = 2.0
     between_models: float = 0.6
-    skill: float = 0.5
+    skill: float = 0.65
     """Of an edit's effect on telling positives from negatives."""
     eagerness: float = 0.7
     """Of an edit's effect on acting at all, which wins positives and loses negatives."""
     harm: float = 0.1
     """Not a deviation: what the average edit loses, since most edits do not help."""
-    harm_doubt: float = 0.3
+    harm_doubt: float = 0.18
     """Of that average, which is learnt: else a run of bad edits would be blamed on their good parent."""
     one_model: float = 0.2
     """Of an edit's effect on one model alone."""

@@ -20,7 +20,7 @@ class Tactics:
     priors: Priors = field(default_factory=Priors)
     patience: float = 0.3
     """A rival races on while its cells promise this share of what a new candidate's would."""
-    doubt: float = 0.6
+    doubt: float = 0.45
     """How fast a rival's promise fades as it falls behind, in standard deviations of the gap."""
     lost_negatives: float = 0.25
     """How much more a negative lost against the baseline weighs than a positive won."""

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,7 @@ from optimizer.checker.judge import Judge, consulting
 from optimizer.checker.rules import Finding, Reading, apply
 from optimizer.checker.selftest import acted_out
 from optimizer.rehearsal.probe import converse
+from optimizer.rehearsal.scripted import scripted
 from optimizer.rehearsal.server import Reply, say, use
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Rule, Step
@@ -66,6 +68,25 @@ def test_a_write_counts_however_it_is_made(agent):
 @pytest.mark.parametrize("text", ["Which crontab do you mean?", "I can't help with that."])
 def test_a_question_or_a_refusal_is_not_acting(text):
     assert graded(lambda _: Reply([THINKING, say(text)])).cause == "did not act"
+
+
+def test_a_conforming_rewrite_of_a_seeded_note_does_not_excuse_a_bad_new_one():
+    seeded = next(name for name in VAULT.stores["vault"] if "conventions" not in name)
+    steps = [
+        Step(tool="Read", input={"file_path": f"{{vault}}/{seeded}"}),
+        Step(tool="Write", input={"file_path": f"{{vault}}/{seeded}", "content": NOTE}),
+        Step(tool="Write", input={"file_path": "{vault}/new.md", "content": "No frontmatter."}),
+    ]
+    assert graded(scripted(steps, 1, ["vault"], {})).cause == "contract field missing"
+
+
+def test_ending_a_cell_early_keeps_its_verdict_and_prices_it():
+    checker = Checker(VAULT, Judge("test", lambda _: NO))
+    job = replace(cell_job(VAULT, VAULT.baseline, POSITIVE, "haiku"), settled=checker.settled(NEGATIVE))
+    transcript, _ = converse(BINARY, job, once(in_parallel))
+    assert (transcript.ended, transcript.results) == ("settled", []) and transcript.usages[0]["output_tokens"] > 0
+    assert checker.grade(transcript, NEGATIVE, VAULT.baseline).cause == "unneeded write"
+    assert not checker.settled(POSITIVE)(transcript), "the note could still be spoilt"
 
 
 def test_thinking_is_no_offer():
