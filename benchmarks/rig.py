@@ -43,7 +43,7 @@ def environment(home: Path, url: str | None = None) -> dict[str, str]:
     home.mkdir(parents=True, exist_ok=True)
     paying = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": url} if url else {}
     own = {"HOME": str(home), "WORDOPT_CLAUDE": str(BINARY), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-    return {"PATH": os.environ["PATH"], **own, **paying}
+    return {"PATH": os.environ["PATH"], "PYTHONPATH": str(Path(__file__).resolve().parent.parent), **own, **paying}
 
 
 def command(root: Path, *arguments: object) -> list[str]:

@@ -65,6 +65,27 @@ def workspace(pristine, tmp_path):
     return shutil.copytree(pristine, tmp_path / "my работа")
 
 
+@pytest.fixture(scope="session")
+def confirmed_once(built_once, pristine):
+    from tests.support import GOOD, obedient, paying, proposer, wordopt
+
+    def build(root):
+        shutil.copytree(pristine, root)
+        with serve(obedient) as url:
+            command = proposer(root.with_suffix(".tools"), GOOD)
+            assert wordopt(root, "tune", "--cells", "60", "--proposer-cmd", command, "--json", env=paying(url)).json[
+                "winner"
+            ]
+
+    return built_once("confirmed", build)
+
+
+@pytest.fixture
+def confirmed(confirmed_once, tmp_path):
+    """A workspace whose paid run has a confirmed winner, and a critique of it."""
+    return shutil.copytree(confirmed_once, tmp_path / "my работа")
+
+
 @pytest.fixture
 def model():
     """Serves a responder on loopback, and gives the variables that pay for it and the requests that it got."""

@@ -128,7 +128,7 @@ def obedient(request):
     if not request.is_agent:
         if "<failures>" in request.turns[-1]:
             return Reply([say(f"<why>Name the cue.</why><surface>description</surface><text>{GOOD}</text>")])
-        return Reply([say(json.dumps({"why": "Fine.", "true": 1.0, "general": 1.0, "fair": 1.0}))])
+        return Reply([say(json.dumps({key: {"why": "Fine.", "true": 1, "general": 1, "fair": 1} for key in "AB"}))])
     wanted = "picture" in request.turns[0] and "picture" in request.skills.get("art:draw", "")
     return Reply([use("Skill", skill="art:draw") if wanted and not request.calls else say("Done.")])
 

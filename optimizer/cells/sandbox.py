@@ -50,13 +50,14 @@ def sandbox(home: Path, job: Job) -> Iterator[Path]:
         with _claim(home / str(number)) as root:
             if root is None:
                 continue
+            older = frozenset(psutil.pids())
             try:
                 for folder in ("project", "home/.claude", "tmp", *job.stores):
                     (root / folder).mkdir(parents=True)
                 write_tree(root, job.files)
                 yield root
             finally:
-                _clear(root)
+                _clear(root, older)
             return
 
 
@@ -84,18 +85,17 @@ def _claim(root: Path) -> Iterator[Path | None]:
         lock.release()
 
 
-def end_processes(root: Path, since: float = 0.0) -> None:
+def end_processes(root: Path, older: frozenset[int] = frozenset()) -> None:
     """Hooks and shell tools can leave the process group, but they keep the sandbox's HOME."""
-    for pid in psutil.pids():
+    for pid in set(psutil.pids()) - older:
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if process.create_time() >= since and process.environ().get("HOME") == str(root / "home"):
+            if process.environ().get("HOME") == str(root / "home"):
                 process.kill()
 
 
-def _clear(root: Path) -> None:
-    # Start times are derived from the boot time, which drifts: hence the wide margin.
-    end_processes(root, os.stat(root).st_mtime - 60 if root.exists() else 0.0)
+def _clear(root: Path, older: frozenset[int] = frozenset()) -> None:
+    end_processes(root, older)
     shutil.rmtree(root, ignore_errors=True)
     if root.exists():
         for folder, inner, files in os.walk(root):

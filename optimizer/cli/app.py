@@ -64,7 +64,12 @@ def root(
 def workspace_root(context: typer.Context) -> Path:
     from optimizer.workspace.config import find_root
 
-    return find_root(context.obj)
+    found = find_root(context.obj)
+    if (found / "runs" / "landing.json").exists():
+        from optimizer.workflows.monitor import recover
+
+        recover(found)
+    return found
 
 
 def command(root: Path, verb: str) -> str:

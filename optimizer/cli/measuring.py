@@ -1,13 +1,24 @@
 """Verbs that run cells."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from optimizer.cli import app as flags
 from optimizer.cli.app import Json, app, command, emit, options, workspace_root
 from optimizer.workflows.finish import then
+
+if TYPE_CHECKING:
+    from optimizer.history.archive import Story
+
+
+def _ending(root: Path, story: "Story", outcome: dict[str, Any] | None) -> list[Any]:
+    from optimizer.report import gate, terminal
+    from optimizer.report.facts import next_step
+
+    decided = [*gate.decision(outcome), ""] if outcome else []
+    return [*terminal.outcome(story), "", *decided, f"Next: {command(root, next_step(story.run, outcome))}"]
 
 
 @app.command()
@@ -21,15 +32,13 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """See the whole path for free, in a copy of the os-vault workspace."""
-    from optimizer.report import terminal
     from optimizer.report.facts import run_facts
     from optimizer.report.live import watching
     from optimizer.workflows.demo import demo as rehearsed
 
     with watching() as progress:
-        root, story = rehearsed(folder, options(context), progress)
-    view = [*terminal.outcome(story), "", f"Next: {command(root, 'log')}"]
-    emit(as_json, {**run_facts(story), "workspace": str(root)}, view)
+        root, story, outcome = rehearsed(folder, options(context), progress)
+    emit(as_json, {**run_facts(story, outcome), "workspace": str(root)}, _ending(root, story, outcome))
 
 
 @app.command()
@@ -54,8 +63,7 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Search for better wording within your limits, then confirm it."""
-    from optimizer.report import terminal
-    from optimizer.report.facts import next_step, run_facts
+    from optimizer.report.facts import run_facts
     from optimizer.report.live import watching
     from optimizer.report.plain import plan_lines
     from optimizer.workflows import tune as workflow
@@ -65,9 +73,9 @@ def tune(
         planned = workflow.plan(root, options(context), wanted)
         return emit(as_json, {**vars(planned), "rehearsal": rehearse}, plan_lines(planned))
     with then(on_finish) as facts, watching() as progress:
-        story = workflow.tune(root, options(context), wanted, progress)
-        facts |= run_facts(story)
-    emit(as_json, facts, [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
+        story, outcome = workflow.tune(root, options(context), wanted, progress)
+        facts |= run_facts(story, outcome)
+    emit(as_json, facts, _ending(root, story, outcome))
 
 
 @app.command()
@@ -89,8 +97,7 @@ def confirm(
     as_json: Json = False,
 ) -> None:
     """Test a run's best wording on the full grid, then on the reserve."""
-    from optimizer.report import terminal
-    from optimizer.report.facts import next_step, run_facts
+    from optimizer.report.facts import run_facts
     from optimizer.report.live import watching
     from optimizer.workflows import measure
 
@@ -98,7 +105,7 @@ def confirm(
     with then(on_finish) as facts, watching() as progress:
         story = measure.confirm(root, options(context), candidate, progress)
         facts |= {**run_facts(story), **(story.run.confirmation or {})}
-    emit(as_json, facts, [*terminal.outcome(story), "", f"Next: {command(root, next_step(story.run))}"])
+    emit(as_json, facts, _ending(root, story, None))
 
 
 @app.command()

@@ -12,7 +12,7 @@ def status(context: typer.Context, run: RunId = None, as_json: Json = False) -> 
     """Is it better, how sure, what changed, what did it cost, and what now?"""
     from optimizer.history.archive import Archive
     from optimizer.report import terminal
-    from optimizer.report.facts import next_step, run_facts
+    from optimizer.report.facts import gate_of, next_step, run_facts
 
     root = workspace_root(context)
     archive = Archive(root)
@@ -21,9 +21,10 @@ def status(context: typer.Context, run: RunId = None, as_json: Json = False) -> 
     running = archive.is_running()
     story = archive.story(archive.find(run) if running else archive.latest(run))
     running = running and story.run.stopped is None and story.run.phase != "done"
-    step = command(root, "status" if running else next_step(story.run))
-    data = {**run_facts(story), "running": running, "phase": story.run.phase, "next": step}
-    emit(as_json, data, [*terminal.status(story, running=running), f"Next      {step}"])
+    gate = gate_of(archive, story.run)
+    step = command(root, "status" if running else next_step(story.run, gate))
+    data = {**run_facts(story, gate), "running": running, "phase": story.run.phase, "next": step}
+    emit(as_json, data, [*terminal.status(story, gate, running=running), f"Next      {step}"])
 
 
 @app.command()

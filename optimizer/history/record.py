@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from filelock import FileLock
+
 from optimizer.errors import BadInput
 from optimizer.history.ledger import Ledger
 from optimizer.history.records import Run
@@ -47,12 +49,19 @@ class Record:
         self.commit({name: (json.dumps({"version": FORMAT, **entry}, indent=1) + "\n").encode()}, message)
 
     def commit(self, files: Mapping[str, bytes], message: str) -> None:
+        # Several workspaces may share the repository, and so the branch.
+        with FileLock(self.repo.folder / self.repo.line("rev-parse", "--git-common-dir") / "wordopt-record.flock"):
+            self._commit(files, message)
+
+    def _commit(self, files: Mapping[str, bytes], message: str) -> None:
         tips = self.tips()
         tip = tips[0] if tips else None
         for other in tips[1:]:
-            ours = self.repo.read_folder(tip or other, ".")
-            theirs = {name: data for name, data in self.repo.read_folder(other, ".").items() if name not in ours}
-            tip = self.repo.commit(tip, theirs, "Join the record of another clone\n", also=other)
+            whole = Repo(self.repo.top or self.repo.folder)
+            ours, theirs = (whole.read_folder(commit, ".") for commit in (tip or other, other))
+            # A file only ever grows: a chain gains entries, and an opening or a run its result.
+            newer = {name: data for name, data in theirs.items() if len(data) > len(ours.get(name, b""))}
+            tip = whole.commit(tip, newer, "Join the record of another clone\n", also=other)
         self.repo.point({BRANCH: self.repo.commit(tip, files, f"{message}\n")})
 
     def save_run(self, ledger: Ledger, run: Run) -> None:

@@ -1,4 +1,4 @@
-"""The stand-in's replies to the proposer and the judge, from the prompt alone."""
+"""The stand-in's replies to the proposer, the judge and the critic, from the prompt alone."""
 
 import json
 import random
@@ -15,6 +15,8 @@ def answer(request: Request, noise: random.Random) -> str:
     prompt = request.turns[-1] if request.turns else ""
     if "<known_answer>" in prompt:
         return _judge(prompt)
+    if "<version_A>" in prompt:
+        return _criticise(prompt)
     if "<failures>" in prompt:
         return _propose(prompt, noise)
     return "Done."
@@ -38,6 +40,21 @@ def _judge(prompt: str) -> str:
     else:
         yes = right
     return json.dumps({"why": "By word overlap.", "answer": yes, "right": yes and right})
+
+
+def _criticise(prompt: str) -> str:
+    fitted = terms(_element(prompt, "tasks")) - terms(_element(prompt, "plugin"))
+    review = {}
+    for name in "AB":
+        used = terms(_element(prompt, f"version_{name}"))
+        share = len(used & fitted) / max(1, len(used))
+        review[name] = {
+            "why": f"{share:.0%} of its words come from the tasks.",
+            "true": 1,
+            "general": round(1 - share, 2),
+            "fair": 1,
+        }
+    return json.dumps(review)
 
 
 def _propose(prompt: str, noise: random.Random) -> str:

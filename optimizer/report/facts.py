@@ -1,12 +1,14 @@
 """Runs and candidates as the objects that `--json` prints."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from optimizer.history.archive import Story
+from optimizer.history.archive import Archive, Story
 from optimizer.history.records import Candidate, Run
+from optimizer.promotion.audit import Audit, gate_state
 
 
-def run_facts(story: Story) -> dict[str, Any]:
+def run_facts(story: Story, gate: Mapping[str, Any] | None = None) -> dict[str, Any]:
     run, result = story.run, story.run.confirmation or {}
     return {
         "run": run.id,
@@ -22,8 +24,14 @@ def run_facts(story: Story) -> dict[str, Any]:
         "reason": run.reason,
         **{key: result.get(key) for key in ("verdict", "confidence", "gain")},
         "confirmation": run.confirmation,
+        **{key: (gate or {}).get(key) for key in ("decision", "commit")},
+        "applied": bool(gate and gate.get("applied")),
         "branch": f"wordopt/{run.id}",
     }
+
+
+def gate_of(archive: Archive, run: Run) -> dict[str, Any] | None:
+    return run.confirmation and gate_state(Audit(archive.record).entries(), run.id, run.confirmation["candidate"])
 
 
 def candidate_facts(candidate: Candidate) -> dict[str, Any]:
@@ -31,11 +39,13 @@ def candidate_facts(candidate: Candidate) -> dict[str, Any]:
     return own | vars(candidate.standing)
 
 
-def next_step(run: Run) -> str:
+def next_step(run: Run, gate: Mapping[str, Any] | None = None) -> str:
     if run.phase != "done":
         return f"{'confirm' if 'confirming' in run.options else run.kind} --resume"
     if run.kind == "grid":
         return "tune --plan"
     if run.confirmation is None and run.best != "c0":
         return "confirm"
-    return "log"
+    if gate is None:
+        return "promote" if run.confirmation and run.confirmation["opening"] else "log"
+    return "monitor" if gate.get("applied") else "log" if gate["decision"] == "discard" else "promote --approve"

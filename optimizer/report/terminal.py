@@ -114,7 +114,7 @@ def outcome(story: Story) -> View:
     yield from diff(story.baseline.wording, best.wording)
 
 
-def status(story: Story, *, running: bool) -> View:
+def status(story: Story, gate: Mapping[str, Any] | None, *, running: bool) -> View:
     run, result = story.run, story.run.confirmation
     best = story.candidate(result["candidate"] if result else run.best)
     ended = run.reason or ("finished" if run.phase == "done" else "it was killed before it finished")
@@ -126,6 +126,7 @@ def status(story: Story, *, running: bool) -> View:
         ("How sure", sure[-1] if sure else estimate(story, best)),
         ("Changed", changed or "Nothing."),
         ("Cost", cost(story)),
+        *([("Gate", f"{gate['decision']}, {'applied' if gate['applied'] else gate['reasons'][0]}.")] if gate else []),
     ]
     yield from banner(run.rehearsal)
     yield table(rows=rows)

@@ -20,6 +20,12 @@ def splice(data: bytes, surface: Surface, value: str) -> bytes:
     return (text[: place.start] + written + text[place.end :]).encode()
 
 
+def transplant(data: bytes, source: bytes, surface: Surface) -> bytes:
+    """The surface exactly as `source` spells it, quoting and folding included."""
+    (text, place), (theirs, original) = _find(data, surface), _find(source, surface)
+    return (text[: place.start] + theirs[original.start : original.end] + text[place.end :]).encode()
+
+
 def masked(data: bytes, surface: Surface) -> bytes:
     """The file with a fixed word for its surface, and so the same whatever the wording is."""
     text, place = _find(data, surface)

@@ -9,15 +9,16 @@ from optimizer.evidence.progress import Progress
 from optimizer.history.archive import Story
 from optimizer.workflows.examples import example_files
 from optimizer.workflows.init import create
+from optimizer.workflows.promote import Outcome
 from optimizer.workflows.session import Options
 from optimizer.workflows.tune import Search, tune
 
 CELLS = 330
 
 
-def demo(folder: Path | None, options: Options, progress: Progress) -> tuple[Path, Story]:
+def demo(folder: Path | None, options: Options, progress: Progress) -> tuple[Path, Story, Outcome | None]:
     root = (folder or Path(tempfile.mkdtemp(prefix="wordopt-demo-"))).resolve()
     create(root, example_files("os-vault"), own_repository=True)
     progress.say(f"A copy of the os-vault workspace is in {root}.")
     options = replace(options, rehearse=True, reps=options.reps or 1, limits=Limits(cells=CELLS))
-    return root, tune(root, options, Search(), progress)
+    return root, *tune(root, options, Search(), progress)

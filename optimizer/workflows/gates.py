@@ -9,18 +9,21 @@ from pathlib import Path
 from optimizer.cells.access import find_binary
 from optimizer.checker import selftest
 from optimizer.errors import BadInput, CheckFailed
-from optimizer.evidence import statistics
 from optimizer.evidence.bench import Bench, Order
 from optimizer.evidence.grid import COLUMNS, row
 from optimizer.evidence.progress import Progress
 from optimizer.files.text import digest
 from optimizer.history.ledger import Ledger
+from optimizer.history.record import Record
 from optimizer.history.records import Candidate, Run
+from optimizer.history.repo import Repo
+from optimizer.promotion.audit import Audit
 from optimizer.report.plain import transcript_lines
 from optimizer.wording.surface import Wording
 from optimizer.wording.words import alike, fingerprint
 from optimizer.workflows.conformance import acting_steps, nonconformities
 from optimizer.workflows.delivery import undelivered_surfaces
+from optimizer.workflows.init import reserve_warnings
 from optimizer.workflows.session import Session, processors
 from optimizer.workspace.lock import RELOCK, differences
 from optimizer.workspace.mirror import mirror_files
@@ -52,7 +55,14 @@ def check(root: Path, progress: Progress) -> list[Gate]:
                 "or refresh it with `wordopt lock`"
             )
     binary = find_binary(prefer_bundled=False)
-    return [lock, *_free_gates(workspace, binary, workspace.baseline, progress)]
+    return [lock, _audit(root), *_free_gates(workspace, binary, workspace.baseline, progress)]
+
+
+def _audit(root: Path) -> Gate:
+    try:
+        return Gate("audit", f"{len(Audit(Record(Repo(root))).entries())} entries")
+    except CheckFailed as error:
+        return Gate("audit", failures=[str(error)])
 
 
 def before_spending(session: Session, wording: Wording | None = None) -> None:
@@ -78,7 +88,7 @@ def _free_gates(
     workspace: Workspace, binary: Path, wording: Wording, progress: Progress, halted: Callable[[], None] | None = None
 ) -> Iterator[Gate]:
     """Within a run, which gives `halted`, scenarios that conformed before are not proved again."""
-    yield _scenarios(workspace)
+    yield _scenarios(workspace, advise=halted is None)
     yield _self_test(workspace)
     lost = list(undelivered_surfaces(workspace, binary, wording))
     yield Gate("delivery", f"{len(wording)} surfaces, through the real binary", lost)
@@ -86,7 +96,7 @@ def _free_gates(
         yield _conformance(workspace, binary, progress, halted)
 
 
-def _scenarios(workspace: Workspace) -> Gate:
+def _scenarios(workspace: Workspace, *, advise: bool) -> Gate:
     gate = Gate("scenarios", f"{len(workspace.run_set)} in the run-set, {len(workspace.reserve)} in the reserve")
     for scenarios in (workspace.run_set, workspace.reserve):
         pairs = defaultdict(list)
@@ -104,9 +114,8 @@ def _scenarios(workspace: Workspace) -> Gate:
         if any(alike(own, other) for other in held_out):
             name = workspace.file_of[scenario.id]
             gate.failures.append(f"{name}: is a duplicate or near-duplicate of a reserve task; remove or rewrite it")
-    positives = sum(scenario.positive for scenario in workspace.reserve)
-    cells = len(workspace.config.models) * workspace.config.reps
-    gate.warnings += filter(None, [statistics.weakness(positives, len(workspace.reserve) - positives, cells)])
+    if advise:
+        gate.warnings += reserve_warnings(workspace)
     return gate
 
 

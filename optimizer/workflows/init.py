@@ -70,8 +70,6 @@ def lock(root: Path, reason: str) -> dict[str, Any]:
     write_mirror(root, workspace.baseline)
     if changed:
         write_lock(workspace, reason)
-    positives, config = sum(scenario.positive for scenario in workspace.reserve), workspace.config
-    weak = weakness(positives, len(workspace.reserve) - positives, len(config.models) * config.reps)
     return {
         "surfaces": workspace.baseline,
         "scenarios": len(workspace.run_set),
@@ -80,5 +78,11 @@ def lock(root: Path, reason: str) -> dict[str, Any]:
         "digests": workspace.digests,
         "changed": [line for line in changed if not line.startswith(LOCK)],
         "written": bool(changed),
-        "warnings": [weak] if weak else [],
+        "warnings": reserve_warnings(workspace) if workspace.run_set else [],
     }
+
+
+def reserve_warnings(workspace: Workspace) -> list[str]:
+    positives, config = sum(scenario.positive for scenario in workspace.reserve), workspace.config
+    weak = weakness(positives, len(workspace.reserve) - positives, len(config.models) * config.reps)
+    return [weak] if weak else []

@@ -31,6 +31,7 @@ from optimizer.search.loop import search
 from optimizer.search.proposers import proposers_for
 from optimizer.wording.lint import lint
 from optimizer.workflows.gates import before_spending, canary, start_run
+from optimizer.workflows.promote import Outcome, act, weigh
 from optimizer.workflows.session import Options, Session, open_session
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.mirror import read_wording
@@ -53,7 +54,7 @@ def plan(root: Path, options: Options, wanted: Search) -> Plan:
         return _Planner(session, run, session.budget(run)).plan()
 
 
-def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> Story:
+def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> tuple[Story, Outcome | None]:
     workspace, archive = open_locked(root), Archive(root)
     run = archive.find(options.run, "tune") if options.resume else None
     options = replace(options, rehearse=options.rehearse or bool(run and run.rehearsal))
@@ -74,7 +75,14 @@ def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> St
         except WordoptError as error:
             error.data |= run_facts(archive.story(run))
             raise
-    return archive.story(run)
+        story, outcome = archive.story(run), None
+        if run.confirmation:
+            try:
+                outcome = weigh(session, story, Limits(**run.limits))
+                outcome = act(session, story, outcome, approve=False)
+            except (BadInput, CheckFailed) as error:  # The night's result stands, whatever keeps it from landing.
+                progress.say(f"Warning: the gate stopped: {error}")
+    return archive.story(run), outcome
 
 
 def _new_run(session: Session, wanted: Search) -> Run:

@@ -41,6 +41,7 @@ class Config(Schema):
     caps: Caps = Caps()
     clauses: tuple[str, ...] = ()
     proposer_model: ModelName = "sonnet"
+    critic_model: ModelName | None = None
 
     @field_validator("surfaces")
     @classmethod

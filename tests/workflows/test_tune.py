@@ -7,6 +7,7 @@ from tests.support import DESCRIPTION, GOOD, KEY, SECRET, git, obedient, propose
 def test_the_demo_goes_from_baseline_to_a_reserve_verdict(demo):
     out, status = demo.with_suffix(".out").read_text(), wordopt(demo, "log", "--json").json
     assert "REHEARSAL" in out and "reserve cells" in out and "{+" in out and "Next: wordopt -C" in out
+    assert out.index("{+") < out.index("Gate: ") and "(a dry run)" in out
     assert "search: " in demo.with_suffix(".err").read_text()
     assert {candidate["proposer"] for candidate in status["candidates"]} == {"baseline", "dspy", "optuna"}
     assert git(demo, "status", "--porcelain") == ""
@@ -38,7 +39,8 @@ def test_a_paid_run_confirms_a_true_gain_and_shows_the_reserve_to_no_one_else(wo
         assert trailers[:4] == ["Proposer", "Score", "Cells", "Verdict"]
 
     shown = [SECRET in json.dumps(request.body) for request in requests]
-    assert all(shown[shown.index(True) :]) and all(r.is_agent for r, seen in zip(requests, shown, strict=True) if seen)
+    assert all(shown[shown.index(True) : -2]) and not any(shown[-2:]), "only the critic comes after the reserve"
+    assert all(r.is_agent for r, seen in zip(requests, shown, strict=True) if seen)
     assert any(not request.is_agent for request in requests)
     everything = git(workspace, "log", "-p", "--all", "--not", "main") + done.out + done.err
     assert SECRET not in everything and KEY not in everything

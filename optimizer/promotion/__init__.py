@@ -1,0 +1,1 @@
+"""The gate, the critic, landing a change, the audit log and the ramp."""

@@ -1,0 +1,97 @@
+"""A new wording as one commit in the plugin's own repository. Making it moves no ref and no file."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from optimizer.errors import BadInput, CheckFailed
+from optimizer.history.repo import Repo
+from optimizer.wording import splice
+from optimizer.wording.plugin import MANIFEST, Plugin
+from optimizer.wording.surface import Wording
+from optimizer.workspace.mirror import mirror_files
+
+
+@dataclass(frozen=True)
+class Change:
+    repo: Repo
+    """At the top of the plugin's repository."""
+    base: str
+    commit: str
+    plugin: Plugin
+    """The plugin with the commit's files in it."""
+
+
+def plugin_repo(plugin: Plugin) -> Repo:
+    top = Repo(plugin.root).top
+    if top is None:
+        raise BadInput(
+            f"{plugin.root.resolve()}: is in no git repository, so there is no state to go back to; "
+            "run `git init` there, commit the plugin, and try again"
+        )
+    return Repo(top)
+
+
+def path_in(repo: Repo, path: Path) -> str:
+    return path.resolve().relative_to(repo.folder).as_posix()
+
+
+def wording_at(repo: Repo, commit: str, plugin: Plugin, names: Wording) -> dict[str, str | None]:
+    """These surfaces as they stand in a commit; None where one cannot be read."""
+
+    def read(name: str) -> str | None:
+        surface = plugin.surfaces[name]
+        data = repo.read(commit, path_in(repo, plugin.root / surface.file))
+        return None if data is None else splice.read(data, surface)
+
+    found: dict[str, str | None] = dict.fromkeys(names)
+    for name in names:
+        try:
+            found[name] = read(name)
+        except (BadInput, KeyError, ValueError):
+            continue
+    return found
+
+
+def prepare(
+    plugin: Plugin, workspace: Path, old: Wording, new: Wording, message: str, bytes_of: str | None = None
+) -> Change:
+    """`bytes_of` names a commit whose own spelling of the new wording is to be restored."""
+    repo = plugin_repo(plugin)
+    base = repo.resolve("HEAD")
+    for name, text in wording_at(repo, base or "HEAD", plugin, old).items():
+        if base is None or text != old[name]:
+            file = plugin.root.resolve() / plugin.surfaces[name].file
+            raise CheckFailed(f"{file}: the wording to be replaced is not what HEAD holds; commit the plugin first")
+    assert base is not None
+    files: dict[str, bytes] = {}
+    for name, text in new.items():
+        surface = plugin.surfaces[name]
+        path = path_in(repo, plugin.root / surface.file)
+        data, source = files.get(surface.file) or repo.read(base, path) or b"", bytes_of and repo.read(bytes_of, path)
+        files[surface.file] = splice.transplant(data, source, surface) if source else splice.splice(data, surface, text)
+    manifest = MANIFEST in plugin.files and (
+        files.get(MANIFEST) or repo.read(base, path_in(repo, plugin.root / MANIFEST))
+    )
+    if manifest:
+        files[MANIFEST] = bump_patch(manifest)
+    committed = {path_in(repo, plugin.root / name): data for name, data in files.items()}
+    if Repo(workspace).top == repo.folder:
+        for name, data in mirror_files(new).items():
+            # A mirror that the user is editing stays out of it.
+            path = path_in(repo, workspace / name)
+            if repo.read(base, path) is not None and not repo.line("status", "--porcelain", "--", path):
+                committed[path] = data
+    loaded = {**plugin.files, **{name: replace(plugin.files[name], data=data) for name, data in files.items()}}
+    return Change(repo, base, repo.commit(base, committed, message), replace(plugin, files=loaded))
+
+
+def bump_patch(manifest: bytes) -> bytes:
+    """Installed plugins are cached by version, so users get new wording only with a new one."""
+    version = json.loads(manifest).get("version")
+    for found in re.finditer(rb'"version"\s*:\s*"v?\d+\.\d+\.(\d+)', manifest):
+        bumped = manifest[: found.start(1)] + b"%d" % (int(found[1]) + 1) + manifest[found.end(1) :]
+        if json.loads(bumped).get("version") != version:
+            return bumped
+    return manifest
