@@ -1,13 +1,11 @@
 """Why a run is no evidence, and so what to do about it."""
 
-import contextlib
-import json
 from dataclasses import dataclass
 from typing import Literal
 
 from optimizer.cells.transcript import Transcript
 from optimizer.files.text import one_line
-from optimizer.wording.surface import PLACEHOLDER, Wording
+from optimizer.wording.surface import Wording, arrives
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
 
@@ -71,32 +69,17 @@ def undelivered(transcript: Transcript, workspace: Workspace, wording: Wording, 
     plugin = workspace.plugin
     if not transcript.init:
         return None
-    if plugin.name not in (loaded.get("name") for loaded in transcript.init.get("plugins") or ()):
+    if plugin.layout != "project" and plugin.name not in (
+        loaded.get("name") for loaded in transcript.init.get("plugins") or ()
+    ):
         return Fault("broken", "plugin not loaded", str(transcript.init.get("plugin_errors") or ""))
-    hooks = [hook for hook in transcript.of("system", "hook_response") if hook.get("hook_event") == "SessionStart"]
-    for hook in hooks:
+    for hook in transcript.hooks:
         if hook.get("outcome") != "success":
             return Fault("broken", "hook failed", f"exit {hook.get('exit_code')}: {hook.get('stderr', '')[-150:]}")
-    printed = "\n".join(hook_context(str(hook.get("stdout", ""))) for hook in hooks)
     project = workspace.fixtures[scenario.id].files
     for name, text in wording.items():
         surface = plugin.surfaces[name]
         speaks = surface.only_with is None or any(path.startswith(surface.only_with) for path in project)
-        if surface.kind == "hook_note" and speaks and not arrives(text, printed):
+        if surface.kind == "hook_note" and speaks and not arrives(text, transcript.hook_context):
             return Fault("broken", "hook did not print the note", name)
     return None
-
-
-def hook_context(stdout: str) -> str:
-    """What Claude Code passes on to the model of a SessionStart hook's output."""
-    if not stdout.lstrip().startswith("{"):
-        return stdout
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        return str(json.loads(stdout)["hookSpecificOutput"]["additionalContext"])
-    return ""
-
-
-def arrives(text: str, received: str) -> bool:
-    """Whether all of `text` is in `received`, but for white space and what placeholders became."""
-    whole = " ".join(received.split())
-    return all(" ".join(part.split()) in whole for part in PLACEHOLDER.split(text))

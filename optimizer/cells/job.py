@@ -1,14 +1,17 @@
 """What one `claude -p` run needs, as plain data that can travel to another machine."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from optimizer.cells.transcript import ROOT, Transcript
 from optimizer.files.tree import File, Tree, moved
+from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Wording
 from optimizer.workspace.config import Caps
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
+
+INSTRUCTIONS = "project/CLAUDE.md"
 
 
 @dataclass(frozen=True)
@@ -26,18 +29,25 @@ class Job:
     """Says that the verdict can no longer change, so that the run may end."""
 
 
-def plugin_flags(folder: str) -> list[str]:
-    # Without the second flag `acceptEdits` denies reads of the plugin's own files.
-    return ["--plugin-dir", f"{ROOT}/{folder}", "--allowedTools", f"Read(/{ROOT}/{folder}/**)"]
+def plugin_job(plugin: Plugin, wording: Wording, fixture: Tree | None = None, rivals: Sequence[Plugin] = ()) -> Job:
+    """A greeting in a project that has the plugin, with this wording."""
+    files, flags = moved(fixture or {}, "project"), ["--permission-mode", "acceptEdits", "--allowedTools", "Skill"]
+    own = files.get(INSTRUCTIONS, File(b"")).data.rstrip()
+    for folder, each in {"plugin": plugin, **{f"rivals/{rival.name}": rival for rival in rivals}}.items():
+        files |= each.installed(wording if each is plugin else {}, folder)
+        if each.layout != "project":
+            # Without the second flag `acceptEdits` denies reads of the plugin's own files.
+            flags += ["--plugin-dir", f"{ROOT}/{folder}", "--allowedTools", f"Read(/{ROOT}/{folder}/**)"]
+    brought = files[INSTRUCTIONS].data if plugin.layout == "project" and "CLAUDE.md" in plugin.files else b""
+    if added := brought or plugin.template(wording).encode():
+        files[INSTRUCTIONS] = File((own + b"\n\n" if own else b"") + added.rstrip() + b"\n")
+    return Job(("Hello.",), "haiku", files, tuple(flags))
 
 
 def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: str) -> Job:
     fixture, config = workspace.fixtures[scenario.id], workspace.config
-    files = {**moved(fixture.files, "project"), **workspace.plugin.installed(wording)}
-    if template := workspace.plugin.template(wording):
-        own = files.get("project/CLAUDE.md", File(b"")).data.rstrip()
-        files["project/CLAUDE.md"] = File((own + b"\n\n" if own else b"") + template.encode() + b"\n")
-    flags = ["--permission-mode", "acceptEdits", "--allowedTools", "Skill", *plugin_flags("plugin")]
+    job = plugin_job(workspace.plugin, wording, fixture.files, workspace.snapshot.rivals)
+    files, flags = dict(job.files), list(job.flags)
     env = dict(config.env)
     for name, store in config.stores.items():
         files |= moved(workspace.stores[name], name)

@@ -85,6 +85,14 @@ class Transcript:
         return self.of("result")
 
     @property
+    def hooks(self) -> list[Event]:
+        return [hook for hook in self.of("system", "hook_response") if hook.get("hook_event") == "SessionStart"]
+
+    @property
+    def hook_context(self) -> str:
+        return "\n".join(passed_on(str(hook.get("stdout", ""))) for hook in self.hooks)
+
+    @property
     def finished(self) -> bool:
         """Every turn was answered, and none with an error."""
         answered = [result for result in self.results if ends_turn(result)]
@@ -165,3 +173,12 @@ class Transcript:
 def ends_turn(event: Event) -> bool:
     """A background subagent's report gets a `result` of its own, which answers no user turn."""
     return event.get("type") == "result" and (event.get("origin") or {}).get("kind") != "task-notification"
+
+
+def passed_on(stdout: str) -> str:
+    """What Claude Code gives the model of a SessionStart hook's output."""
+    if not stdout.lstrip().startswith("{"):
+        return stdout
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(stdout)["hookSpecificOutput"]["additionalContext"])
+    return ""

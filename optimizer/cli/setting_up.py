@@ -1,43 +1,106 @@
 """Verbs that make a workspace and prove its instrument."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import Json, app, command, emit, workspace_root
+from optimizer.cli.app import Json, Rehearse, Usd, app, command, emit, options, workspace_root
 from optimizer.errors import BadInput
+from optimizer.files.text import visible
 
 
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     example: Annotated[str | None, typer.Option(metavar="NAME", help="A ready workspace: os-vault or os-adr.")] = None,
-    plugin: Annotated[Path | None, typer.Option(metavar="P", help="A plugin or a skill folder.")] = None,
-    skill: Annotated[str | None, typer.Option(metavar="S", help="The skill to tune.")] = None,
+    plugin: Annotated[Path | None, typer.Option(metavar="P", help="A plugin, skill, project or marketplace.")] = None,
+    skills: Annotated[list[str] | None, typer.Option("--skill", metavar="S", help="Tune this skill, not all.")] = None,
     imports: Annotated[list[Path] | None, typer.Option("--import", metavar="F", help="Labelled queries.")] = None,
     reserve: Annotated[list[Path] | None, typer.Option(metavar="F", help="Labelled queries to hold out.")] = None,
+    surfaces: Annotated[list[str] | None, typer.Option("--surface", metavar="NAME", help="Tune just these.")] = None,
+    rivals: Annotated[list[Path] | None, typer.Option("--rival", metavar="P", help="Load this plugin too.")] = None,
+    point: Annotated[tuple[str, str] | None, typer.Option(metavar="FILE TEXT", help="Where a hook's note is.")] = None,
+    add_hook: Annotated[bool, typer.Option("--add-hook", help="Give the plugin a SessionStart note.")] = False,
+    add_template: Annotated[bool, typer.Option("--add-template", help="Give it a CLAUDE.md template.")] = False,
     as_json: Json = False,
 ) -> None:
     """Make a locked workspace, for an example or for your own plugin."""
+    from optimizer.report.live import Watcher
     from optimizer.workflows.examples import example_files
     from optimizer.workflows.init import create
-    from optimizer.workflows.own_plugin import plugin_files
+    from optimizer.workflows.own_plugin import Wishes, init_plugin, plugin_folder
 
-    if example and not (plugin or skill or imports or reserve):
-        files = example_files(example)
+    lists = skills or (), imports or (), reserve or (), surfaces or (), rivals or ()
+    wishes = Wishes(*lists, point, add_hook, add_template)
+    if example and not plugin and wishes == Wishes():
+        result = create(folder, example_files(example))
     elif plugin and not example:
-        files = plugin_files(folder, plugin, skill, imports or [], reserve or [])
+        result = init_plugin(folder, plugin_folder(plugin, _choose), wishes, Watcher().say)
     else:
         raise BadInput("init needs either --example NAME alone, or --plugin P")
-    result = create(folder, files)
+    others = [name for name in result.get("offered", ()) if name not in result["surfaces"]]
     view = [
         f"Locked {folder}: {result['scenarios']} run-set and {result['reserve']} reserve scenarios.",
-        f"Surfaces: {', '.join(result['surfaces'])}.",
+        f"Tuning: {', '.join(result['surfaces'])}.",
+        *[f"Also found, for --surface: {', '.join(others)}."] * bool(others),
+        *(f"Not carried over: {note}." for note in result.get("not_carried", ())),
         *(f"Warning: {warning}." for warning in result["warnings"]),
-        f"Next: {command(folder, 'tune --rehearse')}",
+        f"Next: {command(folder, 'tune --rehearse' if result['scenarios'] else 'draft')}",
     ]
     emit(as_json, result, view)
+
+
+def _choose(folders: Sequence[str]) -> str | None:
+    if not sys.stdin.isatty():
+        return None
+    numbered = {str(number): folder for number, folder in enumerate(folders, 1)}
+    typer.echo("\n".join(f"{number}. {visible(folder)}" for number, folder in numbered.items()), err=True)
+    return numbered.get(typer.prompt("Which plugin", err=True).strip())
+
+
+@app.command()
+def draft(
+    context: typer.Context,
+    pairs: Annotated[int | None, typer.Option(min=0, max=200, metavar="N", help="Pairs for the run-set.")] = None,
+    reserve_pairs: Annotated[int | None, typer.Option(min=0, max=200, metavar="N", help="Pairs to hold out.")] = None,
+    usd: Usd = None,
+    rehearse: Rehearse = False,
+    as_json: Json = False,
+) -> None:
+    """Have a model write scenarios, by default up to 12 and a reserve of 24."""
+    from optimizer.report.live import Watcher
+    from optimizer.workflows import draft as workflow
+
+    root = workspace_root(context)
+    result = workflow.draft(root, options(context), {"scenarios": pairs, "reserve": reserve_pairs}, Watcher())
+    view = [
+        f"Drafted {result['scenarios']} run-set and {result['reserve']} reserve scenarios, model-labelled.",
+        *["These are a stand-in's word salad: delete them before a real run."] * rehearse,
+        *(f"  {name}" for name in result["files"]),
+        *(f"Warning: {warning}." for warning in result["warnings"]),
+        f"Read those files, leave reserve/ unread, then: {command(root, 'lock --reason drafted')}",
+    ]
+    emit(as_json, result, view)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="The default is the plugin's evals/.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write the run-set as `claude plugin eval` cases."""
+    from optimizer.workflows import export as workflow
+    from optimizer.workspace.lock import open_locked
+
+    result = workflow.export(open_locked(workspace_root(context)), folder)
+    notes = (f"Note: {note}." for note in result["not_carried"])
+    emit(
+        as_json, result, [f"Wrote {result['cases']} cases to {result['folder']}.", *notes, f"Next: {result['command']}"]
+    )
 
 
 @app.command()

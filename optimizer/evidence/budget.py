@@ -98,4 +98,4 @@ class Budget:
                 self._changed.notify_all()
             self._run.seconds = self.spent.seconds
             self._ledger.charge(self._run.id, kind, item, hold.spent - least / 2)
-            self._ledger.save_run(self._run)
+            self._ledger.update_run(self._run)

@@ -50,6 +50,10 @@ def _current_version(version: int) -> int:
 Version = Annotated[int, AfterValidator(_current_version)]
 
 
+def _too_deep(name: str) -> BadInput:
+    return BadInput(f"{name}: nests deeper than the limit of {MAX_DEPTH} levels; flatten it")
+
+
 def refuse_bombs(text: str, name: str) -> None:
     """Count what the YAML would expand to, without expanding it."""
     sizes: dict[str, int] = {}
@@ -68,7 +72,7 @@ def refuse_bombs(text: str, name: str) -> None:
             anchor, before = opened.pop()
             sizes[anchor or ""] = total - before
         if len(opened) > MAX_DEPTH:
-            raise BadInput(f"{name}: nests deeper than the limit of {MAX_DEPTH} levels; flatten it")
+            raise _too_deep(name)
         if total > MAX_NODES:
             raise BadInput(f"{name}: expands to over {MAX_NODES:,} values; remove its aliases or split it")
 
@@ -79,6 +83,8 @@ def parse_yaml(text: str, name: str) -> Any:
         _refuse_repeats(yaml.compose(text, Loader), name)
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise _too_deep(name) from None
         # The exception's own text quotes the file, which may be a reserve task.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(

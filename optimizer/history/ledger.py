@@ -66,6 +66,11 @@ class Ledger:
         with self._lock:
             self.query("REPLACE INTO runs VALUES (?, ?, ?)", run.id, run.started, json.dumps(asdict(run)))
 
+    def update_run(self, run: Run) -> None:
+        """Does nothing for work that is not kept as a run, such as drafting."""
+        with self._lock:
+            self.query("UPDATE runs SET record = ? WHERE id = ?", json.dumps(asdict(run)), run.id)
+
     def delete_run(self, run: str) -> None:
         for table, column in (("runs", "id"), ("candidates", "run"), ("uses", "run"), ("spend", "run")):
             self.query(f"DELETE FROM {table} WHERE {column} = ?", run)

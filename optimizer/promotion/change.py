@@ -8,7 +8,8 @@ from pathlib import Path
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.history.repo import Repo
 from optimizer.wording import splice
-from optimizer.wording.plugin import MANIFEST, Plugin
+from optimizer.wording.layout import MANIFEST
+from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Wording
 from optimizer.workspace.mirror import mirror_files
 

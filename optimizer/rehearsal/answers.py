@@ -1,4 +1,4 @@
-"""The stand-in's replies to the proposer, the judge and the critic, from the prompt alone."""
+"""The stand-in's replies to the proposer, judge, critic and drafter, from the prompt alone."""
 
 import json
 import random
@@ -10,6 +10,8 @@ from optimizer.rehearsal.overlap import terms
 from optimizer.rehearsal.request import Request
 from optimizer.wording.words import sentences, words
 
+_SETTINGS = "bakery ferry clinic orchard museum garage choir harbour library studio market hostel kiln dairy".split()
+
 
 def answer(request: Request, noise: random.Random) -> str:
     prompt = request.turns[-1] if request.turns else ""
@@ -17,6 +19,8 @@ def answer(request: Request, noise: random.Random) -> str:
         return _judge(prompt)
     if "<version_A>" in prompt:
         return _criticise(prompt)
+    if "<avoid>" in prompt:
+        return _draft(prompt, noise)
     if "<failures>" in prompt:
         return _propose(prompt, noise)
     return "Done."
@@ -55,6 +59,19 @@ def _criticise(prompt: str) -> str:
             "fair": 1,
         }
     return json.dumps(review)
+
+
+def _draft(prompt: str, noise: random.Random) -> str:
+    """Word salad from the skill's own text: enough to rehearse with, and no test of anything."""
+    skills, pairs = _data(prompt, "skills"), []
+    for _ in range(int(_element(prompt, "count"))):
+        skill = noise.choice(sorted(skills))
+        own = sorted({word for word in words(skills[skill][:1500]) if terms(word)} - {"name", "description"})
+        setting = " ".join(noise.sample(_SETTINGS, 4))
+        positive = f"Help with {' '.join(noise.choices(own or [skill], k=4))} for the {setting}."
+        negative = f"Tidy the {' '.join(noise.sample(_SETTINGS, 3))} list and the {setting}."
+        pairs.append({"domain": setting, "skill": skill, "positive": positive, "negative": negative})
+    return f"<pairs>{json.dumps(pairs)}</pairs>"
 
 
 def _propose(prompt: str, noise: random.Random) -> str:

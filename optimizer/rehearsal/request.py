@@ -1,6 +1,5 @@
 """A request from Claude Code, taken apart into what the model was shown."""
 
-import html
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,7 +77,7 @@ class Request:
                     name, entries[start[1]] = start[1], start[2] or ""
                 elif name:
                     entries[name] += f"\n{line}"
-        return {name: html.unescape(text).strip() for name, text in entries.items()}
+        return {name: text.replace("&lt;", "<").replace("&gt;", ">").strip() for name, text in entries.items()}
 
     @cached_property
     def skills(self) -> dict[str, str]:

@@ -22,25 +22,9 @@ _FORBIDS = re.compile(r"\b(do not use|don't use|never use|not for|skip|avoid)\b"
 _KEEP = re.compile(r"\b(remember\w*|keep in mind|forget)\b", re.IGNORECASE)
 _TEMPLATE = re.compile(r"^```\w*\n(---\n.*?)^```", re.DOTALL | re.MULTILINE)
 _BUILT_IN = frozenset(
-    [
-        "dataviz",
-        "update-config",
-        "keybindings-help",
-        "code-review",
-        "simplify",
-        "fewer-permission-prompts",
-        "loop",
-        "claude-api",
-        "workflow-authoring",
-        "run",
-        "plugin-authoring",
-        "init",
-        "security-review",
-        "schedule",
-        "verify",
-        "debug",
-        "batch",
-    ]
+    """dataviz update-config keybindings-help code-review simplify fewer-permission-prompts loop claude-api
+    workflow-authoring run plugin-authoring init security-review schedule verify debug batch
+    claude Explore general-purpose Plan statusline-setup""".split()
 )
 
 
@@ -66,14 +50,15 @@ class StandIn:
         task = " ".join(request.turns)
         standing = [*(note.split(request.project.rpartition("/")[0])[0] for note in request.hook_notes)]
         standing += request.instructions.values()
-        skills = {name: text for name, text in request.skills.items() if name not in _BUILT_IN}
+        skills = {name: text for name, text in (request.agents | request.skills).items() if name not in _BUILT_IN}
         pull = {name: _pull(task, name, text, standing) for name, text in skills.items()}
         noise = self._noise([request.model, task, skills, standing])
         if pull:
             best = max(pull, key=lambda name: pull[name])
             timid = 0.4 if "haiku" in request.model else 0.0
             if noise.random() < 1 / (1 + math.exp(min(30, 3.5 + timid - 1.6 * pull[best]))):
-                return use("Skill", skill=best)
+                delegated = use("Agent", subagent_type=best, description="Delegate", prompt="Go on.")
+                return use("Skill", skill=best) if best in request.skills else delegated
         if request.memory and _KEEP.search(task) and noise.random() < 0.8:
             return use("Write", file_path=f"{request.memory}/fact.md", content=task)
         return say("Done.")

@@ -1,15 +1,12 @@
 """dspy reads run-set failures and makes one focused edit."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import dspy
-from dspy import lm15
 
-from optimizer.cells.faults import Fault
-from optimizer.errors import WordoptError
 from optimizer.files.text import one_line
-from optimizer.models.text import Ask, Prompt, quoted
+from optimizer.models.text import Ask, quoted
+from optimizer.search.engine import predict
 from optimizer.search.proposal import Brief, Proposal
 from optimizer.wording.lint import MAX_CHARACTERS
 from optimizer.wording.surface import Surface
@@ -29,7 +26,7 @@ class Reflect(dspy.Signature):  # type: ignore[misc]
     the failures have in common, and make ONE focused edit to ONE surface.
 
     What has worked before:
-    - Write rules as when -> then: the situation first, then the action.
+    - Write rules as "when ..., then ...": the situation first, then the action.
     - Smaller models need mechanical triggers that they can see in the conversation, not judgement calls.
     - Put each rule on the surface that Claude has in view when its precondition arises.
     - If something else gets chosen instead, such as auto-memory or another skill, name that rival and
@@ -54,23 +51,6 @@ class Reflect(dspy.Signature):  # type: ignore[misc]
     text: str = dspy.OutputField(desc="that surface's whole new text, as plain text")
 
 
-class _Engine:
-    def __init__(self, ask: Ask) -> None:
-        self._ask = ask
-        self.stop: Exception | None = None
-
-    def complete(self, request: Any) -> Any:
-        user = "\n\n".join(part.text for message in request.messages for part in message.parts)
-        system = request.system if isinstance(request.system, str) else "".join(p.text for p in request.system or ())
-        try:
-            text = self._ask(Prompt(system, user, max_tokens=8000))
-        except (Fault, WordoptError, OSError) as stop:
-            self.stop = stop  # dspy wraps what an engine raises, and the caller needs it as it was.
-            raise
-        message = lm15.Message(role="assistant", parts=(lm15.TextPart(text=text),))
-        return lm15.Response(id=None, model=request.model, message=message, finish_reason="stop", usage=lm15.Usage())
-
-
 class Reflector:
     def __init__(self, ask: Ask, goal: str, skill: str, surfaces: Mapping[str, Surface]) -> None:
         self._ask = ask
@@ -78,21 +58,17 @@ class Reflector:
         self._fixed = {"goal": goal, "skill": skill, "surfaces": quoted(described)}
 
     def __call__(self, brief: Brief) -> Proposal:
-        engine = _Engine(self._ask)
         tried = [
             f"{one_line(c.why)} -> {c.standing.verdict}, score {c.standing.score or 0:.2f} on {c.standing.cells} cells"
             for c in brief.candidates[1:][-12:]
         ]
-        try:
-            lm = dspy.LM("wordopt/proposer", engine=engine, cache=False, num_retries=0)
-            with dspy.context(lm=lm, disable_history=True, trace=None):
-                edit = dspy.Predict(Reflect)(
-                    **self._fixed,
-                    wording=quoted(brief.parent.wording),
-                    failures=quoted(brief.failures),
-                    passes=quoted(brief.passes),
-                    tried=quoted([*tried, *(f"rejected before it ran: {reason}" for reason in brief.rejected)]),
-                )
-        except Exception as error:
-            raise engine.stop or Fault("broken", "the reply was malformed", type(error).__name__) from None
+        edit = predict(
+            Reflect,
+            self._ask,
+            **self._fixed,
+            wording=quoted(brief.parent.wording),
+            failures=quoted(brief.failures),
+            passes=quoted(brief.passes),
+            tried=quoted([*tried, *(f"rejected before it ran: {reason}" for reason in brief.rejected)]),
+        )
         return Proposal({edit.surface.strip(" \n\"'`"): edit.text}, edit.why)

@@ -62,6 +62,12 @@ def _problems(text: str, before: str, surface: Surface) -> Iterator[str]:
         yield "reads like an error message or a refusal, not like wording"
     if surface.kind == "hook_note" and text.startswith("{"):
         yield "starts like JSON, so Claude Code would drop it"
+    if re.search("[\u200b\u2060\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]", text):
+        yield "holds invisible characters, which Claude Code would drop"
+    if surface.kind in ("description", "when_to_use") and len(re.findall("[<>]", text)) > len(
+        re.findall("[<>]", before)
+    ):
+        yield "holds < or >, which Claude Code would show as &lt; or &gt;; use words"
     if surface.kind == "claude_md" and text.count("<!--") > before.count("<!--"):
         yield "holds an HTML comment, which Claude Code would drop"
 

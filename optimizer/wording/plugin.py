@@ -6,16 +6,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.text import decode, parse_json
 from optimizer.files.tree import File, Tree, moved, read_tree
 from optimizer.wording import frontmatter, splice
+from optimizer.wording.layout import MANIFEST, Layout, components, hook_files, hooks_only, layout_of, read_project
 from optimizer.wording.surface import Surface, Wording
-
-MANIFEST = ".claude-plugin/plugin.json"
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Plugin:
     root: Path
     files: Tree
     surfaces: Mapping[str, Surface] = field(default_factory=dict)
+    layout: Layout = "plugin"
 
     @classmethod
     def read(cls, root: Path, surfaces: Mapping[str, Surface] | None = None, workspace: Path | None = None) -> "Plugin":
@@ -35,7 +35,10 @@ class Plugin:
                 path.resolve() == workspace or path == root / "evals" or (path / "wordopt.yaml").is_file()
             )
 
-        return cls(root, read_tree(root, follow=True, skip=is_workspace), surfaces or {})
+        layout, surfaces = layout_of(root), surfaces or {}
+        if layout == "project":
+            return cls(root, read_project(root, [surface.file for surface in surfaces.values()]), surfaces, layout)
+        return cls(root, read_tree(root, follow=True, skip=is_workspace), surfaces, layout)
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -45,13 +48,9 @@ class Plugin:
             raise BadInput(f'{name}: is not a JSON object; write {{"name": "my-plugin"}}')
         return parsed
 
-    @property
-    def is_bare_skill(self) -> bool:
-        return "SKILL.md" in self.files and MANIFEST not in self.files
-
     @cached_property
     def name(self) -> str:
-        own = frontmatter.field(self.text("SKILL.md"), "name") if self.is_bare_skill else self.manifest.get("name")
+        own = frontmatter.field(self.text("SKILL.md"), "name") if self.layout == "skill" else self.manifest.get("name")
         return re.sub(r"[^\w-]+", "-", str(own or self.root.resolve().name)).strip("-") or "plugin"
 
     def text(self, file: str) -> str:
@@ -59,15 +58,25 @@ class Plugin:
 
     @cached_property
     def skills(self) -> dict[str, str]:
-        """Each skill's name, without the plugin's prefix, and its file."""
-        if self.is_bare_skill:
+        """Each skill's name, without the plugin's prefix, and its file. Claude calls commands the same way."""
+        if self.layout == "skill":
             return {self.name: "SKILL.md"}
-        return {
-            PurePosixPath(file).parent.name: file for file in self.files if re.fullmatch("skills/[^/]+/SKILL.md", file)
-        }
+        skills = components(self.files, self.manifest, "skills", self.layout)
+        if skills.pop("", "") or (not skills and "SKILL.md" in self.files):
+            skills[frontmatter.field(self.text("SKILL.md"), "name") or self.name] = "SKILL.md"
+        return components(self.files, self.manifest, "commands", self.layout) | skills
+
+    @cached_property
+    def agents(self) -> dict[str, str]:
+        found = {} if self.layout == "skill" else components(self.files, self.manifest, "agents", self.layout)
+        return {frontmatter.field(self.text(file), "name") or name: file for name, file in found.items()}
+
+    @cached_property
+    def hook_files(self) -> list[str]:
+        return [] if self.layout == "skill" else list(hook_files(self.files, self.manifest))
 
     def call_name(self, skill: str) -> str:
-        return f"{self.name}:{skill}"
+        return skill if self.layout == "project" else f"{self.name}:{skill}"
 
     @cached_property
     def skill_names(self) -> dict[str, str]:
@@ -113,7 +122,9 @@ class Plugin:
     def installed(self, wording: Wording, folder: str = "plugin") -> dict[str, File]:
         """The files of a sandbox that make Claude Code load this plugin with this wording."""
         files = self.spliced(wording)
-        if self.is_bare_skill:
+        if self.layout == "project":
+            return {f"project/{name}": replace(f, data=hooks_only(name, f.data)) for name, f in files.items()}
+        if self.layout == "skill":
             files = moved(files, f"skills/{self.name}")
         files.setdefault(MANIFEST, File(json.dumps({"name": self.name}).encode()))
         return moved(files, folder)
@@ -123,7 +134,7 @@ class Plugin:
         return "\n\n".join(
             wording[name] if name in wording else splice.read(self._file(surface).data, surface)
             for name, surface in self.surfaces.items()
-            if surface.kind == "claude_md"
+            if surface.kind == "claude_md" and self.layout != "project"
         )
 
 

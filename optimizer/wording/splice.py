@@ -1,9 +1,13 @@
 """Read and replace a surface by its span, so that no other byte of the file changes."""
 
+import re
+
 from optimizer.errors import BadInput
+from optimizer.files.schema import suggestion
 from optimizer.files.text import refuse_large
 from optimizer.wording import frontmatter
-from optimizer.wording.surface import NotFound, Place, Surface
+from optimizer.wording.layers import LAYERS
+from optimizer.wording.surface import MASK, NotFound, Place, Surface
 
 
 def read(data: bytes, surface: Surface) -> str:
@@ -16,7 +20,7 @@ def splice(data: bytes, surface: Surface, value: str) -> bytes:
         return data
     written = place.encode(value)
     if text.partition("\n")[0].endswith("\r"):
-        written = written.replace("\n", "\r\n")
+        written = re.sub(r"\r?\n", "\r\n", written)
     return (text[: place.start] + written + text[place.end :]).encode()
 
 
@@ -29,7 +33,7 @@ def transplant(data: bytes, source: bytes, surface: Surface) -> bytes:
 def masked(data: bytes, surface: Surface) -> bytes:
     """The file with a fixed word for its surface, and so the same whatever the wording is."""
     text, place = _find(data, surface)
-    return (text[: place.start] + place.encode("wording") + text[place.end :]).encode()
+    return (text[: place.start] + place.encode(MASK) + text[place.end :]).encode()
 
 
 def _find(data: bytes, surface: Surface) -> tuple[str, Place]:
@@ -48,8 +52,21 @@ def _find(data: bytes, surface: Surface) -> tuple[str, Place]:
 def _locate(text: str, surface: Surface) -> Place:
     if surface.kind in ("description", "when_to_use"):
         return _field(text, surface.kind)
-    found = frontmatter.block(text) if surface.kind == "body" else None
-    return _prose(text, found.end() if found else int(text.startswith("\ufeff")), len(text))
+    return _within(text, ("body",) if surface.kind == "body" else surface.at)
+
+
+def _within(text: str, at: tuple[str, ...]) -> Place:
+    if not at:
+        return _prose(text)
+    kind, _, argument = at[0].partition(" ")
+    if kind not in LAYERS:
+        raise NotFound(f'its surface has "{kind}" in `at`; {suggestion(kind, list(LAYERS))}')
+    outer = LAYERS[kind](text, argument)
+    inner = _within(outer.value, at[1:])
+    before, after = outer.value[: inner.start], outer.value[inner.end :]
+    if outer.encode is str:
+        return Place(outer.start + inner.start, outer.start + inner.end, inner.value, inner.encode)
+    return Place(outer.start, outer.end, inner.value, lambda new: outer.encode(before + inner.encode(new) + after))
 
 
 def _field(text: str, key: str) -> Place:
@@ -60,8 +77,8 @@ def _field(text: str, key: str) -> Place:
     return Place(*span, value, lambda new: f"{key}: {frontmatter.scalar(new)}\n" if new else "")
 
 
-def _prose(text: str, start: int, end: int) -> Place:
-    raw = text[start:end]
-    value = raw.strip()
-    start += raw.index(value)
-    return Place(start, start + len(value), value.replace("\r\n", "\n"), lambda new: new)
+def _prose(text: str) -> Place:
+    """The white space around a text, and a byte-order mark, are the file's."""
+    value = text.removeprefix("\ufeff").strip()
+    start = text.index(value) if value else len(text)
+    return Place(start, start + len(value), value.replace("\r\n", "\n"), str)

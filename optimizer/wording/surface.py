@@ -12,12 +12,16 @@ from optimizer.files.schema import Schema
 
 Wording = Mapping[str, str]
 Kind = Literal["description", "when_to_use", "body", "hook_note", "claude_md"]
-PLACEHOLDER = re.compile(r"\$\{[^{}\s]+\}|\{\{[^{}\n]+\}\}|\$[A-Z][A-Z0-9_]+|\{[a-z_]+\}")
+PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$\([^()]+\)|\{\{[^{}\n]+\}\}|\$[A-Za-z_]\w+|\{[a-z_]+\}")
+MASK = "\ufff9wording\ufffb"
+"""What stands for a surface in the lock's view of a file."""
 
 
 class Surface(Schema):
     kind: Kind
     file: str
+    at: tuple[str, ...] = ()
+    """The containers around the text, outermost first; see `layers`."""
     tune: bool = True
     only_with: str | None = None
     """For a hook that speaks only in some projects: the path that such a project holds."""
@@ -43,3 +47,9 @@ class Place:
 
 class NotFound(Exception):
     """The file does not hold the surface; the message says why."""
+
+
+def arrives(text: str, received: str) -> bool:
+    """Whether all of `text` is in `received`, but for white space and what placeholders became."""
+    whole = " ".join(received.split())
+    return all(" ".join(part.split()) in whole for part in PLACEHOLDER.split(text))

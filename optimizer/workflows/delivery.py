@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from optimizer.cells.faults import arrives, fault_of, undelivered
+from optimizer.cells.faults import fault_of, undelivered
 from optimizer.cells.job import cell_job
 from optimizer.rehearsal.probe import converse, silent
 from optimizer.wording.lint import LISTING_CHARACTERS
-from optimizer.wording.surface import Wording
+from optimizer.wording.surface import Wording, arrives
 from optimizer.workspace.workspace import Workspace
 
 

@@ -1,12 +1,14 @@
 """The run-set as `claude plugin eval` cases, so that a plugin's own CI can guard a win."""
 
 import re
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml
-from optimizer.files.tree import File, moved, write_tree
+from optimizer.files.tree import File, moved, under, write_tree
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
 
@@ -14,7 +16,10 @@ _SCAFFOLD = b'#!/bin/sh\ncp -R "$(dirname "$0")/fixture/." .\n'
 
 
 def export(workspace: Workspace, folder: Path | None) -> dict[str, Any]:
-    folder = folder or workspace.plugin.root.resolve() / "evals"
+    """A bare skill or a project is no plugin to `claude plugin eval`, so it is exported wrapped as one."""
+    plugin = workspace.plugin
+    wrapped = plugin.layout != "plugin"
+    folder = folder or (workspace.root / "export" if wrapped else plugin.root.resolve() / "evals")
     files: dict[str, File] = {}
     notes: dict[str, list[str]] = {}
     for scenario in workspace.run_set:
@@ -23,14 +28,25 @@ def export(workspace: Workspace, folder: Path | None) -> dict[str, Any]:
             notes.setdefault(loss, []).append(scenario.id)
         if grader:
             files |= moved(_case(workspace, scenario, grader), scenario.id)
+    target = shlex.quote(str(folder if wrapped else plugin.root.resolve()))
+    cases = len({name.split("/")[0] for name in files})
+    if wrapped:
+        as_plugin = (
+            replace(plugin, files=under(plugin.files, ".claude"), layout="plugin")
+            if plugin.layout == "project"
+            else plugin
+        )
+        files = moved(files, "evals") | under(as_plugin.installed({}), "plugin")
+        notes["the folder holds a copy of the skills, so export anew after each change"] = [plugin.name]
     for name, file in files.items():
         if (folder / name).exists() and (folder / name).read_bytes() != file.data:
             raise BadInput(f"{folder / name}: exists and differs, and export overwrites nothing; remove it first")
     write_tree(folder, files)
     return {
         "folder": str(folder),
-        "cases": len({name.split("/")[0] for name in files}),
-        "scaffold": any(workspace.fixtures[scenario.id].files for scenario in workspace.run_set),
+        "cases": cases,
+        "command": f"claude plugin eval {target} --ablation none"
+        + " --scaffold" * any(name.endswith("/scaffold.sh") for name in files),
         "not_carried": [f"{loss}: {', '.join(names)}" for loss, names in notes.items()],
     }
 

@@ -45,7 +45,7 @@ def check(root: Path, progress: Progress) -> list[Gate]:
     changed = [f"{line}; undo that, or accept it with `{RELOCK}`" for line in differences(snapshot)]
     lock = Gate("lock", f"{len(snapshot.hashes)} files", changed)
     try:
-        workspace = Workspace(snapshot)
+        workspace = Workspace(snapshot).require_both_polarities()
     except BadInput as error:
         return [lock, Gate("schemas", failures=[str(error)])]
     for name, data in mirror_files(workspace.baseline).items():

@@ -20,6 +20,7 @@ from optimizer.workspace.workspace import Workspace
 _EXTRAS = {
     "runs/.gitignore": File(IGNORE.encode()),
     "runs/README.md": File(b"The ledger, transcripts, TSVs and reports. Git ignores all but this file.\n"),
+    "thresholds.yaml": File(b"version: 1\nthreshold: shadow  # never automatic; see docs/promotion.md\n"),
     ".gitattributes": File(b"# The lock hashes bytes, so git must not rewrite line ends.\n* -text\n"),
 }
 
@@ -45,13 +46,17 @@ def create(root: Path, files: Tree, *, own_repository: bool = False) -> dict[str
     return {"workspace": str(root), **result}
 
 
-@contextlib.contextmanager
-def _undone_on_failure(root: Path, names: set[str]) -> Iterator[None]:
+def refuse_existing(root: Path, names: set[str]) -> None:
     if root.exists() and not root.is_dir():
         raise BadInput(f"{root}: is a file; name a folder")
     for name in sorted(names, key=lambda name: name != CONFIG):
         if (root / name).exists():
             raise BadInput(f"{root / name}: exists already, and init overwrites nothing; name a new folder")
+
+
+@contextlib.contextmanager
+def _undone_on_failure(root: Path, names: set[str]) -> Iterator[None]:
+    refuse_existing(root, names)
     existed = root.exists()
     try:
         yield

@@ -1,38 +1,189 @@
-"""The files of a workspace for a user's own plugin."""
+"""The files of a workspace for a user's own plugin, with no YAML written by hand."""
 
 import os
-import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from optimizer.errors import BadInput
-from optimizer.files.schema import dump_yaml
-from optimizer.files.text import parse_json, read_text
+from optimizer.files.schema import dump_yaml, suggestion
+from optimizer.files.text import one_line, parse_json, read_text
 from optimizer.files.tree import File
+from optimizer.wording import frontmatter, splice
+from optimizer.wording.discover import instruction_surfaces, listed_surfaces
+from optimizer.wording.layout import MANIFEST, MARKETPLACE
 from optimizer.wording.plugin import Plugin
+from optimizer.wording.surface import Surface
+from optimizer.workflows.hooks import HOOK_NOTICE, add_hook, add_template, proven_notes
+from optimizer.workflows.init import create, refuse_existing
+from optimizer.workspace.config import CONFIG
+from optimizer.workspace.imports import Query, read_queries
+from optimizer.workspace.split import split
+
+Choose = Callable[[Sequence[str]], str | None]
+"""Asks which of a marketplace's plugins is meant; None if there is no one to ask."""
 
 
-def plugin_files(
-    root: Path, folder: Path, skill: str | None, imports: Sequence[Path], reserve: Sequence[Path]
-) -> dict[str, File]:
+@dataclass(frozen=True)
+class Wishes:
+    skills: Sequence[str] = ()
+    imports: Sequence[Path] = ()
+    reserve: Sequence[Path] = ()
+    surfaces: Sequence[str] = ()
+    rivals: Sequence[Path] = ()
+    point: tuple[str, str] | None = None
+    add_hook: bool = False
+    add_template: bool = False
+
+
+def plugin_folder(given: Path, choose: Choose = lambda _: None) -> Path:
+    """The folder that is meant by a marketplace, a `.claude/` or a SKILL.md."""
+    if given.name == "SKILL.md" or given.resolve().name in (".claude", ".claude-plugin"):
+        given = given.resolve().parent
+    if not (given / MARKETPLACE).is_file() or (given / MANIFEST).is_file():
+        return given
+    listing = parse_json(read_text(given / MARKETPLACE), str(given / MARKETPLACE))
+    try:
+        home = given / (listing.get("metadata") or {}).get("pluginRoot", ".")
+        sources = [entry["source"] for entry in listing["plugins"] if isinstance(entry["source"], str)]
+    except (AttributeError, KeyError, TypeError):
+        sources = []
+    folders = [os.path.normpath(home / s if (home / s).is_dir() else given / s) for s in sources]
+    if not folders:
+        raise BadInput(f"{given / MARKETPLACE}: lists no local plugin; pass --plugin with a plugin's own folder")
+    if chosen := folders[0] if len(set(folders)) == 1 else choose(folders):
+        return Path(chosen)
+    flags = "".join(f"\n  --plugin {folder}" for folder in folders)
+    raise BadInput(f"{given}: is a marketplace; pass one of:{flags}", plugins=folders)
+
+
+def init_plugin(root: Path, folder: Path, wishes: Wishes, say: Callable[[str], None]) -> dict[str, Any]:
+    refuse_existing(root, {CONFIG, "frozen", "scenarios", "reserve", "surfaces"})
+    if root.resolve() == folder.resolve():
+        raise BadInput(f"{root}: is the plugin itself; give the workspace a folder of its own, such as {root / 'eval'}")
     plugin = Plugin.read(folder)
-    skill = skill or next(iter(plugin.skills), None)
-    if skill not in plugin.skills:
-        raise BadInput(f"{folder}: has no such skill; pass --skill with one of: {', '.join(plugin.skills)}")
-    cases, held = (
-        [c for path in paths for c in parse_json(read_text(path), str(path))] for paths in (imports, reserve)
-    )
-    if not held:
-        random.Random(0).shuffle(cases)
-        cases.sort(key=lambda case: case["should_trigger"])
-        cases, held = cases[::2], cases[1::2]
-    surfaces = {"description": {"kind": "description", "file": plugin.skills[skill]}}
-    documents = {
-        "wordopt.yaml": {"version": 1, "plugin": os.path.relpath(folder, root), "surfaces": surfaces},
-        "frozen/checker.yaml": {"version": 1, "act": {"skill": skill}},
+    targets = _targets(plugin, wishes.skills)
+    notes: list[str] = []
+    run_set, reserve = _scenarios(plugin, wishes, notes)
+    for wanted, add in ((wishes.add_hook, add_hook), (wishes.add_template, add_template)):
+        if wanted:
+            say(f"Added to the plugin: {', '.join(add(plugin))}.")
+            plugin = Plugin.read(folder)
+    if plugin.hook_files:
+        say(HOOK_NOTICE)
+    offered, usual = _offered(plugin, targets, wishes, notes)
+    for name in set(wishes.surfaces) - offered.keys():
+        raise BadInput(f'--surface "{name}" was not found; {suggestion(name, list(offered))}')
+
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
+
+    config = {
+        "version": 1,
+        "plugin": relative(folder),
+        "goal": f"Claude uses {' or '.join(targets)} unprompted when a task calls for it, and not otherwise.",
+        "models": ["sonnet", "haiku"],
+        "reps": 3,
+        "surfaces": {n: offered[n].model_dump(mode="json", exclude_defaults=True) for n in wishes.surfaces or usual},
+        **({"rivals": [relative(plugin_folder(rival)) for rival in wishes.rivals]} if wishes.rivals else {}),
     }
-    for where, group in (("scenarios", cases), ("reserve", held)):
-        for number, case in enumerate(group, 1):
-            polarity = "positive" if case["should_trigger"] else "negative"
-            documents[f"{where}/{where[0]}{number:02}.yaml"] = {"polarity": polarity, "task": case["query"]}
-    return {name: File(dump_yaml(document).encode()) for name, document in documents.items()}
+    documents = {CONFIG: config, "frozen/checker.yaml": _checker(plugin, targets)}
+    for where, queries in (("scenarios", run_set), ("reserve", reserve)):
+        documents |= {f"{where}/{where[0]}{n:03}.yaml": _scenario(q, targets) for n, q in enumerate(queries, 1)}
+    result = create(root, {name: File(dump_yaml(document).encode()) for name, document in documents.items()})
+    return {**result, "offered": list(offered), "not_carried": notes}
+
+
+def _targets(plugin: Plugin, asked: Sequence[str]) -> list[str]:
+    known = {**{name: name for name in plugin.agents}, **plugin.skill_names}
+    if not known:
+        raise BadInput(
+            f"{plugin.root}: holds no skill, command or agent; pass a plugin, a folder with a SKILL.md "
+            "(in those capitals), a project with .claude/, or a marketplace"
+        )
+    for name in set(asked) - known.keys():
+        raise BadInput(f'{plugin.root}: has no skill "{name}"; {suggestion(name, sorted(set(known.values())))}')
+    hidden = {
+        s
+        for s, file in plugin.skills.items()
+        if frontmatter.field(plugin.text(file), "disable-model-invocation") == "True"
+    }
+    listed = [skill for skill in plugin.skills if skill not in hidden]
+    proper = [skill for skill in listed if plugin.skills[skill].endswith("SKILL.md")]
+    return [known[name] for name in asked] or proper or listed or list(plugin.agents or plugin.skills)
+
+
+def _scenarios(plugin: Plugin, wishes: Wishes, notes: list[str]) -> tuple[list[Query], list[Query]]:
+    own_evals = [plugin.root / "evals"] if any((plugin.root / "evals").glob("*/graders")) else []
+    queries: list[Query] = []
+    for paths, held_out in ((wishes.imports or own_evals, False), (wishes.reserve, True)):
+        for path in paths:
+            imported = read_queries(path, plugin.skill_names)
+            queries += [replace(query, held_out=True) if held_out else query for query in imported.queries]
+            notes += imported.not_carried
+    if len({query.positive for query in queries}) == 1:
+        kind = "negative" if queries[0].positive else "positive"
+        notes.append(f"the queries hold no {kind}, and the score needs both kinds; `wordopt draft` writes some")
+    return split(queries, notes, reserve_given=bool(wishes.reserve))
+
+
+def _offered(
+    plugin: Plugin, targets: list[str], wishes: Wishes, notes: list[str]
+) -> tuple[dict[str, Surface], list[str]]:
+    """All surfaces that were found, and the names of those that are tuned unless the user says otherwise."""
+    hook_notes = proven_notes(plugin, wishes.point) if plugin.hook_files or wishes.point else []
+    if not hook_notes and any("SessionStart" in plugin.text(file) for file in plugin.hook_files):
+        notes.append('no note of the SessionStart hook was found; point at it with --point FILE "a few words of it"')
+    offered: dict[str, Surface] = {}
+    usual = []
+    for owner, name, surface in listed_surfaces(plugin):
+        try:
+            text = splice.read(plugin.files[surface.file].data, surface)
+        except BadInput as error:
+            if owner in targets:
+                raise BadInput(f"{plugin.root}/{error}") from None
+            continue
+        if surface.kind == "description" and owner in targets and not frontmatter.fields(plugin.text(surface.file)):
+            raise BadInput(
+                f"{plugin.root / surface.file}: Claude Code cannot read its frontmatter; "
+                f"`wordopt reach --plugin {plugin.root}` gives the cause"
+            )
+        if surface.kind != "body" or surface.file not in (note.file for note in hook_notes):
+            offered[name] = surface
+            usual += [name] * (
+                owner in targets and (surface.kind == "description" or (surface.kind != "body" and bool(text)))
+            )
+    for number, surface in enumerate(hook_notes, 1):
+        offered[name := "hook-note" + f"-{number}" * (number > 1)] = surface
+        usual.append(name)
+    for name, surface, likely in instruction_surfaces(plugin):
+        usual += [name] * (likely and name not in offered)
+        offered.setdefault(name, surface)
+    return offered, usual
+
+
+def _checker(plugin: Plugin, targets: list[str]) -> dict[str, Any]:
+    skills = [name for name in targets if name in plugin.skills]
+    if skills:
+        return {"version": 1, "act": {"skill": skills}}
+    call = {"subagent_type": plugin.call_name(targets[0]), "description": "Delegate", "prompt": "Say done."}
+    act = {"tool": "Agent", "input": {"subagent_type": f"(^|:)({'|'.join(targets)})$"}}
+    return {"version": 1, "act": act, "steps": [{"tool": "Agent", "input": call}]}
+
+
+def _scenario(query: Query, targets: list[str]) -> dict[str, Any]:
+    document: dict[str, Any] = {
+        "version": 1,
+        "polarity": "positive" if query.positive else "negative",
+        "task": query.text,
+    }
+    if query.level:
+        document["level"] = query.level
+    if query.skill and query.positive:
+        document["expect_skill"] = query.skill
+    elif query.skill:
+        document["act"] = {"skill": [name for name in targets if name != query.skill] or [query.skill]}
+    return document | {
+        "labelled": f"imported from {one_line(Path(query.where.partition(', row')[0]).name.partition(':')[0], 60)}"
+    }

@@ -38,6 +38,7 @@ class Config(Schema):
     surfaces: dict[Name, Surface]
     stores: dict[Name, Store] = Field(default_factory=dict)
     env: dict[str, str] = Field(default_factory=dict)
+    rivals: tuple[str, ...] = ()
     caps: Caps = Caps()
     clauses: tuple[str, ...] = ()
     proposer_model: ModelName = "sonnet"

@@ -52,4 +52,4 @@ def open_locked(root: Path) -> Workspace:
         listed = "".join(f"\n  {line}" for line in changed[:30])
         more = f"\n  and {len(changed) - 30} more" if len(changed) > 30 else ""
         raise CheckFailed(f"the lock does not hold:{listed}{more}\nUndo that, or accept it: {RELOCK}", changed=changed)
-    return Workspace(snapshot)
+    return Workspace(snapshot).require_both_polarities()

@@ -43,11 +43,17 @@ class Workspace:
         self._refuse_unknown_names(CHECKER, self.checker.act, self.checker.quality, *self.checker.noted.values())
         for name, scenario in {**run_set, **reserve}.items():
             self._add(name, scenario)
-        for polarity in {"positive", "negative"} - {scenario.polarity for scenario in self.run_set}:
-            raise BadInput(f"scenarios/: has no {polarity} scenario, and the score needs both kinds; add one")
         rubric = f"frozen/{self.checker.judge.rubric}"
         self.rubric = decode(self._bytes(rubric), rubric) if self.checker.judge.rubric else ""
         self._run_digests: dict[str, str] = {}
+
+    def require_both_polarities(self) -> "Workspace":
+        for polarity in sorted({"positive", "negative"} - {scenario.polarity for scenario in self.run_set}):
+            raise BadInput(
+                f"scenarios/: has no {polarity} scenario, and the score needs both kinds; "
+                "write one, or let `wordopt draft` do it"
+            )
+        return self
 
     def _bytes(self, name: str) -> bytes:
         if name not in self.snapshot.files:

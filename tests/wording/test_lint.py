@@ -21,6 +21,7 @@ TASKS = ["The nightly job in sync_orders.py fails whenever the disk is nearly fu
         ("hook-note", "I'm sorry, I can't do that.", "error message"),
         ("hook-note", "Act whenever the disk is nearly full.", "copies the phrase"),
         ("hook-note", "Mind sync_orders.py too.", "copies the identifier sync_orders.py"),
+        ("write-description", "Use for <x>.", "&lt;"),
         ("nowhere", "Text.", "not a surface"),
     ],
 )

@@ -1,0 +1,38 @@
+"""dspy on wordopt's own text-model seam, so that its calls are paced and charged like any other."""
+
+from typing import Any
+
+import dspy
+from dspy import lm15
+
+from optimizer.cells.faults import Fault
+from optimizer.errors import WordoptError
+from optimizer.models.text import Ask, Prompt
+
+
+class _Engine:
+    def __init__(self, ask: Ask) -> None:
+        self._ask = ask
+        self.stop: Exception | None = None
+
+    def complete(self, request: Any) -> Any:
+        user = "\n\n".join(part.text for message in request.messages for part in message.parts)
+        system = request.system if isinstance(request.system, str) else "".join(p.text for p in request.system or ())
+        try:
+            text = self._ask(Prompt(system, user, max_tokens=8000))
+        except (Fault, WordoptError, OSError) as stop:
+            self.stop = stop  # dspy wraps what an engine raises, and the caller needs it as it was.
+            raise
+        message = lm15.Message(role="assistant", parts=(lm15.TextPart(text=text),))
+        return lm15.Response(id=None, model=request.model, message=message, finish_reason="stop", usage=lm15.Usage())
+
+
+def predict(signature: Any, ask: Ask, **inputs: str) -> Any:
+    """Raises a `Fault` if the reply does not fit the signature."""
+    engine = _Engine(ask)
+    try:
+        lm = dspy.LM("wordopt/model", engine=engine, cache=False, num_retries=0)
+        with dspy.context(lm=lm, disable_history=True, trace=None):
+            return dspy.Predict(signature)(**inputs)
+    except Exception as error:
+        raise engine.stop or Fault("broken", "the reply was malformed", type(error).__name__) from None
