@@ -44,7 +44,9 @@ class Faulty:
             time.sleep(CAP_SECONDS + 1)
         if kind == "crash" and self.driver:
             with contextlib.suppress(psutil.Error):
-                next(child for child in self.driver.children() if child.cwd() == request.project).kill()
+                for child in self.driver.children():
+                    if child.cwd() == request.project:
+                        child.kill()
         return replace(always_right(request), torn=kind in ("torn", "crash"))
 
 

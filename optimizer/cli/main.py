@@ -10,12 +10,12 @@ from typing import NoReturn
 
 import typer
 
-from optimizer.cli import measuring, promoting, reviewing, setting_up
+from optimizer.cli import measuring, promoting, reaching, reviewing, setting_up
 from optimizer.cli.app import app
 from optimizer.errors import BadInput, Interrupted, WordoptError
 from optimizer.files.text import visible
 
-VERBS = (setting_up, measuring, reviewing, promoting)
+VERBS = (setting_up, measuring, reviewing, promoting, reaching)
 """Importing these registers their verbs."""
 
 

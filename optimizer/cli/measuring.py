@@ -53,6 +53,7 @@ def tune(
     no_confirm: Annotated[bool, typer.Option("--no-confirm", help="Search only; leave the reserve shut.")] = False,
     proposer_cmd: Annotated[str | None, typer.Option(metavar="CMD", help="Your program as the only proposer.")] = None,
     entries: Annotated[list[Path] | None, typer.Option("--try", metavar="PATH", help="Race your own wording.")] = None,
+    neutral: Annotated[int, typer.Option(min=0, metavar="N", help="Add up to 32 everyday tasks as negatives.")] = 0,
     rehearse: flags.Rehearse = False,
     jobs: flags.Jobs = None,
     models: flags.Models = None,
@@ -68,7 +69,7 @@ def tune(
     from optimizer.report.plain import plan_lines
     from optimizer.workflows import tune as workflow
 
-    root, wanted = workspace_root(context), workflow.Search(not no_confirm, proposer_cmd, entries or ())
+    root, wanted = workspace_root(context), workflow.Search(not no_confirm, proposer_cmd, entries or (), neutral)
     if plan:
         planned = workflow.plan(root, options(context), wanted)
         return emit(as_json, {**vars(planned), "rehearsal": rehearse}, plan_lines(planned))

@@ -120,6 +120,6 @@ def weakness(positives: int, negatives: int, cells: int) -> str | None:
         more[positives + more[0] > negatives + more[1]] += 1
     return (
         f"the reserve of {positives + negatives} is too small: it has {now:.0%} power to confirm a 20-point gain, "
-        f"and needs {sum(more)} more scenarios ({more[0]} positive, {more[1]} negative) for 80%; "
+        f"and needs {sum(more)} more scenario{'s' * (sum(more) > 1)} ({more[0]} positive, {more[1]} negative) for 80%; "
         "`wordopt draft` writes some"
     )

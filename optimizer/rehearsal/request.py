@@ -9,6 +9,7 @@ from optimizer.cells.transcript import blocks, text_of
 
 _SKILL_BODY = "Base directory for this skill: "
 _LISTING = "The following skills are available"
+_HOOK = r"(?:SessionStart|UserPromptSubmit)\S* hook (?:success|additional context): "
 _AGENTS = "Available agent types"
 
 
@@ -68,7 +69,7 @@ class Request:
 
     def _listed(self, heading: str) -> dict[str, str]:
         entries: dict[str, str] = {}
-        for section in self.context.split(heading)[1:]:
+        for section in "\n".join([self.context, *self.results]).split(heading)[1:]:
             ending = rf"\n+(?:</system-reminder>|<total_tokens>|Today's date|{_LISTING}|{_AGENTS}|When you launch)"
             listing = re.split(ending, section)[0]
             name = None
@@ -90,13 +91,14 @@ class Request:
 
     @property
     def hook_notes(self) -> list[str]:
-        ending = r"(?=\n+(?:SessionStart\S* hook |# Environment|</system-reminder>)|\Z)"
-        return re.findall(rf"SessionStart\S* hook (?:success|additional context): (.*?){ending}", self.context, re.S)
+        ending = rf"(?=\n+(?:{_HOOK}|# Environment|</system-reminder>)|\Z)"
+        return re.findall(rf"{_HOOK}(.*?){ending}", self.context, re.S)
 
     @property
     def instructions(self) -> dict[str, str]:
         """Each CLAUDE.md or rule that arrived, by path."""
-        pattern = r"Contents of (.+?)(?: \([^()\n]*\))?:\n\n((?s:.*?))(?=\n+Contents of /|\n*</system-reminder>|\Z)"
+        ending = r"\n+Contents of /|\n*</system-reminder>|\n+<total_tokens>|\n+The following skills|\Z"
+        pattern = rf"Contents of (.+?)(?: \([^()\n]*\))?:\n\n((?s:.*?))(?={ending})"
         return dict(re.findall(pattern, "\n\n".join([self.context, *self.results])))
 
     def _find(self, pattern: str) -> str | None:

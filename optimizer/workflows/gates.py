@@ -18,7 +18,9 @@ from optimizer.history.record import Record
 from optimizer.history.records import Candidate, Run
 from optimizer.history.repo import Repo
 from optimizer.promotion.audit import Audit
+from optimizer.reach.assess import Engines, assess
 from optimizer.report.plain import transcript_lines
+from optimizer.report.reach import failure_text
 from optimizer.wording.surface import Wording
 from optimizer.wording.words import alike, fingerprint
 from optimizer.workflows.conformance import acting_steps, nonconformities
@@ -55,7 +57,12 @@ def check(root: Path, progress: Progress) -> list[Gate]:
                 "or refresh it with `wordopt lock`"
             )
     binary = find_binary(prefer_bundled=False)
-    return [lock, _audit(root), *_free_gates(workspace, binary, workspace.baseline, progress)]
+    return [
+        lock,
+        _audit(root),
+        *_free_gates(workspace, binary, workspace.baseline, progress),
+        _reach(workspace, binary),
+    ]
 
 
 def _audit(root: Path) -> Gate:
@@ -63,6 +70,19 @@ def _audit(root: Path) -> Gate:
         return Gate("audit", f"{len(Audit(Record(Repo(root))).entries())} entries")
     except CheckFailed as error:
         return Gate("audit", failures=[str(error)])
+
+
+def _reach(workspace: Workspace, binary: Path) -> Gate:
+    """A loss fails the gate only where it touches a tuned description; `delivery` covers the other surfaces."""
+    result = assess([workspace.plugin, *workspace.snapshot.rivals], [], Engines(binary, 1))
+    gate = Gate("reach", f"{result['bytes']:,} bytes in every conversation", warnings=result["warnings"])
+    tuned = tuple(workspace.plugin.surfaces[name].file for name in workspace.baseline)
+    for failure in result["failures"]:
+        serious = failure["path"].endswith(tuned) and failure["cause"] not in ("angle-brackets", "description-too-long")
+        # A hook is replayed with no store and no fixture here, so only `delivery` can speak for it.
+        if not failure["cause"].startswith("hook-"):
+            (gate.failures if serious else gate.warnings).append(failure_text(failure))
+    return gate
 
 
 def before_spending(session: Session, wording: Wording | None = None) -> None:
@@ -91,7 +111,7 @@ def _free_gates(
     yield _scenarios(workspace, advise=halted is None)
     yield _self_test(workspace)
     lost = list(undelivered_surfaces(workspace, binary, wording))
-    yield Gate("delivery", f"{len(wording)} surfaces, through the real binary", lost)
+    yield Gate("delivery", "every surface, through the real binary", lost)
     if not lost:
         yield _conformance(workspace, binary, progress, halted)
 

@@ -92,6 +92,7 @@ def rescore(root: Path, options: Options, progress: Progress) -> dict[str, Any]:
     """Regrade a run's transcripts under the present lock. The judge may be asked; no cell is run."""
     workspace, archive = open_locked(root), Archive(root)
     run = archive.find(options.run)
+    workspace.add_neutral_tasks(run.options.get("neutral", 0))
     wordings = {wording_id(candidate.wording): candidate.wording for candidate in archive.story(run).candidates}
     with open_session(workspace, replace(options, rehearse=run.rehearsal), progress, spends=False) as session:
         if session.access.credential:
@@ -131,6 +132,7 @@ def confirm(root: Path, options: Options, candidate: str | None, progress: Progr
     workspace, archive = open_locked(root), Archive(root)
     story = archive.adopt(archive.find(options.run, "tune"))
     run = story.run
+    workspace.add_neutral_tasks(run.options.get("neutral", 0))
     with open_session(workspace, replace(options, rehearse=options.rehearse or run.rehearsal), progress) as session:
         session.require_same_backend(run)
         if set(story.baseline.wording) != set(workspace.baseline):

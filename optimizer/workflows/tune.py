@@ -45,10 +45,13 @@ class Search:
     proposer_cmd: str | None = None
     entries: Sequence[Path] = ()
     """The user's own wordings, to race beside the proposers'."""
+    neutral: int = 0
 
 
 def plan(root: Path, options: Options, wanted: Search) -> Plan:
-    with open_session(open_locked(root), options, Progress(), spends=False, writes=False) as session:
+    workspace = open_locked(root)
+    workspace.add_neutral_tasks(wanted.neutral)
+    with open_session(workspace, options, Progress(), spends=False, writes=False) as session:
         run = session.new_run("tune")
         run.options["confirm"] = wanted.confirm
         return _Planner(session, run, session.budget(run)).plan()
@@ -58,6 +61,7 @@ def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> tu
     workspace, archive = open_locked(root), Archive(root)
     run = archive.find(options.run, "tune") if options.resume else None
     options = replace(options, rehearse=options.rehearse or bool(run and run.rehearsal))
+    workspace.add_neutral_tasks(run.options.get("neutral", 0) if run else wanted.neutral)
     with open_session(workspace, options, progress) as session:
         if run is None:
             run = _new_run(session, wanted)
@@ -88,7 +92,7 @@ def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> tu
 def _new_run(session: Session, wanted: Search) -> Run:
     workspace, run = session.workspace, session.new_run("tune")
     command = wanted.proposer_cmd and session.access.redact(wanted.proposer_cmd)
-    run.options = {"confirm": wanted.confirm, "proposer_cmd": command}
+    run.options = {"confirm": wanted.confirm, "proposer_cmd": command, "neutral": wanted.neutral}
     limits = Limits(**run.limits)
     if run.rehearsal and not run.limits:
         run.limits = {"cells": REHEARSED_SEARCH_CELLS + _sizes(session, run).confirmation(run.reps) * wanted.confirm}

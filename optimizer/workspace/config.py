@@ -41,6 +41,7 @@ class Config(Schema):
     rivals: tuple[str, ...] = ()
     caps: Caps = Caps()
     clauses: tuple[str, ...] = ()
+    mandatory: tuple[str, ...] = ()
     proposer_model: ModelName = "sonnet"
     critic_model: ModelName | None = None
 

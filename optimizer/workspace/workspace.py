@@ -11,6 +11,7 @@ from optimizer.files.text import decode, digest
 from optimizer.files.tree import Tree, hashes, under
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.config import CONFIG, Config
+from optimizer.workspace.neutral import TASKS
 from optimizer.workspace.rules import CheckerSpec, Rule
 from optimizer.workspace.scenario import FixtureSpec, Scenario, read_scenarios
 from optimizer.workspace.snapshot import Snapshot
@@ -54,6 +55,14 @@ class Workspace:
                 "write one, or let `wordopt draft` do it"
             )
         return self
+
+    def add_neutral_tasks(self, count: int) -> None:
+        """As negatives, for one run. They are no part of the instrument, so the lock's digests stay as they are."""
+        _ = self.digests
+        for number, task in enumerate(TASKS[:count], 1):
+            scenario = Scenario(id=f"neutral-{number:02}", polarity="negative", task=task, labelled="model")
+            self._add(f"neutral task {number}", scenario)
+            self.run_set += (scenario,)
 
     def _bytes(self, name: str) -> bytes:
         if name not in self.snapshot.files:

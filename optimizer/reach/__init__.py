@@ -1,0 +1,1 @@
+"""Free proof that wording arrives, and what real use shows."""
