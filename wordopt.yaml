@@ -29,3 +29,10 @@ stores:
 # With no index rebuild, every change to the vault is Claude's own.
 env:
   OS_VAULT_SKIP_REBUILD: "1"
+
+# Tried by optuna beside its general bank. They restate the goal, and owe nothing to any scenario.
+clauses:
+  - When the user says that something is worth remembering, or to keep it in mind for the future, use {skill}.
+  - When something always or never holds, in every project or repo, as a convention or standard, use {skill}.
+  - When you learn how a tool, library or API really behaves, or a lasting fact about a client, use {skill}.
+  - Do not use {skill} for what matters only today, this week, or on this branch or ticket.

@@ -3,6 +3,7 @@
 python benchmarks/ledger.py
 """
 
+import json
 import random
 import subprocess
 import sys
@@ -63,3 +64,8 @@ if __name__ == "__main__":
         for verb in ("--help", "status", "log"):
             taken = best_of(command(root, verb), env)
             print(f"{verb}, with 100,000 cells: {taken:.2f} s, {taken / python:.0f}× an empty Python")
+        fill(root, "report", 500, 10_000, transcript)
+        reading = seconds(lambda: [json.loads(line) for p in root.glob("runs/transcripts/*") for line in p.open()])
+        taken = best_of(command(root, "report", "--html", root / "report.html"), env, times=1)
+        size = (root / "report.html").stat().st_size / 1e6
+        print(f"report of 10,000 cells: {size:.1f} MB in {taken:.1f} s, {taken / reading:.1f}× just parsing")

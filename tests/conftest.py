@@ -13,6 +13,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--hosted", action="store_true", help="Run the smoke test, which spends under $1 of your key.")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def scrubbed_environment(tmp_path_factory):
     """No credential, model setting or config of this machine reaches a test."""

@@ -33,6 +33,11 @@ class Story:
     def baseline(self) -> Candidate:
         return self.candidates[0]
 
+    @property
+    def best(self) -> Candidate:
+        """The candidate that went to confirmation, or else the search's best."""
+        return self.candidate(self.run.confirmation["candidate"] if self.run.confirmation else self.run.best)
+
     def candidate(self, name: str) -> Candidate:
         """By id, by the start of its commit, or as `baseline` or `best`."""
         name = {"baseline": "c0", "best": self.run.best, "winner": self.run.winner or name}.get(name, name)
@@ -56,7 +61,8 @@ class Archive:
 
     @cached_property
     def _recorded(self) -> dict[str, dict[str, Any]]:
-        return {entry["run"]["id"]: entry for entry in self.record.read("runs").values() if not entry.get("pruned")}
+        pruned = {entry["run"] for entry in self.record.read("pruned").values()}
+        return {e["run"]["id"]: e for e in self.record.read("runs").values() if e["run"]["id"] not in pruned}
 
     def runs(self) -> list[Run]:
         """Oldest first."""

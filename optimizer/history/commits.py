@@ -48,7 +48,9 @@ def point_refs(repo: Repo, run: Run, candidates: Sequence[Candidate]) -> None:
     """Make git agree with the ledger for these candidates, and put the run's branch on the best."""
     refs = {candidate_ref(run.id, c.id): c.commit for c in candidates if c.commit}
     best = {branch_ref(run.id): c.commit for c in candidates if c.commit and c.id == run.best}
-    # Moving a branch that the user has checked out would change what their working tree is compared with.
-    if best and f"branch {branch_ref(run.id)}" in repo.line("worktree", "list", "--porcelain").splitlines():
-        best = {}
-    repo.point(refs | best)
+    repo.point(refs if best and checked_out(repo, run.id) else refs | best)
+
+
+def checked_out(repo: Repo, run: str) -> bool:
+    """Moving such a branch would change what the user's working tree is compared with."""
+    return f"branch {branch_ref(run)}" in repo.line("worktree", "list", "--porcelain").splitlines()

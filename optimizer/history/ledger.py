@@ -94,6 +94,14 @@ class Ledger:
     def cell(self, key: str) -> Cell | None:
         return next(map(_cell, self.query("SELECT * FROM cells WHERE key = ?", key)), None)
 
+    def delete_unused_cells(self, spared_wordings: set[str]) -> int:
+        unused = self.query("SELECT key, wording FROM cells WHERE NOT sealed AND key NOT IN (SELECT key FROM uses)")
+        keys = [key for key, wording in unused if wording not in spared_wordings]
+        self._write_many("DELETE FROM cells WHERE key = ?", ((key,) for key in keys))
+        for key in keys:
+            self.transcript_path(key).unlink(missing_ok=True)
+        return len(keys)
+
     def link(self, run: str, basis: str, *keys: str) -> None:
         """Runs share cells, so which run rests on which is kept apart from the cells."""
         self._write_many("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", ((run, basis, key) for key in keys))

@@ -68,3 +68,6 @@ class Record:
         candidates = [asdict(candidate) for candidate in ledger.candidates(run.id)]
         entry = {"run": asdict(run), "candidates": candidates, "spend": ledger.spend(run.id)}
         self.write(f"runs/{run.id}.json", entry, f"Record run {run.id}")
+
+    def forget_run(self, run: Run) -> None:
+        self.write(f"pruned/{run.id}.json", {"run": run.id}, f"Prune run {run.id}")

@@ -27,7 +27,9 @@ class Repo:
 
         self.folder, self._git = folder, git.Git(folder)
 
-    def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    def run(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, interactive: bool = False
+    ) -> bytes:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
@@ -40,7 +42,7 @@ class Repo:
                 with_exceptions=False,
                 stdout_as_string=False,
                 strip_newline_in_stdout=False,
-                start_new_session=True,  # A Ctrl-C must not cut git off in mid-write.
+                start_new_session=not interactive,  # A Ctrl-C must not cut git off in mid-write.
             )
         if status:
             raise GitFailed(f"git {arguments[0]} failed in {self.folder}: {err.strip()}")

@@ -3,15 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
+from optimizer.errors import BadInput
+from optimizer.files.schema import suggestion
 from optimizer.history.archive import Archive, Story
-from optimizer.history.records import Candidate, Run
+from optimizer.history.ledger import Ledger
+from optimizer.history.records import Candidate, Cell, Run
 from optimizer.promotion.audit import Audit, gate_state
+from optimizer.report.plain import cell_title, transcript_lines
 
 
 def run_facts(story: Story, gate: Mapping[str, Any] | None = None) -> dict[str, Any]:
     run, result = story.run, story.run.confirmation or {}
     return {
         "run": run.id,
+        "kind": run.kind,
         "rehearsal": run.rehearsal,
         "candidates": len(story.candidates) - 1,
         "cells": story.cells,
@@ -37,6 +42,20 @@ def gate_of(archive: Archive, run: Run) -> dict[str, Any] | None:
 def candidate_facts(candidate: Candidate) -> dict[str, Any]:
     own = {key: getattr(candidate, key) for key in ("id", "parent", "proposer", "why", "commit", "wording")}
     return own | vars(candidate.standing)
+
+
+def cell_facts(ledger: Ledger, cells: list[Cell], wanted: str, candidate: str) -> list[dict[str, Any]]:
+    """The cells named by SCENARIO[:MODEL[:REP]], or by the key in a TSV."""
+    found = [c for c in cells if f"{c.scenario}:{c.model}:{c.rep}:".startswith(f"{wanted}:") or c.key == wanted]
+    if not found:
+        known = sorted({cell.scenario for cell in cells})
+        advice = suggestion(wanted, known) if known else "none of its transcripts is on this machine"
+        raise BadInput(f'{candidate} has no cell "{wanted}"; {advice}')
+    transcripts = (ledger.transcript(cell.key) for cell in found)
+    return [
+        {"cell": cell.key, "title": cell_title(cell), "lines": transcript_lines(transcript, 2000) if transcript else []}
+        for cell, transcript in zip(found, transcripts, strict=True)
+    ]
 
 
 def next_step(run: Run, gate: Mapping[str, Any] | None = None) -> str:

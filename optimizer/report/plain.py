@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from optimizer.cells.transcript import Transcript, blocks, ends_turn, text_of
 from optimizer.files.text import one_line, visible
-from optimizer.history.records import Standing
+from optimizer.history.archive import Story
+from optimizer.history.records import Cell, Standing
 
 if TYPE_CHECKING:
     from optimizer.evidence.plan import Plan
 
 REHEARSAL = "REHEARSAL: a stand-in model answered, so this is no evidence about Claude."
+UNCONFIRMED = "not confirmed: only the reserve can call a winner."
 
 
 def duration(seconds: float) -> str:
@@ -76,6 +78,21 @@ def verdict_lines(result: Mapping[str, Any]) -> list[str]:
             + ("." if result["rehearsal"] else f"; opening {result['opening']} of 3."),
         ]
     return lines
+
+
+def reserve_rows(result: Mapping[str, Any]) -> list[tuple[str, str, str, str]]:
+    groups = (item for by in result["by"].values() for item in by.items())
+    return [(name, f"{g['baseline']:.2f}", f"{g['winner']:.2f}", points(g["gain"])) for name, g in groups]
+
+
+def cost(story: Story) -> str:
+    dollars = f"${story.usd:.2f}{' (notional)' if story.run.rehearsal else ''}"
+    return f"{dollars}, {story.cells} cells, {len(story.candidates) - 1} candidates, {duration(story.run.seconds)}"
+
+
+def cell_title(cell: Cell) -> str:
+    verdict = ": ".join(filter(None, (cell.verdict.status, cell.verdict.cause, cell.verdict.detail)))
+    return one_line(f"{cell.scenario}, {cell.model}, rep {cell.rep}: {verdict}", 300)
 
 
 def word_diff(before: str, after: str) -> list[tuple[str, str]]:

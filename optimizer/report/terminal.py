@@ -12,7 +12,18 @@ from rich.text import Text
 from optimizer.files.text import one_line, visible
 from optimizer.history.archive import Story
 from optimizer.history.records import Candidate
-from optimizer.report.plain import REHEARSAL, byte_change, duration, points, score_text, verdict_lines, word_diff
+from optimizer.report.analysis import Analysis
+from optimizer.report.plain import (
+    REHEARSAL,
+    UNCONFIRMED,
+    byte_change,
+    cost,
+    points,
+    reserve_rows,
+    score_text,
+    verdict_lines,
+    word_diff,
+)
 from optimizer.wording.surface import Wording
 
 View = Iterator[RenderableType]
@@ -79,18 +90,8 @@ def confirmation(result: Mapping[str, Any]) -> View:
     first, *rest = verdict_lines(result)
     yield line(first, f"bold {STYLES[result['verdict']]}")
     yield from map(line, rest)
-    rows = [
-        (f"{name}", f"{group['baseline']:.2f}", f"{group['winner']:.2f}", points(group["gain"]))
-        for groups in result["by"].values()
-        for name, group in groups.items()
-    ]
-    if rows:
+    if rows := reserve_rows(result):
         yield table("reserve", "baseline", "winner", "points", rows=rows)
-
-
-def cost(story: Story) -> str:
-    dollars = f"${story.usd:.2f}{' (notional)' if story.run.rehearsal else ''}"
-    return f"{dollars}, {story.cells} cells, {len(story.candidates) - 1} candidates, {duration(story.run.seconds)}"
 
 
 def estimate(story: Story, best: Candidate) -> str:
@@ -99,7 +100,7 @@ def estimate(story: Story, best: Candidate) -> str:
 
 def outcome(story: Story) -> View:
     run = story.run
-    best = story.candidate(run.confirmation["candidate"] if run.confirmation else run.best)
+    best = story.best
     yield from banner(run.rehearsal)
     yield line(f"Run {run.id}: {cost(story)}.")
     if run.reason:
@@ -109,16 +110,16 @@ def outcome(story: Story) -> View:
     if run.confirmation:
         yield from confirmation(run.confirmation)
     else:
-        yield line("Not confirmed: only the reserve can call a winner.", "yellow")
+        yield line(UNCONFIRMED, "yellow")
     yield Text()
     yield from diff(story.baseline.wording, best.wording)
 
 
 def status(story: Story, gate: Mapping[str, Any] | None, *, running: bool) -> View:
     run, result = story.run, story.run.confirmation
-    best = story.candidate(result["candidate"] if result else run.best)
+    best = story.best
     ended = run.reason or ("finished" if run.phase == "done" else "it was killed before it finished")
-    better, *sure = verdict_lines(result) if result else ["Not confirmed: only the reserve can call a winner."]
+    better, *sure = verdict_lines(result) if result else [UNCONFIRMED]
     changed = Text("\n").join(diff(story.baseline.wording, best.wording, context=25, most=230))
     rows = [
         ("Run", f"{run.id}: {f'running ({run.phase})' if running else one_line(ended, 140)}"),
@@ -186,6 +187,56 @@ def log(story: Story, *, kept_only: bool, width: int) -> View:
         verdict = Segment(f"{standing.verdict:8}", Style.parse(STYLES.get(standing.verdict, "none")))
         shown += [Segment(start), verdict, Segment(f" {one_line(candidate.why, max(20, width - len(start) - 9))}\n")]
     yield Segments(shown)
+
+
+def candidate(analysis: Analysis, shown: Candidate, against: Candidate) -> View:
+    standing, flips = shown.standing, analysis.flips(against, shown)
+    yield from banner(analysis.story.run.rehearsal)
+    yield line(
+        f"{shown.id}, from {shown.proposer}: {standing.verdict}, {score_text(standing)} on {standing.cells} cells",
+        "bold",
+    )
+    yield line(one_line(shown.why, 2000))
+    yield Text()
+    if shown is against:
+        for name, text in shown.wording.items():
+            yield from (line(name, "bold"), line(text))
+    else:
+        yield from diff(against.wording, shown.wording)
+        yield line(f"\nAgainst {against.id}, on the {len(flips['compared'])} scenarios that both ran:")
+        yield table(rows=[(key.capitalize(), ", ".join(flips[key]) or "none") for key in ("fixed", "broke")])
+    rows = [
+        (
+            name,
+            f"{sum(c.verdict.score or 0 for c in cells)}/{sum(c.verdict.score is not None for c in cells)}",
+            ", ".join(sorted({c.verdict.cause for c in cells} - {""})),
+        )
+        for name, cells in analysis.by_scenario(shown).items()
+    ]
+    if rows:
+        yield from (Text(), table("scenario", "passed", "causes", rows=rows))
+        yield line(f"\nFor a transcript, add: --cell {rows[0][0]}")
+
+
+def results(analysis: Analysis) -> View:
+    yield from outcome(analysis.story)
+    for title, rows in zip(("run-set, passed", "failure causes"), analysis.before_and_after().values(), strict=True):
+        if rows:
+            yield from (Text(), table(title, "before", "after", rows=rows))
+
+
+def runs(stories: Sequence[Story]) -> View:
+    rows = []
+    for story in stories:
+        run, best, result = story.run, story.best.standing.score, story.run.confirmation
+        state = (
+            f"{result['verdict']}{' ' + points(result['gain']) if result['opening'] else ''}"
+            if result
+            else run.stopped or run.phase
+        )
+        paid = "rehearsal" if run.rehearsal else f"${story.usd:.2f}"
+        rows.append((run.id, run.kind, story.cells, paid, "" if best is None else f"{best:.2f}", state))
+    yield table("run", "kind", "cells", "cost", "best", "result", rows=rows) if rows else line("No run yet.")
 
 
 def gates(results: Sequence[Mapping[str, Any]]) -> View:

@@ -1,0 +1,130 @@
+"""A run as one offline HTML file, a vault note or the body of a pull request."""
+
+import base64
+import gzip
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from optimizer.evidence import rates
+from optimizer.files.text import one_line, visible
+from optimizer.history.ledger import Ledger
+from optimizer.history.records import Cell
+from optimizer.report import plain
+from optimizer.report.analysis import Analysis
+
+MAX_PACKED_BYTES = 6_000_000
+_MAX_TRANSCRIPT_CHARACTERS, _ALL_TRANSCRIPT_CHARACTERS = 8000, 20_000_000
+
+
+def _markdown_text(text: object) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&$@#!]", r"\\\g<0>", one_line(str(text), 2000))
+
+
+def _diff_block(before: str, after: str) -> str:
+    """Fenced with more backticks than the text holds."""
+    lines = [f"{mark} {line}" for mark, text in (("-", before), ("+", after)) for line in visible(text).split("\n")]
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", before + "\n" + after))])
+    return "\n".join([f"{fence}diff", *lines, fence])
+
+
+def _render(template: str, analysis: Analysis, gate: Mapping[str, Any] | None, **more: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("optimizer.report"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "text": _markdown_text,
+        "visible": visible,
+        "points": plain.points,
+        "score": plain.score_text,
+    }
+    environment.globals |= {"word_diff": plain.word_diff, "byte_change": plain.byte_change, "diff_block": _diff_block}
+    story, result = analysis.story, analysis.story.run.confirmation
+    old, new = story.baseline.wording, story.best.wording
+    return environment.get_template(template).render(
+        run=story.run,
+        story=story,
+        analysis=analysis,
+        gate=gate,
+        date=datetime.fromtimestamp(story.run.started).strftime("%Y-%m-%d"),
+        rehearsal=plain.REHEARSAL if story.run.rehearsal else "",
+        verdict=result["verdict"] if result else "not confirmed",
+        lines=plain.verdict_lines(result) if result else [plain.UNCONFIRMED],
+        reserve=plain.reserve_rows(result) if result else [],
+        cost=plain.cost(story),
+        changes=[(name, old[name], new[name]) for name in new if new[name] != old[name]],
+        **more,
+    )
+
+
+def markdown(analysis: Analysis, gate: Mapping[str, Any] | None) -> str:
+    return _render("pull-request.md", analysis, gate)
+
+
+def note(analysis: Analysis, gate: Mapping[str, Any] | None, plugin: str) -> str:
+    return _render("note.md", analysis, gate, plugin=plugin)
+
+
+def html(analysis: Analysis, gate: Mapping[str, Any] | None, ledger: Ledger) -> str:
+    from optimizer.report.chart import climb_svg
+
+    points, polarity = analysis.climb(), {cell.scenario: cell.polarity for cell in analysis.cells}
+    scenarios = sorted(polarity, key=lambda name: (polarity[name] != "positive", name))
+    rows = []
+    squares: list[list[tuple[str, str]]] = []
+    for candidate in analysis.story.candidates:
+        grouped, row = analysis.by_scenario(candidate), []
+        for cells in (grouped.get(name) for name in scenarios):
+            row.append(cells and _square(cells, len(squares)))
+            squares += [[_shown(cell, ledger) for cell in cells]] if cells else []
+        rows.append((candidate, row))
+    axes = (("cells", "run-set cells"), ("usd", "dollars on those cells"))
+    return _render(
+        "report.html",
+        analysis,
+        gate,
+        charts=[climb_svg(points, *axis) for axis in axes] if points else [],
+        scenarios=[(name, polarity[name]) for name in scenarios],
+        rows=rows,
+        packed=_packed(squares, len(analysis.cells)),
+    )
+
+
+def _square(cells: list[Cell], number: int) -> tuple[int, str, str]:
+    scores = [cell.verdict.score for cell in cells if cell.verdict.score is not None]
+    share = rates.mean_score(cells)
+    return (number, "e", "!") if share is None else (number, f"h{round(4 * share)}", f"{sum(scores)}/{len(scores)}")
+
+
+def _shown(cell: Cell, ledger: Ledger) -> tuple[str, str]:
+    transcript = ledger.transcript(cell.key)
+    text = "\n".join(plain.transcript_lines(transcript)) if transcript else "The transcript is not on this machine."
+    return plain.cell_title(cell), _shortened(text, _MAX_TRANSCRIPT_CHARACTERS)
+
+
+def _shortened(text: str, most: int) -> str:
+    return (
+        text
+        if len(text) <= most
+        else f"{text[: most // 2]}\n[… `wordopt show --cell` has it all …]\n{text[-most // 2 :]}"
+    )
+
+
+def _packed(squares: list[list[tuple[str, str]]], count: int) -> str:
+    """Compressed, and shortened until the file stays under its size limit."""
+    most = max(200, _ALL_TRANSCRIPT_CHARACTERS // max(1, count))
+    while True:
+        shortened = [[(title, _shortened(text, most)) for title, text in square] for square in squares]
+        packed = gzip.compress(json.dumps(shortened).encode(), 4, mtime=0)
+        if len(packed) <= MAX_PACKED_BYTES or most <= 200:
+            return base64.b64encode(packed).decode()
+        most = int(0.85 * most * MAX_PACKED_BYTES / len(packed))
