@@ -95,6 +95,8 @@ def confirmation(result: Mapping[str, Any]) -> View:
 
 
 def estimate(story: Story, best: Candidate) -> str:
+    if full := (story.run.confirmation or {}).get("grid"):
+        return f"On the run-set's full grid: {best.id} {full['winner']:.2f}, baseline {full['baseline']:.2f}."
     return f"Run-set estimate: {best.id} {score_text(best.standing)}, baseline {score_text(story.baseline.standing)}."
 
 
@@ -120,7 +122,9 @@ def status(story: Story, gate: Mapping[str, Any] | None, *, running: bool) -> Vi
     best = story.best
     ended = run.reason or ("finished" if run.phase == "done" else "it was killed before it finished")
     better, *sure = verdict_lines(result) if result else [UNCONFIRMED]
-    changed = Text("\n").join(diff(story.baseline.wording, best.wording, context=25, most=230))
+    changed = Text("\n").join(
+        diff(story.baseline.wording, best.wording, context=25, most=max(60, 400 // len(best.wording)))
+    )
     rows = [
         ("Run", f"{run.id}: {f'running ({run.phase})' if running else one_line(ended, 140)}"),
         ("Better?", line(" ".join([better, *sure[:1]]), STYLES[result["verdict"]] if result else "")),
