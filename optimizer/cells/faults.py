@@ -9,8 +9,9 @@ from optimizer.wording.surface import Wording, arrives
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
 
-Kind = Literal["refused", "busy", "quota", "cap", "broken"]
-"""`refused` stops the run, `busy` and `quota` wait, `broken` is retried, and `cap` would only recur."""
+Kind = Literal["refused", "busy", "quota", "outage", "cap", "broken"]
+"""`refused` stops the run. `busy` and `quota` are waited out. `broken` gets a few tries, and `outage` a few with
+pauses between them, since it may be one request's fault. A `cap` would only recur."""
 TIME_CAP = "time cap"
 
 
@@ -33,11 +34,11 @@ def api_fault(status: int | None, message: str) -> Fault:
         return Fault("refused", "the account has no credit; add some", message)
     if status == 404:
         return Fault("refused", "the model is unknown; check --models and the base URL", message)
-    if status in (429, 503, 529):
+    if status in (429, 503, 529) or "overloaded" in lowered:
         return Fault("busy", "the provider is busy", message)
     if status is None and any(word in lowered for word in ("unable to connect", "connection refused", "econnrefused")):
         return Fault("busy", "the provider cannot be reached", message)
-    return Fault("broken", "API error", message)
+    return Fault("outage" if status and status >= 500 else "broken", "API error", message)
 
 
 def fault_of(transcript: Transcript) -> Fault | None:

@@ -27,6 +27,8 @@ class Job:
     caps: Caps = field(default_factory=Caps)
     settled: Callable[[Transcript], bool] | None = None
     """Says that the verdict can no longer change, so that the run may end."""
+    repository: bool = False
+    """Whether the project is made a git repository, with its files as one commit."""
 
 
 def plugin_job(plugin: Plugin, wording: Wording, fixture: Tree | None = None, rivals: Sequence[Plugin] = ()) -> Job:
@@ -41,7 +43,9 @@ def plugin_job(plugin: Plugin, wording: Wording, fixture: Tree | None = None, ri
     brought = files[INSTRUCTIONS].data if plugin.layout == "project" and "CLAUDE.md" in plugin.files else b""
     if added := brought or plugin.template(wording).encode():
         files[INSTRUCTIONS] = File((own + b"\n\n" if own else b"") + added.rstrip() + b"\n")
-    return Job(("Hello.",), "haiku", files, tuple(flags))
+    return Job(
+        ("Hello.",), "haiku", files, tuple(flags), repository=any(each.hooks_use_git for each in (plugin, *rivals))
+    )
 
 
 def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: str) -> Job:
@@ -56,4 +60,13 @@ def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: 
             env[store.env] = f"{ROOT}/{name}"
     for command in fixture.allow:
         flags += ["--allowedTools", f"Bash({command})"]
-    return Job(scenario.messages, model, files, tuple(flags), env, tuple(config.stores), config.caps)
+    return Job(
+        scenario.messages,
+        model,
+        files,
+        tuple(flags),
+        env,
+        tuple(config.stores),
+        config.caps,
+        repository=job.repository or fixture.git,
+    )

@@ -10,6 +10,7 @@ import itertools
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,10 +56,21 @@ def sandbox(home: Path, job: Job) -> Iterator[Path]:
                 for folder in ("project", "home/.claude", "tmp", *job.stores):
                     (root / folder).mkdir(parents=True)
                 write_tree(root, job.files)
+                if job.repository:
+                    _commit_project(root)
                 yield root
             finally:
                 _clear(root, older)
             return
+
+
+def _commit_project(root: Path) -> None:
+    """With a fixed author and date, since the commit's id reaches the prompt."""
+    who = {"NAME": "Developer", "EMAIL": "developer@example.com", "DATE": "2025-01-01T00:00:00Z"}
+    env = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in who.items()}
+    env |= {"PATH": os.environ.get("PATH", ""), "HOME": str(root / "home"), "GIT_CONFIG_NOSYSTEM": "1"}
+    for arguments in ("init --initial-branch=main --template=", "add --all", "commit --allow-empty --message=Start"):
+        subprocess.run(["git", *arguments.split()], cwd=root / "project", env=env, capture_output=True)
 
 
 def sweep(home: Path) -> None:

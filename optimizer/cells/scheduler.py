@@ -64,7 +64,7 @@ class Scheduler:
                     result = call()
                 except Fault as fault:
                     self.check()
-                    broken += fault.kind == "broken"
+                    broken += fault.kind in ("broken", "outage")
                     if fault.kind == "cap" or broken >= ATTEMPTS:
                         raise
                     self._react(fault, started)

@@ -57,7 +57,8 @@ def confirm(bench: Bench, openings: Openings, baseline: Wording, winner: Candida
         bench.progress.say("This wording has met the reserve before; the stored answer stands.")
         return Confirmation(**{**opening.result, "candidate": winner.id})
 
-    before, after = _full_grids(bench, baseline, winner.wording, reps)
+    grids = [_full_grid(bench, *side, reps) for side in (("baseline", baseline), ("winner", winner.wording))]
+    before, after = (rates.score(cells) or 0.0 for cells in grids)
     shut = replace(shut, grid={"baseline": before, "winner": after})
     if after <= before:
         return replace(shut, reason=f"the winner did not hold on the full grid ({after:.2f} against {before:.2f})")
@@ -65,7 +66,7 @@ def confirm(bench: Bench, openings: Openings, baseline: Wording, winner: Candida
         opening = Opening(name, openings.count() + 1, openings.tasks)
         if why := why_shut(bench, opening.number):
             return replace(shut, reason=why, spent=opening.number > statistics.MAX_OPENINGS)
-        _require_room(bench, 2 * len(workspace.reserve) * len(bench.models) * reps)
+        _require_room(bench, 2 * len(workspace.reserve) * len(bench.models) * reps, grids[0] + grids[1])
         openings.save(opening)
     result = _weigh(shut, _reserve(bench, baseline, winner.wording, reps, name), opening.number)
     openings.save(replace(opening, result=asdict(result)))
@@ -82,23 +83,24 @@ def why_shut(bench: Bench, opening: int) -> str | None:
     return None
 
 
-def _require_room(bench: Bench, cells: int) -> None:
+def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
     """An opening is too precious to spend on a test that cannot finish."""
     left = bench.provider.budget.left
-    usd = cells * fmean([cell.usd for cell in bench.fresh] or [0.0])
-    if left.cells < cells or left.usd < usd:
-        raise LimitReached(f"the reserve needs {cells} cells (about ${usd:.2f}), which is more than the limit leaves")
+    usd = count * fmean(cell.usd for cell in like)
+    seconds = count * fmean(cell.seconds for cell in like) / bench.provider.scheduler.jobs
+    if left.cells < count or left.usd < usd or left.seconds < seconds:
+        raise LimitReached(
+            f"the reserve needs {count} cells, about ${usd:.2f} and {seconds / 60:.0f} min, "
+            "which is more than the limit leaves"
+        )
 
 
-def _full_grids(bench: Bench, baseline: Wording, winner: Wording, reps: int) -> tuple[float, float]:
-    scores = []
-    for label, wording in (("baseline", baseline), ("winner", winner)):
-        orders = grid_orders(wording, bench.workspace.run_set, bench.models, reps)
-        cells = bench.gather(orders, f"full grid, {label}")
-        require_rows(((cell.scenario, cell.model, str(cell.rep)) for cell in cells), orders, f"the {label}'s grid")
-        _require_complete(cells, f"the {label}'s full grid")
-        scores.append(rates.score(cells) or 0.0)
-    return scores[0], scores[1]
+def _full_grid(bench: Bench, label: str, wording: Wording, reps: int) -> list[Cell]:
+    orders = grid_orders(wording, bench.workspace.run_set, bench.models, reps)
+    cells = bench.gather(orders, f"full grid, {label}")
+    require_rows(((cell.scenario, cell.model, str(cell.rep)) for cell in cells), orders, f"the {label}'s grid")
+    _require_complete(cells, f"the {label}'s full grid")
+    return cells
 
 
 def _require_complete(cells: Sequence[Cell], name: str) -> None:

@@ -38,7 +38,7 @@ class Pace:
 
 
 def pace(
-    cells: Sequence[Cell], models: Mapping[str, Model], scenarios: Sequence[Scenario], jobs: int, guess: float
+    cells: Sequence[Cell], models: Mapping[str, Model], scenarios: Sequence[Scenario], jobs: float, guess: float
 ) -> Pace:
     """The race picks cells unevenly, so each model and level is priced apart and then weighted."""
     usd, seconds = [], []
@@ -106,7 +106,7 @@ def make_plan(sizes: Sizes, most_reps: int, budget: Amount, speed: Pace) -> Plan
             if reps
             else f", so this run only searches: `wordopt confirm` needs {sizes.confirmation(1)} cells or more"
         )
-    total = None if math.isinf(affordable) else int(affordable)
+    total = None if math.isinf(affordable) else max(0, int(affordable))
     priced = speed.of(confirm if total is None else total)
     shape = sizes.positives, sizes.negatives, sizes.models * (reps or most_reps or 1)
     return Plan(

@@ -44,7 +44,9 @@ class Provider:
     def __post_init__(self) -> None:
         self.scheduler.deadline = self.budget.deadline
         keyed = self.access.credential == "ANTHROPIC_API_KEY" and not self.access.remote_credential
-        self._text: TextModel = SdkModel(self.access) if keyed else CliModel(self.executor, self.scheduler.stop)
+        self._text: TextModel = (
+            SdkModel(self.access, self.scheduler.stop) if keyed else CliModel(self.executor, self.scheduler.stop)
+        )
 
     def run(self, job: Job, item: str, inspect: Callable[[Transcript, Fault | None], Fault | None]) -> Attempts:
         """Run a job until it counts or retries are used up. `inspect` has the last word on its fault."""
@@ -70,6 +72,8 @@ class Provider:
                 raise LimitReached("the time limit is reached")
             if fault and fault.cause == "cost cap" and usd < 0.999 * job.caps.usd:
                 fault = replace(fault, kind="broken")  # The budget cut it off, not the cell's own cap.
+            if fault and fault.kind == "busy" and tries.usd > job.caps.usd:
+                fault = replace(fault, kind="outage")  # Waiting is free, but starting over is not.
             if fault:
                 raise fault
 
@@ -90,7 +94,12 @@ class Provider:
 
             def once() -> str:
                 with self.budget.hold(kind, item, model.price(tokens), model.price(tokens)) as hold:
-                    answer = self._text.answer(model, prompt, max(1.0, min(SECONDS, self.budget.left.seconds)))
+                    try:
+                        answer = self._text.answer(model, prompt, max(1.0, min(SECONDS, self.budget.left.seconds)))
+                    except Fault as fault:
+                        # A reply that broke off was billed, and no one said for how much.
+                        hold.spent = hold.usd * (fault.kind == "broken")
+                        raise
                     hold.spent = answer.usd
                 return answer.text
 

@@ -76,6 +76,8 @@ class Archive:
             return [run for run in runs if (run.id.endswith(name) if name else kind in (None, run.kind))]
 
         if found := fitting(self.ledger.runs()) or fitting(self.runs()):
+            if kind not in (None, found[-1].kind):
+                raise BadInput(f"run {found[-1].id} is a {found[-1].kind}, not a {kind}; `wordopt runs` lists them")
             return found[-1]
         if name and self.runs():
             raise BadInput(f'there is no run "{name}"; {suggestion(name, [run.id for run in self.runs()[-10:]])}')
@@ -85,7 +87,8 @@ class Archive:
 
     def latest(self, name: str | None = None) -> Run:
         """A grid has no search to tell of, so a tuning run comes first."""
-        return self.find(name, "tune" if any(run.kind == "tune" for run in self.ledger.runs() or self.runs()) else None)
+        tuned = not name and any(run.kind == "tune" for run in self.ledger.runs() or self.runs())
+        return self.find(name, "tune" if tuned else None)
 
     def story(self, run: Run) -> Story:
         if candidates := self.ledger.candidates(run.id):

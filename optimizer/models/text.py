@@ -3,6 +3,8 @@
 import json
 import re
 import threading
+import time
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -46,8 +48,8 @@ class Ask(Protocol):
 
 
 class SdkModel:
-    def __init__(self, access: Access) -> None:
-        self._access = access
+    def __init__(self, access: Access, stop: threading.Event) -> None:
+        self._access, self._stop = access, stop
 
     @cached_property
     def _client(self) -> "anthropic.Anthropic":
@@ -63,6 +65,23 @@ class SdkModel:
         )
 
     def answer(self, model: Model, prompt: Prompt, seconds: float) -> Answer:
+        """On a thread of its own, since the SDK's timeout is for each read and it cannot be told to stop."""
+        result: Future[Answer] = Future()
+
+        def call() -> None:
+            try:
+                result.set_result(self._answer(model, prompt, seconds))
+            except BaseException as error:
+                result.set_exception(error)
+
+        threading.Thread(target=call, daemon=True).start()
+        deadline = time.monotonic() + seconds
+        while not wait([result], 0.2).done:
+            if self._stop.is_set() or time.monotonic() > deadline:
+                raise Fault("broken", f"no answer in {seconds:.0f} s")
+        return result.result()
+
+    def _answer(self, model: Model, prompt: Prompt, seconds: float) -> Answer:
         import anthropic
 
         try:
@@ -77,7 +96,7 @@ class SdkModel:
         except anthropic.APIStatusError as error:
             raise api_fault(error.status_code, self._access.redact(error.message)) from None
         except Exception as error:  # A torn stream surfaces as whatever the transport or the parser raises.
-            unreachable = type(error) is anthropic.APIConnectionError and "refused" in str(error.__cause__)
+            unreachable = type(error) is anthropic.APIConnectionError and "Connect" in type(error.__cause__).__name__
             raise Fault("busy" if unreachable else "broken", "API error", self._access.redact(str(error))) from None
         text = "".join(block.text for block in message.content if block.type == "text")
         return Answer(self._access.redact(text), model.price(message.usage.model_dump()))

@@ -103,10 +103,12 @@ def gate_state(entries: list[Entry], run: str, candidate: str) -> Entry | None:
         return next((e for e in reversed(among) if (e["run"], e["candidate"]) == (run, candidate)), None)
 
     decision, applied = last(latest_decisions(entries)), last(standing_promotions(entries))
-    return decision and {**decision, "applied": bool(applied), "commit": applied and applied["commit"]}
+    undone = last([entry for entry in entries if entry["event"] in ("reverted", "rejected")])
+    state = {"applied": bool(applied), "commit": applied and applied["commit"], "undone": bool(undone)}
+    return decision and decision | state
 
 
 def waiting(entries: list[Entry]) -> list[Entry]:
-    settled = {(e["run"], e["candidate"]) for e in entries if e["event"] in ("applied", "rejected")}
+    settled = {(e["run"], e["candidate"]) for e in entries if e["event"] in ("applied", "rejected", "pruned")}
     open_ones = (e for e in latest_decisions(entries) if e["decision"] != "discard")
     return [entry for entry in open_ones if (entry["run"], entry["candidate"]) not in settled]

@@ -152,6 +152,13 @@ def _elsewhere(path: str, artifacts: Sequence[Artifact], seen: Seen) -> Placemen
 
 
 def _warnings(artifacts: Sequence[Artifact], seen: Seen) -> Iterator[str]:
+    for artifact in artifacts:
+        if (
+            artifact.file in artifact.plugin.hook_files
+            and artifact.kind == "file"
+            and "UserPromptSubmit" in artifact.text
+        ):
+            yield f"{artifact.path}: only SessionStart hooks are checked, not UserPromptSubmit"
     for artifact in (artifact for artifact in artifacts if artifact.routed):
         for trigger in artifact.values("triggers"):
             if fired := [task for task in TASKS if fires(trigger, task)]:

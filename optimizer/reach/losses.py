@@ -90,11 +90,14 @@ def _listing_loss(artifact: Artifact, seen: Seen) -> Placement | None:
         return broken
     if got is None and artifact.values("paths"):
         return _unread(artifact)
-    if got is None:
-        return left_out("not-listed", "Claude Code does not list it", "see what `claude plugin validate` says")
     if not wanted:
         missing = left_out("no-description", "it has no description", "add `description:` to its frontmatter")
         return None if artifact.kind == "command" else missing
+    if got is None:
+        return left_out("not-listed", "Claude Code does not list it", "see what `claude plugin validate` says")
+    namesake = artifact.plugin.commands.get(artifact.name.rpartition(":")[2], artifact.file)
+    if namesake != artifact.file and not arrives(wanted, got):
+        return left_out("shadowed-by-command", f"{namesake} is listed under its name", "rename or remove that command")
     if len(wanted) > LISTING_CHARACTERS and not arrives(wanted, got):
         detail = f"{len(wanted):,} characters, of which the model sees {LISTING_CHARACTERS:,}"
         return left_out("description-too-long", detail, "shorten it, with `when_to_use`, to 1,024 characters")

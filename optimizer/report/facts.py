@@ -67,4 +67,10 @@ def next_step(run: Run, gate: Mapping[str, Any] | None = None) -> str:
         return "confirm"
     if gate is None:
         return "promote" if run.confirmation and run.confirmation["opening"] else "log"
-    return "monitor" if gate.get("applied") else "log" if gate["decision"] == "discard" else "promote --approve"
+    return (
+        "monitor"
+        if gate.get("applied") or gate.get("undone")
+        else "log"
+        if gate["decision"] == "discard"
+        else "promote --approve"
+    )

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from optimizer.cells.faults import Fault
-from optimizer.errors import CheckFailed
+from optimizer.errors import CheckFailed, ProviderStop
 from optimizer.evidence.bench import Bench, Order
 from optimizer.evidence.rates import incomplete
 from optimizer.history.commits import commit_candidate, point_refs
@@ -22,6 +22,7 @@ from optimizer.wording.surface import Wording
 USER = "user"
 MAX_EXAMPLES = 8
 MAX_ERRORS_IN_A_ROW = 12
+MAX_OUTAGES = 4
 Offered = tuple[str, Proposal | Fault]
 
 
@@ -117,6 +118,8 @@ class BenchLab:
                 self._wasted[name] //= 2
                 return True
         self._wasted[name] += 1
+        if isinstance(offer, Fault) and offer.kind == "outage" and self._wasted[name] >= MAX_OUTAGES:
+            raise ProviderStop(f"the proposer's model keeps failing: {offer}", stopped="provider")
         self.rejected.append(str(problem))
         self._bench.progress.say(f"{name}'s proposal was not raced: {problem}")
         return False

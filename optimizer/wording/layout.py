@@ -25,6 +25,8 @@ def layout_of(root: Path) -> Layout:
         return "plugin"
     if (root / "SKILL.md").exists():
         return "skill"
+    if (root / ".claude/skills").is_dir():
+        return "project"
     plugin_like = any((root / "skills").glob("*/SKILL.md")) or (root / "hooks/hooks.json").exists()
     return "project" if not plugin_like and any((root / n).exists() for n in (".claude", "CLAUDE.md")) else "plugin"
 
@@ -93,9 +95,10 @@ def components(files: Tree, manifest: dict[str, Any], kind: str, layout: Layout)
     return found
 
 
-def hook_files(files: Tree, manifest: dict[str, Any]) -> Iterator[str]:
+def hook_files(files: Tree, manifest: dict[str, Any], layout: Layout) -> Iterator[str]:
     """The JSON files that declare hooks."""
     redirects = [posixpath.normpath(path) for path in _listed(manifest.get("hooks")) if isinstance(path, str)]
-    for name in dict.fromkeys(["hooks/hooks.json", *redirects, MANIFEST, SETTINGS]):
+    places = {"plugin": ["hooks/hooks.json", *redirects, MANIFEST], "project": [SETTINGS], "skill": []}
+    for name in dict.fromkeys(places[layout]):
         if name in files and re.search(rb'"command"\s*:', files[name].data) and b'"hooks"' in files[name].data:
             yield name

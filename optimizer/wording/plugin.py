@@ -26,19 +26,22 @@ class Plugin:
 
     @classmethod
     def read(cls, root: Path, surfaces: Mapping[str, Surface] | None = None, workspace: Path | None = None) -> "Plugin":
-        """A workspace or `evals/` inside the plugin is no part of it: they hold the answers."""
+        """A workspace or `evals/` inside the plugin is no part of it: they hold the answers.
+
+        Nor are its author's own `.claude/` and `.env`.
+        """
         if not root.is_dir():
             raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
 
-        def is_workspace(path: Path) -> bool:
-            return path.is_dir() and (
-                path.resolve() == workspace or path == root / "evals" or (path / "wordopt.yaml").is_file()
-            )
+        def foreign(path: Path) -> bool:
+            if path.parent == root and path.name in ("evals", ".claude", ".env"):
+                return True
+            return path.is_dir() and (path.resolve() == workspace or (path / "wordopt.yaml").is_file())
 
         layout, surfaces = layout_of(root), surfaces or {}
         if layout == "project":
             return cls(root, read_project(root, [surface.file for surface in surfaces.values()]), surfaces, layout)
-        return cls(root, read_tree(root, follow=True, skip=is_workspace), surfaces, layout)
+        return cls(root, read_tree(root, follow=True, skip=foreign), surfaces, layout)
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -51,7 +54,7 @@ class Plugin:
     @cached_property
     def name(self) -> str:
         own = frontmatter.field(self.text("SKILL.md"), "name") if self.layout == "skill" else self.manifest.get("name")
-        return re.sub(r"[^\w-]+", "-", str(own or self.root.resolve().name)).strip("-") or "plugin"
+        return re.sub(r"[^\w.-]+", "-", str(own or self.root.resolve().name)).strip("-.") or "plugin"
 
     def text(self, file: str) -> str:
         return self.files[file].data.decode(errors="replace")
@@ -64,7 +67,11 @@ class Plugin:
         skills = components(self.files, self.manifest, "skills", self.layout)
         if skills.pop("", "") or (not skills and "SKILL.md" in self.files):
             skills[frontmatter.field(self.text("SKILL.md"), "name") or self.name] = "SKILL.md"
-        return components(self.files, self.manifest, "commands", self.layout) | skills
+        return self.commands | skills
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        return components(self.files, self.manifest, "commands", self.layout)
 
     @cached_property
     def agents(self) -> dict[str, str]:
@@ -73,7 +80,13 @@ class Plugin:
 
     @cached_property
     def hook_files(self) -> list[str]:
-        return [] if self.layout == "skill" else list(hook_files(self.files, self.manifest))
+        return list(hook_files(self.files, self.manifest, self.layout))
+
+    @cached_property
+    def hooks_use_git(self) -> bool:
+        declared = "\n".join(map(self.text, self.hook_files))
+        scripts = [self.text(name) for name in self.files if name in declared and not name.endswith(".md")]
+        return re.search(r"\bgit\b", "\n".join([declared, *scripts])) is not None
 
     def call_name(self, skill: str) -> str:
         return skill if self.layout == "project" else f"{self.name}:{skill}"

@@ -25,8 +25,10 @@ def splice(data: bytes, surface: Surface, value: str) -> bytes:
 
 
 def transplant(data: bytes, source: bytes, surface: Surface) -> bytes:
-    """The surface exactly as `source` spells it, quoting and folding included."""
+    """The surface exactly as `source` spells it, quoting and folding included, unless its container has changed."""
     (text, place), (theirs, original) = _find(data, surface), _find(source, surface)
+    if place.encode(MASK) != original.encode(MASK):
+        return splice(data, surface, original.value)
     return (text[: place.start] + theirs[original.start : original.end] + text[place.end :]).encode()
 
 

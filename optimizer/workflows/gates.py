@@ -28,7 +28,7 @@ from optimizer.workflows.delivery import undelivered_surfaces
 from optimizer.workflows.init import reserve_warnings
 from optimizer.workflows.session import Session, processors
 from optimizer.workspace.lock import RELOCK, differences
-from optimizer.workspace.mirror import mirror_files
+from optimizer.workspace.mirror import stale_mirrors
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
@@ -50,12 +50,11 @@ def check(root: Path, progress: Progress) -> list[Gate]:
         workspace = Workspace(snapshot).require_both_polarities()
     except BadInput as error:
         return [lock, Gate("schemas", failures=[str(error)])]
-    for name, data in mirror_files(workspace.baseline).items():
-        if not (root / name).is_file() or (root / name).read_bytes() != data:
-            lock.warnings.append(
-                f"{name} differs from the plugin, which is the baseline; race it with `wordopt tune --try {name}`, "
-                "or refresh it with `wordopt lock`"
-            )
+    lock.warnings = [
+        f"{name} differs from the plugin, which is the baseline; race it with `wordopt tune --try {name}`, "
+        "or refresh it with `wordopt lock`"
+        for name in stale_mirrors(root, workspace.baseline)
+    ]
     binary = find_binary(prefer_bundled=False)
     return [
         lock,

@@ -2,18 +2,20 @@
 
 import contextlib
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.evidence.statistics import weakness
+from optimizer.files.text import write_atomically
 from optimizer.files.tree import File, Tree, write_tree
 from optimizer.history.ledger import IGNORE
 from optimizer.history.repo import Repo
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.lock import differences, write_lock
-from optimizer.workspace.mirror import write_mirror
+from optimizer.workspace.mirror import stale_mirrors, write_mirror
 from optimizer.workspace.snapshot import LOCK, Snapshot
 from optimizer.workspace.workspace import Workspace
 
@@ -21,7 +23,10 @@ _EXTRAS = {
     "runs/.gitignore": File(IGNORE.encode()),
     "runs/README.md": File(b"The ledger, transcripts, TSVs and reports. Git ignores all but this file.\n"),
     "thresholds.yaml": File(b"version: 1\nthreshold: shadow  # never automatic; see docs/promotion.md\n"),
-    ".gitattributes": File(b"# The lock hashes bytes, so git must not rewrite line ends.\n* -text\n"),
+    ".gitattributes": File(
+        b"# The lock hashes bytes, so git must not rewrite line ends.\n"
+        b"/frozen/** -text\n/scenarios/** -text\n/reserve/** -text\n/surfaces/** -text\n/plugins/os-*/** -text\n"
+    ),
 }
 
 
@@ -72,6 +77,13 @@ def _undone_on_failure(root: Path, names: set[str]) -> Iterator[None]:
 def lock(root: Path, reason: str) -> dict[str, Any]:
     snapshot = Snapshot.take(root)
     workspace, changed = Workspace(snapshot), differences(snapshot)
+    warnings = reserve_warnings(workspace) if workspace.run_set else []
+    for name in stale_mirrors(root, workspace.baseline):
+        if (root / name).is_file():
+            write_atomically(
+                root / (kept := f"runs/{time.strftime('%Y%m%d-%H%M%S')}-{name}"), (root / name).read_bytes()
+            )
+            warnings.append(f"{name} now mirrors the plugin again; its old text is in {kept}, for `tune --try`")
     write_mirror(root, workspace.baseline)
     if changed:
         write_lock(workspace, reason)
@@ -83,7 +95,7 @@ def lock(root: Path, reason: str) -> dict[str, Any]:
         "digests": workspace.digests,
         "changed": [line for line in changed if not line.startswith(LOCK)],
         "written": bool(changed),
-        "warnings": reserve_warnings(workspace) if workspace.run_set else [],
+        "warnings": warnings,
     }
 
 

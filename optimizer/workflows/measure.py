@@ -14,7 +14,7 @@ from optimizer.history.archive import Archive, Story
 from optimizer.history.records import Candidate, Cell, Run, Standing, wording_id
 from optimizer.wording.lint import lint
 from optimizer.workflows.gates import before_spending, canary, start_run
-from optimizer.workflows.session import Options, Session, open_session
+from optimizer.workflows.session import Options, Session, open_session, unexpired
 from optimizer.workflows.tune import confirm_best
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.mirror import read_wording
@@ -48,6 +48,7 @@ def grid(root: Path, options: Options, candidate: str | None, progress: Progress
         else:
             start_run(session, run := session.new_run("grid"), [subject])
         orders = grid_orders(wording, workspace.run_set, run.models, run.reps, early=False)
+        run.limits = session.bounded(run.limits, len(orders))
 
         def measure() -> list[Cell]:
             session.begin(bench, "grid")
@@ -74,8 +75,8 @@ def grid(root: Path, options: Options, candidate: str | None, progress: Progress
     return result
 
 
-def _tabulate(session: Session, run: Run, cells: list[Cell]) -> dict[str, Any]:
-    path = session.ledger.folder / run.id / "grid.tsv"
+def _tabulate(session: Session, run: Run, cells: list[Cell], name: str = "grid.tsv") -> dict[str, Any]:
+    path = session.ledger.folder / run.id / name
     write_tsv(path, cells)
     usd = sum(usd for _, usd in session.ledger.spend(run.id).values())
     facts = {
@@ -111,7 +112,8 @@ def rescore(root: Path, options: Options, progress: Progress) -> dict[str, Any]:
             for old, new in zip(before, after, strict=True)
             if new and (old.verdict.status, old.verdict.cause) != (new.verdict.status, new.verdict.cause)
         ]
-        return {**_tabulate(session, run, valid), "changed": changed, "stale": len(before) - len(valid)}
+        table = _tabulate(session, run, valid, "grid.tsv" if len(valid) == len(before) else "rescored.tsv")
+        return {**table, "changed": changed, "stale": len(before) - len(valid)}
 
 
 def _regraded(bench: Bench, cell: Cell, wording: dict[str, str]) -> Cell | None:
@@ -141,11 +143,14 @@ def confirm(root: Path, options: Options, candidate: str | None, progress: Progr
         asked = run.options.get("confirming", {}) if options.resume or run.confirmation else {}
         kept = options.resume and not options.limits.given()
         asked = {
-            "limits": asked.get("limits", run.limits) if kept else session.further_limits(run).given(),
+            "limits": unexpired(asked.get("limits", run.limits)) if kept else session.further_limits(run).given(),
             "candidate": story.candidate(candidate or asked.get("candidate") or run.best).id,
             "reps": options.reps or asked.get("reps") or run.options.get("confirm_reps") or run.reps,
             "models": list(options.models) or asked.get("models") or run.models,
         }
+        cells = 2 * (len(workspace.run_set) + len(workspace.reserve)) * len(asked["models"]) * asked["reps"]
+        if not asked["limits"] and (most := session.bounded({}, cells)):
+            asked["limits"] = {"usd": story.usd + most["usd"]}
         run.options["confirming"], before = asked, (run.stopped, run.reason)
         with session.recorded(run, "confirm"), session.bench(run, Limits(**asked["limits"])) as bench:
             bench.models = asked["models"]

@@ -58,15 +58,21 @@ def revert(root: Path, run: str | None) -> dict[str, Any]:
     plugin, audit = Snapshot.take(root).plugin, Audit(Archive(root).record)
     with exclusive(root):
         notice_reverts(plugin, audit)
-        standing = [entry for entry in standing_promotions(audit.entries()) if entry["run"].endswith(run or "")]
-        if not standing:
+        repo, entries = plugin_repo(plugin), audit.entries()
+        standing = standing_promotions(entries)
+        made = [entry for entry in entries if entry["event"] == "applied" and entry["run"].endswith(run or "")]
+        # A revert that waits on its own branch has undone nothing yet, so it may be asked for again.
+        undoable = [e for e in made if e in standing or wording_at(repo, "HEAD", plugin, e["after"]) == e["after"]]
+        if not undoable:
             raise BadInput("there is no promotion to undo; `wordopt monitor` counts those that were made")
-        promotion, repo = standing[-1], plugin_repo(plugin)
+        promotion = undoable[-1]
         facts, branch = {**_about(promotion), "by": "revert"}, promotion["branch"]
         if not _was_live(plugin, promotion):
-            if not branch.startswith("wordopt-sandbox-") or repo.resolve(branch) not in (None, promotion["commit"]):
-                raise CheckFailed(f"the promotion is on {branch}, not on the checked-out branch; switch to it first")
-            if repo.resolve(branch):
+            holders = repo.refs("--contains", promotion["commit"], "refs/heads", "refs/remotes")
+            for ref, tip in holders.items():
+                if "/wordopt-sandbox-" not in ref or tip != promotion["commit"]:
+                    raise CheckFailed(f"the promotion is on {ref}, not on the checked-out branch; switch to it first")
+            if f"refs/heads/{branch}" in holders:
                 repo.run("branch", "--delete", "--force", branch)
             audit.append("reverted", **facts)
             note = f"It was never merged, so {branch} is deleted. Its commit was {promotion['commit'][:12]}."
@@ -77,7 +83,8 @@ def revert(root: Path, run: str | None) -> dict[str, Any]:
             )
         message = f"Revert the rewording of {', '.join(promotion['after'])}\n\nThis undoes {promotion['commit']}.\n"
         change = prepare(plugin, root, promotion["after"], promotion["before"], message, promotion["base"])
-        return {**facts, "reverted": True, **asdict(land(change, root, audit, "reverted", facts, may_be_main=True))}
+        event = "reverted" if promotion in standing else "reverted again"
+        return {**facts, "reverted": True, **asdict(land(change, root, audit, event, facts, may_be_main=True))}
 
 
 def monitor(root: Path, *, move: bool) -> dict[str, Any]:

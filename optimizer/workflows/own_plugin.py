@@ -15,7 +15,7 @@ from optimizer.wording.discover import instruction_surfaces, listed_surfaces
 from optimizer.wording.layout import MANIFEST, MARKETPLACE
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Surface
-from optimizer.workflows.hooks import HOOK_NOTICE, add_hook, add_template, proven_notes
+from optimizer.workflows.hooks import HOOK_NOTICE, added, hook_warnings, new_hook, new_template, proven_notes
 from optimizer.workflows.init import create, refuse_existing
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.imports import Query, read_queries
@@ -46,7 +46,11 @@ def plugin_folder(given: Path, choose: Choose = lambda _: None) -> Path:
     listing = parse_json(read_text(given / MARKETPLACE), str(given / MARKETPLACE))
     try:
         home = given / (listing.get("metadata") or {}).get("pluginRoot", ".")
-        sources = [entry["source"] for entry in listing["plugins"] if isinstance(entry["source"], str)]
+        local = [entry for entry in listing["plugins"] if isinstance(entry["source"], str)]
+        # An entry that is not strict has no manifest, and names its skills here.
+        sources = [
+            f"{e['source']}/{skill}" for e in local for skill in (e.get("strict") is False and e.get("skills")) or ["."]
+        ]
     except (AttributeError, KeyError, TypeError):
         sources = []
     folders = [os.path.normpath(home / s if (home / s).is_dir() else given / s) for s in sources]
@@ -63,13 +67,18 @@ def init_plugin(root: Path, folder: Path, wishes: Wishes, say: Callable[[str], N
     if root.resolve() == folder.resolve():
         raise BadInput(f"{root}: is the plugin itself; give the workspace a folder of its own, such as {root / 'eval'}")
     plugin = Plugin.read(folder)
+    new = (new_hook(plugin) if wishes.add_hook else {}) | (new_template(plugin) if wishes.add_template else {})
+    with added(plugin, new):
+        result = _init(root, Plugin.read(folder) if new else plugin, wishes, say)
+    if new:
+        say(f"Added to the plugin: {', '.join(new)}.")
+    return result
+
+
+def _init(root: Path, plugin: Plugin, wishes: Wishes, say: Callable[[str], None]) -> dict[str, Any]:
     targets = _targets(plugin, wishes.skills)
     notes: list[str] = []
     run_set, reserve = _scenarios(plugin, wishes, notes)
-    for wanted, add in ((wishes.add_hook, add_hook), (wishes.add_template, add_template)):
-        if wanted:
-            say(f"Added to the plugin: {', '.join(add(plugin))}.")
-            plugin = Plugin.read(folder)
     if plugin.hook_files:
         say(HOOK_NOTICE)
     offered, usual = _offered(plugin, targets, wishes, notes)
@@ -81,7 +90,7 @@ def init_plugin(root: Path, folder: Path, wishes: Wishes, say: Callable[[str], N
 
     config = {
         "version": 1,
-        "plugin": relative(folder),
+        "plugin": relative(plugin.root),
         "goal": f"Claude uses {' or '.join(targets)} unprompted when a task calls for it, and not otherwise.",
         "models": ["sonnet", "haiku"],
         "reps": 3,
@@ -90,7 +99,7 @@ def init_plugin(root: Path, folder: Path, wishes: Wishes, say: Callable[[str], N
     }
     documents = {CONFIG: config, "frozen/checker.yaml": _checker(plugin, targets)}
     for where, queries in (("scenarios", run_set), ("reserve", reserve)):
-        documents |= {f"{where}/{where[0]}{n:03}.yaml": _scenario(q, targets) for n, q in enumerate(queries, 1)}
+        documents |= {f"{where}/{where[0]}{n:03}.yaml": _scenario(q) for n, q in enumerate(queries, 1)}
     result = create(root, {name: File(dump_yaml(document).encode()) for name, document in documents.items()})
     return {**result, "offered": list(offered), "not_carried": notes}
 
@@ -133,8 +142,7 @@ def _offered(
 ) -> tuple[dict[str, Surface], list[str]]:
     """All surfaces that were found, and the names of those that are tuned unless the user says otherwise."""
     hook_notes = proven_notes(plugin, wishes.point) if plugin.hook_files or wishes.point else []
-    if not hook_notes and any("SessionStart" in plugin.text(file) for file in plugin.hook_files):
-        notes.append('no note of the SessionStart hook was found; point at it with --point FILE "a few words of it"')
+    notes += hook_warnings(plugin, hook_notes)
     offered: dict[str, Surface] = {}
     usual = []
     for owner, name, surface in listed_surfaces(plugin):
@@ -172,7 +180,7 @@ def _checker(plugin: Plugin, targets: list[str]) -> dict[str, Any]:
     return {"version": 1, "act": act, "steps": [{"tool": "Agent", "input": call}]}
 
 
-def _scenario(query: Query, targets: list[str]) -> dict[str, Any]:
+def _scenario(query: Query) -> dict[str, Any]:
     document: dict[str, Any] = {
         "version": 1,
         "polarity": "positive" if query.positive else "negative",
@@ -183,7 +191,7 @@ def _scenario(query: Query, targets: list[str]) -> dict[str, Any]:
     if query.skill and query.positive:
         document["expect_skill"] = query.skill
     elif query.skill:
-        document["act"] = {"skill": [name for name in targets if name != query.skill] or [query.skill]}
+        document["act"] = {"skill": query.skill}
     return document | {
         "labelled": f"imported from {one_line(Path(query.where.partition(', row')[0]).name.partition(':')[0], 60)}"
     }

@@ -12,7 +12,7 @@ from optimizer.history.commits import branch_ref, checked_out
 from optimizer.history.record import BRANCH
 from optimizer.history.records import wording_id
 from optimizer.history.repo import GitFailed
-from optimizer.promotion.audit import Audit
+from optimizer.promotion.audit import Audit, waiting
 from optimizer.workflows.session import exclusive
 
 
@@ -40,10 +40,17 @@ def prune(root: Path, names: Sequence[str], keep: int | None) -> dict[str, Any]:
     repo, ledger, runs = archive.record.repo, archive.ledger, archive.runs()
     with exclusive(root):
         doomed = [archive.find(name) for name in names] or runs[: max(0, len(runs) - (keep or 0))]
-        promoted = {entry["run"] for entry in Audit(archive.record).entries() if entry["event"] == "applied"}
+        audit = Audit(archive.record)
+        entries = audit.entries()
+        promoted = {entry["run"] for entry in entries if entry["event"] == "applied"}
         spared = {run.id: "a promotion rests on it" for run in doomed if run.id in promoted}
+        open_ones = {entry["run"] for entry in waiting(entries) if not entry["rehearsal"]}
+        spared |= {run.id: "it waits in `wordopt review`" for run in doomed if run.id in open_ones}
         spared |= {run.id: "its branch is checked out" for run in doomed if checked_out(repo, run.id)}
         pruned = [run for run in doomed if run.id not in spared]
+        for entry in waiting(entries):
+            if entry["run"] in (run.id for run in pruned):
+                audit.append("pruned", run=entry["run"], candidate=entry["candidate"])
         for run in pruned:
             if run.kind == "tune":
                 archive.record.forget_run(run)

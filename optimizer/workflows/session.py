@@ -1,6 +1,7 @@
 """All that a verb which runs cells needs, set up and torn down in one place."""
 
 import contextlib
+import math
 import os
 import secrets
 import shutil
@@ -102,8 +103,18 @@ class Session:
                 f"run {run.id} began under another lock, and results under different locks are never compared; "
                 "start a new run, which reuses every cell that is still valid"
             )
-        run.limits |= self.options.limits.given()
+        if self.options.reps not in (None, run.reps) or list(self.options.models or run.models) != run.models:
+            raise BadInput(f"run {run.id} keeps its own models and reps; leave out --models and --reps")
+        run.limits = unexpired(run.limits | self.options.limits.given())
         return run
+
+    def bounded(self, limits: dict[str, float], cells: int) -> dict[str, float]:
+        """A grid or a confirmation is of a known size, so with no limit given its cells' caps are the limit."""
+        if limits or self.access.rehearsal:
+            return limits
+        most = (cells + 2) * self.workspace.config.caps.usd
+        self.progress.say(f"At most {cells} cells and ${most:.2f}, by `caps`; --usd sets a lower limit.")
+        return {"usd": most}
 
     def announce(self) -> None:
         access, say = self.access, self.progress.say
@@ -177,6 +188,15 @@ class Session:
         self.ledger.save_run(run)
         if run.kind == "tune":
             self.record.save_run(self.ledger, run)
+
+
+def unexpired(limits: dict[str, float]) -> dict[str, float]:
+    """Last night's `--until` does not hold up this morning's resume, if another limit stands."""
+    if limits.get("until", math.inf) > time.time():
+        return limits
+    if len(limits) == 1:
+        raise BadInput("the run's --until has passed; give --until, --hours, --usd or --cells again")
+    return {name: limit for name, limit in limits.items() if name != "until"}
 
 
 def processors() -> int:

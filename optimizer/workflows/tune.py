@@ -63,19 +63,11 @@ def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> tu
     options = replace(options, rehearse=options.rehearse or bool(run and run.rehearsal))
     workspace.add_neutral_tasks(run.options.get("neutral", 0) if run else wanted.neutral)
     with open_session(workspace, options, progress) as session:
-        if run is None:
-            run = _new_run(session, wanted)
-        else:
-            run = session.resumed(archive.adopt(run).run)
-            before_spending(session)
-            # More budget goes to the search, unless a confirmation has begun and may have opened the reserve.
-            if options.limits.given() and run.phase != "confirm" and not run.confirmation:
-                run.options.pop("searched", None)
-            run.options["confirm"] &= wanted.confirm
-            run.options["proposer_cmd"] = wanted.proposer_cmd or run.options["proposer_cmd"]
+        run = _new_run(session, wanted) if run is None else _resumed(session, archive.adopt(run).run, wanted)
+        command = _proposer_command(session, run, wanted)
         try:
             with session.recorded(run, "tune"), session.bench(run) as bench:
-                session.despite_drift(lambda: _night(session, bench))
+                session.despite_drift(lambda: _night(session, bench, command))
         except WordoptError as error:
             error.data |= run_facts(archive.story(run))
             raise
@@ -89,10 +81,37 @@ def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> tu
     return archive.story(run), outcome
 
 
+def _resumed(session: Session, run: Run, wanted: Search) -> Run:
+    if wanted.entries:
+        raise BadInput("--try goes with a new run; leave out --resume, and the cells so far are reused")
+    run = session.resumed(run)
+    before_spending(session)
+    # More budget goes to the search, unless the reserve has been opened for its winner, or may have been.
+    if session.options.limits.given() and run.phase != "confirm" and not (run.confirmation or {}).get("opening"):
+        run.options.pop("searched", None)
+        run.confirmation = None
+    run.options["confirm"] &= wanted.confirm
+    return run
+
+
+def _proposer_command(session: Session, run: Run, wanted: Search) -> str | None:
+    """Kept in the ledger alone, and not if it holds a credential: the record is shared, and must not be run."""
+    key, command = f"proposer {run.id}", wanted.proposer_cmd
+    if command:
+        run.options["own_proposer"] = True
+        session.ledger.remember(key, command if session.access.redact(command) == command else None)
+    elif (
+        run.options.get("own_proposer")
+        and not (command := session.ledger.recall(key))
+        and "searched" not in run.options
+    ):
+        raise BadInput(f"run {run.id} has a proposer of your own; give --proposer-cmd again")
+    return command
+
+
 def _new_run(session: Session, wanted: Search) -> Run:
     workspace, run = session.workspace, session.new_run("tune")
-    command = wanted.proposer_cmd and session.access.redact(wanted.proposer_cmd)
-    run.options = {"confirm": wanted.confirm, "proposer_cmd": command, "neutral": wanted.neutral}
+    run.options = {"confirm": wanted.confirm, "own_proposer": bool(wanted.proposer_cmd), "neutral": wanted.neutral}
     limits = Limits(**run.limits)
     if run.rehearsal and not run.limits:
         run.limits = {"cells": REHEARSED_SEARCH_CELLS + _sizes(session, run).confirmation(run.reps) * wanted.confirm}
@@ -128,11 +147,11 @@ class _Planner:
         self.sizes, self._models = _sizes(session, run), session.models(run.models)
         self.cells = session.ledger.recent_cells(run.backend)
         self._most = run.reps if run.options["confirm"] else 0
-        self.reps = 0
+        self.reps, self._width = 0, float(session.jobs)
 
     def pace(self) -> Pace:
         guess = REHEARSED_SECONDS if self._run.rehearsal else TYPICAL_SECONDS
-        return pace(self.cells, self._models, self._session.workspace.run_set, self._session.jobs, guess)
+        return pace(self.cells, self._models, self._session.workspace.run_set, self._width, guess)
 
     def _whole(self) -> Amount:
         left, spent = self._budget.left, self._budget.spent
@@ -142,20 +161,22 @@ class _Planner:
         return make_plan(self.sizes, self._most, self._whole(), self.pace())
 
     def hold_back(self, baseline_cells: int) -> None:
+        # The concurrency that the provider has lately allowed, smoothed so that one back-off ends no search.
+        self._width += 0.03 * (self._session.scheduler.width - self._width)
         speed = self.pace()
         self.reps = fitting_reps(self.sizes, self._most, speed.cells_in(self._whole()))
         known = min(baseline_cells, self.sizes.run_set * self.sizes.models * self.reps)
         self._budget.held_back = speed.of(self.sizes.confirmation(self.reps) - known, MARGIN)
 
 
-def _night(session: Session, bench: Bench) -> None:
+def _night(session: Session, bench: Bench, command: str | None) -> None:
     run, budget = bench.run, bench.provider.budget
-    planner = _Planner(session, run, budget)
-    if bench.basis != run.basis and not run.confirmation:
-        run.options.pop("searched", None)
-    session.begin(bench, run.phase if "searched" in run.options else "search")
+    # A finished search stands even if the model has changed since: confirmation measures its best afresh.
     if "searched" not in run.options:
-        _search(session, bench, planner)
+        if run.basis not in ("", bench.basis):
+            session.progress.say("The model or Claude Code has changed, so the candidates race again on new cells.")
+        session.begin(bench, "search")
+        _search(session, bench, _Planner(session, run, budget), command)
     run.stopped, run.reason = run.options["searched"]
     budget.held_back = Amount()
     if run.options["confirm"] and run.options["confirm_reps"] and not run.confirmation:
@@ -164,7 +185,7 @@ def _night(session: Session, bench: Bench) -> None:
     run.phase = "done"
 
 
-def _search(session: Session, bench: Bench, planner: _Planner) -> None:
+def _search(session: Session, bench: Bench, planner: _Planner, command: str | None) -> None:
     run, say = bench.run, session.progress.say
     for line in plan_lines(planner.plan()):
         say(line)
@@ -182,9 +203,7 @@ def _search(session: Session, bench: Bench, planner: _Planner) -> None:
             priced = len(bench.fresh)
             say(plan_lines(planner.plan())[0])
 
-    lab = BenchLab(
-        bench, session.repo, proposers_for(bench.workspace, bench.provider, run.options["proposer_cmd"]), replan
-    )
+    lab = BenchLab(bench, session.repo, proposers_for(bench.workspace, bench.provider, command), replan)
     replan()
     left = bench.provider.budget.left.cells - bench.provider.budget.held_back.cells
     session.progress.phase("search", None if math.isinf(left) else int(left))
@@ -209,7 +228,7 @@ def _search(session: Session, bench: Bench, planner: _Planner) -> None:
 def confirm_best(session: Session, bench: Bench, name: str, reps: int) -> None:
     run = bench.run
     story = Archive(session.workspace.root).story(run)
-    run.phase, run.stopped, run.confirmation = "confirm", None, None
+    run.phase, run.stopped = "confirm", None
     session.ledger.save_run(run)
     result = confirm(bench, session.openings, story.baseline.wording, story.candidate(name), reps)
     run.confirmation, run.phase = asdict(result), "done"

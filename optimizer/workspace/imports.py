@@ -18,6 +18,7 @@ _COLUMNS = {
     "query": ("query", "prompt", "task", "input", "question", "text"),
     "label": ("should_trigger", "expected_trigger", "shouldtrigger", "trigger", "label", "polarity", "expected"),
     "skill": ("expect_skill", "expected_skill"),
+    "forbidden": ("forbid_skill",),
     "split": ("split",),
     "level": ("level",),
 }
@@ -36,6 +37,7 @@ class Query:
     text: str
     positive: bool
     skill: str | None = None
+    """The skill that must be called, or for a negative the one that must not."""
     held_out: bool | None = None
     level: str | None = None
 
@@ -62,6 +64,8 @@ def read_queries(path: Path, skills: Mapping[str, str]) -> Imported:
         keys = {name: next((key for key in names if key in row), None) for name, names in _COLUMNS.items()}
         unused |= dict.fromkeys(key for key in row if key not in keys.values())
         query = _query(where, {name: row[key] for name, key in keys.items() if key}, skills)
+        if not query.positive and keys["skill"] and query.skill is None:
+            result.not_carried.append(f"{where}: its expected skill, since the row is a negative")
         if re.match(r"/[\w:-]+(\s|$)", query.text):
             result.not_carried.append(f"{where}: a typed command, which leaves Claude no choice")
         else:
@@ -78,7 +82,8 @@ def read_queries(path: Path, skills: Mapping[str, str]) -> Imported:
 
 def _query(where: str, row: Mapping[str, Any], skills: Mapping[str, str]) -> Query:
     label, split, level = (_plain(row.get(name)) for name in ("label", "split", "level"))
-    skill = None if _plain(row.get("skill")) in ("", "none", "null") else str(row["skill"]).strip()
+    named = row.get("forbidden" if label in _NO else "skill")
+    skill = None if _plain(named) in ("", "none", "null") else str(named).strip()
     if isinstance(row.get("query"), dict | list | None):
         raise BadInput(f"{where}: has no query; put the user's words under `query`")
     if not label and not skill:
@@ -166,8 +171,8 @@ def _trigger_eval(where: str, item: Mapping[str, Any], skills: Mapping[str, str]
     rest = {key: value for key, value in item.items() if key not in ("expect", "absent") and value}
     if expected := named("expect"):
         yield where, {**rest, "should_trigger": True, "expect_skill": expected[0]}
-    elif named("absent"):
-        yield where, {**rest, "should_trigger": False}
+    elif absent := named("absent"):
+        yield where, {**rest, "should_trigger": False, "forbid_skill": absent[0] if len(absent) == 1 else None}
     else:
         result.not_carried.append(f"{where}: it is about none of the plugin's skills")
 
@@ -194,7 +199,16 @@ def _eval_folder(folder: Path, skills: Mapping[str, str], result: Imported) -> I
             result.not_carried.append(f"{case}: its other graders and its scaffold")
         wanted = next((grader for grader in triggers if str(grader.get("max")) != "0"), None)
         named = {
-            skills[word] for word in re.findall(r"[\w-]+", str((wanted or {}).get("input_match"))) if word in skills
+            skills[word]
+            for word in re.findall(r"[\w-]+", str((wanted or triggers[0]).get("input_match")))
+            if word in skills
         }
         skill = named.pop() if len(named) == 1 else None
-        yield str(case), {"query": prompt, "should_trigger": wanted is not None, "expect_skill": skill}
+        yield (
+            str(case),
+            {
+                "query": prompt,
+                "should_trigger": wanted is not None,
+                "expect_skill" if wanted else "forbid_skill": skill,
+            },
+        )

@@ -12,6 +12,12 @@ def mirror_files(wording: Wording) -> dict[str, bytes]:
     return {f"surfaces/{name}.md": f"{text}\n".encode() for name, text in wording.items()}
 
 
+def stale_mirrors(root: Path, wording: Wording) -> list[str]:
+    return [
+        n for n, data in mirror_files(wording).items() if not (root / n).is_file() or (root / n).read_bytes() != data
+    ]
+
+
 def write_mirror(root: Path, wording: Wording) -> None:
     for name, data in mirror_files(wording).items():
         write_atomically(root / name, data)

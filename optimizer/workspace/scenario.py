@@ -61,6 +61,7 @@ class Scenario(Schema):
 class FixtureSpec(Schema):
     version: Version = 1
     allow: Texts = ()
+    git: bool = False
 
 
 def read_scenarios(files: Tree, folder: str) -> dict[str, Scenario]:

@@ -25,6 +25,7 @@ _RUN_FIELDS = {"task", "turns", "fixture"}
 class Fixture:
     files: Tree
     allow: tuple[str, ...] = ()
+    git: bool = False
 
 
 class Workspace:
@@ -89,7 +90,10 @@ class Workspace:
             folder = f"{home}/fixtures/{scenario.fixture}"
             files, spec = under(self.snapshot.files, folder), self.snapshot.files.get(f"{folder}.yaml")
             if files or spec:
-                return Fixture(files, load(FixtureSpec, spec.data, f"{folder}.yaml").allow if spec else ())
+                settings = (
+                    load(FixtureSpec, spec.data, f"{folder}.yaml", sealed=home == "reserve") if spec else FixtureSpec()
+                )
+                return Fixture(files, settings.allow, settings.git)
         raise BadInput(f"{name}: fixture {scenario.fixture} is not in frozen/fixtures/; add it, or correct the name")
 
     def _refuse_unknown_names(self, name: str, *rules: Rule | None) -> None:
@@ -130,7 +134,12 @@ class Workspace:
         if scenario.id not in self._run_digests:
             fixture = self.fixtures[scenario.id]
             self._run_digests[scenario.id] = digest(
-                self._shared_run_digest, scenario.id, scenario.messages, hashes(fixture.files), fixture.allow
+                self._shared_run_digest,
+                scenario.id,
+                scenario.messages,
+                hashes(fixture.files),
+                fixture.allow,
+                fixture.git,
             )
         return self._run_digests[scenario.id]
 

@@ -132,3 +132,13 @@ def test_a_shipped_plugin_is_reachable_and_the_report_repeats(tmp_path, name):
         wordopt(tmp_path, "reach", "--strict", "--plugin", plugin, plugin / "evals", "--json") for _ in "12"
     )
     assert first.out == second.out and first.json["f1"] == 1
+
+
+def test_an_author_s_own_settings_and_a_hook_that_asks_git_are_no_loss_but_a_namesake_is(tmp_path):
+    edit(make_plugin(tmp_path) / "hooks/start.sh", 'note.md"', 'note.md"; git log --oneline')
+    edit(tmp_path / ".claude-plugin/plugin.json", "art", "my.art")
+    write(tmp_path / ".claude/settings.json", (tmp_path / "hooks/hooks.json").read_text())
+    write(tmp_path / "commands/plain.md", "No frontmatter.")
+    assert reach(tmp_path)["failures"] == []
+    write(tmp_path / "commands/draw.md", skill("description: The command."))
+    assert causes(reach(tmp_path)) == {"shadowed-by-command"}

@@ -116,3 +116,10 @@ def test_frontmatter_is_read_as_claude_code_reads_it(yaml):
     plugin = plugin_of("plain", lambda text: text.replace(OLD, yaml))
     _, (request,) = converse(BINARY, plugin_job(plugin, {}), silent)
     assert request.skills["art:draw"] == plugin.baseline["it"]
+
+
+def test_restoring_a_note_keeps_a_later_edit_beside_it():
+    plugin = plugin_of("inline")
+    surface = plugin.surfaces["it"]
+    later = plugin.spliced({"it": "New."})[HOOKS].data.replace(b"'New.'", b"'New.' && sh more.sh")
+    assert f"'{OLD}' && sh more.sh".encode() in splice.transplant(later, plugin.files[HOOKS].data, surface)

@@ -10,8 +10,22 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from optimizer.history.ledger import Ledger
 from optimizer.rehearsal.server import Reply, say, use
-from tests.support import GOOD, KEY, configure, environment, finish, git, obedient, proposer, start, wordopt, write
+from tests.support import (
+    GOOD,
+    KEY,
+    SECRET,
+    configure,
+    environment,
+    finish,
+    git,
+    obedient,
+    proposer,
+    start,
+    wordopt,
+    write,
+)
 
 
 @pytest.mark.parametrize(
@@ -149,3 +163,16 @@ def test_a_cluster_finishes_the_grid_when_a_worker_is_killed(workspace, model, t
             for worker in workers:
                 worker.kill()
     assert (done.json["cells"], done.json["errors"]) == (8, 0) and "on the workers" in done.err
+
+
+def test_a_resume_survives_last_night_s_deadline_and_a_cut_off_confirm_keeps_the_verdict(confirmed, model):
+    ledger, (env, requests) = Ledger(confirmed), model()
+    (run,) = ledger.runs()
+    run.limits["until"] = time.time() - 60
+    ledger.save_run(run)
+    assert "is a tune, not a grid" in wordopt(confirmed, "grid", "--resume", "--run", run.id, env=env, code=2).err
+    wordopt(confirmed, "tune", "--resume", "--proposer-cmd", f"KEY={KEY} true", env=env)
+    assert "until" not in ledger.runs()[0].limits and KEY not in git(confirmed, "log", "-p", "wordopt/record")
+    cut_off = wordopt(confirmed, "confirm", "--reps", "2", "--cells", "10", "--json", env=env).json
+    assert (cut_off["stopped"], cut_off["winner"]) == ("limit", run.winner) and "reserve needs" in cut_off["reason"]
+    assert not any(SECRET in request.turns[0] for request in requests)

@@ -117,6 +117,7 @@ def test_a_marketplace_lists_its_flags_and_a_bare_plugin_is_given_a_hook_and_a_r
     listing = {"plugins": [{"name": name, "source": f"./{name}"} for name in ("draw", "paint")]}
     write(tmp_path / "shop/.claude-plugin/marketplace.json", listing)
     assert "--plugin shop/paint" in init(tmp_path, "shop", code=2).err and not (tmp_path / "ws").exists()
+    init(tmp_path, "shop/draw", "--add-hook", "--surface", "typo", code=2)
     result = init(tmp_path, "shop/draw", "--add-hook", "--add-template", "--rival", "shop/paint").json
     assert list(result["surfaces"]) == ["draw-description", "hook-note", "claude-md-section"]
     env, requests = model()

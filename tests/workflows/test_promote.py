@@ -33,6 +33,10 @@ def test_tune_approve_merge_tune_again_and_revert(confirmed, model):
     assert again["wording"]["description"] == GOOD and "baseline passes" in again["reason"]
     assert approve(confirmed)["decision"] == "discard"
 
+    git(confirmed, "checkout", "-b", "older", head)
+    assert "switch to it first" in wordopt(confirmed, "revert", code=1).err
+    git(confirmed, "checkout", "main")
+    assert wordopt(confirmed, "revert", "--json").json["branch"].startswith("wordopt-sandbox-")
     wordopt(confirmed, "revert", env=MAIN)
     assert (confirmed / SKILL).read_bytes() == original and "1.2.5" in (
         confirmed / "plugin/.claude-plugin/plugin.json"

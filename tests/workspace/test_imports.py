@@ -73,3 +73,8 @@ def test_the_split_is_balanced_repeatable_and_keeps_near_duplicates_together():
     assert len({twin in reserve for twin in twins}) == 1
     with pytest.raises(BadInput, match=r"row 9.*row 0.*opposite label"):
         split([queries[0], Query("row 9", queries[0].text.upper(), False)], [], reserve_given=False)
+
+
+def test_an_absent_skill_is_the_only_one_that_its_negative_forbids(tmp_path):
+    negative = read_queries(write(tmp_path / "a.json", {"version": 1, "scenarios": EVALS}), SKILLS).queries[1]
+    assert (negative.positive, negative.skill) == (False, "draw")

@@ -49,3 +49,9 @@ def test_the_repository_is_itself_a_locked_workspace():
     workspace = open_locked(ROOT)
     assert (len(workspace.run_set), len(workspace.reserve)) == (12, 24)
     assert not any(word in s.text.lower() for s in workspace.scenarios.values() for word in ("vault", "plugin"))
+
+
+def test_lock_keeps_a_copy_of_an_edited_mirror(workspace):
+    write(workspace / "surfaces/description.md", "My idea.")
+    assert "its old text is in" in wordopt(workspace, "lock").out
+    assert [path.read_text() for path in workspace.glob("runs/*-surfaces/*")] == ["My idea."]
