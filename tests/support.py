@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -127,7 +128,8 @@ def obedient(request):
     """Draws when both the task and the description speak of pictures; proposes just that when asked."""
     if not request.is_agent:
         if "<failures>" in request.turns[-1]:
-            return Reply([say(f"<why>Name the cue.</why><surface>description</surface><text>{GOOD}</text>")])
+            surface = re.search(r"[\w-]*description", request.turns[-1].partition("<wording>")[2])[0]
+            return Reply([say(f"<why>Name the cue.</why><surface>{surface}</surface><text>{GOOD}</text>")])
         return Reply([say(json.dumps({key: {"why": "Fine.", "true": 1, "general": 1, "fair": 1} for key in "AB"}))])
     wanted = "picture" in request.turns[0] and "picture" in request.skills.get("art:draw", "")
     return Reply([use("Skill", skill="art:draw") if wanted and not request.calls else say("Done.")])

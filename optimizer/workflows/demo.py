@@ -13,7 +13,7 @@ from optimizer.workflows.promote import Outcome
 from optimizer.workflows.session import Options
 from optimizer.workflows.tune import Search, tune
 
-CELLS = 330
+CELLS = 290
 
 
 def demo(folder: Path | None, options: Options, progress: Progress) -> tuple[Path, Story, Outcome | None]:

@@ -1,4 +1,4 @@
-from tests.support import GOOD, configure, git, wordopt
+from tests.support import GOOD, configure, git, wordopt, write
 
 
 def test_a_pushed_run_reads_in_a_clone_with_no_ledger(confirmed, tmp_path):
@@ -22,7 +22,7 @@ def test_runs_are_compared_only_if_alike_and_pruning_spares_a_promotion(confirme
     wordopt(confirmed, "promote", "--approve")
     wordopt(confirmed, "grid", "--candidate", "best", env=model()[0])
     configure(confirmed, models=["sonnet"])
-    wordopt(confirmed, "grid", "--rehearse")
+    wordopt(confirmed, "grid", "--rehearse", "--candidate", write(confirmed / "note.md", "Another note."))
     tuned, paid, rehearsed = (run["run"] for run in wordopt(confirmed, "runs", "--json").json["runs"])
     assert "different back ends" in wordopt(confirmed, "compare", paid, rehearsed, code=1).err
     assert tuned in wordopt(confirmed, "compare", tuned, tuned).out
