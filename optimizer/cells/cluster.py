@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from functools import cache
-from typing import Any
+from pathlib import Path
 
 from optimizer.cells import process
 from optimizer.cells.access import Access, find_binary
@@ -80,7 +80,7 @@ def _describe() -> tuple[str, str | None]:
 
 
 @cache
-def _binary(rehearsal: bool) -> Any:
+def _binary(rehearsal: bool) -> Path:
     return find_binary(prefer_bundled=rehearsal)
 
 

@@ -79,3 +79,6 @@ def _fill(
             proposals[lab.propose(race.leader)] = race.leader
         if lab.width > 1:
             start(lambda: race.next_trial(patience=0.3))
+    else:
+        # With no new candidate to be had, those that were dropped on a few cells get a second hearing.
+        start(lambda: race.next_trial(patience=0.001))

@@ -25,8 +25,9 @@ from optimizer.wording.surface import Wording
 from optimizer.wording.words import alike, fingerprint
 from optimizer.workflows.conformance import acting_steps, nonconformities
 from optimizer.workflows.delivery import undelivered_surfaces
+from optimizer.workflows.host import processors
 from optimizer.workflows.init import reserve_warnings
-from optimizer.workflows.session import Session, processors
+from optimizer.workflows.session import Session
 from optimizer.workspace.lock import RELOCK, differences
 from optimizer.workspace.mirror import stale_mirrors
 from optimizer.workspace.scenario import Scenario

@@ -96,8 +96,6 @@ def rescore(root: Path, options: Options, progress: Progress) -> dict[str, Any]:
     workspace.add_neutral_tasks(run.options.get("neutral", 0))
     wordings = {wording_id(candidate.wording): candidate.wording for candidate in archive.story(run).candidates}
     with open_session(workspace, replace(options, rehearse=run.rehearsal), progress, spends=False) as session:
-        if session.access.credential:
-            session.require_same_backend(run)
         session.access = replace(session.access, named=run.backend)
         before = [cell for cell in session.ledger.cells(run) if cell.wording in wordings]
         with session.bench(run, session.further_limits(run)) as bench:
@@ -136,7 +134,7 @@ def confirm(root: Path, options: Options, candidate: str | None, progress: Progr
     run = story.run
     workspace.add_neutral_tasks(run.options.get("neutral", 0))
     with open_session(workspace, replace(options, rehearse=options.rehearse or run.rehearsal), progress) as session:
-        session.require_same_backend(run)
+        session.continue_here(run)
         if set(story.baseline.wording) != set(workspace.baseline):
             raise BadInput(f"run {run.id} tuned other surfaces than wordopt.yaml now names; start a new `wordopt tune`")
         before_spending(session)

@@ -14,7 +14,7 @@ from optimizer.promotion.landing import JOURNAL, land, settle
 from optimizer.promotion.ramp import ramp, weekly_report
 from optimizer.promotion.thresholds import read_thresholds, write_threshold
 from optimizer.wording.plugin import Plugin
-from optimizer.workflows.session import exclusive
+from optimizer.workflows.host import exclusive
 from optimizer.workspace.snapshot import Snapshot
 
 MAX_COMMITS = 200

@@ -101,8 +101,8 @@ def _critic(
     model = config.critic_model or ("sonnet" if "opus" in config.proposer_model else "opus")
     key = f"critique {digest(story.run.backend, model, RUBRIC, workspace.digests, old, new)}"
     if not (stored := session.ledger.recall(key)):
-        if session.access.credential is None or session.access.backend != story.run.backend:
-            return None, [f"No credential is set for {story.run.backend}."]
+        if session.access.credential is None:
+            return None, ["No credential is set."]
         with session.bench(story.run, limits) as bench:
             try:
                 ask, tasks = bench.provider.asker(CRITIC, model), [scenario.text for scenario in workspace.run_set]

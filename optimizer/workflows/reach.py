@@ -21,8 +21,8 @@ from optimizer.reach.usage import Usage
 from optimizer.wording.layout import MANIFEST, MARKETPLACE, layout_of
 from optimizer.wording.plugin import Plugin
 from optimizer.workflows.hooks import HOOK_NOTICE
+from optimizer.workflows.host import processors
 from optimizer.workflows.own_plugin import plugin_folder
-from optimizer.workflows.session import processors
 from optimizer.workspace.config import CONFIG, read_config
 
 _UNITS = {"h": 3600, "d": 86400, "w": 7 * 86400}

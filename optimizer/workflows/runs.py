@@ -13,7 +13,7 @@ from optimizer.history.record import BRANCH
 from optimizer.history.records import wording_id
 from optimizer.history.repo import GitFailed
 from optimizer.promotion.audit import Audit, waiting
-from optimizer.workflows.session import exclusive
+from optimizer.workflows.host import exclusive
 
 
 def comparable(archive: Archive, first: str, second: str) -> tuple[Story, Story]:

@@ -2,23 +2,14 @@
 
 import contextlib
 import math
-import os
 import secrets
-import shutil
-import signal
 import sqlite3
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, TypeVar
-
-from filelock import FileLock, Timeout
 
 from optimizer.cells.access import Access, find_binary
 from optimizer.cells.cluster import ClusterExecutor
@@ -38,6 +29,7 @@ from optimizer.history.repo import GitFailed, Repo
 from optimizer.rehearsal.probe import resolve
 from optimizer.rehearsal.server import serve
 from optimizer.rehearsal.standin import StandIn
+from optimizer.workflows.host import awake, exclusive, halting_on_signals, processors
 from optimizer.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -90,14 +82,17 @@ class Session:
             limits=self.options.limits.given(),
         )
 
-    def require_same_backend(self, run: Run) -> None:
+    def continue_here(self, run: Run) -> None:
+        """Cells are keyed by back end, so on another one the run's earlier cells are set aside, never mixed in."""
+        if run.rehearsal != self.access.rehearsal:
+            raise BadInput(f"run {run.id} is no rehearsal, and never mixes with one; leave out --rehearse")
         if run.backend != self.access.backend:
-            fix = "add --rehearse" if run.rehearsal else "use the same credential and base URL, without --rehearse"
-            raise BadInput(f"run {run.id} was measured on {run.backend}, not {self.access.backend}; {fix}")
+            self.progress.say(f"Warning: the run's cells from {run.backend} do not count at {self.access.backend}.")
+            run.backend = self.access.backend
 
     def resumed(self, run: Run) -> Run:
         """A limit given again replaces the old one, and still covers the whole run."""
-        self.require_same_backend(run)
+        self.continue_here(run)
         if run.lock != self.workspace.digests:
             raise CheckFailed(
                 f"run {run.id} began under another lock, and results under different locks are never compared; "
@@ -199,26 +194,6 @@ def unexpired(limits: dict[str, float]) -> dict[str, float]:
     return {name: limit for name, limit in limits.items() if name != "until"}
 
 
-def processors() -> int:
-    """How many loopback cells to run at once."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
-    return min(8, usable + 1)
-
-
-@contextlib.contextmanager
-def exclusive(root: Path) -> Iterator[None]:
-    """One writer a workspace. The system frees the lock however its holder dies."""
-    lock = FileLock(Ledger(root).folder / "run.lock", timeout=0.3)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise BadInput(f"another wordopt is running in {root}; wait for it (`wordopt status`), or stop it") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 @contextlib.contextmanager
 def open_session(
     workspace: Workspace, options: Options, progress: Progress, *, spends: bool = True, writes: bool = True
@@ -240,42 +215,8 @@ def open_session(
         if cluster:
             session.executor = cluster
         _ = session.repo.prefix  # Refuse a folder with no repository before anything is spent.
-        stack.enter_context(_signals(session.scheduler))
+        stack.enter_context(halting_on_signals(session.scheduler))
         if spends:
             session.announce()
-            stack.enter_context(_awake())
+            stack.enter_context(awake())
         yield session
-
-
-@contextlib.contextmanager
-def _signals(scheduler: Scheduler) -> Iterator[None]:
-    """A signal halts the scheduler, so the run ends between writes and never within one."""
-
-    def halt(number: int, _: object) -> None:
-        reason = Interrupted(f"interrupted by {signal.Signals(number).name}", stopped="interrupted")
-        threading.Thread(target=scheduler.halt, args=(reason,)).start()
-
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    # Under nohup SIGHUP is ignored, and must stay so.
-    wanted = [n for n in numbers if signal.getsignal(n) != signal.SIG_IGN or n == signal.SIGINT]
-    before = {n: signal.signal(n, halt) for n in wanted if threading.current_thread() is threading.main_thread()}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextlib.contextmanager
-def _awake() -> Iterator[None]:
-    """The helper lives until its input closes, so it cannot outlive even a killed wordopt."""
-    if sys.platform == "win32":
-        import ctypes
-
-        ctypes.windll.kernel32.SetThreadExecutionState(0x80000001)  # ES_CONTINUOUS | ES_SYSTEM_REQUIRED
-    helpers = (["caffeinate", "-i", "cat"], ["systemd-inhibit", "--what=sleep", "--who=wordopt", "cat"])
-    command, quiet = next((c for c in helpers if shutil.which(c[0])), None), subprocess.DEVNULL
-    with contextlib.ExitStack() as stack:
-        if command:
-            stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet))
-        yield

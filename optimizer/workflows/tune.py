@@ -7,18 +7,10 @@ from pathlib import Path
 
 from optimizer.errors import BadInput, CheckFailed, LimitReached, WordoptError
 from optimizer.evidence.bench import Bench, Drift
-from optimizer.evidence.budget import Amount, Budget, Limits
+from optimizer.evidence.budget import Amount, Limits
 from optimizer.evidence.confirm import confirm, why_shut
 from optimizer.evidence.plan import (
-    MARGIN,
-    REHEARSED_SECONDS,
-    TYPICAL_SECONDS,
-    Pace,
     Plan,
-    Sizes,
-    fitting_reps,
-    make_plan,
-    pace,
     require_learnable,
 )
 from optimizer.evidence.progress import Progress
@@ -31,6 +23,7 @@ from optimizer.search.loop import search
 from optimizer.search.proposers import proposers_for
 from optimizer.wording.lint import lint
 from optimizer.workflows.gates import before_spending, canary, start_run
+from optimizer.workflows.planner import Planner, sizes_of
 from optimizer.workflows.promote import Outcome, act, weigh
 from optimizer.workflows.session import Options, Session, open_session
 from optimizer.workspace.lock import open_locked
@@ -54,7 +47,7 @@ def plan(root: Path, options: Options, wanted: Search) -> Plan:
     with open_session(workspace, options, Progress(), spends=False, writes=False) as session:
         run = session.new_run("tune")
         run.options["confirm"] = wanted.confirm
-        return _Planner(session, run, session.budget(run)).plan()
+        return Planner(session, run, session.budget(run)).plan()
 
 
 def tune(root: Path, options: Options, wanted: Search, progress: Progress) -> tuple[Story, Outcome | None]:
@@ -114,13 +107,13 @@ def _new_run(session: Session, wanted: Search) -> Run:
     run.options = {"confirm": wanted.confirm, "own_proposer": bool(wanted.proposer_cmd), "neutral": wanted.neutral}
     limits = Limits(**run.limits)
     if run.rehearsal and not run.limits:
-        run.limits = {"cells": REHEARSED_SEARCH_CELLS + _sizes(session, run).confirmation(run.reps) * wanted.confirm}
+        run.limits = {"cells": REHEARSED_SEARCH_CELLS + sizes_of(session, run).confirmation(run.reps) * wanted.confirm}
     elif not run.limits:
         raise BadInput("nothing is spent without a limit; give --usd, --hours, --until or --cells (see --plan)")
     elif session.access.subscription and not (limits.hours or limits.until or limits.cells):
         raise BadInput("on a subscription dollars are notional; give --hours, --until or --cells too")
     budget = session.budget(run)
-    require_learnable(budget.left, _Planner(session, run, budget).pace())
+    require_learnable(budget.left, Planner(session, run, budget).pace())
     candidates = [Candidate(0, None, workspace.baseline, "baseline", "The plugin's own wording.")]
     for path in wanted.entries:
         wording = read_wording(path, workspace.baseline)
@@ -132,43 +125,6 @@ def _new_run(session: Session, wanted: Search) -> Run:
     return run
 
 
-def _sizes(session: Session, run: Run) -> Sizes:
-    workspace = session.workspace
-    positives = sum(scenario.positive for scenario in workspace.reserve)
-    negatives = len(workspace.reserve) - positives
-    return Sizes(len(workspace.run_set), positives, negatives, len(run.models), session.openings.count() + 1)
-
-
-class _Planner:
-    """Keeps back what confirmation will need, priced anew as cells come in."""
-
-    def __init__(self, session: Session, run: Run, budget: Budget) -> None:
-        self._session, self._run, self._budget = session, run, budget
-        self.sizes, self._models = _sizes(session, run), session.models(run.models)
-        self.cells = session.ledger.recent_cells(run.backend)
-        self._most = run.reps if run.options["confirm"] else 0
-        self.reps, self._width = 0, float(session.jobs)
-
-    def pace(self) -> Pace:
-        guess = REHEARSED_SECONDS if self._run.rehearsal else TYPICAL_SECONDS
-        return pace(self.cells, self._models, self._session.workspace.run_set, self._width, guess)
-
-    def _whole(self) -> Amount:
-        left, spent = self._budget.left, self._budget.spent
-        return Amount(left.cells + spent.cells, left.usd + spent.usd, left.seconds + spent.seconds)
-
-    def plan(self) -> Plan:
-        return make_plan(self.sizes, self._most, self._whole(), self.pace())
-
-    def hold_back(self, baseline_cells: int) -> None:
-        # The concurrency that the provider has lately allowed, smoothed so that one back-off ends no search.
-        self._width += 0.03 * (self._session.scheduler.width - self._width)
-        speed = self.pace()
-        self.reps = fitting_reps(self.sizes, self._most, speed.cells_in(self._whole()))
-        known = min(baseline_cells, self.sizes.run_set * self.sizes.models * self.reps)
-        self._budget.held_back = speed.of(self.sizes.confirmation(self.reps) - known, MARGIN)
-
-
 def _night(session: Session, bench: Bench, command: str | None) -> None:
     run, budget = bench.run, bench.provider.budget
     # A finished search stands even if the model has changed since: confirmation measures its best afresh.
@@ -176,7 +132,7 @@ def _night(session: Session, bench: Bench, command: str | None) -> None:
         if run.basis not in ("", bench.basis):
             session.progress.say("The model or Claude Code has changed, so the candidates race again on new cells.")
         session.begin(bench, "search")
-        _search(session, bench, _Planner(session, run, budget), command)
+        _search(session, bench, Planner(session, run, budget), command)
     run.stopped, run.reason = run.options["searched"]
     budget.held_back = Amount()
     if run.options["confirm"] and run.options["confirm_reps"] and not run.confirmation:
@@ -185,7 +141,7 @@ def _night(session: Session, bench: Bench, command: str | None) -> None:
     run.phase = "done"
 
 
-def _search(session: Session, bench: Bench, planner: _Planner, command: str | None) -> None:
+def _search(session: Session, bench: Bench, planner: Planner, command: str | None) -> None:
     run, say = bench.run, session.progress.say
     for line in plan_lines(planner.plan()):
         say(line)

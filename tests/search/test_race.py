@@ -98,3 +98,17 @@ def test_a_candidate_gains_nothing_from_its_errors():
 def test_a_perfect_baseline_is_measured_in_full_before_the_search_gives_up():
     lab = Lab([1.0], 500)
     assert "baseline passes 72 of 72" in lab.search()
+
+
+def test_when_the_proposer_runs_dry_an_unlucky_candidate_is_heard_again():
+    class Dry(Lab):
+        def admit(self, parent, proposal):
+            return len(self.race.runners) == 1 and super().admit(parent, proposal)
+
+        def measure(self, trial):
+            self.trials.append(trial)
+            unlucky = sum(each.candidate for each in self.trials) <= 3
+            return self._future(int(not POSITIVE[trial.scenario] or (trial.candidate == 1 and not unlucky)))
+
+    lab = Dry([], 300)
+    assert "nothing new" in lab.search() and lab.race.best() == 1
