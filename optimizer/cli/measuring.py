@@ -72,7 +72,7 @@ def tune(
     root, wanted = workspace_root(context), workflow.Search(not no_confirm, proposer_cmd, entries or (), neutral)
     if plan:
         planned = workflow.plan(root, options(context), wanted)
-        return emit(as_json, {**vars(planned), "rehearsal": rehearse}, plan_lines(planned))
+        return emit(as_json, {**vars(planned), "rehearsal": rehearse}, plan_lines(planned, rehearsal=rehearse))
     with then(on_finish) as facts, watching() as progress:
         story, outcome = workflow.tune(root, options(context), wanted, progress)
         facts |= run_facts(story, outcome)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 
 from optimizer.cells.scheduler import Scheduler
@@ -84,8 +85,7 @@ class Watcher(Progress):
         racing = [c for c in self._candidates if c.standing.verdict == "racing"][-6:]
         rows = [(c.id, score_text(c.standing), c.standing.cells, c.proposer, one_line(c.why, 36)) for c in racing]
         return Group(
-            ProgressBar(self._total, self._done, width=min(60, self.console.width)),
-            *([line("")] if self.console.color_system is None else []),
+            Padding(ProgressBar(self._total, self._done, width=min(60, self.console.width)), 0),
             *map(line, self._facts()),
             *([table("racing", "score", "cells", "from", "edit", rows=rows, fold=False)] if rows else []),
         )

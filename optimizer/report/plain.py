@@ -43,7 +43,7 @@ def confidence_text(confidence: float) -> str:
     return f"{min(int(confidence * 1000 + 1e-9), 999) / 1000:.3f}"
 
 
-def plan_lines(plan: "Plan") -> list[str]:
+def plan_lines(plan: "Plan", *, rehearsal: bool = False) -> list[str]:
     source = f"priced from {plan.priced_from} cells" if plan.priced_from else "a guess until cells have run"
     search = "no limit on the search" if plan.search_cells is None else f"{plan.search_cells} cells to search"
     confirm = (
@@ -56,7 +56,7 @@ def plan_lines(plan: "Plan") -> list[str]:
     else:
         power = f"This reserve confirms a gain of {100 * plan.smallest_gain:.0f} points four times in five"
         power += f", and one of 20 points {plan.power:.0%} of the time."
-    cost = f"about ${plan.cost_usd:.2f} and {duration(3600 * plan.hours)} ({source})"
+    cost = f"{'free, and about' if rehearsal else f'about ${plan.cost_usd:.2f} and'} {duration(3600 * plan.hours)} ({source})"
     return [f"Plan: {search}, {confirm}; {cost}.", power, *([f"Note: {plan.note}."] if plan.note else [])]
 
 

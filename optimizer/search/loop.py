@@ -70,7 +70,7 @@ def _fill(
 
     start(race.next_trial)
     if race.flawless or not race.opened:
-        start(lambda: race.trial_of(race.leader))
+        start(lambda: race.trial_of(race.leanest) or race.trial_of(race.leader))
     elif may_propose:
         # With many slots, candidates are asked for ahead of need, since a proposer takes as long as a cell.
         wanted = max(len(cells) < lab.width, lab.width // 4)

@@ -140,6 +140,13 @@ class Race:
         return leader.cells >= self._shape[1] and leader.passes >= self.tactics.no_room * leader.cells
 
     @property
+    def leanest(self) -> int:
+        """The shortest wording that has yet to miss, or else the leader: more cells cannot show a longer one better."""
+        runners = {c: self.runners[c] for c in self._belief.tracked}
+        clean = [c for c, r in runners.items() if r.passes == r.cells >= self.tactics.cells_to_lead and not r.errors]
+        return min([self.leader, *clean], key=lambda c: runners[c].length)
+
+    @property
     def unheard(self) -> int:
         """How many candidates wait for their first cell."""
         return sum(not self.runners[c].begun.any() for c in self._belief.tracked)
@@ -170,6 +177,9 @@ class Race:
 
     def best(self) -> int:
         """The candidate that is most surely good, or a shorter one that is as good."""
+        lean = self.runners[self.leanest]
+        if self.flawless and lean.passes == lean.begun.size * lean.reps and self.leanest != self.leader:
+            return self.leanest
         view, least = self._view, self.tactics.cells_to_lead
         able = [(row, c) for row, c in enumerate(self._belief.tracked) if c == 0 or self.runners[c].cells >= least]
         worth = {c: view.mean[row] - self.tactics.caution * view.score(row)[1] for row, c in able}

@@ -143,7 +143,7 @@ def _night(session: Session, bench: Bench, command: str | None) -> None:
 
 def _search(session: Session, bench: Bench, planner: Planner, command: str | None) -> None:
     run, say = bench.run, session.progress.say
-    for line in plan_lines(planner.plan()):
+    for line in plan_lines(planner.plan(), rehearsal=run.rehearsal):
         say(line)
     if run.options["confirm"] and (shut := why_shut(bench, planner.sizes.opening)):
         say(f"Warning: {shut}.")

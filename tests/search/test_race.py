@@ -112,3 +112,13 @@ def test_when_the_proposer_runs_dry_an_unlucky_candidate_is_heard_again():
 
     lab = Dry([], 300)
     assert "nothing new" in lab.search() and lab.race.best() == 1
+
+
+def test_of_two_perfect_wordings_the_shorter_wins_though_the_longer_led():
+    lab = Lab([0.0, 1.0], 300)
+    lab.race = race = new_race()
+    for trial in [Trial(race.enter(0, 150), 0, 0, 1), *(Trial(1, scenario, 0, 1) for scenario in (1, 2))]:
+        race.begin(trial)
+        race.finish(trial, 1)
+    run(race, race.enter(1, 160), lambda _: 1, reps=3)
+    assert race.leader == 2 and "no room" in lab.search() and race.best() == 1

@@ -4,7 +4,10 @@ import subprocess
 import pytest
 
 from optimizer.cells.job import cell_job
+from optimizer.checker.grade import Checker
+from optimizer.checker.selftest import acted_out
 from optimizer.workspace.lock import open_locked
+from optimizer.workspace.rules import Step
 from tests.support import (
     BINARY,
     DESCRIPTION,
@@ -55,7 +58,12 @@ def test_a_public_trigger_set_is_imported_whole(tmp_path, name, cases):
     if name == "pre-commit-review":
         assert "more scenarios" in result["warnings"][0] and "draft" in result["warnings"][0]
     if name == "mnemo":
-        assert wordopt(tmp_path / "ws", "tune", "--rehearse", "--cells", "16", "--json").json["candidates"] > 0
+        workspace = open_locked(tmp_path / "ws")
+        scenario = next(s for s in workspace.run_set if s.positive and s.expect_skill != "setup")
+        stolen = [Step(tool="Skill", input={"skill": skill}) for skill in ("setup", scenario.expect_skill)]
+        assert (
+            Checker(workspace, None).grade(acted_out(workspace, scenario, stolen), scenario, {}).cause == "wrong skill"
+        )
 
 
 def test_redirects_inline_hooks_and_a_skill_that_a_hook_prints(tmp_path):
