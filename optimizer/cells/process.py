@@ -90,8 +90,9 @@ def _watched(
             if process.poll() is None and (time.monotonic() > deadline or cancelled()):
                 overdue.set()
                 process.kill()
-            if process.poll() is not None:
-                end_processes(root)  # A child that holds the pipe open would block the reader for ever.
+            # A child that holds the pipe open would block the reader for ever. Usually it is only slow.
+            if process.poll() is not None and not done.wait(1.0):
+                end_processes(root)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

@@ -56,7 +56,8 @@ def plan_lines(plan: "Plan", *, rehearsal: bool = False) -> list[str]:
     else:
         power = f"This reserve confirms a gain of {100 * plan.smallest_gain:.0f} points four times in five"
         power += f", and one of 20 points {plan.power:.0%} of the time."
-    cost = f"{'free, and about' if rehearsal else f'about ${plan.cost_usd:.2f} and'} {duration(3600 * plan.hours)} ({source})"
+    dollars = "free, and about" if rehearsal else f"about ${plan.cost_usd:.2f} and"
+    cost = f"{dollars} {duration(3600 * plan.hours)} ({source})"
     return [f"Plan: {search}, {confirm}; {cost}.", power, *([f"Note: {plan.note}."] if plan.note else [])]
 
 

@@ -87,6 +87,7 @@ def _reach(workspace: Workspace, binary: Path) -> Gate:
 
 def before_spending(session: Session, wording: Wording | None = None) -> None:
     workspace, halted = session.workspace, session.scheduler.check
+    session.resolve_meanwhile()
     for gate in _free_gates(workspace, session.binary, wording or workspace.baseline, session.progress, halted):
         halted()
         if gate.failures:

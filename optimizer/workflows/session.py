@@ -59,15 +59,24 @@ class Session:
         # A rehearsal is bound by the processor; a real run waits on the network.
         self.jobs = options.jobs or (processors() if access.rehearsal else 4)
         self.scheduler = Scheduler(self.jobs, progress.say)
-        self.model: Callable[[str], Model] = cache(lambda alias: resolve(self.binary, alias, access))
+        pool = ThreadPoolExecutor()
+        self._resolving = cache(lambda alias: pool.submit(resolve, self.binary, alias, access))
+
+    def model(self, alias: str) -> Model:
+        return self._resolving(alias).result()
 
     @cached_property
     def executor(self) -> Executor:
         return LocalExecutor(self.binary, self.access)
 
     def models(self, aliases: list[str]) -> dict[str, Model]:
-        with ThreadPoolExecutor() as pool:
-            return dict(zip(aliases, pool.map(self.model, aliases), strict=True))
+        pending = {alias: self._resolving(alias) for alias in aliases}
+        return {alias: future.result() for alias, future in pending.items()}
+
+    def resolve_meanwhile(self) -> None:
+        """Ask the binary about the models while the gates run. A failure shows when they are needed."""
+        for alias in self.options.models or self.workspace.config.models:
+            self._resolving(alias)
 
     def new_run(self, kind: str) -> Run:
         config = self.workspace.config
