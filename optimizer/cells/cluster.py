@@ -1,6 +1,7 @@
 """Cells on Dask workers. A job carries its own files, and a worker pays with its own credential."""
 
 import contextlib
+import re
 import threading
 import time
 import uuid
@@ -23,6 +24,8 @@ class ClusterExecutor:
             import distributed
         except ImportError:
             raise BadInput("--cluster needs Dask; install wordopt with its extra: pip install '.[cluster]'") from None
+        if not re.fullmatch(r"((tcp|tls)://)?[\w.:\[\]-]+:\d{1,5}", address):
+            raise BadInput(f'--cluster is "{address}"; give the scheduler\'s address, such as tcp://10.0.0.5:8786')
         self._rehearsal, self._name = rehearsal, uuid.uuid4().hex
         try:
             self._client = distributed.Client(address, timeout=10, set_as_default=False)

@@ -32,7 +32,7 @@ def main() -> NoReturn:
     except (KeyboardInterrupt, typer.Abort) as error:
         _fail(Interrupted("interrupted"), error)
     except typer.TyperException as error:
-        _fail(BadInput(f"{error.format_message()} See `wordopt --help`, or `wordopt VERB --help`."), error)
+        _fail(BadInput(f"{error.format_message().rstrip('.')}. See `wordopt --help`, or `wordopt VERB --help`."), error)
     except BrokenPipeError:
         os._exit(0)
     except (OSError, sqlite3.OperationalError) as error:

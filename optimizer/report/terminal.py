@@ -120,7 +120,7 @@ def outcome(story: Story) -> View:
 def status(story: Story, gate: Mapping[str, Any] | None, *, running: bool) -> View:
     run, result = story.run, story.run.confirmation
     best = story.best
-    ended = run.reason or ("finished" if run.phase == "done" else "it was killed before it finished")
+    ended = run.reason or ("finished" if run.phase == "done" else "it was cut off before it finished")
     better, *sure = verdict_lines(result) if result else [UNCONFIRMED]
     changed = Text("\n").join(
         diff(story.baseline.wording, best.wording, context=25, most=max(60, 400 // len(best.wording)))
