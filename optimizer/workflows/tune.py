@@ -157,7 +157,7 @@ def _search(session: Session, bench: Bench, planner: Planner, command: str | Non
         planner.hold_back(0 if lab.race.runners[0].errors else int(begun.clip(max=max(1, planner.reps)).sum()))
         if len(bench.fresh) >= max(12, 4 * priced) and not run.rehearsal:
             priced = len(bench.fresh)
-            say(plan_lines(planner.plan())[0])
+            say("\n".join(plan_lines(planner.plan())))
 
     lab = BenchLab(bench, session.repo, proposers_for(bench.workspace, bench.provider, command), replan)
     replan()
