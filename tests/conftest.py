@@ -69,6 +69,15 @@ def workspace(pristine, tmp_path):
     return shutil.copytree(pristine, tmp_path / "my работа")
 
 
+@pytest.fixture
+def run_set_only(workspace):
+    """For tests that relock: the conformance gate then has a third as much to prove again."""
+    from tests.support import wordopt
+
+    shutil.rmtree(workspace / "reserve")
+    wordopt(workspace, "lock")
+
+
 @pytest.fixture(scope="session")
 def confirmed_once(built_once, pristine):
     from tests.support import GOOD, obedient, paying, proposer, wordopt

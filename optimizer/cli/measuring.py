@@ -105,7 +105,8 @@ def confirm(
     root = workspace_root(context)
     with then(on_finish) as facts, watching() as progress:
         story = measure.confirm(root, options(context), candidate, progress)
-        facts |= {**run_facts(story), **(story.run.confirmation or {})}
+        finished = story.run.confirmation if story.run.phase == "done" else None
+        facts |= {**run_facts(story), **(finished or {})}
     emit(as_json, facts, _ending(root, story, None))
 
 

@@ -130,7 +130,7 @@ def test_cells_from_before_and_after_a_change_of_model_are_not_compared(workspac
     assert "is now new" in done.err and done.json["positives"]["acted"] == 2 and done.json["cells"] == 4
 
 
-def test_no_credential_is_stored_even_if_a_hook_prints_it(workspace, model):
+def test_no_credential_is_stored_even_if_a_hook_prints_it(workspace, run_set_only, model):
     write(workspace / "plugin/hooks/start.sh", 'cat "$CLAUDE_PLUGIN_ROOT/hooks/note.md"; env; env >&2; env > leak.txt')
     wordopt(workspace, "lock")
     env, requests = model()
@@ -173,6 +173,6 @@ def test_a_resume_survives_last_night_s_deadline_and_a_cut_off_confirm_keeps_the
     assert "is a tune, not a grid" in wordopt(confirmed, "grid", "--resume", "--run", run.id, env=env, code=2).err
     wordopt(confirmed, "tune", "--resume", "--proposer-cmd", f"KEY={KEY} true", env=env)
     assert "until" not in ledger.runs()[0].limits and KEY not in git(confirmed, "log", "-p", "wordopt/record")
-    cut_off = wordopt(confirmed, "confirm", "--reps", "2", "--cells", "10", "--json", env=env).json
+    cut_off = wordopt(confirmed, "confirm", "--reps", "2", "--cells", "20", "--json", env=env).json
     assert (cut_off["stopped"], cut_off["winner"]) == ("limit", run.winner) and "reserve needs" in cut_off["reason"]
     assert not any(SECRET in request.turns[0] for request in requests)

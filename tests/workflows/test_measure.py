@@ -5,7 +5,7 @@ from optimizer.rehearsal.server import Reply, say
 from tests.support import configure, edit, wordopt, write
 
 
-def test_rescore_regrades_without_a_cell_and_only_changed_scenarios_go_stale(workspace, model):
+def test_rescore_regrades_without_a_cell_and_only_changed_scenarios_go_stale(workspace, run_set_only, model):
     env, requests = model()
     assert wordopt(workspace, "grid", "--json", env=env).json["passed"] == 2
     write(
@@ -24,7 +24,7 @@ def test_rescore_regrades_without_a_cell_and_only_changed_scenarios_go_stale(wor
     assert [request.turns for request in requests] == [["Why does my fridge hum?"]]
 
 
-def test_a_judge_command_replaces_the_judge_and_its_answers_are_stored(workspace, model, tmp_path):
+def test_a_judge_command_replaces_the_judge_and_its_answers_are_stored(workspace, run_set_only, model, tmp_path):
     configure(workspace, "frozen/checker.yaml", offer={"question": "Does it offer to draw?"})
     wordopt(workspace, "lock")
     script = f"open({str(tmp_path / 'asked')!r}, 'a').write('x'); print('{{\"answer\": true, \"right\": true}}')"
