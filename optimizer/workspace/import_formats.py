@@ -23,8 +23,18 @@ COLUMNS = {
         "polarity",
         "expected",
     ),
-    "skill": ("expect_skill", "expected_skill"),
-    "forbidden": ("forbid_skill",),
+    "expects": tuple(
+        f"{verb}_{noun}{plural}"
+        for noun in ("skill", "agent", "subagent", "tool", "mcp_tool", "command")
+        for verb in ("expect", "expected")
+        for plural in ("", "s")
+    ),
+    "forbids": tuple(
+        f"{verb}_{noun}{plural}"
+        for noun in ("skill", "agent", "tool")
+        for verb in ("forbid", "forbidden")
+        for plural in ("", "s")
+    ),
     "split": ("split",),
     "level": ("level",),
 }
@@ -131,7 +141,7 @@ def _table(text: str, path: Path) -> Iterator[Row]:
 def _is_header(row: list[str]) -> bool:
     names = {normalised(cell) for cell in row}
     has_query = not names.isdisjoint(COLUMNS["query"])
-    has_label = not names.isdisjoint(COLUMNS["label"] + COLUMNS["skill"])
+    has_label = not names.isdisjoint(COLUMNS["label"] + COLUMNS["expects"])
     return has_query and has_label
 
 
@@ -140,11 +150,10 @@ def _trigger_eval(item: Mapping[str, Any], skills: Mapping[str, str]) -> dict[st
     rest = {key: value for key, value in item.items() if key not in ("expect", "absent") and value}
     expected = _skills_checked(item.get("expect"), skills)
     if expected:
-        return {**rest, "should_trigger": True, "expect_skill": expected[0]}
+        return {**rest, "should_trigger": True, "expect_skill": expected}
     absent = _skills_checked(item.get("absent"), skills)
     if absent:
-        forbidden = absent[0] if len(absent) == 1 else None
-        return {**rest, "should_trigger": False, "forbid_skill": forbidden}
+        return {**rest, "should_trigger": False, "forbid_skill": absent}
     return None
 
 

@@ -1,7 +1,8 @@
 """Labelled queries from other tools. Messages give the row and never its text."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,10 @@ class Query:
     level: str | None = None
     group: str | None = None
     """Shared by near-duplicates, once they are split."""
+    expects: tuple[str, ...] = ()
+    """Any one of these should be called. On a negative, they are the siblings that should."""
+    forbids: tuple[str, ...] = ()
+    """What a negative must not call. With none named, that is whatever is tuned."""
 
     @property
     def normalised(self) -> str:
@@ -45,8 +50,11 @@ class Imported:
     not_carried: list[str] = field(default_factory=list)
 
 
-def read_queries(path: Path, skills: Mapping[str, str]) -> Imported:
-    """`skills` maps each name that a skill answers to onto the skill."""
+def read_queries(path: Path, skills: Mapping[str, str], tuned: Collection[str] = ()) -> Imported:
+    """`skills` maps each name that a skill, agent or tool answers to onto what it means.
+
+    `tuned` holds those of its values whose wording is tuned, if that is known.
+    """
     result = Imported()
     rows = list(read_rows(path, skills, result.not_carried))
     if len(rows) > MAX_SCENARIOS:
@@ -59,8 +67,6 @@ def read_queries(path: Path, skills: Mapping[str, str]) -> Imported:
         row, others = _by_column(fields)
         unused += others
         query = _query(where, row, skills)
-        if not query.positive and "skill" in row and query.skill is None:
-            result.not_carried.append(f"{where}: its expected skill, since the row is a negative")
         if is_typed_command(query.text, skills):
             result.not_carried.append(f"{where}: {TYPED_COMMAND}")
         else:
@@ -70,6 +76,8 @@ def read_queries(path: Path, skills: Mapping[str, str]) -> Imported:
             f"{path}: holds no labelled query; give each a `query` and a `should_trigger`. "
             + " ".join(result.not_carried[:3])
         )
+    own = _own(result.queries, tuned or set(skills.values()))
+    result.queries = [_settled(query, own) for query in result.queries]
     if unused:
         names = ", ".join(dict.fromkeys(unused))
         result.not_carried.append(f"{path}: the fields {one_line(names)}")
@@ -92,17 +100,15 @@ def _query(where: str, row: Mapping[str, Any], skills: Mapping[str, str]) -> Que
     split = normalised(row.get("split"))
     level = normalised(row.get("level"))
     positive = label not in _NO  # A row with no label is a positive by the skill that it expects.
-    named = row.get("skill" if positive else "forbidden")
-    names_a_skill = normalised(named) not in ("", "none", "null")
+    expects = _resolved(where, row.get("expects"), skills)
     if isinstance(row.get("query"), dict | list | None):
         raise BadInput(f"{where}: has no query; put the user's words under `query`")
-    if not label and not names_a_skill:
+    if not label and not expects:
         raise BadInput(f"{where}: has no label; add `should_trigger`, true or false")
     if label and label not in _YES + _NO:
         raise BadInput(
             f"{where}: the label is neither true nor false; use true, false, yes, no, 1 or 0"
         )
-    skill = _known_skill(where, str(named).strip(), skills) if names_a_skill else None
     if split and split not in _SPLITS:
         raise BadInput(f'{where}: the split is "{one_line(split, 20)}"; use train or test')
     if level and level.removeprefix("l") not in ("1", "2", "3"):
@@ -113,13 +119,39 @@ def _query(where: str, row: Mapping[str, Any], skills: Mapping[str, str]) -> Que
         where=where,
         text=text,
         positive=positive,
-        skill=skill,
+        expects=expects,
+        forbids=() if positive else _resolved(where, row.get("forbids"), skills),
         held_out=_SPLITS.get(split),
         level=f"L{level[-1]}" if level else None,
     )
 
 
+def _own(queries: list[Query], tuned: Collection[str]) -> set[str]:
+    """What the file's labels are about."""
+    if len(tuned) == 1:
+        return set(tuned)
+    return {name for query in queries if query.positive for name in query.expects if name in tuned}
+
+
+def _settled(query: Query, own: set[str]) -> Query:
+    """A negative that names what the labels are about says that it must not be called."""
+    if not query.positive:
+        siblings = tuple(name for name in query.expects if name not in own)
+        forbids = query.forbids + tuple(name for name in query.expects if name in own)
+        query = replace(query, expects=siblings, forbids=forbids)
+    named = query.expects if query.positive else query.forbids
+    return replace(query, skill=named[0] if len(named) == 1 else None)
+
+
+def _resolved(where: str, value: Any, skills: Mapping[str, str]) -> tuple[str, ...]:
+    names = value if isinstance(value, list) else re.split(r"[,;|]| or ", str(value))
+    named = [str(name).strip() for name in names if normalised(name) not in ("", "none", "null")]
+    return tuple(_known_skill(where, name, skills) for name in named)
+
+
 def _known_skill(where: str, name: str, skills: Mapping[str, str]) -> str:
+    if name in skills:
+        return skills[name]
     without_plugin = name.rpartition(":")[2]
     if without_plugin not in skills:
         known = ", ".join(sorted(set(skills.values())))
