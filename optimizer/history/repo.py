@@ -154,6 +154,17 @@ class Repo:
             arguments += ["-p", commit]
         return self.line(*arguments, stdin=message.encode(), env=self.identity)
 
+    def signed(self, commit: str) -> str:
+        """The same commit, signed with the user's key."""
+        headers, _, message = self.run("cat-file", "commit", commit).partition(b"\n\n")
+        arguments = ["commit-tree", "--gpg-sign", f"{commit}^{{tree}}"]
+        for header in headers.decode(errors="replace").splitlines():
+            if header.startswith("parent "):
+                arguments += ["-p", header.removeprefix("parent ")]
+        # The key may ask for its passphrase on the terminal.
+        made = self.run(*arguments, stdin=message, env=self.identity, interactive=True)
+        return made.decode().strip()
+
     def _tree(self, parent: str | None, files: Mapping[str, bytes]) -> str:
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}

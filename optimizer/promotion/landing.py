@@ -7,17 +7,18 @@ branch moved, or puts back the files that were changed, if it did not.
 import json
 import os
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from optimizer.errors import CheckFailed
-from optimizer.files.text import write_atomically
-from optimizer.history.repo import Repo
+from optimizer.files.text import one_line, write_atomically
+from optimizer.history.repo import GitFailed, Repo
 from optimizer.promotion.audit import Audit
 from optimizer.promotion.change import Change
 
 JOURNAL = "runs/landing.json"
+SKIPS_HOOKS = "The commit skipped git's commit hooks, such as pre-commit and commit-msg."
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,14 @@ def land(
     if main_allowed and checked_out and may_be_main:
         branch = checked_out
         _require_no_edits(change)
+        change = _signed_if_asked(change)
+        notes.append(SKIPS_HOOKS)
     else:
+        try:
+            change = _signed_if_asked(change)
+        except CheckFailed:
+            # A night's run has nobody to unlock a key, and its branch waits for a person anyway.
+            notes.append("git could not sign the commit; merge with --squash to make a signed one.")
         branch = f"wordopt-sandbox-{facts['run']}-{change.commit[:7]}"
         if main_allowed and may_be_main:
             notes.append("HEAD is detached.")
@@ -72,6 +80,19 @@ def land(
     finally:
         settle(root, audit)
     return Landed(change.commit, branch, notes)
+
+
+def _signed_if_asked(change: Change) -> Change:
+    """Plumbing ignores `commit.gpgsign`, so it is read here."""
+    if change.repo.maybe("config", "--type=bool", "commit.gpgsign") != "true":
+        return change
+    try:
+        return replace(change, commit=change.repo.signed(change.commit))
+    except GitFailed as failure:
+        raise CheckFailed(
+            "nothing was applied, since commit.gpgsign is on and the commit could not be signed "
+            f"({one_line(str(failure), 300)}); unlock or set your signing key, and try again"
+        ) from None
 
 
 def _checked_out(repo: Repo) -> str | None:
