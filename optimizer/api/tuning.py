@@ -136,7 +136,8 @@ def tune(
         resume: Go on with a run that was stopped.
         no_confirm: Search only, and leave the reserve shut.
         proposer_cmd: A shell command to be the only proposer.
-        try_: Wordings of your own to race: files named after their surfaces, or folders of them.
+        try_: Wordings of your own to race: a version of a SKILL.md, files named after their
+            surfaces, or folders of them.
         neutral: Add up to 32 everyday tasks as negatives.
         rehearse: Use a stand-in model: free, and no evidence about Claude.
         jobs: How many cells run at once.

@@ -12,6 +12,9 @@ from optimizer.history.state import RunState, StopKind, TuneRequest
 from optimizer.wording.surface import Wording
 
 BASELINE = "c0"
+USER = "user"
+"""The proposer of a wording that was given with `--try`."""
+_ENTERED = "Entered from "
 Place = Literal["baseline", "racing", "kept", "dropped"]
 
 
@@ -95,6 +98,17 @@ class Candidate:
     """The scenarios whose failures it was written for."""
     broad: bool = False
     """A rewrite or a change of form, which may move any task."""
+
+    @classmethod
+    def entered(cls, number: int, wording: dict[str, str], file: str) -> "Candidate":
+        return cls(number, BASELINE, wording, USER, f"{_ENTERED}{file}.")
+
+    @property
+    def entered_from(self) -> str | None:
+        """The name of the user's file, if it was given with `--try`."""
+        if self.proposer != USER:
+            return None
+        return self.why.removeprefix(_ENTERED).removesuffix(".")
 
     @property
     def id(self) -> str:

@@ -14,7 +14,7 @@ from optimizer.history.records import BASELINE, Candidate, Cell, Place, Run
 from optimizer.history.state import StopKind
 from optimizer.promotion.audit import Audit, gate_state
 from optimizer.promotion.gate import Evidence
-from optimizer.report.plain import cell_title, points, transcript_lines
+from optimizer.report.plain import cell_title, counted, points, transcript_lines
 from optimizer.results import INTERNAL, Result
 
 Decided = Literal["auto", "preview", "discard"]
@@ -84,6 +84,19 @@ class Monitored(Result):
 
 
 @dataclass(frozen=True)
+class Entered:
+    """How a wording that was given with `--try` fared on the run-set."""
+
+    candidate: str
+    file: str
+    verdict: Place
+    cells: int
+    passes: int | None
+    fixed: int
+    broke: int
+
+
+@dataclass(frozen=True)
 class RunSummary(Result):
     run: str
     kind: str
@@ -112,6 +125,7 @@ class RunSummary(Result):
     branch: str
     set_aside: dict[str, str]
     """The run-set scenarios that the search gave up on, each with the reason."""
+    entries: list[Entered]
     story: Story = field(metadata=INTERNAL, repr=False)
     gate: GateState | None = field(metadata=INTERNAL, repr=False)
 
@@ -165,8 +179,43 @@ def summarise(story: Story, gate: GateState | None = None) -> RunSummary:
         applied=gate.applied if gate else False,
         branch=f"wordopt/{run.id}",
         set_aside=run.state.set_aside,
+        entries=entries_of(story),
         story=story,
         gate=gate,
+    )
+
+
+def entries_of(story: Story) -> list[Entered]:
+    return [
+        Entered(
+            candidate=candidate.id,
+            file=candidate.entered_from,
+            verdict=candidate.standing.verdict,
+            cells=candidate.standing.cells,
+            passes=candidate.standing.passes,
+            fixed=candidate.standing.fixed,
+            broke=candidate.standing.broke,
+        )
+        for candidate in story.candidates
+        if candidate.entered_from
+    ]
+
+
+def entry_lines(story: Story) -> list[str]:
+    return [_entry_line(entry, story.run.best) for entry in entries_of(story)]
+
+
+def _entry_line(entry: Entered, best: str) -> str:
+    subject = f"Your {entry.file} ({entry.candidate})"
+    if not entry.cells:
+        return f"{subject} has not been run."
+    fate = {"kept": "was kept and built on", "racing": "is still being tried"}
+    outcome = "is the best" if entry.candidate == best else fate.get(entry.verdict, "was dropped")
+    if entry.passes is None:
+        return f"{subject} {outcome}."
+    return (
+        f"{subject} {outcome}: it passed {entry.passes} of {counted(entry.cells, 'run')}, "
+        f"fixed {counted(entry.fixed, 'task')} and broke {entry.broke}."
     )
 
 

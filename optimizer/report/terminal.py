@@ -15,7 +15,7 @@ from optimizer.history.archive import Story
 from optimizer.history.confirmation import Confirmation
 from optimizer.history.records import Candidate, Cell, Run
 from optimizer.report.analysis import Analysis
-from optimizer.report.facts import GateState, earlier_results
+from optimizer.report.facts import GateState, earlier_results, entry_lines
 from optimizer.report.plain import (
     REHEARSAL,
     UNCONFIRMED,
@@ -137,6 +137,7 @@ def outcome(story: Story) -> View:
     if run.reason:
         yield line(f"Stopped: {run.reason}.")
     yield line(estimate(story))
+    yield from map(line, entry_lines(story))
     for name, reason in run.state.set_aside.items():
         yield line(f"Set aside {name}: {reason}.", "yellow")
     yield Text()
@@ -167,6 +168,7 @@ def status(story: Story, gate: GateState | None, *, running: bool) -> View:
         ("Changed", Text("\n").join(changes) or "Nothing."),
         ("Cost", cost(story)),
     ]
+    rows += [("Yours", entry) for entry in entry_lines(story)]
     rows += [("Earlier", earlier) for earlier in earlier_results(run)]
     if gate:
         rows.append(("Gate", f"{gate.decision}, {'applied' if gate.applied else gate.reasons[0]}."))

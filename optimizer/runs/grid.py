@@ -22,8 +22,8 @@ from optimizer.results import Result
 from optimizer.runs.lifecycle import Lifecycle
 from optimizer.wording.lint import lint
 from optimizer.wording.surface import Wording
+from optimizer.workspace.entries import read_wording
 from optimizer.workspace.lock import open_locked
-from optimizer.workspace.mirror import read_wording
 from optimizer.workspace.workspace import Workspace
 
 
@@ -61,7 +61,7 @@ def wording_named(workspace: Workspace, name: str | None, run: str | None) -> di
     if name is None or name == "baseline":
         return workspace.baseline
     if name and Path(name).exists():
-        wording = read_wording(Path(name), workspace.baseline)
+        wording = read_wording(Path(name), workspace.plugin)
     else:
         archive = Archive(workspace.root)
         wording = archive.story(archive.find(run, "tune")).candidate(name).wording

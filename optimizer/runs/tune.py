@@ -17,19 +17,18 @@ from optimizer.history.archive import Archive
 from optimizer.history.ledger import Ledger
 from optimizer.history.limits import Limits
 from optimizer.history.memo import Memo
-from optimizer.history.records import BASELINE, Candidate, Cell, Run, wording_id
+from optimizer.history.records import Candidate, Cell, Run, wording_id
 from optimizer.history.state import TuneRequest
 from optimizer.report.facts import Promotion, RunSummary, summarise
 from optimizer.results import INTERNAL, Result
 from optimizer.runs.lifecycle import Lifecycle
 from optimizer.runs.night import Night
 from optimizer.runs.planner import Planner
-from optimizer.search.lab import USER
 from optimizer.search.proposers import PROPOSER
 from optimizer.shipping.promote import apply, weigh
 from optimizer.wording.lint import lint
+from optimizer.workspace.entries import read_wording
 from optimizer.workspace.lock import open_locked
-from optimizer.workspace.mirror import read_wording
 from optimizer.workspace.workspace import Workspace
 
 REHEARSED_SEARCH_CELLS = 200
@@ -212,12 +211,16 @@ def _first_candidates(workspace: Workspace, entries: Sequence[Path]) -> list[Can
     candidates = [Candidate(0, None, workspace.baseline, "baseline", "The plugin's own wording.")]
     tasks = [scenario.text for scenario in workspace.run_set]
     for path in entries:
-        wording = read_wording(path, workspace.baseline)
+        wording = read_wording(path, workspace.plugin)
+        if wording == workspace.baseline:
+            raise BadInput(
+                f"{path}: has the wording that the plugin has now; "
+                "keep your version in a copy, outside the plugin"
+            )
         tried = [candidate.wording for candidate in candidates]
         if problem := lint(wording, workspace.plugin, tasks, tried):
             raise BadInput(f"{path}: {problem}")
-        why = f"Entered from {path.name}."
-        candidates.append(Candidate(len(candidates), BASELINE, wording, USER, why))
+        candidates.append(Candidate.entered(len(candidates), wording, path.name))
     return candidates
 
 

@@ -16,7 +16,7 @@ from optimizer.evidence.rates import incomplete
 from optimizer.files.text import one_line
 from optimizer.history.archive import Archive
 from optimizer.history.commits import commit_candidate, point_refs
-from optimizer.history.records import Candidate, Cell, Run, wording_id
+from optimizer.history.records import USER, Candidate, Cell, Run, wording_id
 from optimizer.history.repo import Repo
 from optimizer.search import additions
 from optimizer.search.additions import Clause
@@ -31,7 +31,6 @@ from optimizer.wording.surface import Wording
 from optimizer.wording.words import fingerprint
 from optimizer.workspace.workspace import Workspace
 
-USER = "user"
 TRIM = "trim"
 MAX_ERRORS_IN_A_ROW = 12
 MAX_OUTAGES = 4

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from optimizer.errors import BadInput
-from optimizer.files.text import read_text, write_atomically
-from optimizer.wording.lint import tidy
+from optimizer.files.text import write_atomically
 from optimizer.wording.surface import Wording
 
 
@@ -23,22 +21,3 @@ def stale_mirrors(root: Path, wording: Wording) -> list[str]:
 def write_mirror(root: Path, wording: Wording) -> None:
     for name, data in mirror_files(wording).items():
         write_atomically(root / name, data)
-
-
-def read_wording(path: Path, baseline: Wording) -> dict[str, str]:
-    """The user's own wording: a folder like `surfaces/`, or one file named after its surface."""
-    files = [path]
-    if path.is_dir():
-        files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
-    wording = dict(baseline)
-    for file in files:
-        text = tidy(read_text(file))
-        if file.stem in baseline:
-            wording[file.stem] = text
-        elif len(baseline) == 1 and not path.is_dir():
-            # One file for the only surface may have any name.
-            wording[next(iter(baseline))] = text
-        else:
-            names = " or ".join(f"{name}.md" for name in baseline)
-            raise BadInput(f"{file}: is named after no surface; call it {names}")
-    return wording
