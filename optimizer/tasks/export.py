@@ -1,15 +1,18 @@
 """The run-set as `claude plugin eval` cases, so that a plugin's own CI can guard a win."""
 
+import json
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml
-from optimizer.files.tree import File, Tree, moved, under, write_tree
+from optimizer.files.tree import File, Tree, moved, write_tree
 from optimizer.results import Result
+from optimizer.tasks import wrapper
+from optimizer.wording.layout import MANIFEST
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
@@ -45,30 +48,38 @@ def export(workspace: Workspace, folder: Path | None) -> Exported:
         for loss in losses:
             concerned.setdefault(loss, []).append(scenario.id)
 
-    if plugin.layout == "plugin":
-        evaluated = plugin.root.resolve()
+    links: dict[str, Path] = {}
+    flags = "--ablation none"
+    evaluated = plugin.root.resolve()
+    if plugin.layout == "plugin" and MANIFEST in plugin.files:
         folder = folder or evaluated / "evals"
+        if not folder.resolve().is_relative_to(evaluated):
+            loss = "`claude plugin eval` reads cases only inside the plugin, so move them to evals/"
+            concerned[loss] = [plugin.name]
+        elif (inside := folder.resolve().relative_to(evaluated).as_posix()) != "evals":
+            flags += f" --eval-dir {shlex.quote(inside)}"
     else:
-        folder = folder or workspace.root / "export"
-        evaluated = folder
-        files = moved(files, "evals") | _as_plugin(plugin)
-        loss = "the folder holds a copy of the skills, so export anew after each change"
-        concerned[loss] = [plugin.name]
+        folder = evaluated = folder or workspace.root / "export"
+        manifest = File(json.dumps({"name": plugin.name}).encode())
+        files = moved(files, "evals") | {MANIFEST: manifest}
+        links = wrapper.links_to(plugin)
+        if left_out := [name for name in plugin.baseline if not _is_linked(plugin, name, links)]:
+            concerned["not loaded, since only skills, commands and agents are"] = left_out
     _refuse_overwriting(folder, files)
+    wrapper.refuse_replacing(folder, links)
     write_tree(folder, files)
+    wrapper.write_links(folder, links)
 
-    command = f"claude plugin eval {shlex.quote(str(evaluated))} --ablation none"
+    command = f"claude plugin eval {shlex.quote(str(evaluated))} {flags}"
     if any(name.endswith("/scaffold.sh") for name in files):
         command += " --scaffold"
     not_carried = [f"{loss}: {', '.join(names)}" for loss, names in concerned.items()]
     return Exported(str(folder), cases, command, not_carried)
 
 
-def _as_plugin(plugin: Plugin) -> dict[str, File]:
-    """A bare skill or a project is no plugin to `claude plugin eval`, so it is wrapped as one."""
-    if plugin.layout == "project":
-        plugin = replace(plugin, files=under(plugin.files, ".claude"), layout="plugin")
-    return under(plugin.installed({}), "plugin")
+def _is_linked(plugin: Plugin, surface: str, links: dict[str, Path]) -> bool:
+    file = (plugin.root / plugin.surfaces[surface].file).resolve()
+    return any(map(file.is_relative_to, links.values()))
 
 
 def _refuse_overwriting(folder: Path, files: Tree) -> None:

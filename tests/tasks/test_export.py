@@ -1,7 +1,10 @@
+import shlex
 import subprocess
 
+import pytest
+
 from optimizer.workspace.lock import open_locked
-from tests.support import BINARY, DESCRIPTION, GOOD, environment, wordopt, write
+from tests.support import BINARY, DESCRIPTION, GOOD, edit, environment, wordopt, write
 
 
 def test_claude_plugin_eval_runs_an_export_and_the_export_imports_back(workspace, model, tmp_path):
@@ -31,3 +34,35 @@ def test_claude_plugin_eval_runs_an_export_and_the_export_imports_back(workspace
         tmp_path, "init", "again", "--plugin", workspace / "plugin", "--json", real=True
     ).json
     assert again["scenarios"] + again["reserve"] == 4
+
+
+@pytest.mark.parametrize(
+    ("plugin", "skill"),
+    [
+        ("draw", "draw/SKILL.md"),
+        ("studio", "studio/.claude/skills/draw/SKILL.md"),
+        ("no manifest", "no manifest/skills/draw/SKILL.md"),
+    ],
+)
+def test_an_export_of_what_is_no_plugin_tests_the_live_skill(model, tmp_path, plugin, skill):
+    root = tmp_path / "workspace"
+    skill = write(tmp_path / skill, f"---\nname: draw\ndescription: {DESCRIPTION}\n---\nDraw.\n")
+    surface = {"kind": "description", "file": str(skill.relative_to(tmp_path / plugin))}
+    write(root / "wordopt.yaml", {"plugin": f"../{plugin}", "surfaces": {"description": surface}})
+    write(root / "frozen/checker.yaml", {"act": {"skill": "draw"}})
+    write(root / "scenarios/s1.yaml", {"polarity": "positive", "task": "A picture."})
+    write(root / "scenarios/s2.yaml", {"polarity": "negative", "task": "A sum."})
+    wordopt(root, "lock")
+    # An export that holds a copy of the skill becomes one that links to it.
+    write(root / "export/skills/draw/SKILL.md", "My own edit.")
+    assert "remove it first" in wordopt(root, "export", code=2).err
+    write(root / "export/skills/draw/SKILL.md", skill.read_bytes())
+    wordopt(root, "export")
+    _, *command = shlex.split(wordopt(root, "export", "--json").json["command"])
+
+    edit(skill, DESCRIPTION, GOOD)
+    env, requests = model()
+    env = environment(**env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1")
+    flags = "--trust-plugin --no-publish --runs 1".split()
+    subprocess.run([BINARY, *command, *flags], env=env, cwd=tmp_path, capture_output=True)
+    assert GOOD in requests[0].skills.values()
