@@ -7,6 +7,7 @@ from typing import Literal
 from optimizer.cells.transcript import Transcript
 from optimizer.files.text import one_line
 from optimizer.wording.kinds import kind_of
+from optimizer.wording.mcp import why_absent
 from optimizer.wording.surface import Wording
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
@@ -158,6 +159,8 @@ def undelivered(
     project = workspace.fixtures[scenario.id].files
     for name, text in wording.items():
         surface = plugin.surfaces[name]
+        if surface.of and (absent := why_absent(surface.of, transcript.init)):
+            return Fault("broken", absent, f"{name}; `wordopt reach` gives the cause")
         cause = kind_of(surface).why_undelivered(text, surface, transcript.hook_context, project)
         if cause:
             return Fault("broken", cause, name)

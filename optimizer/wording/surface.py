@@ -36,6 +36,8 @@ class Surface(Schema):
     file: str
     at: tuple[str, ...] = ()
     """The containers around the text, outermost first; see `layers`."""
+    of: str | None = None
+    """For an MCP server's text: the tool's full call name, or for instructions the prefix."""
     tune: bool = True
     only_with: str | None = None
     """For a hook that speaks only in some projects: the path that such a project holds."""
