@@ -114,13 +114,14 @@ class Transcript:
     def results(self) -> list[Event]:
         return self.of("result")
 
+    def hook_responses(self, event: str) -> list[Event]:
+        responses = self.of("system", "hook_response")
+        return [hook for hook in responses if hook.get("hook_event") == event]
+
     @property
     def hooks(self) -> list[Event]:
-        return [
-            hook
-            for hook in self.of("system", "hook_response")
-            if hook.get("hook_event") == "SessionStart"
-        ]
+        """Those that run when the conversation starts."""
+        return self.hook_responses("SessionStart")
 
     @property
     def hook_context(self) -> str:
@@ -268,3 +269,34 @@ def passed_on(stdout: str) -> str:
     with contextlib.suppress(ValueError, KeyError, TypeError):
         return str(json.loads(stdout)["hookSpecificOutput"]["additionalContext"])
     return ""
+
+
+def told(response: Event) -> list[str]:
+    """The texts in a `hook_response` that Claude Code gives the model.
+
+    Plain output counts only at the start and with a prompt. Tool and Stop hooks speak through
+    `additionalContext`, the reason for a refusal, or standard error with exit code 2.
+    """
+    stdout = str(response.get("stdout", ""))
+    succeeded = response.get("outcome") == "success"
+    if response.get("hook_event") in ("SessionStart", "UserPromptSubmit"):
+        texts = [passed_on(stdout)] if succeeded else []
+    else:
+        texts = _context_and_reasons(stdout)
+        if response.get("exit_code") == 2:
+            texts.append(str(response.get("stderr", "")))
+    return [text.strip() for text in texts if text.strip()]
+
+
+def _context_and_reasons(stdout: str) -> list[str]:
+    texts = []
+    with contextlib.suppress(ValueError, AttributeError, RecursionError):
+        output = json.loads(stdout)
+        specific = output.get("hookSpecificOutput") or {}
+        texts.append(specific.get("additionalContext"))
+        # The reason for an `ask` is the user's to read, and reaches a model only under `-p`.
+        if specific.get("permissionDecision") == "deny":
+            texts.append(specific.get("permissionDecisionReason"))
+        if output.get("decision") == "block":
+            texts.append(output.get("reason"))
+    return [text for text in texts if isinstance(text, str)]

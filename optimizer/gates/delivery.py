@@ -48,7 +48,7 @@ def _missing(
         yield "no skill listing reaches the model; remove what turns it off from `env` or a fixture"
         return
     listing = "\n".join([*request.skills.values(), *request.agents.values()])
-    shown = Shown(listing, request.context)
+    shown = Shown(listing, request.context, request.tools)
     for name, text in wording.items():
         surface = workspace.plugin.surfaces[name]
         if not kind_of(surface).reaches_model(text, surface, shown):

@@ -10,14 +10,35 @@ from optimizer.cells.transcript import blocks, text_of
 
 _SKILL_BODY = "Base directory for this skill: "
 _LISTING = "The following skills are available"
-_HOOK = r"(?:SessionStart|UserPromptSubmit)\S* hook (?:success|additional context): "
+_HOOK = (
+    r"(SessionStart|UserPromptSubmit|PreToolUse|PostToolUse|Stop)(?::(\S+))? hook "
+    r"(?:success: |additional context: |error: |blocking error from command: |feedback:\n)"
+)
 _AGENTS = "Available agent types"
 JAIL_HEADING = "## Bash command sandbox"
 _END_OF_LISTING = re.compile(
     r"\n+(?:</system-reminder>|<total_tokens>|Today's date"
-    rf"|{_LISTING}|{_AGENTS}|{JAIL_HEADING}|When you launch)"
+    rf"|{_LISTING}|{_AGENTS}|{JAIL_HEADING}|When you launch|UserPromptSubmit hook )"
+)
+_NOTE = re.compile(
+    rf"^{_HOOK}(.*?)(?=\n+(?:{_HOOK}|{JAIL_HEADING}|# Environment|</?system-reminder>"
+    r"|<total_tokens>|Today's date is \d|This hook comes from the )|\Z)",
+    re.DOTALL | re.MULTILINE,
 )
 _ENTRY = re.compile(r"- (?P<name>[^\s:]+(?::[^\s:]+)*)(?: \([^)]*\))?(?:: (?P<text>.*))?$")
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a hook added to the conversation."""
+
+    event: str
+    subject: str
+    """The tool that was called, or how the session started. Empty for other events."""
+    text: str
+    """In a refusal, Claude Code may put the hook's command before the reason."""
+    after_replies: int
+    """How often the model had answered before it."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +57,12 @@ class Request:
     def is_agent(self) -> bool:
         """Whether it offers tools; the proposer's, judge's and critic's requests offer none."""
         return bool(self.body.get("tools"))
+
+    @property
+    def tools(self) -> dict[str, str]:
+        """Each tool's description."""
+        offered = self.body.get("tools") or ()
+        return {tool["name"]: tool.get("description", "") for tool in offered}
 
     @cached_property
     def system(self) -> str:
@@ -107,10 +134,27 @@ class Request:
     def agents(self) -> dict[str, str]:
         return self._listed(_AGENTS)
 
+    @cached_property
+    def notes(self) -> list[Note]:
+        """Depending on the model and the event, one is a message or a part of a tool's result."""
+        notes = []
+        replies = 0
+        for message in self.messages:
+            if message["role"] == "assistant":
+                replies += 1
+                continue
+            for block in blocks(message):
+                text = block["text"] if block["type"] == "text" else text_of(block)
+                if text.strip() not in self.turns:
+                    for event, subject, said, *_ in _NOTE.findall(text):
+                        notes.append(Note(event, subject, said, replies))
+        return notes
+
     @property
     def hook_notes(self) -> list[str]:
-        ending = rf"(?=\n+(?:{_HOOK}|{JAIL_HEADING}|# Environment|</system-reminder>)|\Z)"
-        return re.findall(rf"{_HOOK}(.*?){ending}", self.context, re.S)
+        """Those that came at the start or with a prompt."""
+        opening = ("SessionStart", "UserPromptSubmit")
+        return [note.text for note in self.notes if note.event in opening]
 
     @property
     def instructions(self) -> dict[str, str]:

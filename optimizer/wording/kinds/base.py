@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
@@ -47,6 +47,10 @@ class Shown:
     """The entries of all skills and agents."""
     context: str
     """What comes with the user's message: the project's instructions and the hooks' notes."""
+    tools: Mapping[str, str] = field(default_factory=dict)
+    """Each tool's description, as it was sent. A deferred tool is not among them."""
+    server_instructions: str = ""
+    """Those of all MCP servers."""
 
 
 class SurfaceKind(ABC):
