@@ -12,6 +12,7 @@ from optimizer.reach.conversations import default_folder
 from optimizer.reach.evals import read_evals
 from optimizer.reach.records import Reach, Usage
 from optimizer.reach.review import review
+from optimizer.reach.selector import ALL_KEYS, Selector
 from optimizer.reach.subjects import to_replay
 from optimizer.report.reach import junit as junit_xml
 from optimizer.wording.plugin import HOOK_NOTICE
@@ -26,6 +27,7 @@ def reach(
     *,
     plugin: Paths = (),
     strict: bool = False,
+    selector: str = ALL_KEYS,
     selector_cmd: str | None = None,
     bare: bool = False,
     junit: PathLike | None = None,
@@ -42,6 +44,9 @@ def reach(
         plugin: One or more plugin folders. The default is the workspace's plugin and its rivals,
             or whatever the folder itself is.
         strict: Make `ok` false on a failure or an uncovered artifact. Neither raises an error.
+        selector: How routing keys are read. With `all-keys`, each that an artifact declares must
+            match. With `any-cue`, `agents` and `modes` filter, and then one path, trigger, alias,
+            entity or task type is enough, matched by its stems.
         selector_cmd: A shell command that decides `triggers`, `agents` and `modes`, in place of
             wordopt's own selector.
         bare: Replay as `claude --bare` does.
@@ -53,11 +58,12 @@ def reach(
         CheckFailed: Claude Code did not run.
         DiskError: A file could not be read or written.
     """
+    routing = Selector(selector, selector_cmd)
     evals = read_evals(paths(files))
-    plugins = to_replay(Path(workspace), paths(plugin))
+    plugins = to_replay(Path(workspace), paths(plugin), routing.keys)
     if progress is not None and any(each.hook_files for each in plugins):
         progress.say(HOOK_NOTICE)
-    engines = Engines(find_binary(prefer_bundled=False), processors(), selector_cmd, bare)
+    engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
     result = assessment(plugins, evals, engines, strict=strict)
     if junit:
         write_atomically(Path(junit), junit_xml(result))

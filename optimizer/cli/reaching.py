@@ -23,6 +23,12 @@ def reach(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 on a failure or an uncovered artifact.")
     ] = False,
+    selector: Annotated[
+        str,
+        typer.Option(
+            metavar="all-keys|any-cue", help="Whether every routing key must match, or one cue."
+        ),
+    ] = "all-keys",
     selector_cmd: Annotated[
         str | None, typer.Option(metavar="CMD", help="Your own engine for routing keys.")
     ] = None,
@@ -40,6 +46,7 @@ def reach(
         files or (),
         plugin=plugins or (),
         strict=strict,
+        selector=selector,
         selector_cmd=selector_cmd,
         bare=bare,
         junit=junit,

@@ -32,6 +32,7 @@ class Artifact:
     kind: Kind
     name: str = ""
     """As Claude Code lists it; for a hook, its command."""
+    routing_keys: Sequence[str] = field(default=ROUTING_KEYS, compare=False, repr=False)
 
     @cached_property
     def text(self) -> str:
@@ -58,14 +59,14 @@ class Artifact:
 
     @property
     def routed(self) -> bool:
-        return any(map(self.values, ROUTING_KEYS))
+        return any(map(self.values, self.routing_keys))
 
     @property
     def declares_routing(self) -> bool:
         return self.routed or bool(self.values("paths"))
 
 
-def with_documents(plugin: Plugin) -> Plugin:
+def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -> Plugin:
     """A project with its nested CLAUDE.md files, its routed documents and its top folders."""
     if plugin.layout != "project":
         return plugin
@@ -78,19 +79,19 @@ def with_documents(plugin: Plugin) -> Plugin:
         if near_the_top and count < _MAX_OUTLINED_FOLDERS:
             files[f"{here}/.keep"] = File(b"")
         for name in sorted(names):
-            document = _document(Path(folder, name))
-            if document is not None:
-                files.setdefault(str(here / name), document)
+            file = document(Path(folder, name), routing_keys)
+            if file is not None:
+                files.setdefault(str(here / name), file)
     return replace(plugin, files=files)
 
 
-def _document(path: Path) -> File | None:
+def document(path: Path, routing_keys: Sequence[str]) -> File | None:
     """The file, if it is a CLAUDE.md or has routing keys."""
     if not (path.name.endswith(".md") and path.is_file() and path.stat().st_size < MAX_TEXT_BYTES):
         return None
     data = read_bytes(path)
     fields = frontmatter.fields(data.decode(errors="replace"))
-    routed = any(fields.get(key) for key in ROUTING_KEYS)
+    routed = any(fields.get(key) for key in routing_keys)
     return File(data) if routed or path.name == "CLAUDE.md" else None
 
 

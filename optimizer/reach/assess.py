@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from optimizer.reach.artifacts import ROUTING_KEYS, Artifact, artifacts_of
+from optimizer.reach.artifacts import Artifact, artifacts_of
 from optimizer.reach.evals import Eval
 from optimizer.reach.outcomes import arrivals_in, checks_of
 from optimizer.reach.records import Confusion, Expectation, Outcome, Reach
 from optimizer.reach.replay import Replayer, Seen
-from optimizer.reach.selector import fires
+from optimizer.reach.selector import Selector
 from optimizer.wording.plugin import Plugin
-from optimizer.workspace.neutral import TASKS
 
 ARRIVAL = Eval(name="arrival")
 """No task and no paths: what every conversation starts with."""
@@ -22,7 +21,7 @@ ARRIVAL = Eval(name="arrival")
 class Engines:
     binary: Path
     jobs: int
-    selector: str | None = None
+    selector: Selector = field(default_factory=Selector)
     bare: bool = False
 
 
@@ -44,7 +43,8 @@ def standing_losses(plugins: Sequence[Plugin], binary: Path) -> StandingLosses:
 def assessment(
     plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engines, *, strict: bool = False
 ) -> Reach:
-    artifacts = artifacts_of(plugins)
+    keys = engines.selector.keys
+    artifacts = [replace(each, routing_keys=keys) for each in artifacts_of(plugins)]
     flags = ["--bare"] if engines.bare else []
     replayer = Replayer(engines.binary, plugins, artifacts, flags)
     seen = replayer.replay_all([ARRIVAL, *evals], engines.jobs)
@@ -66,7 +66,7 @@ def assessment(
         f1=_f1(confusion),
         failures=failures,
         uncovered=uncovered,
-        warnings=list(_warnings(artifacts, seen[ARRIVAL])),
+        warnings=list(_warnings(artifacts, seen[ARRIVAL], engines.selector)),
         checks=checks,
         arrivals=arrivals,
         bytes=sum(arrival.bytes for arrival in arrivals),
@@ -113,7 +113,7 @@ def _uncovered(artifacts: Sequence[Artifact], checks: Sequence[Outcome]) -> list
     return sorted(path for path in declaring if path not in proven)
 
 
-def _warnings(artifacts: Sequence[Artifact], seen: Seen) -> Iterator[str]:
+def _warnings(artifacts: Sequence[Artifact], seen: Seen, selector: Selector) -> Iterator[str]:
     for artifact in artifacts:
         declares_hooks = artifact.kind == "file" and artifact.file in artifact.plugin.hook_files
         if declares_hooks and "UserPromptSubmit" in artifact.text:
@@ -121,16 +121,9 @@ def _warnings(artifacts: Sequence[Artifact], seen: Seen) -> Iterator[str]:
     for artifact in artifacts:
         if not artifact.routed:
             continue
-        for trigger in artifact.values("triggers"):
-            fired = [task for task in TASKS if fires(trigger, task)]
-            if fired:
-                yield (
-                    f'{artifact.path}: the trigger "{trigger}" fires on {len(fired)} of '
-                    f'{len(TASKS)} neutral tasks, such as "{fired[0]}"; '
-                    "narrow it to a phrase that only its own work holds"
-                )
+        yield from selector.loose_cues(artifact)
         if artifact.kind == "instructions" and artifact.file in seen.instructions:
             yield (
-                f"{artifact.path}: Claude Code ignores {', '.join(ROUTING_KEYS)}, "
+                f"{artifact.path}: Claude Code ignores {', '.join(selector.keys)}, "
                 "and loads it in every conversation"
             )

@@ -9,7 +9,7 @@ from optimizer.reach.evals import Check, Eval
 from optimizer.reach.losses import UNREAD, listed_as, placement, response
 from optimizer.reach.records import Arrival, Expectation, Outcome
 from optimizer.reach.replay import Seen
-from optimizer.reach.selector import Placement, left_out, select, select_by_command
+from optimizer.reach.selector import ANY_CUE, Placement, Selector, left_out
 
 _BY_DESIGN = (UNREAD, "hook-silent", "hook-not-at-startup")
 """Not in every conversation, and not meant to be."""
@@ -49,16 +49,19 @@ def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Seen) -> It
 
 
 def checks_of(
-    scenario: Eval, artifacts: Sequence[Artifact], seen: Seen, selector_cmd: str | None
+    scenario: Eval, artifacts: Sequence[Artifact], seen: Seen, selector: Selector
 ) -> Iterator[Outcome]:
     """A trigger eval's `expect` checks, its `absent` checks, and its budget."""
-    routed = [artifact for artifact in artifacts if artifact.routed]
-    if selector_cmd:
-        chosen = select_by_command(selector_cmd, routed, scenario)
-    else:
-        chosen = {artifact.path: select(artifact, scenario) for artifact in routed}
+    chosen = selector.choose(artifacts, scenario)
     for check in scenario.expect:
-        yield _expectation(scenario, "expect", check, artifacts, seen, chosen)
+        outcome = _expectation(scenario, "expect", check, artifacts, seen, chosen)
+        if not outcome.passed:
+            other = selector.second_opinion(check.path, artifacts, scenario)
+            retried = _expectation(scenario, "expect", check, artifacts, seen, chosen | other)
+            if retried.passed:
+                pointer = f"`--selector {ANY_CUE}`, which selects it by {retried.detail}"
+                outcome = replace(outcome, fix=f"{outcome.fix}; or use {pointer}")
+        yield outcome
     for check in scenario.absent:
         yield _expectation(scenario, "absent", check, artifacts, seen, chosen)
     if scenario.max_must_bytes is not None:

@@ -3,19 +3,31 @@
 import itertools
 import json
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from optimizer.cells.faults import Fault
 from optimizer.checker.globs import fits_frontmatter
 from optimizer.errors import BadInput
+from optimizer.files.schema import suggestion
 from optimizer.models.command import run_command
-from optimizer.reach.artifacts import Artifact
+from optimizer.reach.artifacts import ROUTING_KEYS, Artifact, document, find
 from optimizer.reach.evals import Eval
+from optimizer.reach.stems import holds_stems
 from optimizer.wording.words import words
+from optimizer.workspace.neutral import TASKS
 
 TIERS = ("must_load", "should_load", "skills")
+ALL_KEYS = "all-keys"
+ANY_CUE = "any-cue"
+READINGS = (ALL_KEYS, ANY_CUE)
+_CUE_NOUNS = {
+    "triggers": "trigger",
+    "aliases": "alias",
+    "entities": "entity",
+    "task_types": "task type",
+}
 _COMMAND_SECONDS = 60
 
 
@@ -50,8 +62,68 @@ def glob_fits(pattern: str, path: str) -> tuple[bool, bool]:
     return fits_frontmatter(pattern, path), anywhere
 
 
-def select(artifact: Artifact, scenario: Eval) -> Placement:
-    """Every key that the artifact declares must match."""
+@dataclass(frozen=True)
+class Selector:
+    """wordopt's own selector in one of its two readings, or else the user's `command`."""
+
+    reading: str = ALL_KEYS
+    command: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.reading not in READINGS:
+            advice = suggestion(str(self.reading), READINGS)
+            raise BadInput(f'--selector: "{self.reading}" is not known; {advice}')
+        if self.command and self.reading != ALL_KEYS:
+            raise BadInput("--selector-cmd replaces --selector; give only one of them")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """It decides for an artifact whose frontmatter has one of these."""
+        return ("agents", "modes", *_CUE_NOUNS) if self.reading == ANY_CUE else ROUTING_KEYS
+
+    def choose(self, artifacts: Sequence[Artifact], scenario: Eval) -> dict[str, Placement]:
+        """Where it puts each artifact that it decides, by path."""
+        routed = [each for each in artifacts if any(map(each.values, self.keys))]
+        if self.command:
+            return select_by_command(self.command, routed, scenario)
+        return {artifact.path: select(artifact, scenario, self.reading) for artifact in routed}
+
+    def second_opinion(
+        self, path: str, artifacts: Sequence[Artifact], scenario: Eval
+    ) -> dict[str, Placement]:
+        """What `any-cue` makes of the artifact at this path, unless the user chose a selector."""
+        if self != Selector():
+            return {}
+        other = Selector(ANY_CUE)
+        found = find(artifacts, path) or _on_disk(path, artifacts, other.keys)
+        return other.choose(found, scenario)
+
+    def loose_cues(self, artifact: Artifact) -> Iterator[str]:
+        """A warning for each cue that fires on a neutral task."""
+        any_cue = self.reading == ANY_CUE
+        matches = holds_stems if any_cue else fires
+        for noun, cue in _cues(artifact, _CUE_NOUNS if any_cue else ["triggers"]):
+            fired = [task for task in TASKS if matches(cue, task)]
+            if fired:
+                yield (
+                    f'{artifact.path}: the {noun} "{cue}" fires on {len(fired)} of '
+                    f'{len(TASKS)} neutral tasks, such as "{fired[0]}"; '
+                    "narrow it to a phrase that only its own work holds"
+                )
+
+
+def _on_disk(path: str, artifacts: Sequence[Artifact], keys: Sequence[str]) -> list[Artifact]:
+    """A project's document that only `any-cue` routes, and so was not read with the others."""
+    projects = (each.plugin for each in artifacts if each.plugin.layout == "project")
+    project = next(projects, None)
+    file = document(project.root / path, keys) if project else None
+    if project is None or file is None:
+        return []
+    return [Artifact(path, replace(project, files={path: file}), path, "file")]
+
+
+def select(artifact: Artifact, scenario: Eval, reading: str = ALL_KEYS) -> Placement:
+    """`agents` and `modes` are filters in both readings, which differ in the cues they need."""
     matched = []
     for noun, given in (("agent", scenario.agent), ("mode", scenario.mode)):
         allowed = [value.casefold() for value in artifact.values(f"{noun}s")]
@@ -61,13 +133,20 @@ def select(artifact: Artifact, scenario: Eval) -> Placement:
             return _name_mismatch(noun, given, allowed)
         matched.append(f"{noun} {given}")
 
+    cues = _any_cue(artifact, scenario) if reading == ANY_CUE else _all_keys(artifact, scenario)
+    if isinstance(cues, Placement):
+        return cues
+    return Placement(frozenset({_tier(artifact)}), ", ".join(matched + cues), engine="selector")
+
+
+def _all_keys(artifact: Artifact, scenario: Eval) -> list[str] | Placement:
+    """The path and the trigger that matched, or why the artifact is left out."""
+    matched = []
     patterns = artifact.values("paths")
     if patterns:
         fitting = [pattern for pattern in patterns if _fits_any(pattern, scenario.paths)]
         if not fitting:
-            detail = f"no path fits {', '.join(patterns)}"
-            fix = "widen `paths:` to a file of the scenario"
-            return left_out("path-mismatch", detail, fix, "selector")
+            return _no_path(patterns)
         matched.append(f"path {fitting[0]}")
 
     triggers = artifact.values("triggers")
@@ -76,7 +155,34 @@ def select(artifact: Artifact, scenario: Eval) -> Placement:
         if not fired:
             return _no_trigger(triggers, scenario.task)
         matched.append(f'trigger "{fired[0]}"')
-    return Placement(frozenset({_tier(artifact)}), ", ".join(matched), engine="selector")
+    return matched
+
+
+def _any_cue(artifact: Artifact, scenario: Eval) -> list[str] | Placement:
+    """Every cue that matched, since each alone would bring it in, or why it is left out."""
+    if artifact.values("load_tier") == ["always"]:
+        return ["`load_tier: always`"]
+    patterns = artifact.values("paths")
+    cues = _cues(artifact, _CUE_NOUNS)
+    matched = [f"path {pattern}" for pattern in patterns if _fits_any(pattern, scenario.paths)]
+    matched += [f'{noun} "{cue}"' for noun, cue in cues if holds_stems(cue, scenario.task)]
+    if matched or not (patterns or cues):
+        return matched
+    if not cues:
+        return _no_path(patterns)
+    missed = _no_trigger([cue for _, cue in cues], scenario.task)
+    if patterns:
+        return replace(missed, detail=f"{_no_path(patterns).detail}, and {missed.detail}")
+    return missed
+
+
+def _cues(artifact: Artifact, keys: Iterable[str]) -> list[tuple[str, str]]:
+    return [(_CUE_NOUNS[key], cue) for key in keys for cue in artifact.values(key)]
+
+
+def _no_path(patterns: list[str]) -> Placement:
+    fix = "widen `paths:` to a file of the scenario"
+    return left_out("path-mismatch", f"no path fits {', '.join(patterns)}", fix, "selector")
 
 
 def _fits_any(pattern: str, paths: Sequence[str]) -> bool:

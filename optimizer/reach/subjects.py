@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from optimizer.errors import BadInput
-from optimizer.reach.artifacts import with_documents
+from optimizer.reach.artifacts import ROUTING_KEYS, with_documents
 from optimizer.wording.layout import MANIFEST, MARKETPLACE, layout_of
 from optimizer.wording.marketplace import plugin_folder
 from optimizer.wording.plugin import Plugin
@@ -30,9 +30,11 @@ def subjects(here: Path, given: Sequence[Path]) -> list[Plugin]:
     return [Plugin.read(folder) for folder in distinct.values()]
 
 
-def to_replay(here: Path, given: Sequence[Path]) -> list[Plugin]:
+def to_replay(
+    here: Path, given: Sequence[Path], routing_keys: Sequence[str] = ROUTING_KEYS
+) -> list[Plugin]:
     """The subjects with their documents. Raises `BadInput` if none has anything to deliver."""
-    plugins = [with_documents(plugin) for plugin in subjects(here, given)]
+    plugins = [with_documents(plugin, routing_keys) for plugin in subjects(here, given)]
     if not any(map(_has_wording, plugins)):
         where = given[0] if given else here.resolve()
         raise BadInput(
