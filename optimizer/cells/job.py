@@ -10,6 +10,7 @@ from optimizer.cells import grants, jail
 from optimizer.cells.price import Tariff
 from optimizer.cells.transcript import ROOT, Transcript
 from optimizer.files.tree import File, Tree, moved, under
+from optimizer.wording.layout import AGENTS_FILES, hides_agents_files
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Wording
 from optimizer.workspace.config import Caps
@@ -106,8 +107,28 @@ def plugin_job(
         before = fixture_instructions + b"\n\n" if fixture_instructions else b""
         files[INSTRUCTIONS] = File(before + added.rstrip() + b"\n")
 
+    for each in folders.values():
+        if each.layout == "project" and not hides_agents_files(each.files):
+            files |= _agents_files_in_force(each, fixture or {}, under(files, "project"))
+
     needs_git = any(each.hooks_use_git for each in (plugin, *rivals))
     return Job(("Hello.",), "haiku", files, tuple(flags), repository=needs_git)
+
+
+def _agents_files_in_force(plugin: Plugin, fixture: Tree, project: Tree) -> dict[str, File]:
+    """A fixture's instructions must neither hide a project's AGENTS.md nor be lost under it."""
+    own = [name for name in AGENTS_FILES if name in plugin.files]
+    if not own:
+        return {}
+    if hides_agents_files(project):
+        before = project.get("CLAUDE.md", File(b"")).data.rstrip()
+        imports = "".join(f"\n@{name}" for name in own).encode()
+        return {INSTRUCTIONS: File((before + b"\n" + imports).lstrip() + b"\n")}
+    return {
+        f"project/{name}": File(fixture[name].data.rstrip() + b"\n\n" + project[name].data)
+        for name in own
+        if name in fixture
+    }
 
 
 def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: str) -> Job:

@@ -41,8 +41,12 @@ def read_tree(
     follow: bool = False,
     skip: Callable[[Path], bool] = lambda _: False,
     max_files: int = MAX_FILES,
+    broken: Callable[[Path], None] | None = None,
 ) -> dict[str, File]:
-    """Every file under `root`, by POSIX path. Without `follow`, a symlink out of it is refused."""
+    """Every file under `root`, by POSIX path. Without `follow`, a symlink out of it is refused.
+
+    So is one that is dead or loops, unless there is a `broken` to be told of it.
+    """
     if not root.is_dir():
         return {}
     real_root = root.resolve()
@@ -56,6 +60,9 @@ def read_tree(
             if path.name in LITTER or skip(path):
                 continue
             real = Path(os.path.realpath(path)) if path.is_symlink() else above[-1] / path.name
+            if broken and path.is_symlink() and _leads_nowhere(path, real, above):
+                broken(path)
+                continue
             inside = real.is_relative_to(real_root)
             if not inside and not follow:
                 raise BadInput(
@@ -79,6 +86,11 @@ def read_tree(
                     "and each cell gets a copy; move out what is not needed"
                 )
     return dict(sorted(files.items()))
+
+
+def _leads_nowhere(link: Path, real: Path, above: tuple[Path, ...]) -> bool:
+    """Whether the link is dead, or leads to a folder that the walk is already inside."""
+    return not link.exists() or any(folder.is_relative_to(real) for folder in above)
 
 
 def read_file(path: Path, link: str | None = None) -> File:

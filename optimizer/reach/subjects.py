@@ -1,6 +1,7 @@
 """Which plugins, and which project, `reach` and `usage` look at. Neither needs a workspace."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from optimizer.errors import BadInput
@@ -23,6 +24,10 @@ def subjects(here: Path, given: Sequence[Path]) -> list[Plugin]:
         folders = [here / folder for folder in (config.plugin, *config.rivals)]
     # The home folder has a `.claude` too, but that is the user's config and no project.
     elif layout_of(here) == "project" and here.resolve() != Path.home().resolve():
+        if not folders and (here / MARKETPLACE).is_file():
+            project = Plugin.read(here)
+            unchecked = f"{MARKETPLACE}: its plugins are not checked; for those, pass --plugin ."
+            return [replace(project, warnings=(*project.warnings, unchecked))]
         folders.insert(0, here)
     elif not folders and any((here / name).exists() for name in _SIGNS_OF_A_PLUGIN):
         folders = [plugin_folder(here)]
@@ -37,8 +42,9 @@ def to_replay(
     plugins = [with_documents(plugin, routing_keys) for plugin in subjects(here, given)]
     if not any(map(_has_wording, plugins)):
         where = given[0] if given else here.resolve()
+        seen = "".join(f"\n  {warning}" for plugin in plugins for warning in plugin.warnings)
         raise BadInput(
-            f"{where}: is no project, plugin or skill; run it in one, or pass --plugin P"
+            f"{where}: is no project, plugin or skill; run it in one, or pass --plugin P{seen}"
         )
     return plugins
 

@@ -7,6 +7,7 @@ from optimizer.wording.kinds.base import Discovery, Found
 from optimizer.wording.kinds.claude_md import instruction_surfaces
 from optimizer.wording.kinds.hook_note import note_surfaces, pointed_surfaces
 from optimizer.wording.kinds.owned import OwnedKind
+from optimizer.wording.layout import ENTRY
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Surface, slug
 
@@ -22,11 +23,18 @@ __all__ = [
 
 def find_surfaces(discovery: Discovery) -> list[Found]:
     """Those of every kind: each skill's together, then each agent's, then the rest."""
+    for warning in discovery.plugin.warnings:
+        discovery.warn(warning)
     finds = [found for kind in all_kinds().values() for found in kind.find(discovery)]
     kept = []
     for found in finds:
         others = [other for other in finds if other is not found]
-        if not kind_of(found.surface).gives_way(found, others):
+        if found.surface.file == ENTRY:
+            discovery.warn(
+                f"{found.name} stands in marketplace.json, where it cannot be tuned; "
+                "move the text to a file that the hook prints"
+            )
+        elif not kind_of(found.surface).gives_way(found, others):
             kept.append(found)
     plugin = discovery.plugin
     return sorted(kept, key=lambda found: _position(plugin, found.owner, found.surface))

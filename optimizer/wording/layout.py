@@ -4,21 +4,24 @@ import contextlib
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from optimizer.files.tree import File, Tree, moved, read_file, read_tree
+from optimizer.files.tree import Tree
 
 MANIFEST = ".claude-plugin/plugin.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
+ENTRY = ".claude-plugin/marketplace-entry.json"
+"""No file on disk: among a plugin's files, it holds what its marketplace's entry defines."""
+HOOKS = "hooks/hooks.json"
 SETTINGS = ".claude/settings.json"
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
+AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
+HIDING_AGENTS = (*INSTRUCTIONS, "CLAUDE.local.md")
+"""Claude Code reads `AGENTS_FILES` only in a project where none of these says anything."""
 Layout = Literal["plugin", "skill", "project"]
-_PATH = re.compile(r"[\w.][\w./-]*\.\w+")
 _IMPORT = re.compile(r"(?<!\S)@([\w.][\w./-]*\w)")
-_VARIABLE_FOLDER = re.compile(r"\$\{?\w+\}?\\?\"?/")
-_PRIVATE = re.compile(r"(^|/)\.(env|credentials|netrc|ssh|aws)|settings\.local")
 
 
 def layout_of(root: Path) -> Layout:
@@ -32,6 +35,10 @@ def layout_of(root: Path) -> Layout:
         return "plugin"
     if (root / ".claude").exists() or (root / "CLAUDE.md").exists():
         return "project"
+    # A plugin's repository may have an AGENTS.md for those who work on it.
+    signs = ("commands/*.md", "agents/*.md", ".mcp.json", MARKETPLACE)
+    if (root / "AGENTS.md").exists() and not any(any(root.glob(sign)) for sign in signs):
+        return "project"
     return "plugin"
 
 
@@ -41,36 +48,21 @@ def imported(name: str, text: str) -> list[str]:
     return [posixpath.normpath(posixpath.join(folder, path)) for path in _IMPORT.findall(text)]
 
 
-def read_project(root: Path, also: list[str]) -> dict[str, File]:
-    """Only what steers Claude: a project's code, and a home folder's logins, stay behind."""
-    files: dict[str, File] = {}
-    for folder in ("skills", "commands", "agents", "hooks", "rules"):
-        files |= moved(read_tree(root / ".claude" / folder, follow=True), f".claude/{folder}")
-    # Those links are paths from their own folders, not from the project, so they become copies.
-    files = {name: File(file.data, file.executable) for name, file in files.items()}
-    real_root = root.resolve()
-    wanted = [*INSTRUCTIONS, SETTINGS, *also]
-    for name in wanted:  # The list grows as it is read.
-        real = (root / name).resolve()
-        already_read = wanted.count(name) > 1 and name in files
-        if name.startswith("..") or not real.is_file() or already_read:
-            continue
-        target = real.relative_to(real_root).as_posix() if real.is_relative_to(real_root) else name
-        files[name] = read_file(real, link=None if target == name else target)
-        for path in (target, *_paths_named_in(name, files[name].data)):
-            if path not in wanted and not _PRIVATE.search(path):
-                wanted.append(path)
-    return dict(sorted(files.items()))
+def hides_agents_files(project: Tree) -> bool:
+    return any(project[name].data.strip() for name in HIDING_AGENTS if name in project)
 
 
-def _paths_named_in(name: str, data: bytes) -> list[str]:
-    """A Markdown file's imports, or all that looks like a path in settings or a script."""
-    if name.endswith(".md"):
-        return imported(name, data.decode(errors="replace"))
-    text = hooks_only(name, data).decode(errors="replace")
-    # "$CLAUDE_PROJECT_DIR"/bin/start.sh names bin/start.sh.
-    text = _VARIABLE_FOLDER.sub(" ", text)
-    return [posixpath.normpath(path) for path in _PATH.findall(text)]
+def instruction_files(project: Tree, *, agents_files: bool = True) -> list[str]:
+    """Each CLAUDE.md, or failing those each AGENTS.md, and what they import at any remove."""
+    starts = list(INSTRUCTIONS)
+    if agents_files and not hides_agents_files(project):
+        starts += AGENTS_FILES
+    chain = [name for name in starts if name in project]
+    for file in chain:  # The list grows as it is read.
+        for name in imported(file, project[file].data.decode(errors="replace")):
+            if name in project and name not in chain:
+                chain.append(name)
+    return chain
 
 
 def hooks_only(name: str, data: bytes) -> bytes:
@@ -82,21 +74,42 @@ def hooks_only(name: str, data: bytes) -> bytes:
     return b"{}"
 
 
-def _redirects(manifest: dict[str, Any], key: str) -> list[str]:
+def redirects(manifest: Mapping[str, Any], key: str) -> list[str]:
     """The other places that a manifest names under this key, as one path or a list of them."""
     value = manifest.get(key)
     paths = value if isinstance(value, list) else [value]
     return [posixpath.normpath(path) for path in paths if isinstance(path, str)]
 
 
-def components(files: Tree, manifest: dict[str, Any], kind: str, layout: Layout) -> dict[str, str]:
+def components(
+    files: Tree,
+    manifest: Mapping[str, Any],
+    kind: str,
+    layout: Layout,
+    *,
+    usual_folder: bool = True,
+) -> dict[str, str]:
     """The names and files of the `skills`, `commands` or `agents`, wherever the manifest says."""
-    places = [f".claude/{kind}"] if layout == "project" else [kind, *_redirects(manifest, kind)]
+    if layout == "project":
+        places = [f".claude/{kind}"]
+    else:
+        places = [kind] if usual_folder else []
+        places += redirects(manifest, kind)
     found_in = _skills_in if kind == "skills" else _documents_in
     found: dict[str, str] = {}
     for place in places:
         found.update(found_in(files, place))
+    if kind == "commands":
+        found.update(_named_commands(files, manifest))
     return found
+
+
+def _named_commands(files: Tree, manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Those that the manifest gives as `{"NAME": {"source": PATH}}`."""
+    commands = manifest.get("commands")
+    for name, command in commands.items() if isinstance(commands, dict) else ():
+        sources = redirects(command, "source") if isinstance(command, dict) else []
+        yield from ((name, file) for file in sources if file in files)
 
 
 def _prefix(place: str) -> str:
@@ -120,13 +133,20 @@ def _documents_in(files: Tree, place: str) -> Iterator[tuple[str, str]]:
         yield ":".join(below_place) or path.stem, file
 
 
+def entry_has_hooks(files: Tree) -> bool:
+    """If so, they are loaded in place of the plugin's own."""
+    return ENTRY in files and "hooks" in json.loads(files[ENTRY].data)
+
+
 def hook_files(files: Tree, manifest: dict[str, Any], layout: Layout) -> Iterator[str]:
     """The JSON files that declare hooks."""
     places = {
-        "plugin": ["hooks/hooks.json", *_redirects(manifest, "hooks"), MANIFEST],
+        "plugin": [HOOKS, *redirects(manifest, "hooks"), MANIFEST],
         "project": [SETTINGS],
         "skill": [],
     }
+    if entry_has_hooks(files):
+        places["plugin"] = [ENTRY]
     for name in dict.fromkeys(places[layout]):
         data = files[name].data if name in files else b""
         if b'"hooks"' in data and re.search(rb'"command"\s*:', data):

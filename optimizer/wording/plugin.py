@@ -11,17 +11,27 @@ from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.text import decode, parse_json
-from optimizer.files.tree import File, Tree, moved, read_tree
+from optimizer.files.tree import File, Tree, moved
 from optimizer.wording import frontmatter, splice
+from optimizer.wording.entry import Entry, entry_at, files_of
 from optimizer.wording.kinds import kind_of
 from optimizer.wording.layout import (
+    ENTRY,
+    HOOKS,
     MANIFEST,
     Layout,
     components,
+    entry_has_hooks,
     hook_files,
     hooks_only,
     layout_of,
-    read_project,
+)
+from optimizer.wording.reading import (
+    LAYOUT_VERSION,
+    Reader,
+    declared,
+    misplaced_folder,
+    skipped_links,
 )
 from optimizer.wording.surface import Surface, Wording
 
@@ -36,6 +46,12 @@ class Plugin:
     files: Tree
     surfaces: Mapping[str, Surface] = field(default_factory=dict)
     layout: Layout = "plugin"
+    entry: Entry | None = None
+    """The marketplace's entry that defines it, if its folder alone does not."""
+    warnings: tuple[str, ...] = ()
+    """What was seen in its folder and does not reach Claude. Each starts with a path from there."""
+    skipped: frozenset[str] = frozenset()
+    """Links that Claude Code does not follow. It would load a copy, so cells get none."""
 
     @classmethod
     def read(
@@ -43,31 +59,52 @@ class Plugin:
         root: Path,
         surfaces: Mapping[str, Surface] | None = None,
         workspace: Path | None = None,
+        layout_version: int = LAYOUT_VERSION,
     ) -> "Plugin":
-        """A workspace or `evals/` inside the plugin is no part of it: they hold the answers.
-
-        Nor are its author's own `.claude/` and `.env`.
-        """
+        """`root` is a folder, or the address of a marketplace's entry."""
+        entry = entry_at(root)
+        root = entry.folder if entry else root
         if not root.is_dir():
             raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
-
-        def foreign(path: Path) -> bool:
-            if path.parent == root and path.name in ("evals", ".claude", ".env"):
-                return True
-            return path.is_dir() and (
-                path.resolve() == workspace or (path / "wordopt.yaml").is_file()
-            )
-
         surfaces = surfaces or {}
-        layout = layout_of(root)
+        layout = "plugin" if entry else layout_of(root)
+        reader = Reader(root, layout_version)
         if layout == "project":
-            files = read_project(root, [surface.file for surface in surfaces.values()])
-        else:
-            files = read_tree(root, follow=True, skip=foreign)
-        return cls(root, files, surfaces, layout)
+            files = reader.project([surface.file for surface in surfaces.values()])
+            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))
+
+        files = reader.plugin(workspace, entry.definition if entry else {})
+        manifest = declared(files)
+        if entry:
+            files = files_of(entry, files)
+            manifest = entry.manifest(manifest, files)
+        skipped = list(skipped_links(root, files, manifest)) if layout == "plugin" else []
+        warnings = reader.warnings + [
+            f"{file}: is behind a link, which Claude Code does not follow to a plugin's commands "
+            "or agents; put the file there, or link the whole folder"
+            for file in skipped
+        ]
+        plugin = cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
+        folder = misplaced_folder(files)
+        if folder and not (plugin.skills or plugin.agents or plugin.hook_files):
+            raise BadInput(
+                f"{root / '.claude-plugin' / folder}: Claude Code loads nothing from there; "
+                f"move it up to {root / folder}"
+            )
+        return plugin
+
+    @property
+    def address(self) -> Path:
+        """What `read` takes to give this plugin again."""
+        return self.entry.address if self.entry else self.root
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
+        """With its marketplace's entry applied."""
+        own = self._own_manifest()
+        return self.entry.manifest(own, self.files) if self.entry else own
+
+    def _own_manifest(self) -> dict[str, Any]:
         if MANIFEST not in self.files:
             return {}
         name = str(self.root / MANIFEST)
@@ -79,10 +116,10 @@ class Plugin:
     @cached_property
     def name(self) -> str:
         if self.layout == "skill":
-            declared: Any = self._declared_name("SKILL.md")
+            given: Any = self._declared_name("SKILL.md")
         else:
-            declared = self.manifest.get("name")
-        name = str(declared or self.root.resolve().name)
+            given = self.manifest.get("name")
+        name = str(given or self.root.resolve().name)
         return re.sub(r"[^\w.-]+", "-", name).strip("-.") or "plugin"
 
     def _declared_name(self, file: str) -> str:
@@ -103,7 +140,10 @@ class Plugin:
         """
         if self.layout == "skill":
             return {self.name: "SKILL.md"}
-        skills = components(self.files, self.manifest, "skills", self.layout)
+        if self.entry and self.entry.picks_skills(self.files):
+            skills = self.entry.listed_skills(self.files)
+        else:
+            skills = components(self.files, self.manifest, "skills", self.layout)
         # A SKILL.md at the plugin's root has no folder to be named after.
         redirected_to_root = skills.pop("", None)
         if redirected_to_root or (not skills and "SKILL.md" in self.files):
@@ -127,11 +167,11 @@ class Plugin:
 
     @cached_property
     def hooks_use_git(self) -> bool:
-        declared = "\n".join(map(self.text, self.hook_files))
+        hooks = "\n".join(map(self.text, self.hook_files))
         scripts = [
-            self.text(name) for name in self.files if name in declared and not name.endswith(".md")
+            self.text(name) for name in self.files if name in hooks and not name.endswith(".md")
         ]
-        return re.search(r"\bgit\b", "\n".join([declared, *scripts])) is not None
+        return re.search(r"\bgit\b", "\n".join([hooks, *scripts])) is not None
 
     def call_name(self, skill: str) -> str:
         return skill if self.layout == "project" else f"{self.name}:{skill}"
@@ -192,8 +232,23 @@ class Plugin:
             }
         if self.layout == "skill":
             files = moved(files, f"skills/{self.name}")
+        for name in self._not_loaded():
+            files.pop(name, None)
+        if self.entry:
+            manifest = self.entry.manifest(declared(files), files)
+            files[MANIFEST] = File(json.dumps(manifest).encode())
         files.setdefault(MANIFEST, File(json.dumps({"name": self.name}).encode()))
         return moved(files, folder)
+
+    def _not_loaded(self) -> set[str]:
+        """Files that `--plugin-dir` would load from a copy, and that a user's session does not."""
+        names = set(self.skipped)
+        if self.entry:
+            in_usual_folder = components(self.files, {}, "skills", self.layout).values()
+            names |= {ENTRY, *in_usual_folder} - set(self.skills.values())
+        if entry_has_hooks(self.files):
+            names.add(HOOKS)
+        return names
 
     def template(self, wording: Wording) -> str:
         """What a project that adopts the plugin adds to its CLAUDE.md."""

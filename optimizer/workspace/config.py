@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, field_validator
 from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load
 from optimizer.files.text import read_bytes
+from optimizer.wording.reading import LAYOUT_VERSION
 from optimizer.wording.surface import Surface
 
 CONFIG = "wordopt.yaml"
@@ -33,6 +34,8 @@ class Caps(Schema):
 class Config(Schema):
     version: Version = 1
     plugin: str
+    layout_version: int = Field(1, ge=1, le=LAYOUT_VERSION)
+    """How much of a plugin's folder is read. `init` writes the latest."""
     goal: str = "Claude uses the plugin when it should, and leaves it alone when it should not."
     models: tuple[ModelName, ...] = Field(("sonnet", "haiku"), min_length=1)
     reps: int = Field(3, gt=0, le=100)

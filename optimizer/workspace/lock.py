@@ -1,6 +1,7 @@
 """The hash lock: proof that every result was measured with the same instrument."""
 
 import json
+import os
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -84,7 +85,10 @@ def _path_from_workspace(name: str, snapshot: Snapshot) -> str:
         # The names of a reserve fixture's files would give its task away.
         return "/".join(name.split("/")[:3])
     if name.startswith("plugin/"):
-        return snapshot.config.plugin + name.removeprefix("plugin")
+        folder = snapshot.config.plugin
+        if snapshot.plugin.entry:
+            folder = Path(os.path.relpath(snapshot.plugin.root, snapshot.root)).as_posix()
+        return folder + name.removeprefix("plugin")
     return name
 
 

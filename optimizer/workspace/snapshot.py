@@ -37,8 +37,9 @@ class Snapshot:
                 read_tree(root / folder, skip=_is_owner_file, max_files=MAX_FOLDER_FILES), folder
             )
         files.pop(LOCK, None)
-        rivals = tuple(Plugin.read(root / rival, workspace=root) for rival in config.rivals)
-        plugin = Plugin.read(root / config.plugin, config.surfaces, root)
+        version = config.layout_version
+        rivals = tuple(Plugin.read(root / rival, None, root, version) for rival in config.rivals)
+        plugin = Plugin.read(root / config.plugin, config.surfaces, root, version)
         return cls(root, config, plugin, files, rivals)
 
     @cached_property

@@ -37,6 +37,8 @@ class Found:
     tuned_by_default: bool
     owner: str | None = None
     """The skill, command or agent that it belongs to, if any."""
+    guessed: bool = False
+    """Whether only its file's name speaks for it. No cell gets it unless the user chooses it."""
 
 
 @dataclass(frozen=True)

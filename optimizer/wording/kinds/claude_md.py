@@ -1,4 +1,4 @@
-"""Standing instructions: a plugin's CLAUDE.md template, or a section of a CLAUDE.md."""
+"""Standing instructions: a plugin's CLAUDE.md template, or a section of CLAUDE.md or AGENTS.md."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from optimizer.wording import layers, splice
 from optimizer.wording.kinds.base import Discovery, Found, Shown, SurfaceKind
-from optimizer.wording.layout import INSTRUCTIONS, imported
+from optimizer.wording.layout import instruction_files
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Place, Surface, arrives, slug
 
@@ -32,10 +32,10 @@ class ClaudeMd(SurfaceKind):
 
     def find(self, discovery: Discovery) -> Iterator[Found]:
         names: set[str] = set()
-        for name, surface, about_plugin in instruction_surfaces(discovery.plugin):
-            if name not in names:
-                names.add(name)
-                yield Found(name, surface, tuned_by_default=about_plugin)
+        for found in (*_templates(discovery.plugin), *_section_finds(discovery.plugin)):
+            if found.name not in names:
+                names.add(found.name)
+                yield found
 
     def gives_way(self, found: Found, others: Sequence[Found]) -> bool:
         """A heading or a file may spell any name, even that of another surface."""
@@ -54,32 +54,39 @@ class ClaudeMd(SurfaceKind):
 
 
 def instruction_surfaces(plugin: Plugin) -> Iterator[tuple[str, Surface, bool]]:
-    """CLAUDE.md templates and sections, and whether each is likely to be about the plugin."""
-    is_project = plugin.layout == "project"
-    if not is_project:
-        for file in filter(_TEMPLATE.search, plugin.files):
-            template = Surface(kind=ClaudeMd.name, file=plugin.real_file(file))
-            yield slug(PurePosixPath(file).stem), template, True
+    """Templates and sections of instructions, and whether each is tuned by default."""
+    for found in (*_templates(plugin), *_section_finds(plugin)):
+        yield found.name, found.surface, found.tuned_by_default
 
+
+def _templates(plugin: Plugin) -> Iterator[Found]:
+    """Files that are named as a template might be. So are examples, tests and essays."""
+    if plugin.layout == "project":
+        return
+    names: set[str] = set()
+    for file in filter(_TEMPLATE.search, plugin.files):
+        path = PurePosixPath(file)
+        name = slug(path.stem)
+        if name in names:
+            name = slug(str(path.with_suffix("")))
+        names.add(name)
+        template = Surface(kind=ClaudeMd.name, file=plugin.real_file(file))
+        yield Found(name, template, tuned_by_default=False, guessed=True)
+
+
+def _section_finds(plugin: Plugin) -> Iterator[Found]:
+    """A project's sections are sent anyway. Those that mention a skill are tuned by default."""
+    is_project = plugin.layout == "project"
+    loaded = instruction_files(plugin.files, agents_files=is_project)
     names = (*plugin.skills, *plugin.agents, "skills?")
     mention = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names), re.IGNORECASE)
-    for file in _instruction_files(plugin):
+    for file in dict.fromkeys(map(plugin.real_file, loaded)):
         for name, surface in _sections(file, plugin.text(file)):
             value = splice.read(plugin.files[file].data, surface)
             without_imports = re.sub(r"@\S+", "", value)
             if without_imports.strip():
                 mentioned = mention.search(f"{surface.at} {value}") is not None
-                yield name, surface, is_project and mentioned
-
-
-def _instruction_files(plugin: Plugin) -> list[str]:
-    """Each CLAUDE.md, and the files that it imports at any remove."""
-    chain = [name for name in INSTRUCTIONS if name in plugin.files]
-    for file in chain:  # The list grows as it is read.
-        for name in imported(file, plugin.text(file)):
-            if name in plugin.files and name not in chain:
-                chain.append(name)
-    return list(dict.fromkeys(plugin.real_file(name) for name in chain))
+                yield Found(name, surface, tuned_by_default=is_project and mentioned)
 
 
 def _sections(file: str, text: str) -> Iterator[tuple[str, Surface]]:
