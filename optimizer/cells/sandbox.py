@@ -54,8 +54,8 @@ def sandbox_home() -> Path:
             raise BadInput(f"{home}: is not your own folder; set WORDOPT_SANDBOXES to one that is")
         return home
     raise BadInput(
-        f"{bases[0]}: a repository, a CLAUDE.md or an AGENTS.md above it would leak into every cell; "
-        "set WORDOPT_SANDBOXES to a folder with none"
+        f"{bases[0]}: a repository or a CLAUDE.md above it would leak into every cell, as would an "
+        "AGENTS.md; set WORDOPT_SANDBOXES to a folder with none"
     )
 
 

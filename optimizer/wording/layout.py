@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from optimizer.files.text import read_bytes
 from optimizer.files.tree import Tree
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -35,11 +36,17 @@ def layout_of(root: Path) -> Layout:
         return "plugin"
     if (root / ".claude").exists() or (root / "CLAUDE.md").exists():
         return "project"
-    # A plugin's repository may have an AGENTS.md for those who work on it.
-    signs = ("commands/*.md", "agents/*.md", ".mcp.json", MARKETPLACE)
-    if (root / "AGENTS.md").exists() and not any(any(root.glob(sign)) for sign in signs):
-        return "project"
-    return "plugin"
+    return "project" if _is_plain_project(root) else "plugin"
+
+
+def _is_plain_project(root: Path) -> bool:
+    """It has an AGENTS.md or MCP servers. A plugin's repository may have those too."""
+    signs_of_a_plugin = ("commands/**/*.md", "agents/**/*.md", MARKETPLACE)
+    if any(any(root.glob(sign)) for sign in signs_of_a_plugin):
+        return False
+    if (root / ".mcp.json").is_file():
+        return b"CLAUDE_PLUGIN_ROOT" not in read_bytes(root / ".mcp.json")
+    return (root / "AGENTS.md").exists()
 
 
 def imported(name: str, text: str) -> list[str]:
