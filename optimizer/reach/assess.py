@@ -66,7 +66,10 @@ def assessment(
         f1=_f1(confusion),
         failures=failures,
         uncovered=uncovered,
-        warnings=list(_warnings(artifacts, seen[ARRIVAL], engines.selector)),
+        warnings=[
+            *_layout_warnings(plugins),
+            *_warnings(artifacts, seen[ARRIVAL], engines.selector),
+        ],
         checks=checks,
         arrivals=arrivals,
         bytes=sum(arrival.bytes for arrival in arrivals),
@@ -111,6 +114,12 @@ def _uncovered(artifacts: Sequence[Artifact], checks: Sequence[Outcome]) -> list
             proven.update(outcome.artifacts)
     declaring = [artifact.path for artifact in artifacts if artifact.declares_routing]
     return sorted(path for path in declaring if path not in proven)
+
+
+def _layout_warnings(plugins: Sequence[Plugin]) -> Iterator[str]:
+    for plugin in plugins:
+        prefix = f"{plugin.name}/" if len(plugins) > 1 and plugin.layout != "project" else ""
+        yield from (prefix + warning for warning in plugin.warnings)
 
 
 def _warnings(artifacts: Sequence[Artifact], seen: Seen, selector: Selector) -> Iterator[str]:

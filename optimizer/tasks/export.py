@@ -51,7 +51,7 @@ def export(workspace: Workspace, folder: Path | None) -> Exported:
     links: dict[str, Path] = {}
     flags = "--ablation none"
     evaluated = plugin.root.resolve()
-    if plugin.layout == "plugin" and MANIFEST in plugin.files:
+    if plugin.layout == "plugin" and MANIFEST in plugin.files and not plugin.entry:
         folder = folder or evaluated / "evals"
         if not folder.resolve().is_relative_to(evaluated):
             loss = "`claude plugin eval` reads cases only inside the plugin, so move them to evals/"
