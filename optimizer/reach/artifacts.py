@@ -1,6 +1,5 @@
 """Everything in a plugin or a project that is meant to reach the model."""
 
-import json
 import os
 import posixpath
 import re
@@ -12,7 +11,9 @@ from typing import Any, Literal
 
 from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
 from optimizer.files.tree import LITTER, File
+from optimizer.reach.hook_events import checked_hooks
 from optimizer.wording import frontmatter
+from optimizer.wording.hooks import Hook
 from optimizer.wording.plugin import Plugin
 
 ROUTING_KEYS = ("triggers", "agents", "modes")
@@ -32,6 +33,8 @@ class Artifact:
     kind: Kind
     name: str = ""
     """As Claude Code lists it; for a hook, its command."""
+    hook: Hook | None = None
+    """None too for a file of hooks that cannot be read."""
     routing_keys: Sequence[str] = field(default=ROUTING_KEYS, compare=False, repr=False)
 
     @cached_property
@@ -95,18 +98,6 @@ def document(path: Path, routing_keys: Sequence[str]) -> File | None:
     return File(data) if routed or path.name == "CLAUDE.md" else None
 
 
-def session_commands(plugin: Plugin) -> Iterator[tuple[str, str, str]]:
-    """Each SessionStart command: the file that declares it, its matcher and its text."""
-    for file in plugin.hook_files:
-        try:
-            hooks = json.loads(plugin.files[file].data)["hooks"]
-            for group in hooks.get("hooks", hooks).get("SessionStart", ()):
-                for hook in group["hooks"]:
-                    yield file, str(group.get("matcher") or ""), str(hook["command"])
-        except (ValueError, KeyError, TypeError, AttributeError):
-            yield file, "", ""
-
-
 def artifacts_of(plugins: Sequence[Plugin]) -> list[Artifact]:
     found = []
     for plugin in plugins:
@@ -116,6 +107,10 @@ def artifacts_of(plugins: Sequence[Plugin]) -> list[Artifact]:
         taken = {file for file, _, _ in declared}
         for file, kind, name in declared:
             found.append(Artifact(prefix + file, plugin, file, kind, name))
+        for file, hook in checked_hooks(plugin):
+            taken.add(file)
+            command = hook.command if hook else ""
+            found.append(Artifact(prefix + file, plugin, file, "hook", command, hook))
         for file in plugin.files:
             if file not in taken:
                 kind = "instructions" if _holds_instructions(plugin, file) else "file"
@@ -124,16 +119,12 @@ def artifacts_of(plugins: Sequence[Plugin]) -> list[Artifact]:
 
 
 def _declared(plugin: Plugin) -> Iterator[tuple[str, Kind, str]]:
-    """The file, kind and name of each skill, command, agent and hook."""
+    """The file, kind and name of each skill, command and agent."""
     for name, file in plugin.skills.items():
         kind: Kind = "skill" if file.endswith("SKILL.md") else "command"
         yield file, kind, plugin.call_name(name)
     for name, file in plugin.agents.items():
         yield file, "agent", plugin.call_name(name)
-    for file, _, command in session_commands(plugin):
-        # A hook goes by the script that it runs, or else by the file that declares it.
-        scripts = [name for name in plugin.files if name in command and not name.endswith(".md")]
-        yield max(scripts, key=len, default=file), "hook", command
 
 
 def _holds_instructions(plugin: Plugin, file: str) -> bool:

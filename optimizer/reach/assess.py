@@ -7,6 +7,8 @@ from pathlib import Path
 
 from optimizer.reach.artifacts import Artifact, artifacts_of
 from optimizer.reach.evals import Eval
+from optimizer.reach.hook_probes import with_runs_alone
+from optimizer.reach.hooks import hook_warnings
 from optimizer.reach.outcomes import arrivals_in, checks_of
 from optimizer.reach.records import Confusion, Expectation, Outcome, Reach
 from optimizer.reach.replay import Replayer, Seen
@@ -23,6 +25,8 @@ class Engines:
     jobs: int
     selector: Selector = field(default_factory=Selector)
     bare: bool = False
+    probes_hooks: bool = True
+    """Without it, what is said of hooks holds only for those that run before the first reply."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class StandingLosses:
 
 def standing_losses(plugins: Sequence[Plugin], binary: Path) -> StandingLosses:
     """One replay, with no trigger evals."""
-    result = assessment(plugins, [], Engines(binary, jobs=1))
+    result = assessment(plugins, [], Engines(binary, jobs=1, probes_hooks=False))
     return StandingLosses(result.bytes, result.warnings, result.failures)
 
 
@@ -48,6 +52,10 @@ def assessment(
     flags = ["--bare"] if engines.bare else []
     replayer = Replayer(engines.binary, plugins, artifacts, flags)
     seen = replayer.replay_all([ARRIVAL, *evals], engines.jobs)
+    warnings = list(_warnings(artifacts, seen[ARRIVAL], engines.selector))
+    if engines.probes_hooks:
+        seen = with_runs_alone(seen, engines.binary, plugins, artifacts, engines.jobs)
+        warnings += hook_warnings(artifacts, seen[ARRIVAL])
 
     arrivals = list(arrivals_in(ARRIVAL, artifacts, seen[ARRIVAL]))
     checks: list[Outcome] = []
@@ -66,13 +74,11 @@ def assessment(
         f1=_f1(confusion),
         failures=failures,
         uncovered=uncovered,
-        warnings=[
-            *_layout_warnings(plugins),
-            *_warnings(artifacts, seen[ARRIVAL], engines.selector),
-        ],
+        warnings=[*_layout_warnings(plugins), *warnings],
         checks=checks,
         arrivals=arrivals,
-        bytes=sum(arrival.bytes for arrival in arrivals),
+        bytes=sum(each.bytes for each in arrivals if each.per in ("conversation", "prompt")),
+        bytes_per_prompt=sum(each.bytes for each in arrivals if each.per == "prompt"),
         ok=not (strict and (failures or uncovered)),
     )
 
@@ -123,10 +129,6 @@ def _layout_warnings(plugins: Sequence[Plugin]) -> Iterator[str]:
 
 
 def _warnings(artifacts: Sequence[Artifact], seen: Seen, selector: Selector) -> Iterator[str]:
-    for artifact in artifacts:
-        declares_hooks = artifact.kind == "file" and artifact.file in artifact.plugin.hook_files
-        if declares_hooks and "UserPromptSubmit" in artifact.text:
-            yield f"{artifact.path}: only SessionStart hooks are checked, not UserPromptSubmit"
     for artifact in artifacts:
         if not artifact.routed:
             continue

@@ -1,77 +1,182 @@
-"""Whether a SessionStart hook's output reached the model, and why not."""
+"""Whether a hook's text reached the model, and how often it would."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
-from optimizer.cells.transcript import Event, passed_on
-from optimizer.files.text import one_line
-from optimizer.reach.artifacts import Artifact, session_commands
+from optimizer.cells.transcript import Event, told
+from optimizer.reach import hook_causes as causes
+from optimizer.reach.artifacts import Artifact
+from optimizer.reach.hook_events import OPENING_EVENTS, meant_event
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import Placement, left_out
-from optimizer.wording.lint import HOOK_CHARACTERS
+from optimizer.rehearsal.request import Note
+from optimizer.wording.hooks import NOTE_EVENTS, TOOL_EVENTS, Hook
+from optimizer.wording.surface import arrives
 
-_WRAPPED = '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "..."}}'
-_VALIDATE = "see what `claude plugin validate` says"
+_ASYNC_FIX = 'remove "async": true'
 
 
-def response(hook: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Event | None:
-    """An event names no command, so they are matched by order, among the hooks that start."""
-    starting = [each for each in artifacts if each.kind == "hook" and _starts(each)]
-    if hook not in starting or len(starting) != len(seen.hooks):
+@dataclass(frozen=True)
+class Heard:
+    placement: Placement
+    text: str = ""
+    """What the model got."""
+    doubt: str = ""
+    """Why the result may not hold in a real conversation. It makes a loss a warning."""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.text or self.doubt) or self.placement.cause in causes.NO_LOSS
+
+
+def sent_per(hook: Hook | None) -> str:
+    """What brings a hook's text again each time."""
+    event = meant_event(hook.event) if hook else None
+    if event in TOOL_EVENTS:
+        return "call"
+    return {"UserPromptSubmit": "prompt", "Stop": "stop"}.get(event or "", "conversation")
+
+
+def to_run_alone(artifacts: Sequence[Artifact], seen: Seen) -> list[Artifact]:
+    """The hooks of which this replay does not show enough."""
+    if seen.bare:
+        return []
+    return [
+        each
+        for each in artifacts
+        if each.hook and _runs(each.hook)
+        if each.hook.is_async or not _response(each, seen, artifacts)
+    ]
+
+
+def _runs(hook: Hook) -> bool:
+    """Whether it should, in a new conversation that calls the tools that can be called."""
+    if hook.event in TOOL_EVENTS:
+        return bool(hook.tools)
+    if hook.event == "SessionStart":
+        return hook.matches("startup")
+    return hook.event in NOTE_EVENTS
+
+
+def _response(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Event | None:
+    """An event names no command, so they are matched by order, if their numbers agree."""
+    assert artifact.hook is not None
+    event = artifact.hook.event
+    running = [each for each in artifacts if each.hook and each.hook.event == event]
+    running = [each for each in running if each.hook and _runs(each.hook)]
+    responses = [each for each in seen.hooks if each.get("hook_event") == event]
+    if artifact not in running or len(running) != len(responses):
         return None
-    return seen.hooks[starting.index(hook)]
-
-
-def _starts(hook: Artifact) -> bool:
-    """Whether it should run at the start of a new conversation."""
-    if not hook.name:
-        return False
-    declared = session_commands(hook.plugin)
-    matchers = [matcher for _, matcher, command in declared if command == hook.name]
-    return any(matcher in ("", "*", ".*") or "startup" in matcher for matcher in matchers)
+    return responses[running.index(artifact)]
 
 
 def hook_placement(hook: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Placement:
-    if not hook.name:
-        return left_out("invalid-hooks-file", "its hooks cannot be read", _VALIDATE)
-    if not _starts(hook):
-        detail = "its matcher leaves out a new conversation"
-        return left_out("hook-not-at-startup", detail, "add `startup` to its matcher")
-    own = response(hook, seen, artifacts)
-    # Where its own event cannot be told apart, any hook's loss may be its loss.
-    events = [own] if own else seen.hooks
-    if not events:
-        return left_out("hook-not-run", "Claude Code did not run it", _VALIDATE)
-    for event in events:
-        if loss := _output_loss(event):
-            return loss
-    return Placement(frozenset({"must_load"}), "it runs in every conversation")
+    return heard(hook, seen, artifacts).placement
 
 
-def _output_loss(event: Event) -> Placement | None:
-    stdout = str(event.get("stdout", "")).strip()
-    note = passed_on(stdout)
-    failed = event.get("outcome") != "success"
-    try:
-        parsed = json.loads(stdout) if stdout.startswith("{") else {}
-    except ValueError:
-        if failed and not note:
-            fix = f"print plain text, or valid {_WRAPPED}"
-            return left_out("hook-invalid-json", "its output starts like JSON and is not", fix)
-        parsed = {}
-    if failed:
-        complaint = one_line(str(event.get("stderr", "")), 120)
-        detail = f"it exits {event.get('exit_code')}: {complaint}"
-        fix = "make it exit 0, with output that Claude Code accepts"
-        return left_out("hook-failed", detail, fix)
-    if "additionalContext" in parsed and not note:
-        detail = "a top-level additionalContext is ignored"
-        return left_out("hook-context-not-nested", detail, f"print {_WRAPPED}")
-    if len(note) > HOOK_CHARACTERS:
-        detail = f"{len(note):,} characters, so the model gets a path and a 2 KB preview"
-        fix = f"shorten its output to {HOOK_CHARACTERS:,} characters"
-        return left_out("hook-too-long", detail, fix)
-    if not note.strip():
-        fix = "give the scenario the paths that the hook looks for"
-        return left_out("hook-silent", "it prints nothing here", fix)
+def heard(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Heard:
+    hook = artifact.hook
+    if hook is None:
+        return Heard(causes.unreadable(artifact))
+    if switch := _switched_off_in(artifacts):
+        detail = f"{switch} sets disableAllHooks"
+        return Heard(left_out("hook-disabled", detail, "remove that setting"))
+
+    own = _response(artifact, seen, artifacts)
+    replayed = _judged(artifact, own, seen.notes) if own else None
+    alone = seen.alone.get(artifact)
+    if alone is None or (replayed and not hook.is_async):
+        return replayed or Heard(causes.why_not_run(hook))
+
+    responses = alone.transcript.hook_responses(hook.event)
+    if not responses:
+        return Heard(causes.why_not_run(hook))
+    notes = _texts(alone.notes, hook.event)
+    # Of its calls, one on which it spoke tells most, and next one on which it failed.
+    response = min(responses, key=lambda each: _rank(_judged(artifact, each, notes)))
+    waited = _judged(artifact, response, notes)
+    if hook.is_async and waited.text:
+        return _not_waited_for(hook, response, waited, seen)
+    return waited
+
+
+def _texts(notes: Sequence[Note], event: str) -> list[str]:
+    return [note.text for note in notes if note.event == event]
+
+
+def _rank(result: Heard) -> tuple[bool, bool, bool]:
+    return not result.text, result.passed, not result.doubt
+
+
+def _switched_off_in(artifacts: Sequence[Artifact]) -> str | None:
+    """A replay takes nothing but hooks from a project's settings, so it cannot show this."""
+    for each in artifacts:
+        if each.plugin.layout == "project" and each.file == ".claude/settings.json":
+            with suppress(ValueError, AttributeError, RecursionError):
+                if json.loads(each.plugin.files[each.file].data).get("disableAllHooks") is True:
+                    return each.path
     return None
+
+
+def _judged(artifact: Artifact, response: Event, notes: Sequence[str]) -> Heard:
+    hook = artifact.hook
+    assert hook is not None
+    if broken := causes.broken_script(artifact, response):
+        return Heard(broken)
+    if text := _arrived(response, notes):
+        detail = f"it speaks on {hook.event}"
+        if hook.event == "SessionStart":
+            detail = "it runs in every conversation"
+        return Heard(Placement(frozenset({"must_load"}), detail), text)
+    loss = causes.why_lost(hook, response)
+    printed = f"{response.get('stdout', '')}\n{response.get('stderr', '')}"
+    speaks_by_default = hook.event in OPENING_EVENTS and not hook.is_async
+    if loss.cause == "hook-failed" and not speaks_by_default:
+        if not causes.reads_as_note(printed):
+            # A formatter may lack its program here, or its input. It had nothing to tell anyway.
+            return Heard(loss, doubt=f"{loss.detail}, in a sample project")
+        if hook.event not in OPENING_EVENTS:
+            fix = "print it to standard error and exit 2, the only failure that the model is told"
+            return Heard(left_out(loss.cause, loss.detail, fix))
+    return Heard(loss)
+
+
+def _arrived(response: Event, notes: Sequence[str]) -> str:
+    """Whichever part of its output is in the request. Valid JSON is read even if it fails."""
+    shown = "\n".join(notes)
+    parts = told({**response, "outcome": "success"})
+    if not parts and response.get("hook_event") in OPENING_EVENTS:
+        parts = [str(response.get("stdout", "")).strip()]
+    return "\n".join(part for part in parts if part and arrives(part, shown))
+
+
+def _not_waited_for(hook: Hook, response: Event, waited: Heard, seen: Seen) -> Heard:
+    """An async hook that speaks if it is waited for. Only its additionalContext comes later."""
+    in_context = "additionalContext" in str(response.get("stdout", ""))
+    if not in_context:
+        if hook.event in OPENING_EVENTS and not causes.reads_as_note(waited.text):
+            detail = "it is async, so its plain output is dropped"
+            return Heard(left_out(causes.SILENT, detail, _ASYNC_FIX))
+        detail = "it is async, so its plain output is dropped and it can refuse nothing"
+        return Heard(left_out("hook-async", detail, _ASYNC_FIX))
+    if hook.event in OPENING_EVENTS and not arrives(waited.text, "\n".join(seen.notes)):
+        detail = "it is async, so the model answers before its text is there"
+        return Heard(left_out("hook-async", detail, _ASYNC_FIX))
+    doubt = "it is async, so its text comes only once it has ended, which may be too late"
+    return Heard(waited.placement, waited.text, doubt)
+
+
+def later_notes(seen: Seen) -> list[str]:
+    """What tool and Stop hooks told the model."""
+    notes = [note for run in seen.alone.values() for note in run.notes]
+    return [note.text for note in notes if note.event not in OPENING_EVENTS]
+
+
+def hook_warnings(artifacts: Sequence[Artifact], seen: Seen) -> Iterator[str]:
+    for artifact in artifacts:
+        if artifact.kind == "hook" and not seen.bare:
+            doubt = heard(artifact, seen, artifacts).doubt
+            if doubt:
+                yield f"{artifact.path}: {doubt}"

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from optimizer.cells.transcript import passed_on
 from optimizer.reach.artifacts import Artifact
-from optimizer.reach.hooks import hook_placement, response
+from optimizer.reach.hooks import hook_placement, later_notes
 from optimizer.reach.listing import UNREAD, listed_as, listing_loss, unread
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import Placement, left_out
 from optimizer.wording.surface import arrives
 
-__all__ = ["BARE", "UNREAD", "listed_as", "placement", "response"]
+__all__ = ["BARE", "UNREAD", "listed_as", "placement"]
 
 BARE = left_out(
     "bare-mode",
@@ -31,7 +31,7 @@ def placement(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> 
     if artifact.kind in ("skill", "command", "agent"):
         return _in_listing(artifact, seen)
     if _printed(artifact, seen):
-        return Placement(frozenset({"must_load"}), "a SessionStart hook prints it")
+        return Placement(frozenset({"must_load"}), "a hook prints it")
     if artifact.kind == "file" and _mentioned(artifact, seen):
         return Placement(frozenset({"should_load"}), "text that is loaded names it")
     through_hook = _through_hook(artifact, seen, artifacts)
@@ -65,7 +65,7 @@ def _in_listing(artifact: Artifact, seen: Seen) -> Placement:
 def _printed(artifact: Artifact, seen: Seen) -> bool:
     note = passed_on(artifact.body)
     # A text of a few characters would be found in any note.
-    return len(note) > 3 and arrives(note, "\n".join(seen.notes))
+    return len(note) > 3 and arrives(note, "\n".join([*seen.notes, *later_notes(seen)]))
 
 
 def _mentioned(artifact: Artifact, seen: Seen) -> bool:

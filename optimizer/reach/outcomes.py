@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from optimizer.cells.transcript import passed_on
 from optimizer.reach.artifacts import Artifact, find
 from optimizer.reach.evals import Check, Eval
-from optimizer.reach.losses import UNREAD, listed_as, placement, response
+from optimizer.reach.hooks import heard, sent_per
+from optimizer.reach.losses import UNREAD, listed_as, placement
 from optimizer.reach.records import Arrival, Expectation, Outcome
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import ANY_CUE, Placement, Selector, left_out
 
-_BY_DESIGN = (UNREAD, "hook-silent", "hook-not-at-startup")
-"""Not in every conversation, and not meant to be."""
 _DEFAULT_TIER = {"expect": "selected", "absent": "must_load"}
 _NOWHERE = left_out(
     "no-such-file", "it is no file of the plugin or project", "give its path from their folder"
@@ -34,18 +32,17 @@ def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Seen) -> It
         if artifact.kind == "file" and not imported:
             continue
         placed = placement(artifact, seen, artifacts)
-        if artifact.kind != "hook":
-            sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
-        elif placed.tiers:
-            event = response(artifact, seen, artifacts) or {}
-            sees = passed_on(str(event.get("stdout", ""))).strip()
-        else:
-            sees = ""
+        sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
         # A command may be meant for the user alone.
         users_own = artifact.kind == "command" and placed.cause == "model-invocation-disabled"
-        passed = not placed.cause or placed.cause in _BY_DESIGN or users_own
+        passed = placed.cause in ("", UNREAD) or users_own
+        if artifact.kind == "hook" and not seen.bare:
+            result = heard(artifact, seen, artifacts)
+            sees = result.text
+            passed = result.passed
         outcome = _outcome(scenario, "arrival", artifact.path, placed, passed)
-        yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()))
+        per = sent_per(artifact.hook)
+        yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()), per=per)
 
 
 def checks_of(

@@ -33,6 +33,8 @@ class Arrival(Outcome):
 
     sees: str
     bytes: int
+    per: str
+    """It is sent with each `conversation`, `prompt`, tool `call` or `stop`."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Reach(Result):
     arrivals: list[Arrival]
     bytes: int
     """The size of what the model sees in every conversation."""
+    bytes_per_prompt: int
+    """The part of `bytes` that is sent again with every prompt."""
     ok: bool
     """False only under `strict`, when there is a failure or an uncovered artifact."""
 

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -15,8 +15,10 @@ from optimizer.errors import CheckFailed
 from optimizer.files.tree import File, Tree
 from optimizer.reach.artifacts import Artifact
 from optimizer.reach.evals import Eval
+from optimizer.reach.hook_events import OPENING_EVENTS
 from optimizer.reach.selector import glob_fits
 from optimizer.rehearsal.probe import converse
+from optimizer.rehearsal.provoke import Provoked
 from optimizer.rehearsal.request import Request
 from optimizer.rehearsal.server import Reply, say, use
 from optimizer.wording.plugin import Plugin
@@ -30,7 +32,9 @@ _MAX_SCRIPT_CHARACTERS = 100_000
 class Seen:
     request: Request
     hooks: list[Event]
-    """In the order in which they were declared."""
+    """The responses of those that run before the first reply, in the order of their declaring."""
+    alone: Mapping[Artifact, Provoked] = field(default_factory=dict)
+    """The runs of hooks that were also run alone."""
 
     @cached_property
     def instructions(self) -> dict[str, str]:
@@ -146,7 +150,8 @@ class Replayer:
         self.replays += 1
 
         order = [event.get("hook_id") for event in transcript.of("system", "hook_started")]
-        hooks = sorted(transcript.hooks, key=lambda hook: order.index(hook.get("hook_id")))
+        responses = [each for event in OPENING_EVENTS for each in transcript.hook_responses(event)]
+        hooks = sorted(responses, key=lambda hook: order.index(hook.get("hook_id")))
         read_own_paths = bool(scenario.paths) and len(requests) > 1
         own = requests[1] if read_own_paths else requests[0]
         return Seen(own, hooks), Seen(requests[-1], hooks)

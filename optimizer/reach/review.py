@@ -14,10 +14,10 @@ from optimizer.files.text import digest, write_atomically
 from optimizer.history.archive import Archive
 from optimizer.promotion.audit import Audit, standing_promotions
 from optimizer.reach import records
-from optimizer.reach.artifacts import session_commands
 from optimizer.reach.conversations import conversations
 from optimizer.reach.subjects import subjects
 from optimizer.reach.usage import Usage
+from optimizer.wording.hooks import declared_hooks
 from optimizer.workspace.config import CONFIG, read_config
 
 _SECONDS_IN = {"h": 3600, "d": 86400, "w": 7 * 86400}
@@ -65,7 +65,8 @@ def _counter(here: Path, given: Sequence[Path], mandatory: Sequence[str]) -> Usa
         promoted_at = None
         # In a plain project, the skills that come from plugins are of interest too.
         plugins = [each for each in plugins if each.layout != "project" or each.root != here]
-    hooks = [command for plugin in plugins for _, _, command in session_commands(plugin)]
+    declared = [hook for plugin in plugins for hook in declared_hooks(plugin)]
+    hooks = [hook.command for hook in declared if hook.event == "SessionStart"]
     return Usage(plugins, hooks, mandatory, promoted_at)
 
 

@@ -15,6 +15,8 @@ View = Iterator[RenderableType | str]
 
 def reach(result: Reach) -> View:
     yield line(f"What the model sees in every conversation: {result.bytes:,} bytes", "bold")
+    if result.bytes_per_prompt:
+        yield line(f"Of those, {result.bytes_per_prompt:,} are sent again with every prompt.")
     for arrival in result.arrivals:
         yield from _arrival(arrival)
     if result.scenarios:
@@ -30,6 +32,8 @@ def reach(result: Reach) -> View:
 
 def _arrival(arrival: Arrival) -> View:
     size_and_path = f"{arrival.bytes:>6,} {arrival.path}"
+    if arrival.per != "conversation":
+        size_and_path += f" (per {arrival.per})"
     if arrival.passed:
         yield line(f"ok   {size_and_path}")
     else:

@@ -71,7 +71,7 @@ def test_reach_gives_records_whose_attributes_are_the_json_keys(plugin, tmp_path
     assert list(data["failures"][0]) == [*OUTCOME_KEYS, "in", "artifacts"]
     assert list(data["checks"][0]) == [*OUTCOME_KEYS, "in", "artifacts"]
     assert list(data["checks"][-1]) == OUTCOME_KEYS
-    assert list(data["arrivals"][0]) == [*OUTCOME_KEYS, "sees", "bytes"]
+    assert list(data["arrivals"][0]) == [*OUTCOME_KEYS, "sees", "bytes", "per"]
     with pytest.raises(FrozenInstanceError):
         result.ok = True
 
