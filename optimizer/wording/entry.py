@@ -75,19 +75,15 @@ class Entry:
         """The plugin's `own` manifest with the entry applied."""
         merged = {"name": self.name, **own}
         for key, value in self.definition.items():
-            if key in ("hooks", "mcpServers") or isinstance(value, dict):
+            if key in ("hooks", "mcpServers") or (key == "skills" and self.picks_skills(files)):
                 merged[key] = value
-            elif key == "skills" and self.picks_skills(files):
-                merged[key] = _as_list(value)
+            elif key == "skills":
+                merged[key] = [*_as_list(own.get(key, [])), *_as_list(value)]
             else:
-                # A manifest's `commands` or `agents` replace the usual folder, an entry's don't.
-                usual = components(files, {}, key, "plugin").values() if key != "skills" else ()
-                before = redirects(own, key) or usual
-                merged[key] = [*(f"./{path}" for path in before), *_as_list(value)]
-        if "commands" in self.definition and isinstance(merged["commands"], dict):
-            usual_commands = components(files, own, "commands", "plugin").items()
-            named = {name: {"source": f"./{file}"} for name, file in usual_commands}
-            merged["commands"] = named | merged["commands"]
+                # A manifest's `commands` or `agents` replace the usual folder. An entry adds.
+                in_usual_folder = components(files, {}, key, "plugin").values()
+                before = own.get(key, [f"./{file}" for file in in_usual_folder])
+                merged[key] = _joined(before, value, files)
         return merged
 
     def picks_skills(self, files: Tree) -> bool:
@@ -155,6 +151,20 @@ def _is_relative(path: str) -> bool:
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _joined(first: Any, second: Any, files: Tree) -> Any:
+    """Two manifests' `commands` or `agents` as one. Commands may be given by name."""
+    if not isinstance(first, dict) and not isinstance(second, dict):
+        return [*_as_list(first), *_as_list(second)]
+
+    def by_name(value: Any) -> dict[str, Any]:
+        if isinstance(value, dict):
+            return value
+        found = components(files, {"commands": value}, "commands", "plugin", usual_folder=False)
+        return {name: {"source": f"./{file}"} for name, file in found.items()}
+
+    return by_name(first) | by_name(second)
 
 
 def entries(marketplace: Path) -> list[Entry]:

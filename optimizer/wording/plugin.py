@@ -264,4 +264,7 @@ class Plugin:
 
 def _follow_links(files: dict[str, File]) -> dict[str, File]:
     """A symlink shows what was spliced into its target."""
-    return {name: files.get(file.link or name, file) for name, file in files.items()}
+    return {
+        name: replace(file, data=files[file.link].data) if file.link in files else file
+        for name, file in files.items()
+    }
