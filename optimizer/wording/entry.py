@@ -106,6 +106,8 @@ class Entry:
                 "clone it, and pass --plugin with the clone"
             )
         if cause := self.why_refused():
+            if self.has_manifest:
+                cause += f". To leave the entry aside, pass --plugin {self.folder / MANIFEST}"
             raise BadInput(
                 f"{self.marketplace / MARKETPLACE}: "
                 f'Claude Code refuses the entry "{one_line(self.name)}", since {cause}'

@@ -30,6 +30,7 @@ LAYOUT_VERSION = 2
 A workspace names its version, so that reading more in a later release breaks no lock.
 """
 _PROJECT_FOLDERS = ("skills", "commands", "agents", "hooks", "rules")
+_LISTED = (".claude/skills/", ".claude/commands/", ".claude/agents/")
 _PATH = re.compile(r"[\w.][\w./-]*\.\w+")
 _VARIABLE_FOLDER = re.compile(r"\$\{?\w+\}?\\?\"?/")
 _PRIVATE = re.compile(r"(^|/)\.(env|credentials|netrc|ssh|aws)|settings\.local")
@@ -75,7 +76,9 @@ class Reader:
             in_folders |= moved(self._tree(f".claude/{folder}"), f".claude/{folder}")
         for name in (*INSTRUCTIONS, *AGENTS_FILES, SETTINGS):
             self._warn_if_dead(self.root / name)
-        files = self._with_named(in_folders, [*INSTRUCTIONS, SETTINGS, *also])
+        # A linked skill is tuned under the name that Claude Code loads it by.
+        as_loaded = [name for name in also if name in in_folders and name.startswith(_LISTED)]
+        files = self._with_named(in_folders, [*INSTRUCTIONS, SETTINGS, *also], as_loaded)
 
         agents_files = self._with_named({}, AGENTS_FILES)
         in_force = instruction_files(agents_files | files)
@@ -118,17 +121,17 @@ class Reader:
             )
         return narrow
 
-    def _with_named(self, before: Tree, names: Iterable[str]) -> dict[str, File]:
+    def _with_named(
+        self, before: Tree, names: Iterable[str], without_target: Sequence[str] = ()
+    ) -> dict[str, File]:
         """With these files, their links' targets, and the files that they name at any remove."""
         files = dict(before)
         wanted = list(dict.fromkeys(names))
         for name in wanted:  # The list grows as it is read.
             if name.startswith("..") or not (self.root / name).is_file():
                 continue
-            target = self._real_name(self.root / name) or name
-            # A linked skill is tuned under the name that Claude Code loads it by.
-            if name.startswith((".claude/skills/", ".claude/commands/", ".claude/agents/")):
-                target = name if name in before and name.endswith(".md") else target
+            link = None if name in without_target else self._real_name(self.root / name)
+            target = link or name
             files[name] = read_file(self.root / name, link=None if target == name else target)
             for path in (target, *_paths_named_in(name, files[name].data)):
                 if path not in wanted and not _PRIVATE.search(path):
