@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from optimizer.cells.transcript import Event, told
+from optimizer.cells.transcript import Event, Transcript, told
 from optimizer.files.text import one_line
 from optimizer.reach.artifacts import Artifact
 from optimizer.reach.hook_events import OPENING_EVENTS, meant_event
@@ -114,6 +114,20 @@ def _stumbles_on_line_ends(script: Artifact, stderr: str, code: object) -> bool:
     return no_interpreter or bool(in_shell and complaint)
 
 
+def why_blocked(artifacts: Sequence[Artifact], transcript: Transcript) -> str:
+    """Why no request was sent. A script that the shell cannot read exits 2, as a refusal does."""
+    for response in transcript.hook_responses("UserPromptSubmit"):
+        stderr = str(response.get("stderr", ""))
+        for suspect in artifacts:
+            broken = suspect.hook and suspect.file in stderr and broken_script(suspect, response)
+            if broken:
+                cause = f"{broken.cause}: {broken.detail}"
+                return f"{suspect.path} blocked the prompt: {cause}. Fix: {broken.fix}"
+        if response.get("exit_code") == 2 or '"block"' in str(response.get("stdout")):
+            return f"a hook blocked the prompt: {one_line(stderr or response['stdout'], 160)}"
+    return "a hook blocked the prompt"
+
+
 def why_lost(hook: Hook, response: Event) -> Placement:
     """For a hook that ran. One that only logs, formats or passes is silent, which is no loss."""
     stdout = str(response.get("stdout", "")).strip()
@@ -190,10 +204,8 @@ def _silent(hook: Hook, stdout: str, stderr: str) -> Placement:
     if stdout or stderr:
         detail = f"what it prints is not for the model: {one_line(stdout or stderr, 80)}"
         return left_out(SILENT, detail, f"print {_wrapped(hook)}")
-    wanted = "a task" if hook.event == "UserPromptSubmit" else "the paths"
+    wanted = "a task" if hook.event in ("UserPromptSubmit", "Stop") else "the paths"
     fix = f"give the scenario {wanted} that the hook looks for"
-    if hook.event not in OPENING_EVENTS:
-        fix = "try it in a conversation, since `reach` makes only sample calls"
     return left_out(SILENT, "it prints nothing here", fix)
 
 

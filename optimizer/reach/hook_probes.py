@@ -7,13 +7,14 @@ replay does not wait for an async hook.
 import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from optimizer.cells.job import plugin_job
-from optimizer.reach.artifacts import Artifact
+from optimizer.reach.artifacts import Artifact, find
 from optimizer.reach.evals import Eval
 from optimizer.reach.hook_events import OPENING_EVENTS
 from optimizer.reach.hooks import to_run_alone
@@ -21,9 +22,17 @@ from optimizer.reach.replay import Seen
 from optimizer.rehearsal.provoke import Provoked, provoke
 from optimizer.wording.hooks import Hook
 from optimizer.wording.plugin import Plugin
+from optimizer.workspace.task_text import as_sent
 
 PATIENCE_SECONDS = 10
 """For a hook that Claude Code would not wait for, or that may well run a test suite."""
+
+
+@dataclass(frozen=True)
+class _Probe:
+    artifact: Artifact
+    task: str = ""
+    paths: tuple[str, ...] = ()
 
 
 def with_runs_alone(
@@ -33,25 +42,50 @@ def with_runs_alone(
     artifacts: Sequence[Artifact],
     jobs: int,
 ) -> dict[Eval, Seen]:
-    """Each hook is run alone once at most, with no scenario, and all the replays share that."""
-    wanted = (hook for seen in replays.values() for hook in to_run_alone(artifacts, seen))
-    hooks = list(dict.fromkeys(wanted))
+    """A scenario that checks a hook has it run on its task and paths. The others share one run."""
+    wanted = {
+        scenario: _probes_for(scenario, artifacts, seen) for scenario, seen in replays.items()
+    }
+    distinct = list(dict.fromkeys(chain.from_iterable(wanted.values())))
     with ThreadPoolExecutor(jobs) as pool:
-        runs = pool.map(partial(_run_alone, binary, plugins), hooks)
-        alone = dict(zip(hooks, runs, strict=True))
-    return {scenario: replace(seen, alone=alone) for scenario, seen in replays.items()}
+        runs = dict(zip(distinct, pool.map(partial(_run, binary, plugins), distinct), strict=True))
+    return {
+        scenario: replace(seen, alone={probe.artifact: runs[probe] for probe in wanted[scenario]})
+        for scenario, seen in replays.items()
+    }
 
 
-def _run_alone(binary: Path, plugins: Sequence[Plugin], artifact: Artifact) -> Provoked:
-    """It is waited for, and runs on each tool that its matcher fits, whatever its `if` says."""
-    hook = artifact.hook
+def _probes_for(scenario: Eval, artifacts: Sequence[Artifact], seen: Seen) -> list[_Probe]:
+    checks = (*scenario.expect, *scenario.absent)
+    checked = [each for check in checks for each in find(artifacts, check.path)]
+    probes = []
+    for hook in to_run_alone(artifacts, seen):
+        if hook in checked:
+            probes.append(_Probe(hook, scenario.task, scenario.paths))
+        else:
+            probes.append(_Probe(hook))
+    return probes
+
+
+def _run(binary: Path, plugins: Sequence[Plugin], probe: _Probe) -> Provoked:
+    """The hook is waited for, and runs on each tool that fits it, whatever its `if` says."""
+    hook = probe.artifact.hook
     assert hook is not None
     first, *rivals = (
-        _with_only(plugin, hook, is_its_own=plugin is artifact.plugin) for plugin in plugins
+        _with_only(plugin, hook, is_its_own=plugin is probe.artifact.plugin) for plugin in plugins
     )
+    job = plugin_job(first, {}, rivals=rivals)
+    if probe.task:
+        job = replace(job, turns=(as_sent(probe.task),))
+    return provoke(binary, job, _calls(hook, probe.paths))
+
+
+def _calls(hook: Hook, paths: Sequence[str]) -> list[str]:
+    on_files = [tool for tool in ("Read", "Edit", "Write") if tool in hook.tools]
+    if paths and on_files:
+        return [f"{on_files[0]} {path}" for path in paths]
     # A subagent costs a conversation of its own.
-    tools = [tool for tool in hook.tools if tool != "Agent"] or hook.tools
-    return provoke(binary, plugin_job(first, {}, rivals=rivals), tools)
+    return [tool for tool in hook.tools if tool != "Agent"] or hook.tools
 
 
 def _with_only(plugin: Plugin, hook: Hook, *, is_its_own: bool) -> Plugin:

@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from optimizer.cells.transcript import Event, told
+from optimizer.files.text import one_line
 from optimizer.reach import hook_causes as causes
 from optimizer.reach.artifacts import Artifact
 from optimizer.reach.hook_events import OPENING_EVENTS, meant_event
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import Placement, left_out
-from optimizer.rehearsal.request import Note
 from optimizer.wording.hooks import NOTE_EVENTS, TOOL_EVENTS, Hook
 from optimizer.wording.surface import arrives
 
@@ -64,8 +64,9 @@ def _response(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> 
     """An event names no command, so they are matched by order, if their numbers agree."""
     assert artifact.hook is not None
     event = artifact.hook.event
-    running = [each for each in artifacts if each.hook and each.hook.event == event]
-    running = [each for each in running if each.hook and _runs(each.hook)]
+    running = [
+        each for each in artifacts if each.hook and each.hook.event == event and _runs(each.hook)
+    ]
     responses = [each for each in seen.hooks if each.get("hook_event") == event]
     if artifact not in running or len(running) != len(responses):
         return None
@@ -77,6 +78,17 @@ def hook_placement(hook: Artifact, seen: Seen, artifacts: Sequence[Artifact]) ->
 
 
 def heard(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Heard:
+    result = _heard(artifact, seen, artifacts)
+    hook = artifact.hook
+    if hook is None or artifact.file != hook.file:
+        return result
+    # With no script of its own, it shares its path with the other hooks of its file.
+    which = f"({hook.event}: `{one_line(hook.command, 40)}`)"
+    placement = replace(result.placement, detail=f"{result.placement.detail} {which}")
+    return Heard(placement, result.text, result.doubt and f"{result.doubt} {which}")
+
+
+def _heard(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Heard:
     hook = artifact.hook
     if hook is None:
         return Heard(causes.unreadable(artifact))
@@ -93,17 +105,13 @@ def heard(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Hear
     responses = alone.transcript.hook_responses(hook.event)
     if not responses:
         return Heard(causes.why_not_run(hook))
-    notes = _texts(alone.notes, hook.event)
+    notes = [note.text for note in alone.notes if note.event == hook.event]
     # Of its calls, one on which it spoke tells most, and next one on which it failed.
     response = min(responses, key=lambda each: _rank(_judged(artifact, each, notes)))
     waited = _judged(artifact, response, notes)
     if hook.is_async and waited.text:
         return _not_waited_for(hook, response, waited, seen)
     return waited
-
-
-def _texts(notes: Sequence[Note], event: str) -> list[str]:
-    return [note.text for note in notes if note.event == event]
 
 
 def _rank(result: Heard) -> tuple[bool, bool, bool]:
@@ -164,7 +172,7 @@ def _not_waited_for(hook: Hook, response: Event, waited: Heard, seen: Seen) -> H
     if hook.event in OPENING_EVENTS and not arrives(waited.text, "\n".join(seen.notes)):
         detail = "it is async, so the model answers before its text is there"
         return Heard(left_out("hook-async", detail, _ASYNC_FIX))
-    doubt = "it is async, so its text comes only once it has ended, which may be too late"
+    doubt = "it is async, so its text may come too late"
     return Heard(waited.placement, waited.text, doubt)
 
 

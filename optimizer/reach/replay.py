@@ -15,6 +15,7 @@ from optimizer.errors import CheckFailed
 from optimizer.files.tree import File, Tree
 from optimizer.reach.artifacts import Artifact
 from optimizer.reach.evals import Eval
+from optimizer.reach.hook_causes import why_blocked
 from optimizer.reach.hook_events import OPENING_EVENTS
 from optimizer.reach.selector import glob_fits
 from optimizer.rehearsal.probe import converse
@@ -70,6 +71,7 @@ class Replayer:
         flags: Sequence[str],
     ) -> None:
         self._binary = binary
+        self._artifacts = artifacts
         self._flags = tuple(flags)
         self._job = plugin_job(replace(plugins[0], surfaces={}), {}, rivals=plugins[1:])
         self._patterns = sorted({pattern for each in artifacts for pattern in each.values("paths")})
@@ -143,9 +145,11 @@ class Replayer:
         turns = (as_sent(task),)
         job = replace(self._job, turns=turns, files=files, flags=self._job.flags + self._flags)
         transcript, requests = converse(self._binary, job, reader)
+        # A hook of type `prompt` asks a model too.
+        requests = [request for request in requests if request.is_agent]
         fault = fault_of(transcript)
         if fault or not requests:
-            why = fault or "a hook blocked the prompt"
+            why = fault or why_blocked(self._artifacts, transcript)
             raise CheckFailed(f"{scenario.name or 'the replay'}: Claude Code did not run: {why}")
         self.replays += 1
 

@@ -136,7 +136,8 @@ def select(artifact: Artifact, scenario: Eval, reading: str = ALL_KEYS) -> Place
     cues = _any_cue(artifact, scenario) if reading == ANY_CUE else _all_keys(artifact, scenario)
     if isinstance(cues, Placement):
         return cues
-    return Placement(frozenset({_tier(artifact)}), ", ".join(matched + cues), engine="selector")
+    tiers = frozenset({_tier(artifact, reading)})
+    return Placement(tiers, ", ".join(matched + cues), engine="selector")
 
 
 def _all_keys(artifact: Artifact, scenario: Eval) -> list[str] | Placement:
@@ -201,8 +202,10 @@ def _no_trigger(triggers: list[str], task: str) -> Placement:
     return left_out("no-trigger", f"the task holds none of: {', '.join(triggers)}", fix, "selector")
 
 
-def _tier(artifact: Artifact) -> str:
-    if artifact.kind == "skill":
+def _tier(artifact: Artifact, reading: str) -> str:
+    # A project with a router of its own may keep skills where Claude Code does not look.
+    own_skill = reading == ANY_CUE and artifact.file.endswith("/SKILL.md")
+    if artifact.kind == "skill" or own_skill:
         return "skills"
     load = str(artifact.fields.get("load", ""))
     return "should_load" if load.startswith("should") else "must_load"

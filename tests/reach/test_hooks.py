@@ -5,6 +5,7 @@ import json
 import pytest
 
 from optimizer.api.reaching import reach
+from optimizer.errors import CheckFailed
 from optimizer.reach.hook_causes import reads_as_note
 from optimizer.reach.hook_events import meant_event
 from tests.support import make_plugin, wordopt, write
@@ -62,6 +63,38 @@ def test_a_note_for_some_prompts_is_no_loss_and_a_trigger_eval_proves_it(tmp_pat
     evals = write(tmp_path / "evals.json", {"version": 1, "scenarios": scenarios})
     result = reach(plugin, evals, strict=True)
     assert (result.ok, result.f1, result.bytes_per_prompt) == (True, 1, 0)
+
+
+def test_a_tool_hook_is_run_on_the_paths_of_a_scenario_that_checks_it(tmp_path):
+    script = f"grep -q '[.]svg' || exit 0\n{context('PostToolUse')}"
+    plugin = with_hooks(tmp_path / "p", {"picky": ("PostToolUse", script, {"matcher": "Edit"})})
+    check = [{"path": "hooks/picky.sh"}]
+    scenarios = [{"paths": ["a/b.svg"], "expect": check}, {"paths": ["a/b.py"], "absent": check}]
+    evals = write(tmp_path / "evals.json", {"version": 1, "scenarios": scenarios})
+    assert reach(plugin, evals).f1 == 1
+
+
+def test_a_prompt_hook_that_the_shell_cannot_read_is_named_though_it_blocks_all(tmp_path):
+    with_hooks(tmp_path, {"dos": ("UserPromptSubmit", "if true; then\r\n:\r\nfi\r\n", {})})
+    with pytest.raises(CheckFailed, match=r"hooks/dos\.sh blocked the prompt: hook-crlf"):
+        reach(tmp_path)
+
+
+def test_hooks_of_a_project_and_two_plugins_each_keep_their_own_words(tmp_path):
+    asks_a_model = {"type": "prompt", "prompt": "Is this fine?"}
+    entries = [asks_a_model, {"type": "command", "command": "echo From the project."}]
+    settings = {"hooks": {"UserPromptSubmit": [{"hooks": entries}]}}
+    write(tmp_path / "project/.claude/settings.json", settings)
+    for name in ("zebra", "ant"):
+        with_hooks(tmp_path / name, {"hint": ("UserPromptSubmit", f"echo From {name}.\n", {})})
+        write(tmp_path / name / ".claude-plugin/plugin.json", {"name": name})
+    result = reach(tmp_path / "project", plugin=[tmp_path / "zebra", tmp_path / "ant"])
+    assert result.failures == []
+    assert {each.path: each.sees for each in result.arrivals if each.per == "prompt"} == {
+        ".claude/settings.json": "From the project.",
+        "zebra/hooks/hint.sh": "From zebra.",
+        "ant/hooks/hint.sh": "From ant.",
+    }
 
 
 def test_each_loss_before_the_first_reply_is_named(tmp_path):

@@ -103,6 +103,13 @@ def test_filters_alone_select_only_a_rule_that_needs_no_cue(project):
     )
 
 
+def test_a_router_s_own_skill_is_a_skill_only_under_any_cue(project):
+    path = "router/pay/SKILL.md"
+    write(project / path, "---\ntriggers: [refund]\n---\nPay it back.\n")
+    assert chosen(project, ALL_KEYS, task="A refund.")[path].tiers == {"must_load"}
+    assert chosen(project, ANY_CUE, task="A refund.")[path].tiers == {"skills"}
+
+
 def test_a_failed_expect_points_to_any_cue_exactly_when_that_passes_it(project):
     def expecting(path, task, tier="must_load"):
         expect = [{"path": f"rules/{path}.md", "in": tier}]
