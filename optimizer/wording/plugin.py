@@ -26,14 +26,14 @@ from optimizer.wording.layout import (
     hooks_only,
     layout_of,
 )
-from optimizer.wording.reading import (
-    LAYOUT_VERSION,
-    Reader,
-    declared,
-    misplaced_folder,
+from optimizer.wording.reading import LAYOUT_VERSION, Reader, declared
+from optimizer.wording.surface import Surface, Wording
+from optimizer.wording.unloaded import (
+    has_nothing,
+    refuse_misplaced,
+    skills_out_of_place,
     skipped_links,
 )
-from optimizer.wording.surface import Surface, Wording
 
 HOOK_NOTICE = (
     "The plugin's hooks will now run, as you, in a new folder and HOME. Hooks are never jailed."
@@ -84,14 +84,10 @@ class Plugin:
             "or agents; put the file there, or link the whole folder"
             for file in skipped
         ]
-        plugin = cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
-        folder = misplaced_folder(files)
-        if folder and not (plugin.skills or plugin.agents or plugin.hook_files):
-            raise BadInput(
-                f"{root / '.claude-plugin' / folder}: Claude Code loads nothing from there; "
-                f"move it up to {root / folder}"
-            )
-        return plugin
+        if has_nothing(files, manifest):
+            refuse_misplaced(root, files)
+            warnings += skills_out_of_place(files)
+        return cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
 
     @property
     def address(self) -> Path:

@@ -5,7 +5,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from optimizer.wording.layout import (
     INSTRUCTIONS,
     MANIFEST,
     SETTINGS,
-    components,
     hooks_only,
     imported,
     instruction_files,
@@ -207,26 +206,3 @@ def _places_in_dot_claude(root: Path, files: Tree, entry: Mapping[str, Any]) -> 
     places += _SCRIPT_IN_DOT_CLAUDE.findall("\n".join(texts))
     inside = [place for place in map(posixpath.normpath, places) if place.startswith(".claude/")]
     return sorted(set(inside))
-
-
-def skipped_links(root: Path, files: Tree, manifest: Mapping[str, Any]) -> Iterator[str]:
-    """A plugin's commands and agents that lie behind a link inside their folder.
-
-    Claude Code follows such links in a project, and to a plugin's skills, but not to these.
-    """
-    for kind in ("commands", "agents"):
-        places = {kind, *redirects(manifest, kind)}
-        for file in components(files, manifest, kind, "plugin").values():
-            path = file
-            while path and path not in places and not (root / path).is_symlink():
-                path = posixpath.dirname(path)
-            if path and path not in places:
-                yield file
-
-
-def misplaced_folder(files: Tree) -> str | None:
-    """One that stands beside the manifest, and belongs a level up."""
-    for folder in ("skills", "commands", "agents", "hooks"):
-        if any(name.startswith(f".claude-plugin/{folder}/") for name in files):
-            return folder
-    return None
