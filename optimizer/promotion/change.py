@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.history.repo import Repo
 from optimizer.wording import splice
-from optimizer.wording.layout import MANIFEST
+from optimizer.wording.layout import MANIFEST, MARKETPLACE
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Wording
 from optimizer.workspace.mirror import mirror_files
@@ -80,6 +82,7 @@ def prepare(
     """`bytes_of` is a commit whose own spelling is to be restored, and the plugin's root then."""
     repo = plugin_repo(plugin)
     base = repo.resolve("HEAD")
+    _require_inside(repo, plugin, new)
     for name, text in wording_at(repo, base or "HEAD", plugin, old).items():
         if base is None or text != old[name]:
             file = plugin.root.resolve() / plugin.surfaces[name].file
@@ -96,12 +99,38 @@ def prepare(
             files[MANIFEST] = bump_patch(manifest)
 
     committed = {path_in(repo, plugin.root / name): data for name, data in files.items()}
+    committed |= _bumped_entry(repo, base, plugin)
     if Repo(workspace).top == repo.folder:
         committed |= _mirrors(repo, base, workspace, new)
     commit = repo.commit(base, committed, message)
 
     changed = {name: replace(plugin.files[name], data=data) for name, data in files.items()}
     return Change(repo, base, commit, replace(plugin, files={**plugin.files, **changed}))
+
+
+def _require_inside(repo: Repo, plugin: Plugin, wording: Wording) -> None:
+    for name in wording:
+        path = plugin.root / plugin.surfaces[name].file
+        if not path.resolve().is_relative_to(repo.folder):
+            raise CheckFailed(
+                f"{path}: is a link to {path.resolve()}, outside the repository, so it cannot be "
+                "committed here; copy the wording there from `wordopt status`"
+            )
+
+
+def _bumped_entry(repo: Repo, base: str, plugin: Plugin) -> dict[str, bytes]:
+    """For a plugin that a marketplace's entry defines, the entry may hold the version."""
+    entry = plugin.entry
+    if entry is None or not entry.marketplace.resolve().is_relative_to(repo.folder):
+        return {}
+
+    def version_of(listing: Any) -> Any:
+        listed = [each for each in listing["plugins"] if isinstance(each, dict)]
+        return [each.get("version") for each in listed if each.get("name") == entry.name]
+
+    path = path_in(repo, entry.marketplace / MARKETPLACE)
+    listing = repo.read(base, path)
+    return {path: bump_patch(listing, version_of)} if listing else {}
 
 
 def _reworded_files(
@@ -135,14 +164,16 @@ def _mirrors(repo: Repo, base: str, workspace: Path, new: Wording) -> dict[str, 
     return mirrors
 
 
-def bump_patch(manifest: bytes) -> bytes:
+def bump_patch(
+    manifest: bytes, version_of: Callable[[Any], Any] = lambda top: top.get("version")
+) -> bytes:
     """Installed plugins are cached by version, so users get new wording only with a new one."""
-    version = json.loads(manifest).get("version")
+    version = version_of(json.loads(manifest))
     for found in re.finditer(rb'"version"\s*:\s*"v?\d+\.\d+\.(\d+)', manifest):
         start, end = found.span(1)
         patch = b"%d" % (int(found[1]) + 1)
         bumped = manifest[:start] + patch + manifest[end:]
         # A nested object may have a "version" of its own.
-        if json.loads(bumped).get("version") != version:
+        if version_of(json.loads(bumped)) != version:
             return bumped
     return manifest

@@ -29,6 +29,7 @@ from optimizer.report.facts import Promotion
 from optimizer.report.plain import REHEARSAL, verdict_lines
 from optimizer.shipping.cautions import cautions_from_history
 from optimizer.wording.kinds import kind_of
+from optimizer.wording.kinds.claude_md import ClaudeMd
 from optimizer.wording.lint import lint
 from optimizer.wording.surface import Wording
 from optimizer.workspace.lock import open_locked
@@ -213,6 +214,8 @@ def apply(
     may_be_main = not promotion.rehearsal
     landed = land(change, workspace.root, audit, "applied", facts, may_be_main=may_be_main)
     kinds_notes = dict.fromkeys(kind_of(plugin.surfaces[name]).promotion_note for name in new)
+    if plugin.layout == "project":  # It has no template for others to adopt.
+        kinds_notes.pop(ClaudeMd.promotion_note, None)
     notes = [*landed.notes, *filter(None, kinds_notes)]
     return replace(promotion, applied=True, commit=landed.commit, branch=landed.branch, notes=notes)
 
