@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from optimizer.cells.heard import heard_in
 from optimizer.cells.transcript import Transcript
 from optimizer.files.text import one_line
 from optimizer.wording.kinds import kind_of
@@ -156,12 +157,12 @@ def undelivered(
         if hook.get("outcome") != "success":
             last_words = hook.get("stderr", "")[-150:]
             return Fault("broken", "hook failed", f"exit {hook.get('exit_code')}: {last_words}")
-    project = workspace.fixtures[scenario.id].files
+    heard = heard_in(transcript, workspace.fixtures[scenario.id].files)
     for name, text in wording.items():
         surface = plugin.surfaces[name]
         if surface.of and (absent := why_absent(surface.of, transcript.init)):
             return Fault("broken", absent, f"{name}; `wordopt reach` gives the cause")
-        cause = kind_of(surface).why_undelivered(text, surface, transcript.hook_context, project)
+        cause = kind_of(surface).why_undelivered(text, surface, heard)
         if cause:
             return Fault("broken", cause, name)
     return None

@@ -16,6 +16,8 @@ ROOT = "/sandbox"
 FORMAT = 1
 Event = dict[str, Any]
 Ending = Literal["finished", "settled", "timeout", "lost"]
+OPENING_EVENTS = ("SessionStart", "UserPromptSubmit")
+"""Their hooks speak before the model answers."""
 _SKILL_DENIED = "Shell command permission check failed"
 """When a skill's own !`command` is denied, only the call's result says so."""
 _MEMORY = re.compile(r"^home/\.claude/projects/[^/]+/memory(?=/|$)")
@@ -278,9 +280,9 @@ def told(response: Event) -> list[str]:
     `additionalContext`, the reason for a refusal, or standard error with exit code 2.
     """
     stdout = str(response.get("stdout", ""))
-    succeeded = response.get("outcome") == "success"
-    if response.get("hook_event") in ("SessionStart", "UserPromptSubmit"):
-        texts = [passed_on(stdout)] if succeeded else []
+    is_json = stdout.lstrip().startswith("{")
+    if response.get("hook_event") in OPENING_EVENTS:
+        texts = [passed_on(stdout)] if is_json or response.get("outcome") == "success" else []
     else:
         texts = _context_and_reasons(stdout)
         if response.get("exit_code") == 2:

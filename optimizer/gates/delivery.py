@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from optimizer.cells.access import Access
 from optimizer.cells.faults import fault_of, undelivered
 from optimizer.cells.job import cell_job
-from optimizer.rehearsal.probe import converse, silent
+from optimizer.rehearsal import mcp
+from optimizer.rehearsal.probe import converse
+from optimizer.rehearsal.provoke import provoke
 from optimizer.wording.kinds import kind_of
 from optimizer.wording.kinds.base import Shown
 from optimizer.wording.surface import Wording
@@ -21,7 +24,7 @@ def undelivered_surfaces(
     access: Access | None = None,
     models: Sequence[str] = (),
 ) -> Iterator[str]:
-    """A line for each part of the wording that is missing from a conversation's first request.
+    """A line for each part of the wording that is missing where the model should see it.
 
     How much of the skill listing fits depends on the model, so each is tried as the back end
     resolves it. By default those are the workspace's models and the environment's back end.
@@ -38,21 +41,37 @@ def _missing(
 ) -> Iterator[str]:
     scenario = workspace.run_set[0]
     job = cell_job(workspace, wording, scenario, model)
-    transcript, requests = converse(binary, replace(job, turns=("Hello.",)), silent, access)
+    job = replace(job, turns=("Hello.",))
+    transcript, requests = converse(binary, job, mcp.loading, access)
     fault = fault_of(transcript) or undelivered(transcript, workspace, wording, scenario)
     if fault:
         yield f"{fault}; run `wordopt sandbox {scenario.id}` to see it"
+        return
+    if not requests:
+        yield "a UserPromptSubmit hook blocks a greeting, so nothing can be shown to arrive"
         return
     request = requests[0]
     if "Skill" in transcript.init.get("tools", ()) and not request.skills:
         yield "no skill listing reaches the model; remove what turns it off from `env` or a fixture"
         return
     listing = "\n".join([*request.skills.values(), *request.agents.values()])
-    shown = Shown(listing, request.context, request.tools)
+    opening = Shown(listing, request.context, served=mcp.texts(requests[-1]))
+
+    @cache
+    def shown_after(provocation: tuple[str, ...] | None) -> Shown:
+        if provocation is None:
+            return opening
+        provoked = provoke(binary, job, provocation, access)
+        context = provoked.requests[0].context if provoked.requests else ""
+        return replace(opening, context=context, notes=provoked.by_event())
+
     for name, text in wording.items():
         surface = workspace.plugin.surfaces[name]
-        if not kind_of(surface).reaches_model(text, surface, shown):
-            yield (
-                f"{name} ({surface.file}) does not reach the model ({request.model}); "
-                "`wordopt reach` gives the cause"
-            )
+        kind = kind_of(surface)
+        provocation = kind.provocation(surface)
+        if kind.reaches_model(text, surface, shown_after(provocation)):
+            continue
+        advice = "`wordopt reach` gives the cause"
+        if provocation is not None:
+            advice = f"say in its `provoked_by` what makes the hook speak, or else {advice}"
+        yield f"{name} ({surface.file}) does not reach the model ({request.model}); {advice}"

@@ -40,10 +40,15 @@ class Provoked:
         root = posixpath.dirname(last.project)
         return [replace(note, text=note.text.replace(root, ROOT)) for note in last.notes]
 
+    def by_event(self) -> dict[str, str]:
+        texts: dict[str, str] = {}
+        for note in self.notes:
+            texts[note.event] = f"{texts.get(note.event, '')}{note.text}\n"
+        return texts
+
     def arrived(self, response: Event) -> str:
         """What the model got of one of `transcript.hook_responses`."""
-        event = response.get("hook_event")
-        shown = "\n".join(note.text for note in self.notes if note.event == event)
+        shown = self.by_event().get(str(response.get("hook_event")), "")
         return "\n".join(text for text in told(response) if arrives(text, shown))
 
 

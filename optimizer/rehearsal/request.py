@@ -6,23 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from optimizer.cells.transcript import blocks, text_of
+from optimizer.cells.transcript import OPENING_EVENTS, blocks, text_of
 
 _SKILL_BODY = "Base directory for this skill: "
+_TOOL_LOADED = "Tool loaded."
 _LISTING = "The following skills are available"
 _HOOK = (
     r"(SessionStart|UserPromptSubmit|PreToolUse|PostToolUse|Stop)(?::(\S+))? hook "
     r"(?:success: |additional context: |error: |blocking error from command: |feedback:\n)"
 )
 _AGENTS = "Available agent types"
+_SERVERS = "# MCP Server Instructions|The following MCP servers"
 JAIL_HEADING = "## Bash command sandbox"
 _END_OF_LISTING = re.compile(
     r"\n+(?:</system-reminder>|<total_tokens>|Today's date"
-    rf"|{_LISTING}|{_AGENTS}|{JAIL_HEADING}|When you launch|UserPromptSubmit hook )"
+    rf"|{_LISTING}|{_AGENTS}|{JAIL_HEADING}|When you launch|UserPromptSubmit hook |{_SERVERS})"
 )
 _NOTE = re.compile(
     rf"^{_HOOK}(.*?)(?=\n+(?:{_HOOK}|{JAIL_HEADING}|# Environment|</?system-reminder>"
-    r"|<total_tokens>|Today's date is \d|This hook comes from the )|\Z)",
+    rf"|{_SERVERS}|{_LISTING}|<total_tokens>|Today's date is \d|This hook comes from the )|\Z)",
     re.DOTALL | re.MULTILINE,
 )
 _ENTRY = re.compile(r"- (?P<name>[^\s:]+(?::[^\s:]+)*)(?: \([^)]*\))?(?:: (?P<text>.*))?$")
@@ -58,12 +60,6 @@ class Request:
         """Whether it offers tools; the proposer's, judge's and critic's requests offer none."""
         return bool(self.body.get("tools"))
 
-    @property
-    def tools(self) -> dict[str, str]:
-        """Each tool's description."""
-        offered = self.body.get("tools") or ()
-        return {tool["name"]: tool.get("description", "") for tool in offered}
-
     @cached_property
     def system(self) -> str:
         return text_of({"content": self.body.get("system")})
@@ -80,7 +76,8 @@ class Request:
     def turns(self) -> list[str]:
         """What the user typed."""
         ours = ("<system-reminder>", "<task-notification>", "<total_tokens>", _SKILL_BODY)
-        return [text.strip() for text in self._texts("user") if not text.startswith(ours)]
+        typed = [text.strip() for text in self._texts("user") if not text.startswith(ours)]
+        return [text for text in typed if text != _TOOL_LOADED]
 
     @cached_property
     def context(self) -> str:
@@ -153,8 +150,7 @@ class Request:
     @property
     def hook_notes(self) -> list[str]:
         """Those that came at the start or with a prompt."""
-        opening = ("SessionStart", "UserPromptSubmit")
-        return [note.text for note in self.notes if note.event in opening]
+        return [note.text for note in self.notes if note.event in OPENING_EVENTS]
 
     @property
     def instructions(self) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """A stand-in for Claude that decides from the request alone.
 
 It acts more often the more words the task shares with the wording that arrived, with seeded noise.
-It sees no label, scenario id or checker. Its results say nothing about Claude.
+It decides again when a tool or Stop hook has spoken. It sees no label, scenario id or checker.
+Its results say nothing about Claude.
 """
 
 import html
@@ -11,10 +12,12 @@ import re
 import threading
 from collections import Counter
 
+from optimizer.cells.transcript import OPENING_EVENTS
 from optimizer.files.text import digest
+from optimizer.rehearsal import mcp
 from optimizer.rehearsal.answers import answer
 from optimizer.rehearsal.overlap import overlap, terms
-from optimizer.rehearsal.request import Request
+from optimizer.rehearsal.request import Note, Request
 from optimizer.rehearsal.server import Block, Reply, say, use
 from optimizer.wording.words import sentences, words
 
@@ -22,6 +25,10 @@ _FORBIDS = re.compile(r"\b(do not use|don't use|never use|not for|skip|avoid)\b"
 _KEEP = re.compile(r"\b(remember\w*|keep in mind|forget)\b", re.IGNORECASE)
 _TEMPLATE = re.compile(r"^```\w*\n(---\n.*?)^```", re.DOTALL | re.MULTILINE)
 _TARGET = re.compile(r"`([^`\s]*<[\w-]+>[^`\s]*\.md)`")
+_CHORE = re.compile(
+    r"\b(?:run `(?P<command>[^`\n]+)`|(?:read|open) `?(?P<file>\w[\w/-]*\.\w+))", re.IGNORECASE
+)
+_PREPARING = ("Read", "Bash", mcp.SEARCH)
 _BUILT_IN = frozenset(
     """dataviz update-config keybindings-help code-review simplify fewer-permission-prompts loop
     claude-api workflow-authoring run plugin-authoring init security-review schedule verify debug
@@ -40,7 +47,10 @@ class StandIn:
             return Reply([say(answer(request, self._noise(request.turns)))])
         if request.skill_body:
             return Reply([_follow(request, request.skill_body)])
-        return Reply([say("Done.") if request.calls else self._decide(request)])
+        has_news = any(note.after_replies == request.replies for note in _later_notes(request))
+        has_called = any(call["name"] not in _PREPARING for call in request.calls)
+        decides = not mcp.has_acted(request) or (has_news and not has_called)
+        return Reply([self._decide(request) if decides else say("Done.")])
 
     def _noise(self, about: object) -> random.Random:
         """Reps send the same request, so each repeat gets the next draw."""
@@ -53,21 +63,45 @@ class StandIn:
         task = " ".join(request.turns)
         # A note is read only up to the sandbox's path, which would make the noise vary with it.
         sandbox = request.project.rpartition("/")[0]
-        standing = [note.split(sandbox)[0] for note in request.hook_notes]
+        standing = [note.split(sandbox)[0] for note in _distinct_notes(request)]
         standing += request.instructions.values()
-        listed = request.agents | request.skills
+        tools = mcp.choices(request)
+        listed = request.agents | request.skills | tools
         skills = {name: text for name, text in listed.items() if name not in _BUILT_IN}
         pull = {name: _pull(task, name, text, standing) for name, text in skills.items()}
         noise = self._noise([request.model, task, skills, standing])
         if pull:
             best = max(pull, key=lambda name: pull[name])
             if noise.random() < _chance_of_acting(pull[best], request.model):
+                if best in tools:
+                    return mcp.reach_for(request, best)
                 if best in request.skills:
                     return use("Skill", skill=best)
                 return use("Agent", subagent_type=best, description="Delegate", prompt="Go on.")
         if request.memory and _KEEP.search(task) and noise.random() < 0.8:
             return use("Write", file_path=f"{request.memory}/fact.md", content=task)
-        return say("Done.")
+        return _chore(request, task) or say("Done.")
+
+
+def _later_notes(request: Request) -> list[Note]:
+    return [note for note in request.notes if note.event not in OPENING_EVENTS]
+
+
+def _distinct_notes(request: Request) -> list[str]:
+    """A refusal may be shown twice, once after the hook's command."""
+    later = dict.fromkeys(note.text for note in _later_notes(request))
+    repeats = [text for text in later for other in later if other != text and other in text]
+    return [*request.hook_notes, *(text for text in later if text not in repeats)]
+
+
+def _chore(request: Request, task: str) -> Block | None:
+    """The step that a task spells out. It is what gives a tool hook its turn to speak."""
+    found = None if request.calls else _CHORE.search(task)
+    if not found:
+        return None
+    if found["command"]:
+        return use("Bash", command=found["command"])
+    return use("Read", file_path=f"{request.project}/{found['file']}")
 
 
 def _chance_of_acting(pull: float, model: str) -> float:

@@ -8,15 +8,21 @@ from optimizer.cells.access import find_binary
 from optimizer.cells.job import plugin_job
 from optimizer.errors import BadInput
 from optimizer.files.text import parse_json, write_atomically
-from optimizer.rehearsal.probe import converse, silent
+from optimizer.rehearsal.provoke import provoke
+from optimizer.wording.layout import SETTINGS
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Wording
 
+_NOTE_FILES = {"SessionStart": "session-note.md", "UserPromptSubmit": "prompt-note.md"}
 
-def run_hooks(plugin: Plugin, wording: Wording) -> str:
-    """What the plugin's hooks print when Claude Code starts; nothing if one of them fails."""
+
+def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | None) -> str:
+    """What the plugin's hooks for an event tell the model; nothing if a SessionStart hook fails."""
     binary = find_binary(prefer_bundled=False)
-    transcript, _ = converse(binary, plugin_job(plugin, wording), silent)
+    provoked = provoke(binary, plugin_job(plugin, wording), [provoked_by] if provoked_by else [])
+    transcript = provoked.transcript
+    if event != "SessionStart":
+        return "\n".join(map(provoked.arrived, transcript.hook_responses(event)))
     if any(hook.get("outcome") != "success" for hook in transcript.hooks):
         return ""
     return transcript.hook_context
@@ -38,40 +44,55 @@ def added(plugin: Plugin, files: dict[str, str]) -> Iterator[None]:
         raise
 
 
-def new_hook(plugin: Plugin) -> dict[str, str]:
-    """The files that give the plugin a SessionStart hook, beside any hooks that it has."""
-    hooks_file = "hooks/hooks.json"
-    note_file = "hooks/session-note.md"
+def new_hook(plugin: Plugin, event: str = "SessionStart") -> dict[str, str]:
+    """The files that give a plugin or a project a hook with a note, beside any that it has."""
+    if event not in _NOTE_FILES:
+        raise BadInput(f'a hook cannot be added for "{event}"; use {" or ".join(_NOTE_FILES)}')
+    if plugin.layout == "project":
+        hooks_file = SETTINGS
+        note_file = f".claude/hooks/{_NOTE_FILES[event]}"
+        variable = "CLAUDE_PROJECT_DIR"
+    else:
+        _require_plugin(plugin)
+        hooks_file = "hooks/hooks.json"
+        note_file = f"hooks/{_NOTE_FILES[event]}"
+        variable = "CLAUDE_PLUGIN_ROOT"
     declared = {}
     if hooks_file in plugin.files:
+        hooks_file = plugin.real_file(hooks_file)
         declared = parse_json(plugin.text(hooks_file).lstrip("\ufeff"), hooks_file)
-    hook = {"type": "command", "command": f'cat "${{CLAUDE_PLUGIN_ROOT}}/{note_file}"'}
+    hook = {"type": "command", "command": f'cat "${{{variable}}}/{note_file}"'}
     try:
         events = declared.setdefault("hooks", {})
-        events.setdefault("SessionStart", []).append({"hooks": [hook]})
+        events.setdefault(event, []).append({"hooks": [hook]})
     except AttributeError:
         raise BadInput(
             f"{plugin.root / hooks_file}: is not a hooks file; `claude plugin validate` says why"
         ) from None
-    greeting = _greeting(plugin)
-    _require_addable(plugin, note_file)
-    return {hooks_file: json.dumps(declared, indent=2) + "\n", note_file: greeting}
+    _require_new(plugin, note_file)
+    hooks = json.dumps(declared, indent=2, ensure_ascii=False) + "\n"
+    note = _greeting(plugin) if event == "SessionStart" else _reminder(plugin)
+    return {hooks_file: hooks, note_file: note}
 
 
 def new_template(plugin: Plugin) -> dict[str, str]:
     """The file that gives the plugin a CLAUDE.md template."""
     name = "templates/claude-md-section.md"
     template = f"## {plugin.name}\n\n{_greeting(plugin)}"
-    _require_addable(plugin, name)
+    _require_plugin(plugin)
+    _require_new(plugin, name)
     return {name: template}
 
 
-def _require_addable(plugin: Plugin, name: str) -> None:
+def _require_plugin(plugin: Plugin) -> None:
     if plugin.layout != "plugin":
         raise BadInput(
             f"{plugin.root}: is not a plugin, so it can hold no hook or template; "
             "wrap it in one first"
         )
+
+
+def _require_new(plugin: Plugin, name: str) -> None:
     if name in plugin.files:
         raise BadInput(f"{plugin.root / name}: exists already; leave out the flag that adds it")
 
@@ -79,3 +100,8 @@ def _require_addable(plugin: Plugin, name: str) -> None:
 def _greeting(plugin: Plugin) -> str:
     skills = ", ".join(map(plugin.call_name, plugin.skills))
     return f"The {plugin.name} plugin is installed. It has {skills}.\n"
+
+
+def _reminder(plugin: Plugin) -> str:
+    skills = " or ".join(map(plugin.call_name, plugin.skills or plugin.agents)) or plugin.name
+    return f"Consider whether {skills} fits this request.\n"

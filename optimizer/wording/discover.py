@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from optimizer.wording.kinds import all_kinds, kind_of
 from optimizer.wording.kinds.base import Discovery, Found
 from optimizer.wording.kinds.claude_md import instruction_surfaces
-from optimizer.wording.kinds.hook_note import note_surfaces, pointed_surfaces
 from optimizer.wording.kinds.owned import OwnedKind
 from optimizer.wording.layout import ENTRY
 from optimizer.wording.plugin import Plugin
@@ -15,8 +14,6 @@ __all__ = [
     "find_surfaces",
     "instruction_surfaces",
     "listed_surfaces",
-    "note_surfaces",
-    "pointed_surfaces",
     "slug",
 ]
 

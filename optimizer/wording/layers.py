@@ -9,9 +9,10 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from optimizer.files.schema import suggestion
-from optimizer.wording import frontmatter
+from optimizer.wording import frontmatter, literals
 from optimizer.wording.surface import MASK, NotFound, Place
 
 _JSON_STRING = r'"(?:[^"\\]|\\.)*"'
@@ -28,18 +29,19 @@ _HEREDOC = re.compile(
 )
 _PRINTF = "printf '%s\\n'"
 _SHELL_STRING = r"""'[^']*'(?:\\''[^']*')*|"(?:[^"\\]|\\.)*\""""
-_ECHO = re.compile(
+_PRINTING = (
     rf"\b(?P<command>echo|{re.escape(_PRINTF)})[ \t]+"
     rf"(?P<argument>{_SHELL_STRING}|\w[\w ,.:-]*[\w.])"
-    r"(?=[ \t]*(?:$|[\r\n;&|)#]))",  # The command ends there, so the text is its only argument.
-    re.DOTALL,
 )
+# The command ends there, so the text is its only argument.
+_ECHO = re.compile(rf"{_PRINTING}(?=[ \t]*(?:$|[\r\n;&|)#]))", re.DOTALL)
+_ECHO_TO_STDERR = re.compile(rf"{_PRINTING}(?<! 1)(?=[ \t]*1?>[ \t]*(?:&2|/dev/stderr))", re.DOTALL)
 _EXPANSION = r"\$\{[^{}]*\}|\$\([^()]*\)|\$[A-Za-z_]\w*"
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _MAX_CONTAINERS = 200
+_Item = TypeVar("_Item")
 
 
-def _numbered(found: Iterator[re.Match[str]], number: str, what: str) -> re.Match[str]:
+def _numbered(found: Iterator[_Item], number: str, what: str) -> _Item:
     for count, match in enumerate(found, 1):
         if str(count) == (number or "1"):
             return match
@@ -138,7 +140,14 @@ def _delimiter(present: str, content: str) -> str:
 
 
 def echo(text: str, number: str) -> Place:
-    found = _numbered(_ECHO.finditer(text), number, "echo")
+    return _printed(_numbered(_ECHO.finditer(text), number, "echo"))
+
+
+def echo_to_stderr(text: str, number: str) -> Place:
+    return _printed(_numbered(_ECHO_TO_STDERR.finditer(text), number, "echo to standard error"))
+
+
+def _printed(found: re.Match[str]) -> Place:
     value, quote = _shell_quoted(found["argument"])
 
     def encode(new: str) -> str:
@@ -187,32 +196,50 @@ def code_string(text: str, anchor: str) -> Place:
     """A string literal of Python, JavaScript or JSON, with no interpolation in it."""
     found = _after(text, anchor, r"""\s*(\"\"\"|'''|["'`])((?:\\.|[^\\])*?)\1""")
     quote, source = found.groups()
-    special = r"[\\`$]" if quote == "`" else rf"[\\{quote[0]}]"
-    is_one_line = quote in ('"', "'")
-
-    def unescape(escape: re.Match[str]) -> str:
-        code_point = escape[2]
-        if code_point:
-            return chr(int(code_point, 16))
-        return _ESCAPES.get(escape[1], escape[1])
-
-    def encode(new: str) -> str:
-        escaped = re.sub(special, r"\\\g<0>", new)
-        if is_one_line:
-            return escaped.replace("\n", "\\n").replace("\t", "\\t")
-        return escaped
-
-    value = re.sub(r"\\(u([0-9a-fA-F]{4})|.)", unescape, source, flags=re.DOTALL)
-    return Place(*found.span(2), value, encode)
+    value = literals.unescaped(source)
+    return Place(*found.span(2), value, lambda new: literals.escaped(new, quote))
 
 
+def _fixed_part(language: str) -> Callable[[str, str], Place]:
+    def layer(text: str, number: str) -> Place:
+        return _numbered(PARTS[language](text), number, "fixed part of a string")
+
+    return layer
+
+
+def after(text: str, words: str) -> Place:
+    start = _position(text.find(words), words) + len(words)
+    return Place(start, len(text), text[start:], str)
+
+
+def before(text: str, words: str) -> Place:
+    end = _position(text.rfind(words), words)
+    return Place(0, end, text[:end], str)
+
+
+def _position(found: int, words: str) -> int:
+    if found < 0:
+        raise NotFound(f"has no `{words}` there; correct the surface's `at` in wordopt.yaml")
+    return found
+
+
+PARTS: dict[str, Callable[[str], Iterator[Place]]] = {
+    "python": literals.python_parts,
+    "javascript": literals.javascript_parts,
+    "shell": lambda text: literals.shell_parts(text, (_HEREDOC, _ECHO, _ECHO_TO_STDERR)),
+}
+JSON_KEYS = {"json": "additionalContext", "reason": "reason", "denial": "permissionDecisionReason"}
 LAYERS: dict[str, Callable[[str, str], Place]] = {
     "body": body,
     "section": section,
     "heredoc": heredoc,
     "echo": echo,
     "command": _json_string("command"),
-    "json": _json_string("additionalContext"),
+    "stderr": echo_to_stderr,
+    **{layer: _json_string(key) for layer, key in JSON_KEYS.items()},
+    **{language: _fixed_part(language) for language in PARTS},
+    "after": after,
+    "before": before,
     "shell-after": shell_string,
     "string-after": code_string,
 }
@@ -230,11 +257,11 @@ def within(text: str, at: tuple[str, ...]) -> Place:
     if outer.encode is str:
         # This container escapes nothing, so only the inner span need be rewritten.
         return Place(outer.start + inner.start, outer.start + inner.end, inner.value, inner.encode)
-    before = outer.value[: inner.start]
-    after = outer.value[inner.end :]
+    head = outer.value[: inner.start]
+    tail = outer.value[inner.end :]
 
     def encode(new: str) -> str:
-        return outer.encode(before + inner.encode(new) + after)
+        return outer.encode(head + inner.encode(new) + tail)
 
     return Place(outer.start, outer.end, inner.value, encode)
 

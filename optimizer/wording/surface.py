@@ -41,6 +41,8 @@ class Surface(Schema):
     tune: bool = True
     only_with: str | None = None
     """For a hook that speaks only in some projects: the path that such a project holds."""
+    provoked_by: str | None = None
+    """What makes its hook speak: a tool, a tool and its argument, or a prompt."""
 
     @field_validator("file")
     @classmethod

@@ -1,9 +1,9 @@
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 from optimizer.cells.faults import undelivered
+from optimizer.cells.transcript import Transcript
 from optimizer.errors import BadInput
 from optimizer.files.schema import load
 from optimizer.promotion.thresholds import Thresholds
@@ -45,8 +45,8 @@ class Motto(SurfaceKind):
     def reaches_model(self, text, surface, shown):
         return arrives(text, shown.context)
 
-    def why_undelivered(self, text, surface, hook_output, project):
-        return None if text in hook_output else "no motto"
+    def why_undelivered(self, text, surface, heard):
+        return None if text in heard.told["SessionStart"] else "no motto"
 """
 
 
@@ -66,7 +66,7 @@ def workspace(tmp_path, monkeypatch):
 
 
 def discovered(plugin, targets, printed=""):
-    def run_hooks(plugin, wording):
+    def run_hooks(plugin, wording, event, provoked_by):
         return wording.get("note", printed)
 
     finds = find_surfaces(Discovery(plugin, targets, run_hooks, warn=lambda _: None))
@@ -86,8 +86,10 @@ def test_a_new_kind_is_found_spliced_and_linted(workspace):
 
 def test_a_new_kind_decides_its_delivery_and_promotion(workspace):
     def fault(printed):
-        loaded = {"plugins": [{"name": "art"}]}
-        transcript = SimpleNamespace(init=loaded, hooks=[], hook_context=printed, turns=["Hi."])
+        loaded = {"type": "system", "subtype": "init", "plugins": [{"name": "art"}]}
+        hook = {"hook_event": "SessionStart", "outcome": "success", "stdout": printed}
+        response = {"type": "system", "subtype": "hook_response", **hook}
+        transcript = Transcript(("Hi.",), [loaded, response])
         return undelivered(transcript, workspace, workspace.baseline, workspace.run_set[0])
 
     assert fault("Draw daily.") is None
@@ -106,9 +108,9 @@ def test_the_proposer_is_told_of_a_new_kind(workspace):
 def test_an_unknown_kind_is_answered_with_the_known_ones(kind):
     with pytest.raises(BadInput) as raised:
         load(Surface, f"file: a.md\nkind: {kind}\n".encode(), "a.yaml")
-    assert str(raised.value) == (
-        f'a.yaml:2: kind is "{kind}"; use description, when_to_use, body, hook_note or claude_md'
-    )
+    *first, last = kinds.all_kinds()
+    assert first[:4] == ["description", "when_to_use", "body", "hook_note"]
+    assert str(raised.value) == f'a.yaml:2: kind is "{kind}"; use {", ".join(first)} or {last}'
 
 
 def test_surfaces_are_offered_by_owner_and_a_printed_body_only_as_a_note(tmp_path):
@@ -124,5 +126,5 @@ def test_surfaces_are_offered_by_owner_and_a_printed_body_only_as_a_note(tmp_pat
         ("erase-when-to-use", False),
         ("agent-draw-description", False),
         ("hook-note", True),
-        ("claude", True),
+        ("claude", False),
     ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from optimizer.files.tree import Tree
+    from optimizer.wording.mcp import Served
     from optimizer.wording.plugin import Plugin
     from optimizer.wording.surface import Place, Surface, Wording
 
@@ -20,12 +21,17 @@ class Discovery:
     plugin: Plugin
     targets: Sequence[str]
     """The skills, commands or agents that are to be tuned."""
-    run_hooks: Callable[[Plugin, Wording], str]
-    """Starts Claude Code with a plugin and a wording, and gives what the hooks printed."""
+    run_hooks: Callable[[Plugin, Wording, str, str | None], str]
+    """Starts Claude Code with a plugin and a wording, and gives what the hooks of an event told
+    the model. The last argument is what to provoke them with, as in `Surface.provoked_by`."""
     warn: Callable[[str], None]
     """Tells the user of something that was seen and cannot be tuned."""
     point: tuple[str, str] | None = None
     """The user's `--point`: a file, and a few words in it."""
+    ask_servers: Callable[[Plugin, Wording], Served] | None = None
+    """Starts Claude Code with a plugin and a wording, and gives what its MCP servers sent."""
+    provoke: Sequence[str] = ()
+    """The user's `--provoke`: prompts and calls that make a hook speak."""
 
 
 @dataclass(frozen=True)
@@ -43,16 +49,29 @@ class Found:
 
 @dataclass(frozen=True)
 class Shown:
-    """What the model is shown in the first request of a conversation."""
+    """What the model is shown in a conversation on loopback."""
 
     listing: str
     """The entries of all skills and agents."""
     context: str
     """What comes with the user's message: the project's instructions and the hooks' notes."""
-    tools: Mapping[str, str] = field(default_factory=dict)
-    """Each tool's description, as it was sent. A deferred tool is not among them."""
-    server_instructions: str = ""
-    """Those of all MCP servers."""
+    served: Mapping[str, str] = field(default_factory=dict)
+    """MCP servers' instructions and, once loaded, their tools' descriptions, by `Surface.of`."""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """By event, what hooks added in the whole conversation."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What is known of one cell. Its requests are not recorded, but its hooks' output is."""
+
+    project: Tree
+    told: Mapping[str, str]
+    """By event, what hooks printed for the model."""
+    complaints: Mapping[str, str] = field(default_factory=dict)
+    """By event, the standard error of hooks that failed."""
+    ran: frozenset[str] = frozenset()
+    """The hooks, such as `PreToolUse:Read`, that ran much as they do when they are provoked."""
 
 
 class SurfaceKind(ABC):
@@ -71,6 +90,12 @@ class SurfaceKind(ABC):
     """Whether a project that adopts the plugin copies this text into its CLAUDE.md."""
     promotion_note: ClassVar[str | None] = None
     """What the user must still do once a change to it has been promoted."""
+    needs_the_end: ClassVar[bool] = False
+    """Whether Claude sees it only when it ends its turn, so that no horizon may cut a cell off."""
+
+    def running_cost(self, text: str, surface: Surface) -> str | None:
+        """If it is paid for more than once a conversation: what follows the surface's name."""
+        return None
 
     # Finding and splicing.
 
@@ -106,12 +131,14 @@ class SurfaceKind(ABC):
 
     # Proof that the text arrived.
 
+    def provocation(self, surface: Surface) -> tuple[str, ...] | None:
+        """The prompts and calls of a conversation that shows it. None if a greeting does."""
+        return None
+
     @abstractmethod
     def reaches_model(self, text: str, surface: Surface, shown: Shown) -> bool:
         """Asked in `check` and before a promotion, of a conversation on loopback."""
 
-    def why_undelivered(
-        self, text: str, surface: Surface, hook_output: str, project: Tree
-    ) -> str | None:
-        """Asked of every cell, with its project's files. A reason makes the cell an error."""
+    def why_undelivered(self, text: str, surface: Surface, heard: Heard) -> str | None:
+        """Asked of every cell. A reason makes the cell an error."""
         return None

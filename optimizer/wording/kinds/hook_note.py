@@ -1,44 +1,61 @@
-"""The note that a SessionStart hook prints. It is found by running the hook."""
+"""The notes that hooks give the model, with a kind for each event."""
 
-import contextlib
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import ClassVar
 
-from optimizer.errors import BadInput
-from optimizer.files.tree import Tree
-from optimizer.wording import frontmatter, layers, splice
-from optimizer.wording.kinds.base import Discovery, Found, Shown, SurfaceKind
+from optimizer.wording import layers, splice
+from optimizer.wording.hooks import as_call
+from optimizer.wording.kinds import all_kinds
+from optimizer.wording.kinds.base import Discovery, Found, Heard, Shown, SurfaceKind
+from optimizer.wording.note_finding import proven_notes
+from optimizer.wording.note_places import is_part
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Place, Surface, arrives
 
 HOOK_CHARACTERS = 10_000
 """Claude Code passes on no more of a hook's output than this."""
-_PROOF = 'Proof: "quotes", it\'s $(true) and `true` and {1+1} and a \\n, all as text.'
-_MAX_NOTES = 6
-_MIN_NOTE_CHARACTERS = 12
-_MAX_NOTE_FILE_BYTES = 200_000
-_MAX_QUOTES_BACK = 20
-_PROSE_SUFFIXES = (".md", ".txt", ".markdown")
-_CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".json")
-_QUOTE = re.compile(r"(?<!\\)(?:\"\"\"|'''|[\"'`])")
+_CHARACTERS_A_TOKEN = 4
+_MIN_PART_WORDS = 4
 
 
 class HookNote(SurfaceKind):
+    """The note of a SessionStart hook, and what those of the other events share with it."""
+
     name = "hook_note"
+    event: ClassVar[str] = "SessionStart"
     when_seen = "shown at the start of every conversation"
     max_characters = 4000
     rank = 40
     always_loaded = True
 
     def find(self, discovery: Discovery) -> Iterator[Found]:
-        notes = _proven_notes(discovery)
-        for warning in _warnings(discovery.plugin, notes):
-            discovery.warn(warning)
-        for number, surface in enumerate(notes, 1):
-            name = "hook-note" if number == 1 else f"hook-note-{number}"
-            yield Found(name, surface, tuned_by_default=True)
+        """Those of every event, since one script may serve several."""
+        if self.name != HookNote.name:
+            return
+        kinds = [kind for kind in all_kinds().values() if isinstance(kind, HookNote)]
+        notes = proven_notes(discovery, {kind.event: kind.name for kind in kinds})
+        for kind in kinds:
+            yield from kind.offer(discovery, [note for note in notes if note.kind == kind.name])
+
+    def offer(self, discovery: Discovery, notes: list[Surface]) -> Iterator[Found]:
+        plugin = discovery.plugin
+        texts = {note: splice.read(plugin.files[note.file].data, note) for note in notes}
+        whole = [note for note in notes if not is_part(note)]
+        # A script's other strings are mostly labels around its note.
+        parts = sorted(filter(is_part, notes), key=lambda note: -len(texts[note]))
+        main = whole or [note for note in parts[:1] if not _is_label(texts[note])]
+        stem = self.name.replace("_", "-")
+        for number, note in enumerate([*whole, *parts], 1):
+            is_usual = note in main and self.steers(texts[note], note, plugin)
+            is_pointed_at = bool(discovery.point and discovery.point[1] in texts[note])
+            name = stem if number == 1 else f"{stem}-{number}"
+            yield Found(name, note, tuned_by_default=is_usual or is_pointed_at)
+
+    def steers(self, text: str, surface: Surface, plugin: Plugin) -> bool:
+        """Whether the note is likely there to have the plugin used."""
+        return True
 
     def locate(self, text: str, surface: Surface) -> Place:
         return layers.within(text, surface.at)
@@ -51,128 +68,89 @@ class HookNote(SurfaceKind):
             return "starts like JSON, so Claude Code would drop it"
         return None
 
+    def provocation(self, surface: Surface) -> tuple[str, ...] | None:
+        return (surface.provoked_by,) if surface.provoked_by else None
+
     def reaches_model(self, text: str, surface: Surface, shown: Shown) -> bool:
         return surface.only_with is not None or arrives(text, shown.context)
 
-    def why_undelivered(
-        self, text: str, surface: Surface, hook_output: str, project: Tree
-    ) -> str | None:
+    def why_undelivered(self, text: str, surface: Surface, heard: Heard) -> str | None:
+        if arrives(text, heard.told.get(self.event, "")):
+            return None
+        if PurePosixPath(surface.file).name in heard.complaints.get(self.event, ""):
+            return "hook failed"
         needed = surface.only_with
-        should_speak = needed is None or any(path.startswith(needed) for path in project)
-        if should_speak and not arrives(text, hook_output):
-            return "hook did not print the note"
-        return None
+        applies = needed is None or any(path.startswith(needed) for path in heard.project)
+        return "hook did not print the note" if applies and self.is_due(surface, heard) else None
+
+    def is_due(self, surface: Surface, heard: Heard) -> bool:
+        """Whether all happened in a cell that is known to make the hook speak."""
+        return surface.provoked_by is None
 
 
-def _proven_notes(discovery: Discovery) -> list[Surface]:
-    """The places where a changed note, awkward characters and all, comes out of the hook."""
-    plugin = discovery.plugin
+class PromptNote(HookNote):
+    name = "prompt_note"
+    event = "UserPromptSubmit"
+    when_seen = "added to every prompt of the user's, and paid for each time, so keep it short"
+    max_characters = 2000
+    rank = 41
 
-    def arrives_changed(surface: Surface) -> bool:
-        trial = replace(plugin, surfaces={"note": surface})
-        changed = f"{trial.baseline['note']} {_PROOF}"
-        return _PROOF in discovery.run_hooks(trial, {"note": changed})
-
-    if discovery.point:
-        file, start = discovery.point
-        for surface in pointed_surfaces(plugin, file, start):
-            if arrives_changed(surface):
-                return [surface]
-        raise BadInput(
-            f"{plugin.root / file}: a changed note did not come out of the hook whole; "
-            "move the note to a file of its own, and have the hook print that"
-        )
-    if not plugin.hook_files:
-        return []
-    candidates = list(note_surfaces(plugin, discovery.run_hooks(plugin, {})))
-    return [surface for surface in candidates[:_MAX_NOTES] if arrives_changed(surface)]
+    def running_cost(self, text: str, surface: Surface) -> str:
+        prompts = "each prompt that it answers" if surface.provoked_by else "every prompt"
+        tokens = -(-len(text) // _CHARACTERS_A_TOKEN)
+        return f"adds {len(text):,} characters, about {tokens:,} tokens, to {prompts}"
 
 
-def _warnings(plugin: Plugin, notes: list[Surface]) -> Iterator[str]:
-    declared = "\n".join(map(plugin.text, plugin.hook_files))
-    if "UserPromptSubmit" in declared:
-        yield "the UserPromptSubmit hook runs in cells, but its text cannot be tuned"
-    if "SessionStart" in declared and not notes:
-        yield (
-            "no note of the SessionStart hook was found; "
-            'point at it with --point FILE "a few words of it"'
-        )
-        yield (
-            "a hook that fails in a sandbox makes every cell an error; "
-            "`wordopt check` tells if it does"
-        )
+class _LaterNote(HookNote):
+    """One that comes only after Claude has answered."""
+
+    def steers(self, text: str, surface: Surface, plugin: Plugin) -> bool:
+        """Most are guards and linters, whose messages are not ours to change unasked."""
+        names = [*plugin.skills, *plugin.agents]
+        mention = "|".join(rf"\b{re.escape(name)}\b" for name in [*names, "skill", "skills"])
+        return not names or re.search(mention, text, re.IGNORECASE) is not None
+
+    def provocation(self, surface: Surface) -> tuple[str, ...]:
+        return super().provocation(surface) or ()
+
+    def reaches_model(self, text: str, surface: Surface, shown: Shown) -> bool:
+        return surface.only_with is not None or arrives(text, shown.notes.get(self.event, ""))
 
 
-def note_surfaces(plugin: Plugin, printed: str) -> Iterator[Surface]:
-    """Each place whose text is in what the hooks printed. Only a changed hook's run proves one."""
-    for file, content in plugin.files.items():
-        if content.link or len(content.data) > _MAX_NOTE_FILE_BYTES:
-            continue
-        for at in _addresses(plugin, file):
-            surface = Surface(kind=HookNote.name, file=file, at=at)
-            with contextlib.suppress(BadInput):
-                value = splice.read(content.data, surface)
-                without_variables = re.sub(r"\$\S+", "", value)
-                if len(without_variables) >= _MIN_NOTE_CHARACTERS and arrives(value, printed):
-                    yield surface
+class PreToolNote(_LaterNote):
+    name = "pre_tool_note"
+    event = "PreToolUse"
+    when_seen = "shown when Claude calls a tool that the hook watches, or in place of its result"
+    rank = 42
+    always_loaded = False
+
+    def steers(self, text: str, surface: Surface, plugin: Plugin) -> bool:
+        # A trigger-only cell ends at such a call, before the note is read.
+        tool = (surface.provoked_by or "").partition(" ")[0]
+        return tool not in ("Skill", "Agent") and super().steers(text, surface, plugin)
+
+    def is_due(self, surface: Surface, heard: Heard) -> bool:
+        tool, argument = as_call(surface.provoked_by or "") or ("", "")
+        return not argument and f"{self.event}:{tool}" in heard.ran
 
 
-def _addresses(plugin: Plugin, file: str) -> Iterator[tuple[str, ...]]:
-    """Each `at` under which the file might hold a note. The empty one is the whole file."""
-    text = plugin.text(file)
-    if PurePosixPath(file).suffix in _PROSE_SUFFIXES:
-        yield ("body",) if frontmatter.block(text) else ()
-        return
-    yield ()
-    if file not in plugin.hook_files:
-        yield from _script_addresses(text)
-        return
-    for outer, command in layers.each(text, "command"):
-        for inner in _script_addresses(command):
-            yield (outer, *inner)
+class PostToolNote(PreToolNote):
+    name = "post_tool_note"
+    event = "PostToolUse"
+    when_seen = "shown with the result of a tool that the hook watches"
+    rank = 43
 
 
-def _script_addresses(script: str) -> Iterator[tuple[str, ...]]:
-    for outer, value in (*layers.each(script, "heredoc"), *layers.each(script, "echo")):
-        yield (outer, "json") if '"additionalContext"' in value else (outer,)
-    if script.lstrip().startswith("{"):
-        yield ("json",)
+class StopNote(_LaterNote):
+    name = "stop_note"
+    event = "Stop"
+    when_seen = "shown when Claude is about to end its turn, which then goes on"
+    rank = 44
+    needs_the_end = True
+
+    def is_due(self, surface: Surface, heard: Heard) -> bool:
+        return surface.provoked_by is None and self.event in heard.ran
 
 
-def pointed_surfaces(plugin: Plugin, file: str, start: str) -> Iterator[Surface]:
-    """The quoted strings in a file that hold the text which the user pointed at."""
-    if file not in plugin.files:
-        raise BadInput(
-            f"{plugin.root / file}: is no file of the plugin; "
-            "give its path from the plugin's folder"
-        )
-    text = plugin.text(file)
-    position = text.find(start)
-    if position < 0:
-        raise BadInput(
-            f"{plugin.root / file}: does not hold that text; "
-            "give a few words of the note as they stand there"
-        )
-    containers = ["shell-after", "string-after"]
-    if PurePosixPath(file).suffix in _CODE_SUFFIXES:
-        containers.reverse()
-    # The nearest quote may be one inside the note, so earlier ones are tried too.
-    quotes = list(_QUOTE.finditer(text[:position]))
-    for quote in reversed(quotes[-_MAX_QUOTES_BACK:]):
-        anchor = _anchor(text, quote.start())
-        for container in containers:
-            surface = Surface(kind=HookNote.name, file=file, at=(f"{container} {anchor}",))
-            with contextlib.suppress(BadInput):
-                if start in splice.read(plugin.files[file].data, surface):
-                    yield surface
-
-
-def _anchor(text: str, position: int) -> str:
-    """The text just before `position`: its line, or as much more as it takes to occur no sooner."""
-    before = text[:position].rstrip()
-    last_line = before.rpartition("\n")[2].lstrip()
-    for length in range(max(1, len(last_line)), len(before) + 1):
-        anchor = before[-length:]
-        if text.find(anchor) == len(before) - length:
-            return anchor
-    return ""
+def _is_label(text: str) -> bool:
+    return text.isascii() and len(text.split()) < _MIN_PART_WORDS

@@ -1,0 +1,16 @@
+"""What a wording goes on costing once it is installed."""
+
+from collections.abc import Iterator, Mapping
+
+from optimizer.wording.kinds import kind_of
+from optimizer.wording.surface import Surface, Wording
+
+
+def running_costs(
+    surfaces: Mapping[str, Surface], wording: Wording, before: Wording | None = None
+) -> Iterator[str]:
+    """A sentence for each surface that is paid for again and again."""
+    for name, text in wording.items():
+        if cost := kind_of(surfaces[name]).running_cost(text, surfaces[name]):
+            change = f" ({len(before[name]):,} characters before)" if before else ""
+            yield f"{name} {cost}{change}."
