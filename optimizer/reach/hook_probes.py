@@ -20,7 +20,7 @@ from optimizer.reach.hook_events import OPENING_EVENTS
 from optimizer.reach.hooks import to_run_alone
 from optimizer.reach.replay import Seen
 from optimizer.rehearsal.provoke import Provoked, provoke
-from optimizer.wording.hooks import Hook
+from optimizer.wording.hooks import Hook, command_line
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.task_text import as_sent
 
@@ -118,7 +118,7 @@ def _thin_out(declared: Any, hook: Hook, *, is_its_own: bool) -> None:
 def _own_group(groups: list[dict[str, Any]], hook: Hook) -> list[dict[str, Any]]:
     for group in groups:
         for entry in group.get("hooks", ()):
-            if (entry.get("command"), group.get("matcher") or "") == (hook.command, hook.matcher):
+            if (command_line(entry), group.get("matcher") or "") == (hook.command, hook.matcher):
                 kept = {key: entry[key] for key in entry.keys() - {"async", "if"}}
                 if hook.is_async or hook.event not in OPENING_EVENTS:
                     kept["timeout"] = min(entry.get("timeout", PATIENCE_SECONDS), PATIENCE_SECONDS)

@@ -73,8 +73,12 @@ def _hooks_in(declared: Any, file: str) -> Iterator[Hook]:
         for group in groups if isinstance(groups, list) else ():
             matcher = str(group.get("matcher") or "")
             for hook in group["hooks"]:
-                command = str(hook.get("command", ""))
-                yield Hook(file, event, matcher, command, bool(hook.get("async")))
+                yield Hook(file, event, matcher, command_line(hook), bool(hook.get("async")))
+
+
+def command_line(entry: dict[str, Any]) -> str:
+    """A declared hook's command, with its `args` if it has any."""
+    return " ".join(map(str, [entry.get("command", ""), *(entry.get("args") or ())]))
 
 
 def as_call(provocation: str) -> tuple[str, str] | None:
