@@ -228,11 +228,13 @@ class Plugin:
             }
         if self.layout == "skill":
             files = moved(files, f"skills/{self.name}")
+        if self.entry:
+            # From its file, in which `init` changes a note to prove where the note stands.
+            fields = {**self.entry.fields, **json.loads(files[ENTRY].data)}
+            manifest = replace(self.entry, fields=fields).manifest(declared(files), files)
+            files[MANIFEST] = File(json.dumps(manifest).encode())
         for name in self._not_loaded():
             files.pop(name, None)
-        if self.entry:
-            manifest = self.entry.manifest(declared(files), files)
-            files[MANIFEST] = File(json.dumps(manifest).encode())
         files.setdefault(MANIFEST, File(json.dumps({"name": self.name}).encode()))
         return moved(files, folder)
 
