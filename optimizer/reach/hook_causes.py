@@ -12,6 +12,7 @@ from optimizer.reach.hook_events import OPENING_EVENTS, meant_event
 from optimizer.reach.selector import Placement, left_out
 from optimizer.wording.hooks import PROBED_TOOLS, TOOL_EVENTS, Hook
 from optimizer.wording.lint import HOOK_CHARACTERS
+from optimizer.wording.plugin import Plugin
 from optimizer.wording.words import runs
 
 SILENT = "hook-silent"
@@ -55,7 +56,7 @@ def unreadable(artifact: Artifact) -> Placement:
     return left_out("invalid-hooks-file", "its hooks cannot be read", f"nest them as {shape}")
 
 
-def why_not_run(hook: Hook) -> Placement:
+def why_not_run(hook: Hook, plugin: Plugin) -> Placement:
     meant = meant_event(hook.event)
     if meant != hook.event:
         detail = f"Claude Code has no event {hook.event}"
@@ -65,6 +66,9 @@ def why_not_run(hook: Hook) -> Placement:
         return left_out(NOT_AT_STARTUP, detail, "add `startup` to its matcher")
     if hook.event in TOOL_EVENTS and not hook.tools:
         return _unmatched(hook)
+    if hook.event in TOOL_EVENTS and re.search(r'"if"\s*:', plugin.text(hook.file)):
+        detail = "not checked: no call that `reach` made fits its `if`"
+        return left_out(NOT_PROVOKED, detail, "give a scenario that expects it a path that fits")
     return left_out("hook-not-run", "Claude Code did not run it", _VALIDATE)
 
 

@@ -68,7 +68,7 @@ def _probes_for(scenario: Eval, artifacts: Sequence[Artifact], seen: Seen) -> li
 
 
 def _run(binary: Path, plugins: Sequence[Plugin], probe: _Probe) -> Provoked:
-    """The hook is waited for, and runs on each tool that fits it, whatever its `if` says."""
+    """The hook is waited for. Its `if` stands, since it may guard something that costs."""
     hook = probe.artifact.hook
     assert hook is not None
     first, *rivals = (
@@ -119,7 +119,7 @@ def _own_group(groups: list[dict[str, Any]], hook: Hook) -> list[dict[str, Any]]
     for group in groups:
         for entry in group.get("hooks", ()):
             if (command_line(entry), group.get("matcher") or "") == (hook.command, hook.matcher):
-                kept = {key: entry[key] for key in entry.keys() - {"async", "if"}}
+                kept = {key: value for key, value in entry.items() if key != "async"}
                 if hook.is_async or hook.event not in OPENING_EVENTS:
                     kept["timeout"] = min(entry.get("timeout", PATIENCE_SECONDS), PATIENCE_SECONDS)
                 return [{**group, "hooks": [kept]}]

@@ -100,11 +100,11 @@ def _heard(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> Hea
     replayed = _judged(artifact, own, seen.notes) if own else None
     alone = seen.alone.get(artifact)
     if alone is None or (replayed and not hook.is_async):
-        return replayed or Heard(causes.why_not_run(hook))
+        return replayed or Heard(causes.why_not_run(hook, artifact.plugin))
 
     responses = alone.transcript.hook_responses(hook.event)
     if not responses:
-        return Heard(causes.why_not_run(hook))
+        return Heard(causes.why_not_run(hook, artifact.plugin))
     notes = [note.text for note in alone.notes if note.event == hook.event]
     # Of its calls, one on which it spoke tells most, and next one on which it failed.
     response = min(responses, key=lambda each: _rank(_judged(artifact, each, notes)))

@@ -142,10 +142,11 @@ def test_tool_and_stop_hooks_are_heard_each_for_itself(tmp_path):
     result = reach(with_hooks(tmp_path, hooks), strict=True)
     assert {name: (each.sees, each.per) for name, each in arrivals(result).items()} == {
         "refuses": ("Not that way.", "call"),
-        "on-git": ("Sign.", "call"),
+        "on-git": ("", "call"),
         "after": ("Look.", "call"),
         "never-done": ("Go on.", "stop"),
     }
+    assert arrivals(result)["on-git"].cause == "hook-not-provoked"
     assert result.ok
     assert result.bytes == result.arrivals[0].bytes
 
