@@ -152,9 +152,9 @@ def _judged(artifact: Artifact, response: Event, notes: Sequence[str]) -> Heard:
 
 
 def _arrived(response: Event, notes: Sequence[str]) -> str:
-    """Whichever part of its output is in the request. Valid JSON is read even if it fails."""
+    """Whichever part of its output is in the request."""
     shown = "\n".join(notes)
-    parts = told({**response, "outcome": "success"})
+    parts = told(response)
     if not parts and response.get("hook_event") in OPENING_EVENTS:
         parts = [str(response.get("stdout", "")).strip()]
     return "\n".join(part for part in parts if part and arrives(part, shown))

@@ -117,7 +117,7 @@ def test_each_loss_before_the_first_reply_is_named(tmp_path):
         "failed": (prompt, "exit 1\n", {}),
     }
     fine = {
-        "fine": (start, "echo One.\n", {}),
+        "fine": (start, "echo One.\n", {"command": "sh", "args": [direct.strip('"') % "fine"]}),
         "exits-1": (prompt, context(prompt, "Two.") + "exit 1\n", {}),
         "banner": (start, printing({"systemMessage": "art 1.2 loaded"}), {}),
         "installer": (start, "echo added 3 packages\n", {"async": True}),
