@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 CONFIG = ".mcp.json"
 CUT_MARK = "… [truncated]"
 """Claude Code ends a text with this where it has cut it."""
+ONLY_NAMES = (
+    'the MCP server "{}" sends no instructions, so Claude sees only the names of its tools '
+    'until it searches for one; give it instructions, or set "alwaysLoad": true for it'
+)
 _KEY = "mcpServers"
 _ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)(?::-[^}]*)?\}?/?")
 
@@ -95,6 +99,22 @@ def unreadable(plugin: Plugin) -> list[str]:
     """The files that should declare servers, and are no JSON objects."""
     files = [file for file in declaring_files(plugin) if not _is_bundle(file)]
     return [file for file in files if not isinstance(_parsed(plugin.files[file]), dict)]
+
+
+def foreign(plugin: Plugin) -> list[str]:
+    """A line for each server whose text is not in the plugin's files."""
+    lines = []
+    for server in servers(plugin):
+        if not server.own:
+            where = "is remote" if server.remote else "runs code from elsewhere"
+            lines.append(f'the MCP server "{server.key}" in {server.file} {where}')
+    lines += [f"the MCP server {name} is a packed bundle" for name in bundles(plugin)]
+    return [f"{line}, so its text is neither checked nor tuned" for line in lines]
+
+
+def shows_only_names(server: Server, served: Served) -> bool:
+    owners = {owner for owner in served.texts if owner.startswith(server.prefix)}
+    return bool(owners) and owners <= served.deferred
 
 
 def _is_bundle(reference: object) -> bool:
