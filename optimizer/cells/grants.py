@@ -6,7 +6,7 @@ runs, so it is overruled: in Claude Code, one hook's refusal outranks another's 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -120,16 +120,21 @@ def may_approve_commands(matchers: list[str]) -> bool:
     return False
 
 
-def overruling(matchers: list[str], *, jailed: bool) -> dict[str, Any]:
-    """The settings that keep these hooks' approvals inside the sandbox."""
+def overruling(matchers: list[str], *, jailed: bool, servers: Sequence[str] = ()) -> dict[str, Any]:
+    """The settings that keep these hooks' approvals inside the sandbox.
+
+    `servers` are the prefixes of the MCP tools that the cell may call in any case.
+    """
     if not matchers:
         return {}
     refused = list(OUTWARD_TOOLS)
     if not jailed and may_approve_commands(matchers):
         refused += COMMAND_TOOLS
     refusal = {"type": "command", "command": f"echo '{json.dumps(_REFUSAL)}'"}
+    exempt = "".join(f"(?!{prefix})" for prefix in servers)
+    matcher = f"^{exempt}({'|'.join(refused)})$"
     return {
         "permissions": {"blockWritesOutsideWorkingDirectories": True},
         "disableAllHooks": False,
-        "hooks": {"PreToolUse": [{"matcher": f"^({'|'.join(refused)})$", "hooks": [refusal]}]},
+        "hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [refusal]}]},
     }

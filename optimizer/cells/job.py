@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from optimizer.cells import grants, jail
+from optimizer.cells import grants, jail, mcp
 from optimizer.cells.price import Tariff
 from optimizer.cells.transcript import ROOT, Transcript
 from optimizer.files.tree import File, Tree, moved, under
 from optimizer.wording.layout import AGENTS_FILES, hides_agents_files
+from optimizer.wording.mcp import own_servers_only
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Wording
 from optimizer.workspace.config import Caps
@@ -84,9 +85,18 @@ def _deciding_matchers_of_plugins(workspace: Workspace) -> list[str]:
 
 
 def plugin_job(
-    plugin: Plugin, wording: Wording, fixture: Tree | None = None, rivals: Sequence[Plugin] = ()
+    plugin: Plugin,
+    wording: Wording,
+    fixture: Tree | None = None,
+    rivals: Sequence[Plugin] = (),
+    *,
+    all_servers: bool = False,
 ) -> Job:
-    """A greeting in a project that has the plugin, with this wording."""
+    """A greeting in a project that has the plugin, with this wording.
+
+    A plugin's MCP servers that run code from elsewhere are left out, unless `all_servers` is set.
+    A project's always are, since they are its author's tools and no part of what is tuned.
+    """
     files = moved(fixture or {}, "project")
     flags = ["--permission-mode", "acceptEdits", "--allowedTools", "Skill"]
     # Read now, since a plugin that is itself a project overwrites the file.
@@ -95,7 +105,11 @@ def plugin_job(
     folders = {"plugin": plugin} | {f"rivals/{rival.name}": rival for rival in rivals}
     for folder, each in folders.items():
         files |= each.installed(wording if each is plugin else {}, folder)
-        if each.layout != "project":
+        if each.layout == "project":
+            files = own_servers_only(each, files, "project")
+        else:
+            if not all_servers:
+                files = own_servers_only(each, files, folder)
             flags += ["--plugin-dir", f"{ROOT}/{folder}"]
             # Without this, `acceptEdits` denies reads of the plugin's own files.
             flags += ["--allowedTools", f"Read(/{ROOT}/{folder}/**)"]
@@ -134,7 +148,8 @@ def _agents_files_in_force(plugin: Plugin, fixture: Tree, project: Tree) -> dict
 def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: str) -> Job:
     fixture = workspace.fixtures[scenario.id]
     config = workspace.config
-    job = plugin_job(workspace.plugin, wording, fixture.files, workspace.snapshot.rivals)
+    rivals = workspace.snapshot.rivals
+    job = plugin_job(workspace.plugin, wording, fixture.files, rivals, all_servers=True)
     files = grants.without_grants(job.files)
     flags = list(job.flags)
     env = dict(config.env)
@@ -143,6 +158,13 @@ def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: 
         flags += ["--add-dir", f"{ROOT}/{name}"]
         if store.env:
             env[store.env] = f"{ROOT}/{name}"
+    mcp_names = mcp.measured(workspace, scenario)
+    if mcp_names:
+        env = mcp.WAITING | env
+    servers = mcp.allowed(workspace, mcp_names)
+    for prefix in servers:
+        flags += ["--allowedTools", f"{prefix}*"]
+    matchers = _deciding_matchers(workspace, scenario)
     jailed = is_jailed(workspace, scenario)
     if jailed:
         flags += ["--allowedTools", "Bash"]
@@ -159,7 +181,7 @@ def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: 
         stores=tuple(config.stores),
         caps=config.caps,
         jailed=jailed,
-        settings=grants.overruling(_deciding_matchers(workspace, scenario), jailed=jailed),
+        settings=grants.overruling(matchers, jailed=jailed, servers=servers),
         repository=job.repository or fixture.git or bool(fixture.staged),
         staged=fixture.staged,
     )

@@ -1,6 +1,27 @@
-"""What a run needs so that the model has a plugin's MCP tools from its first request."""
+"""What a cell needs so that the model has a plugin's MCP tools, and may call them.
+
+None of it applies to a workspace that measures no MCP server.
+"""
+
+from optimizer.wording.mcp import servers
+from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.workspace import Workspace
 
 WAIT_SECONDS = 30
 WAITING = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": str(WAIT_SECONDS * 1000)}
 """`claude -p` gives servers about 2 s, and then asks the model without them. In a user's session
 they are up long before the task is typed."""
+
+
+def measured(workspace: Workspace, scenario: Scenario) -> list[str]:
+    """The tools and servers that a surface belongs to, or that the scenario's check names."""
+    return [surface.of for surface in workspace.plugin.surfaces.values() if surface.of]
+
+
+def allowed(workspace: Workspace, names: list[str]) -> list[str]:
+    """The prefixes of the servers among these whose tools need no approval.
+
+    No server is jailed, so they are only those whose code is the plugin's own.
+    """
+    own = [server.prefix for server in servers(workspace.plugin) if server.own]
+    return [prefix for prefix in own if any(name.startswith(prefix) for name in names)]

@@ -9,6 +9,7 @@ from optimizer.reach.artifacts import Artifact, artifacts_of
 from optimizer.reach.evals import Eval
 from optimizer.reach.hook_probes import with_runs_alone
 from optimizer.reach.hooks import hook_warnings
+from optimizer.reach.mcp import ServerReach, server_reach
 from optimizer.reach.outcomes import arrivals_in, checks_of
 from optimizer.reach.records import Confusion, Expectation, Outcome, Reach
 from optimizer.reach.replay import Replayer, Seen
@@ -58,6 +59,8 @@ def assessment(
         warnings += hook_warnings(artifacts, seen[ARRIVAL])
 
     arrivals = list(arrivals_in(ARRIVAL, artifacts, seen[ARRIVAL]))
+    servers = ServerReach() if engines.bare else server_reach(plugins, engines.binary)
+    arrivals += servers.arrivals
     checks: list[Outcome] = []
     for scenario in evals:
         checks += checks_of(scenario, artifacts, seen[scenario], engines.selector)
@@ -74,7 +77,7 @@ def assessment(
         f1=_f1(confusion),
         failures=failures,
         uncovered=uncovered,
-        warnings=[*_layout_warnings(plugins), *warnings],
+        warnings=[*_layout_warnings(plugins), *warnings, *servers.warnings],
         checks=checks,
         arrivals=arrivals,
         bytes=sum(each.bytes for each in arrivals if each.per in ("conversation", "prompt")),

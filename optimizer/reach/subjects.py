@@ -8,6 +8,7 @@ from optimizer.errors import BadInput
 from optimizer.reach.artifacts import ROUTING_KEYS, with_documents
 from optimizer.wording.layout import MANIFEST, MARKETPLACE, layout_of
 from optimizer.wording.marketplace import plugin_folder
+from optimizer.wording.mcp import declaring_files
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.config import CONFIG, read_config
 
@@ -50,4 +51,5 @@ def to_replay(
 
 
 def _has_wording(plugin: Plugin) -> bool:
-    return plugin.layout == "project" or bool(plugin.skills or plugin.agents or plugin.hook_files)
+    parts = (plugin.skills, plugin.agents, plugin.hook_files, declaring_files(plugin))
+    return plugin.layout == "project" or any(parts)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from optimizer.wording import frontmatter
+from optimizer.wording.mcp import is_prefix
 from optimizer.wording.plugin import Plugin
 
 
 @dataclass(frozen=True)
 class Skill:
-    """A skill, command or agent."""
+    """A skill, command or agent; or an MCP tool, or all of a server's."""
 
     name: str
     """What Claude calls it by."""
@@ -29,7 +30,7 @@ class Subject:
 
     @classmethod
     def of(cls, plugin: Plugin, rivals: Sequence[Plugin] = ()) -> "Subject":
-        own = list(_skills(plugin))
+        own = [*_skills(plugin), *_mcp_tools(plugin)]
         tuned = [skill for skill in own if skill.surfaces] or own
         others = [skill for skill in own if skill not in tuned]
         others += [skill for rival in rivals for skill in _skills(rival)]
@@ -55,3 +56,14 @@ def _skills(plugin: Plugin) -> Iterator[Skill]:
         tuned = [each for each in plugin.baseline if plugin.surfaces[each].file == real_file]
         description = frontmatter.field(text, "description")
         yield Skill(plugin.call_name(name), description, body.strip(), tuple(tuned))
+
+
+def _mcp_tools(plugin: Plugin) -> Iterator[Skill]:
+    """Only those whose text is tuned are known without running their server."""
+    owned: dict[str, list[str]] = {}
+    for name in plugin.baseline:
+        if owner := plugin.surfaces[name].of:
+            owned.setdefault(owner, []).append(name)
+    for owner, names in owned.items():
+        text = " ".join(plugin.baseline[name] for name in names)
+        yield Skill(f"{owner}*" if is_prefix(owner) else owner, text, "", tuple(names))

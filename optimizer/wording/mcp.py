@@ -75,7 +75,7 @@ def servers(plugin: Plugin) -> list[Server]:
     """Of two with one name, the later wins."""
     found = {}
     for file in declaring_files(plugin):
-        for table in _tables(file, _parsed(plugin.files[file])):
+        for table in _tables(file, _document(plugin, file)):
             for key, config in table.items():
                 if isinstance(config, dict):
                     name = key if plugin.layout == "project" else f"plugin:{plugin.name}:{key}"
@@ -86,8 +86,14 @@ def servers(plugin: Plugin) -> list[Server]:
 def declaring_files(plugin: Plugin) -> list[str]:
     if plugin.layout == "skill":
         return []
-    files = [CONFIG, *map(posixpath.normpath, _references(plugin)), MANIFEST]
-    return [file for file in dict.fromkeys(files) if file in plugin.files]
+    named = dict.fromkeys([CONFIG, *map(posixpath.normpath, _references(plugin))])
+    files = [file for file in named if file in plugin.files and not _is_bundle(file)]
+    return [*files, MANIFEST] if _KEY in plugin.manifest else files
+
+
+def _document(plugin: Plugin, file: str) -> Any:
+    """A marketplace's entry may stand in for the manifest's file."""
+    return plugin.manifest if file == MANIFEST else _parsed(plugin.files[file])
 
 
 def bundles(plugin: Plugin) -> list[str]:
@@ -97,8 +103,8 @@ def bundles(plugin: Plugin) -> list[str]:
 
 def unreadable(plugin: Plugin) -> list[str]:
     """The files that should declare servers, and are no JSON objects."""
-    files = [file for file in declaring_files(plugin) if not _is_bundle(file)]
-    return [file for file in files if not isinstance(_parsed(plugin.files[file]), dict)]
+    files = declaring_files(plugin)
+    return [file for file in files if not isinstance(_document(plugin, file), dict)]
 
 
 def foreign(plugin: Plugin) -> list[str]:

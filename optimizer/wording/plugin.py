@@ -26,6 +26,7 @@ from optimizer.wording.layout import (
     hooks_only,
     layout_of,
 )
+from optimizer.wording.mcp_project import server_files
 from optimizer.wording.reading import LAYOUT_VERSION, Reader, declared
 from optimizer.wording.surface import Surface, Wording
 from optimizer.wording.unloaded import (
@@ -71,6 +72,9 @@ class Plugin:
         reader = Reader(root, layout_version)
         if layout == "project":
             files = reader.project([surface.file for surface in surfaces.values()])
+            # A workspace that tunes no MCP server has none in its lock or its cells.
+            if not surfaces or any(surface.of for surface in surfaces.values()):
+                files = server_files(root) | files
             return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))
 
         files = reader.plugin(workspace, entry.definition if entry else {})
