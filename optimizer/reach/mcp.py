@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from optimizer.reach.records import Arrival
+from optimizer.reach.records import Arrival, Outcome
 from optimizer.rehearsal.mcp_probe import ask_servers
 from optimizer.wording import mcp
 from optimizer.wording.mcp import Served, Server
@@ -72,7 +72,8 @@ def _arrivals(server_path: str, server: Server, served: Served) -> Iterator[Arri
 
 
 def _arrival(path: str, cause: str, detail: str, sees: str, size: int) -> Arrival:
-    return Arrival("arrival", "arrival", path, True, "claude-code", cause, detail, "", sees, size)
+    outcome = Outcome("arrival", "arrival", path, True, "claude-code", cause, detail, fix="")
+    return Arrival(**vars(outcome), sees=sees, bytes=size, per="conversation")
 
 
 def _lost(path: str, cause: str, detail: str, fix: str) -> Arrival:
