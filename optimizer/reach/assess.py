@@ -9,7 +9,7 @@ from optimizer.reach.artifacts import Artifact, artifacts_of
 from optimizer.reach.evals import Eval
 from optimizer.reach.hook_probes import with_runs_alone
 from optimizer.reach.hooks import hook_warnings
-from optimizer.reach.mcp import ServerReach, server_reach
+from optimizer.reach.mcp import server_reach
 from optimizer.reach.outcomes import arrivals_in, checks_of
 from optimizer.reach.records import Confusion, Expectation, Outcome, Reach
 from optimizer.reach.replay import Replayer, Seen
@@ -28,6 +28,7 @@ class Engines:
     bare: bool = False
     probes_hooks: bool = True
     """Without it, what is said of hooks holds only for those that run before the first reply."""
+    probes_servers: bool = True
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class StandingLosses:
 
 def standing_losses(plugins: Sequence[Plugin], binary: Path) -> StandingLosses:
     """One replay, with no trigger evals."""
-    result = assessment(plugins, [], Engines(binary, jobs=1, probes_hooks=False))
+    tunes_a_server = any(surface.of for surface in plugins[0].surfaces.values())
+    engines = Engines(binary, jobs=1, probes_hooks=False, probes_servers=tunes_a_server)
+    result = assessment(plugins, [], engines)
     return StandingLosses(result.bytes, result.warnings, result.failures)
 
 
@@ -59,7 +62,8 @@ def assessment(
         warnings += hook_warnings(artifacts, seen[ARRIVAL])
 
     arrivals = list(arrivals_in(ARRIVAL, artifacts, seen[ARRIVAL]))
-    servers = ServerReach() if engines.bare else server_reach(plugins, engines.binary)
+    probed = plugins if engines.probes_servers and not engines.bare else []
+    servers = server_reach(probed, engines.binary)
     arrivals += servers.arrivals
     checks: list[Outcome] = []
     for scenario in evals:

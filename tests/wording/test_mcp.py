@@ -84,12 +84,13 @@ def test_a_project_brings_its_server_and_nothing_else(tmp_path, remote):
 def test_reach_names_each_loss(tmp_path, remote):
     servers = {
         "studio": declared("main.py"),
-        "loaded": declared("main.py", alwaysLoad=True),
+        "loaded": declared("twin.py", alwaysLoad=True),
         "broken": declared("broken.py"),
         "far": remote,
     }
     write(tmp_path / MANIFEST, {"name": "art"})
     write(tmp_path / ".mcp.json", servers)
+    write(tmp_path / "twin.py", "import main\n")
     write(tmp_path / "broken.py", "import no_such_module\n")
     bare_server(
         tmp_path / "main.py",
