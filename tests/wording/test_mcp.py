@@ -72,7 +72,7 @@ def test_only_a_text_whose_change_arrives_is_offered(tmp_path, remote):
 def test_a_project_brings_its_server_and_nothing_else(tmp_path, remote):
     servers = {"studio": declared("tools/main.py", root=""), "far": remote}
     write(tmp_path / ".mcp.json", {"mcpServers": servers})
-    bare_server(tmp_path / "tools/main.py", "serve(None, {'hang': 'Hangs a picture.'})")
+    bare_server(tmp_path / "tools/main.py", "serve('', {'hang': 'Hangs a picture.'})")
     write(tmp_path / "tools/.env", "KEY=1\n")
     write(tmp_path / "app.py", "print()\n")
     assert set(Plugin.read(tmp_path).files) == {".mcp.json", "tools/main.py", "tools/bare.py"}
