@@ -12,7 +12,7 @@ from optimizer.wording.mcp import declaring_files
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.config import CONFIG, read_config
 
-_SIGNS_OF_A_PLUGIN = (MANIFEST, MARKETPLACE, "SKILL.md", "skills")
+_SIGNS_OF_A_PLUGIN = (MANIFEST, MARKETPLACE, "SKILL.md", "skills", ".agents/skills")
 
 
 def subjects(here: Path, given: Sequence[Path]) -> list[Plugin]:
