@@ -15,6 +15,7 @@ from optimizer.reach.review import review
 from optimizer.reach.selector import ALL_KEYS, Selector
 from optimizer.reach.subjects import to_replay
 from optimizer.report.reach import junit as junit_xml
+from optimizer.wording.mcp import SERVER_NOTICE, servers
 from optimizer.wording.plugin import HOOK_NOTICE
 
 __all__ = ["Reach", "Usage", "reach", "usage"]
@@ -63,6 +64,8 @@ def reach(
     plugins = to_replay(Path(workspace), paths(plugin), routing.keys)
     if progress is not None and any(each.hook_files for each in plugins):
         progress.say(HOOK_NOTICE)
+    if progress is not None and any(server.own for each in plugins for server in servers(each)):
+        progress.say(SERVER_NOTICE)
     engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
     result = assessment(plugins, evals, engines, strict=strict)
     if junit:

@@ -48,6 +48,8 @@ def _cause(server: Server, status: str | None, transcript: Transcript) -> str:
         return f"Claude Code did not load it {one_line(str(errors), 200)}".strip()
     log = transcript.changes[_LOG].text if _LOG in transcript.changes else ""
     about_it = rf'MCP server \\?"{re.escape(server.name)}\\?":? '
+    if re.search(rf"{about_it}Connection failed.*ENOENT", log):
+        return f"its command, {one_line(str(server.config['command']))}, was not found"
     for start in ("Server stderr: ", "Connection failed"):
         said = re.findall(rf"{about_it}{start}(.*)", log)
         if said:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import posixpath
 import re
@@ -22,6 +23,8 @@ ONLY_NAMES = (
     'the MCP server "{}" sends no instructions, so Claude sees only the names of its tools '
     'until it searches for one; give it instructions, or set "alwaysLoad": true for it'
 )
+SERVER_NOTICE = "The plugin's MCP servers will now run, as you, in a new folder and HOME."
+CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh")
 _KEY = "mcpServers"
 _ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)(?::-[^}]*)?\}?/?")
 
@@ -150,26 +153,31 @@ def _tables(file: str, document: Any) -> list[dict[str, Any]]:
     return [table for table in _listed(declared) if isinstance(table, dict)]
 
 
-def named_paths(config: Mapping[str, Any]) -> Iterator[str]:
-    """The words of a server's command line, as paths from the plugin's or project's folder."""
+def programs(config: Mapping[str, Any]) -> Iterator[str]:
+    """The files that a server's command line may run, from the plugin's or project's folder."""
+    words: list[str] = []
     for argument in (config.get("command"), *_listed(config.get("args"))):
         if isinstance(argument, str):
             bare = _ROOT_VARIABLE.sub("", argument)
-            for word in dict.fromkeys([bare, *re.split(r"""[\s"'=;&]+""", bare)]):
-                yield posixpath.normpath(word)
+            words += dict.fromkeys([bare, *re.split(r"""[\s"'=;&]+""", bare)])
+    pairs = list(itertools.pairwise(["", *words]))
+    folders = [word for before, word in pairs if before in ("--directory", "--project", "cd")]
+    names = ["pyproject.toml"] if folders else []
+    for before, word in pairs:
+        if before == "-m":
+            module = word.replace(".", "/")
+            names += [f"{module}.py", f"{module}/__main__.py"]
+        elif word.endswith(CODE_SUFFIXES) or not before:
+            names.append(word)
+    for name in names:
+        yield posixpath.normpath(posixpath.join(*folders[:1], name))
 
 
 def _is_own(config: Mapping[str, Any], plugin: Plugin) -> bool:
     if "command" not in config:
         return False
-    if "CLAUDE_PLUGIN_ROOT" in json.dumps(config):
-        return True
-    for path in named_paths(config):
-        module = path.replace(".", "/")
-        spellings = (path, f"{module}.py", f"{module}/__main__.py")
-        if any(spelling in plugin.files for spelling in spellings):
-            return True
-    return False
+    names_the_plugin = "CLAUDE_PLUGIN_ROOT" in json.dumps(config)
+    return names_the_plugin or any(path in plugin.files for path in programs(config))
 
 
 def own_servers_only(plugin: Plugin, installed: Tree, folder: str) -> dict[str, File]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from optimizer.errors import BadInput
 from optimizer.files.tree import File, moved, read_file, read_tree
-from optimizer.wording.mcp import CONFIG, named_paths
+from optimizer.wording.mcp import CODE_SUFFIXES, CONFIG, programs
 
 _FILE_NAME = re.compile(r"[\w][\w./-]*\.\w+")
 _IMPORT = re.compile(r"^\s*(?:from|import) +(\w+)", re.MULTILINE)
@@ -23,13 +23,13 @@ def server_files(root: Path) -> dict[str, File]:
     if not (root / CONFIG).is_file():
         return {}
     files = {CONFIG: read_file(root / CONFIG)}
-    programs = list(_programs(files[CONFIG]))
-    wanted = list(programs)
+    started = list(_programs(files[CONFIG]))
+    wanted = list(started)
     for name in wanted:  # The list grows as it is read.
         if name in files or not _is_shareable_file(root, name):
             continue
         folder = posixpath.dirname(name)
-        takes_folder = name in programs or name.endswith("/__init__.py")
+        takes_folder = name in started or name.endswith("/__init__.py")
         # Where a folder is too large to copy, the server's failure to start is reported later.
         with contextlib.suppress(BadInput):
             files[name] = read_file(root / name)
@@ -37,7 +37,7 @@ def server_files(root: Path) -> dict[str, File]:
                 tree = read_tree(root / folder, skip=lambda path: _stays_behind(root, path))
                 copies = {path: File(file.data, file.executable) for path, file in tree.items()}
                 files |= moved(copies, folder)
-            elif name.endswith((".py", ".js", ".mjs", ".cjs", ".ts")):
+            elif name.endswith(CODE_SUFFIXES):
                 wanted += _named_in(files[name].data.decode(errors="replace"))
     return files
 
@@ -45,9 +45,7 @@ def server_files(root: Path) -> dict[str, File]:
 def _programs(config: File) -> Iterator[str]:
     with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         for server in json.loads(config.data)["mcpServers"].values():
-            for path in named_paths(server):
-                module = path.replace(".", "/")
-                yield from (path, f"{module}.py", f"{module}/__main__.py")
+            yield from programs(server)
 
 
 def _named_in(code: str) -> Iterator[str]:

@@ -15,6 +15,7 @@ from optimizer.rehearsal.server import Reply, say, use
 from optimizer.rehearsal.standin import StandIn
 from optimizer.wording.kinds import all_kinds
 from optimizer.wording.kinds.base import Discovery
+from optimizer.wording.mcp import servers as servers_of
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.lock import open_locked
 from tests.support import BINARY, configure, make_workspace, wordopt, write
@@ -52,8 +53,7 @@ def test_only_a_text_whose_change_arrives_is_offered(tmp_path, remote):
         tmp_path / "main.py",
         "import json, pathlib\n"
         "texts = json.loads(pathlib.Path(__file__).with_name('texts.json').read_text())\n"
-        "fragile = 'Sells a picture for %s pounds.'.replace('%s', '%s')\n"
-        "texts['sell'] = fragile + '' * len(fragile % 1)\n"
+        "texts['sell'] = 'Sells a picture that hangs here.'.format()\n"
         "texts['count'] = ' '.join(['Counts', 'the', 'pictures.'])\n"
         "serve(f'Use it for <art>.\\n## Rooms\\nThere are {len(texts)} rooms.', texts)",
     )
@@ -81,11 +81,34 @@ def test_a_project_brings_its_server_and_nothing_else(tmp_path, remote):
     assert "sends no instructions, so Claude sees only the names" in warnings
 
 
+@pytest.mark.parametrize(
+    ("command", "is_own"),
+    [
+        ("uv --directory tools run main.py", True),
+        ("uv run --project=tools studio", True),
+        ("python -m tools.main", True),
+        ("node ${CLAUDE_PROJECT_DIR:-.}/tools/main.py", True),
+        ("./tools/start", True),
+        ("npx some-server tools/data.json", False),
+        ("python ../elsewhere.py", False),
+    ],
+)
+def test_a_project_s_server_is_its_own_if_it_runs_the_project_s_code(tmp_path, command, is_own):
+    for name in ("main.py", "pyproject.toml", "start", "data.json", "../../elsewhere.py"):
+        write(tmp_path / "project/tools" / name, "\n")
+    program, *arguments = command.split()
+    config = {"mcpServers": {"studio": {"command": program, "args": arguments}}}
+    plugin = Plugin.read(write(tmp_path / "project/.mcp.json", config).parent)
+    assert [server.own for server in servers_of(plugin)] == [is_own]
+    assert ("tools/main.py" in plugin.files) == is_own
+
+
 def test_reach_names_each_loss(tmp_path, remote):
     servers = {
         "studio": declared("main.py"),
         "loaded": declared("twin.py", alwaysLoad=True),
         "broken": declared("broken.py"),
+        "missing": {"command": "${CLAUDE_PLUGIN_ROOT}/missing"},
         "far": remote,
     }
     write(tmp_path / MANIFEST, {"name": "art"})
@@ -110,8 +133,10 @@ def test_reach_names_each_loss(tmp_path, remote):
         "loaded/c": (False, "mcp-text-cut"),
         "loaded/d": (False, "mcp-no-description"),
         "broken": (False, "mcp-server-failed"),
+        "missing": (False, "mcp-server-failed"),
     }
     assert "No module named 'no_such_module'" in arrivals["broken"]["detail"]
+    assert arrivals["missing"]["detail"].endswith("missing, was not found")
     assert any("is remote" in warning for warning in result["warnings"])
 
 
