@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from optimizer.errors import BadInput
-from optimizer.wording import frontmatter, splice
+from optimizer.wording import frontmatter, spelling, splice
 from optimizer.wording.kinds.base import Discovery, Found, Shown, SurfaceKind
 from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import NotFound, Place, Surface, arrives, slug
+from optimizer.wording.surface import MASK, NotFound, Place, Surface, arrives, slug
 
 LISTING_CHARACTERS = 1536
 """Claude Code cuts a skill's entry in its listing here."""
@@ -68,7 +68,9 @@ class ListedField(OwnedKind):
             )
 
         def encode(new: str) -> str:
-            return f"{self.name}: {frontmatter.scalar(new)}\n" if new else ""
+            if new == MASK:  # Locks hold this spelling, whatever the author's style is.
+                return spelling.on_one_line(text, self.name, new)
+            return spelling.like_the_author(text, span, self.name, new) if new else ""
 
         return Place(*span, frontmatter.field(text, self.name), encode)
 
