@@ -33,7 +33,8 @@ from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 
-_MILD_LOSSES = ("angle-brackets", "description-too-long")
+_MILD_LOSSES = ("description-too-long", "switched-off")
+"""A cell gets none of the settings that switch a skill off, so it can be tuned all the same."""
 
 
 def check(root: Path, progress: Progress) -> list[Gate]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
-from optimizer.files.tree import LITTER, File
+from optimizer.files.tree import LITTER, File, read_file
 from optimizer.reach.hook_events import checked_hooks
 from optimizer.wording import frontmatter
 from optimizer.wording.hooks import Hook
@@ -19,6 +19,8 @@ from optimizer.wording.plugin import Plugin
 ROUTING_KEYS = ("triggers", "agents", "modes")
 """Claude Code does not act on these, so the selector does."""
 Kind = Literal["skill", "command", "agent", "instructions", "hook", "file"]
+SKILL_FILE = re.compile(r"(?i)skills?(?:\.(?:md|markdown|mdx|txt))+")
+"""SKILL.md, and the names that are given to it by mistake."""
 _MAX_FOLDERS = 5000
 _MAX_OUTLINED_FOLDERS = 200
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
@@ -85,7 +87,22 @@ def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -
             file = document(Path(folder, name), routing_keys)
             if file is not None:
                 files.setdefault(str(here / name), file)
+            elif _may_be_astray(Path(folder, name), here):
+                files.setdefault(str(here / name), read_file(Path(folder, name)))
     return replace(plugin, files=files)
+
+
+def _may_be_astray(path: Path, folder: PurePosixPath) -> bool:
+    """Whether it is near where Claude Code looks, under a name that suggests it should load."""
+    if folder.parts in ((), (".claude",)) and path.name.lower() == "claude.md":
+        suggestive = True
+    elif folder.parts in ((".claude", "agent"), (".claude", "command")):
+        suggestive = path.suffix == ".md"
+    else:
+        is_near = folder.parts[:1] in ((".claude",), (".agents",))
+        in_worktree = folder.parts[1:2] == ("worktrees",)
+        suggestive = is_near and not in_worktree and bool(SKILL_FILE.fullmatch(path.name))
+    return suggestive and path.is_file() and path.stat().st_size < MAX_TEXT_BYTES
 
 
 def document(path: Path, routing_keys: Sequence[str]) -> File | None:

@@ -9,6 +9,7 @@ from optimizer.reach.artifacts import Artifact, artifacts_of
 from optimizer.reach.evals import Eval
 from optimizer.reach.hook_probes import with_runs_alone
 from optimizer.reach.hooks import hook_warnings
+from optimizer.reach.listing import remarks
 from optimizer.reach.mcp import server_reach
 from optimizer.reach.outcomes import arrivals_in, checks_of
 from optimizer.reach.records import Confusion, Expectation, Outcome, Reach
@@ -137,6 +138,7 @@ def _layout_warnings(plugins: Sequence[Plugin]) -> Iterator[str]:
 
 def _warnings(artifacts: Sequence[Artifact], seen: Seen, selector: Selector) -> Iterator[str]:
     for artifact in artifacts:
+        yield from remarks(artifact, seen)
         if not artifact.routed:
             continue
         yield from selector.loose_cues(artifact)

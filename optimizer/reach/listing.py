@@ -2,31 +2,44 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from optimizer.files.text import one_line
 from optimizer.reach.artifacts import Artifact
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import Placement, left_out
+from optimizer.reach.switches import USER_ONLY
+from optimizer.reach.unreadable import NO_DESCRIPTION, cut_short, why_no_description
 from optimizer.wording import frontmatter
-from optimizer.wording.lint import LISTING_CHARACTERS
-from optimizer.wording.surface import arrives
+from optimizer.wording.kinds.owned import LISTING_CHARACTERS, is_listed
+from optimizer.wording.layout import MANIFEST
 
 UNREAD = "not-read"
-_NO_DESCRIPTION = "it has no description"
-_MEANT_AS_FRONTMATTER = re.compile(r"(?s)---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)")
-_DESCRIPTION = re.compile(
-    r"(?m)^description:[ \t]*(?P<first>.*)\n(?P<indented>(?:[ \t]+.*\n|\n)*)(?P<next>.*)"
-)
-_QUOTED = re.compile(r"""(?s)"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
-_KEY_OR_COMMENT = re.compile(r"[\w-]+:(\s|$)|#")
+
+
+def _names(artifact: Artifact) -> Iterator[str]:
+    """Claude Code respells some names, and puts an agent's subfolders into its name."""
+    yield artifact.name
+    yield re.sub(r"[^\w:-]", "-", artifact.name)
+    yield artifact.name.removesuffix(":SKILL")
+    plugin = artifact.plugin
+    if artifact.kind == "agent":
+        subfolders = artifact.file.split("/")[1:-1]
+        yield plugin.call_name(":".join([*subfolders, artifact.name.rpartition(":")[2]]))
+    elif artifact.file == "skills/SKILL.md":
+        yield plugin.call_name(frontmatter.field(artifact.text, "name"))
 
 
 def listed_as(artifact: Artifact, seen: Seen) -> str | None:
     """As much of its description as arrived, or None if it is not listed."""
-    if artifact.kind != "agent":
-        return seen.request.skills.get(artifact.name)
-    listed = seen.request.agents.get(artifact.name)
-    return None if listed is None else re.sub(r" \(Tools: [^()]*\)$", "", listed)
+    listing = seen.request.agents if artifact.kind == "agent" else seen.request.skills
+    listed = next((listing[name] for name in _names(artifact) if name in listing), None)
+    if listed is None and " " in artifact.name:
+        # A name with a space cannot be told from a description's bullet without knowing it.
+        entry = rf"(?m)^- {re.escape(artifact.name)}(?: \([^)]*\))?(?:: (.*))?$"
+        found = re.search(entry, seen.request.context)
+        listed = (found[1] or "") if found else None
+    return None if listed is None else re.sub(r" \(Tools: .*\)$", "", listed)
 
 
 def unread(artifact: Artifact) -> Placement:
@@ -35,92 +48,110 @@ def unread(artifact: Artifact) -> Placement:
     return left_out(UNREAD, f"it arrives only after a file under {wanted} is read", fix)
 
 
+def _keys(artifact: Artifact) -> tuple[str, ...]:
+    return ("description",) if artifact.kind == "agent" else ("description", "when_to_use")
+
+
+def _wanted(artifact: Artifact) -> str:
+    parts = [frontmatter.field(artifact.text, key) for key in _keys(artifact)]
+    return " - ".join(filter(None, parts))
+
+
 def listing_loss(artifact: Artifact, seen: Seen) -> Placement | None:
-    if str(artifact.fields.get("disable-model-invocation")).lower() == "true":
-        fix = "remove `disable-model-invocation: true`"
-        return left_out("model-invocation-disabled", "it is not listed", fix)
-    parts = [frontmatter.field(artifact.text, key) for key in ("description", "when_to_use")]
-    wanted = " - ".join(filter(None, parts))
-    if loss := _frontmatter_loss(artifact.text, wanted):
-        return loss
-
     listed = listed_as(artifact, seen)
-    if listed is None and artifact.values("paths"):
+    if not _description_arrived(artifact, listed):
+        return _why_missing(artifact, listed, seen)
+    for key in _keys(artifact):
+        if loss := cut_short(artifact.text, key, listed or ""):
+            return loss
+    return seen.switches.denied(artifact)
+
+
+def _description_arrived(artifact: Artifact, listed: str | None) -> bool:
+    if not listed:
+        return False
+    if wanted := _wanted(artifact):
+        return is_listed(wanted, listed)
+    # Our reader found none. What is listed may be one all the same, or the body's first line.
+    block = frontmatter.block(artifact.text)
+    first_words = " ".join(listed.split()[:3])
+    return bool(block and re.search(rf"description:\W*{re.escape(first_words)}", block[1]))
+
+
+def _why_missing(artifact: Artifact, listed: str | None, seen: Seen) -> Placement | None:
+    if artifact.kind != "agent":
+        if listed is None and frontmatter.is_on(artifact.text, "disable-model-invocation"):
+            fix = "remove `disable-model-invocation: true`"
+            return left_out(USER_ONLY, "it is not listed", fix)
+        if not listed and (loss := seen.switches.overridden(artifact)):
+            return loss
+    loss = seen.switches.denied(artifact) or why_no_description(artifact.text)
+    if loss:
+        return loss
+    if listed is None and artifact.kind != "agent" and artifact.values("paths"):
         return unread(artifact)
-    if not wanted and artifact.kind == "command":
-        return None
-    if not wanted:
-        return left_out("no-description", _NO_DESCRIPTION, "add `description:` to its frontmatter")
-    if listed is None:
-        fix = "see what `claude plugin validate` says"
-        return left_out("not-listed", "Claude Code does not list it", fix)
-    if not arrives(wanted, listed):
-        return _why_cut(artifact, wanted, seen)
-
-    line = re.search(rf"(?m)^- {re.escape(artifact.name)}[: ].*", seen.request.context)
-    if re.search("[<>]", wanted) and line and re.search("&[lg]t;", line[0]):
-        fix = "use words in place of < and >"
-        return left_out("angle-brackets", "< and > are shown as &lt; and &gt;", fix)
-    return None
+    if not _wanted(artifact):
+        loss = cut_short(artifact.text, "description", "")
+        if loss or artifact.kind == "command":
+            return loss
+        return left_out("no-description", NO_DESCRIPTION, "add `description:` to its frontmatter")
+    return _why_unlisted(artifact) if listed is None else _why_cut(artifact, listed, seen)
 
 
-def _why_cut(artifact: Artifact, wanted: str, seen: Seen) -> Placement:
+def _why_unlisted(artifact: Artifact) -> Placement:
+    plugin = artifact.plugin
+    if artifact.file in plugin.skipped:
+        detail = f"a plugin's {artifact.kind} is not loaded through a link"
+        return left_out("behind-a-link", detail, "put the file itself there")
+    if artifact.kind == "agent" and plugin.layout == "project" and not artifact.fields.get("name"):
+        return left_out(
+            "no-name", "a project's agent needs a name", "add `name:` to its frontmatter"
+        )
+    if artifact.kind != "skill" and f"{artifact.kind}s" in plugin.manifest:
+        detail = f"`{artifact.kind}s` in {MANIFEST} replaces its folder, and does not name it"
+        return left_out("not-in-manifest", detail, f'add "./{artifact.file}" there')
+    above = posixpath.dirname(posixpath.dirname(artifact.file))
+    if f"{above}/SKILL.md" in plugin.files and plugin.layout == "plugin":
+        detail = f"{above}/SKILL.md makes all of {above}/ one skill"
+        return left_out("misplaced", detail, "move that file into a folder of its own")
+    if artifact.file == ".claude/skills/SKILL.md":
+        return left_out("misplaced", "a skill needs a folder of its own", "move it into one")
+    fix = "see what `claude plugin validate` says"
+    return left_out("not-listed", "Claude Code does not list it", fix)
+
+
+def _why_cut(artifact: Artifact, listed: str, seen: Seen) -> Placement:
     short_name = artifact.name.rpartition(":")[2]
     namesake = artifact.plugin.commands.get(short_name, artifact.file)
-    if namesake != artifact.file:
+    if namesake != artifact.file and artifact.kind != "agent":
         detail = f"{namesake} is listed under its name"
         return left_out("shadowed-by-command", detail, "rename or remove that command")
+    wanted = _wanted(artifact)
+    if listed and not listed.endswith("…"):
+        detail = f'the model sees another text under its name: "{one_line(listed, 60)}"'
+        fix = "look for another file of that name, and for control characters in this one"
+        return left_out("other-text", detail, fix)
+    if listed and (limit := seen.switches.setting("skillListingMaxDescChars")):
+        detail = f"{len(wanted):,} characters, of which {limit} leaves {len(listed):,}"
+        return left_out("description-too-long", detail, "shorten it, or raise that setting")
     if len(wanted) > LISTING_CHARACTERS:
         detail = f"{len(wanted):,} characters, of which the model sees {LISTING_CHARACTERS:,}"
         fix = "shorten it, with `when_to_use`, to 1,024 characters"
         return left_out("description-too-long", detail, fix)
     count = len(seen.request.skills)
     detail = f"with {count} skills the listing is full, so its description is dropped or cut"
-    return left_out("listing-full", detail, "shorten the other descriptions, or remove skills")
+    fix = "shorten the other descriptions, or remove skills"
+    if budget := seen.switches.setting("skillListingBudgetFraction"):
+        fix += f", or raise {budget}"
+    return left_out("listing-full", detail, fix)
 
 
-def _frontmatter_loss(text: str, parsed: str) -> Placement | None:
-    """Compares what was plainly meant with what Claude Code's parser makes of it."""
-    source = text.lstrip("\ufeff").replace("\r\n", "\n")
-    if re.match(r"\s+---\s*\n", source):
-        fix = "make `---` the file's first line"
-        return left_out("blank-line-before-frontmatter", _NO_DESCRIPTION, fix)
-    if "\0" in source:
-        return left_out("not-utf-8", _NO_DESCRIPTION, "save the file as UTF-8")
-    meant = _MEANT_AS_FRONTMATTER.match(source)
-    if meant:
-        return _description_loss(meant[1], parsed)
-    if source.startswith("---"):
-        fix = "end the frontmatter with a `---` line"
-        return left_out("unclosed-frontmatter", _NO_DESCRIPTION, fix)
-    return None
-
-
-def _description_loss(block: str, parsed: str) -> Placement | None:
-    entry = _DESCRIPTION.search(block)
-    if entry is None:
-        return None
-    sees = f'the model sees "{one_line(parsed, 60)}"' if parsed else _NO_DESCRIPTION
-    if "---" in block and ("---" in entry[0] or not parsed):
-        detail = f"`---` ends the frontmatter even in mid-line: {sees}"
-        return left_out("dashes-end-frontmatter", detail, "replace --- with a dash or a comma")
-
-    value = f"{entry['first']} {entry['indented']}".strip()
-    if parsed:
-        unquoted = not value.startswith(('"', "'", "|", ">"))
-        if unquoted and re.search(r"\s#", value) and not arrives(value, parsed):
-            detail = f"` #` starts a comment: {sees}"
-            return left_out("yaml-comment", detail, "put the description in double quotes")
-        return None
-
-    # Nothing was parsed, so find what broke the YAML.
-    if value.startswith(("'", '"')) and not _QUOTED.fullmatch(value):
-        fix = "close the description's quote, and escape those inside it"
-        return left_out("unclosed-quote", sees, fix)
-    if entry["next"] and not _KEY_OR_COMMENT.match(entry["next"]):
-        fix = "indent the description's later lines by two spaces"
-        return left_out("unindented-line", sees, fix)
-    if value:
-        fix = "put each value that holds `: ` in double quotes"
-        return left_out("invalid-frontmatter", sees, fix)
-    return None
+def remarks(artifact: Artifact, seen: Seen) -> Iterator[str]:
+    """What its author should know about a description that arrives."""
+    if artifact.kind not in ("skill", "command", "agent"):
+        return
+    line = re.search(rf"(?m)^- {re.escape(artifact.name)}[: ].*", seen.request.context)
+    if re.search("[<>]", _wanted(artifact)) and line and re.search("&[lg]t;", line[0]):
+        yield f"{artifact.path}: it arrives whole, with < and > shown as &lt; and &gt;"
+    if artifact.kind == "agent" and line and artifact.fields.get("when_to_use"):
+        yield f"{artifact.path}: an agent's `when_to_use` is not listed; put it in the description"

@@ -10,6 +10,7 @@ from optimizer.reach.hooks import hook_placement, later_notes
 from optimizer.reach.listing import UNREAD, listed_as, listing_loss, unread
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import Placement, left_out
+from optimizer.reach.strays import stray
 from optimizer.wording.surface import arrives
 
 __all__ = ["BARE", "UNREAD", "listed_as", "placement"]
@@ -38,12 +39,20 @@ def placement(artifact: Artifact, seen: Seen, artifacts: Sequence[Artifact]) -> 
     if through_hook:
         return through_hook
     if artifact.kind == "instructions":
-        return unread(artifact)
-    return left_out(
+        return _why_not_loaded(artifact, seen)
+    return stray(artifact, seen, artifacts) or left_out(
         "not-referenced",
         "nothing loads it or names it",
         f"import it from CLAUDE.md with @{artifact.file}, or print it from a SessionStart hook",
     )
+
+
+def _why_not_loaded(artifact: Artifact, seen: Seen) -> Placement:
+    """Instructions with text in them are always due, unless they wait for a file to be read."""
+    at_the_top = artifact.file.startswith(".claude/") or "/" not in artifact.file
+    has_text = re.sub(r"(?s)<!--.*?-->", "", artifact.body).strip()
+    due = at_the_top and has_text and not artifact.values("paths")
+    return (seen.switches.excluded() if due else None) or unread(artifact)
 
 
 def _in_instructions(artifact: Artifact, seen: Seen) -> bool:

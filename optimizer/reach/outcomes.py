@@ -10,6 +10,8 @@ from optimizer.reach.losses import UNREAD, listed_as, placement
 from optimizer.reach.records import Arrival, Expectation, Outcome
 from optimizer.reach.replay import Seen
 from optimizer.reach.selector import ANY_CUE, Placement, Selector, left_out
+from optimizer.reach.strays import stray
+from optimizer.reach.switches import USER_ONLY
 
 _DEFAULT_TIER = {"expect": "selected", "absent": "must_load"}
 _NOWHERE = left_out(
@@ -29,12 +31,12 @@ def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Seen) -> It
     """Whether each description and note arrives whole, and what it costs."""
     for artifact in artifacts:
         imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
-        if artifact.kind == "file" and not imported:
+        if artifact.kind == "file" and not imported and not stray(artifact, seen, artifacts):
             continue
         placed = placement(artifact, seen, artifacts)
         sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
         # A command may be meant for the user alone.
-        users_own = artifact.kind == "command" and placed.cause == "model-invocation-disabled"
+        users_own = artifact.kind == "command" and placed.cause == USER_ONLY
         passed = placed.cause in ("", UNREAD) or users_own
         if artifact.kind == "hook" and not seen.bare:
             result = heard(artifact, seen, artifacts)

@@ -18,6 +18,7 @@ from optimizer.reach.evals import Eval
 from optimizer.reach.hook_causes import why_blocked
 from optimizer.reach.hook_events import OPENING_EVENTS
 from optimizer.reach.selector import glob_fits
+from optimizer.reach.switches import Switches
 from optimizer.rehearsal.probe import converse
 from optimizer.rehearsal.provoke import Provoked
 from optimizer.rehearsal.request import Request
@@ -37,6 +38,8 @@ class Seen:
     alone: Mapping[Artifact, Provoked] = field(default_factory=dict)
     """The runs of hooks that were also run alone."""
 
+    switches: Switches = field(default_factory=Switches)
+
     @cached_property
     def instructions(self) -> dict[str, str]:
         return {
@@ -55,7 +58,7 @@ class Seen:
 
     @property
     def bare(self) -> bool:
-        return not any(tool.get("name") == "Skill" for tool in self.request.body.get("tools", ()))
+        return "Skill" not in self.request.tools and not self.switches.deny_every_skill
 
     @property
     def loaded(self) -> set[str]:
@@ -74,6 +77,8 @@ class Replayer:
         self._artifacts = artifacts
         self._flags = tuple(flags)
         self._job = plugin_job(replace(plugins[0], surfaces={}), {}, rivals=plugins[1:])
+        self._switches = Switches.of(plugins)
+        self._job = replace(self._job, files=self._switches.installed(self._job.files))
         self._patterns = sorted({pattern for each in artifacts for pattern in each.values("paths")})
         self._nested = [
             artifact.file.removesuffix("CLAUDE.md")
@@ -158,7 +163,7 @@ class Replayer:
         hooks = sorted(responses, key=lambda hook: order.index(hook.get("hook_id")))
         read_own_paths = bool(scenario.paths) and len(requests) > 1
         own = requests[1] if read_own_paths else requests[0]
-        return Seen(own, hooks), Seen(requests[-1], hooks)
+        return Seen(own, hooks, self._switches), Seen(requests[-1], hooks, self._switches)
 
 
 def _hook_words(artifacts: Sequence[Artifact]) -> set[str]:

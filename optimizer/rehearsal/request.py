@@ -112,7 +112,9 @@ class Request:
             name = None
             for line in listing.split("\n")[1:]:
                 entry = _ENTRY.match(line)
-                if entry:
+                # An agent's description may hold bullets of its own. Its tools end it.
+                goes_on = heading == _AGENTS and name and "(Tools: " not in entries[name]
+                if entry and not goes_on:
                     name = entry["name"]
                     entries[name] = entry["text"] or ""
                 elif name:

@@ -18,7 +18,7 @@ _BLOCK = re.compile(r"\A\ufeff?---[^\S\n]*\n(.*?)---[ \t]*(?:\r?\n)?", re.DOTALL
 _ONE_LINE_FIELD = re.compile(r"^([A-Za-z_-]+):[^\S\r\n]+(\S[^\r\n\u2028\u2029]*)$", re.MULTILINE)
 _LEADING_TABS = re.compile(r"(?:^|(?<=\r))\t+", re.MULTILINE)
 _PROSE = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
-_MAYBE_YAML = re.compile(r"""^["'|>*&!{#]|^\[(?!.*\]$)|\s#""")
+_MAYBE_YAML = re.compile(r"""^["'|>&!{#]|^\*\w|^\[(?!.*\]$)|\s#""")
 _SAFE_PLAIN = re.compile(r"[^\W\d_][\w ,.;()/'’+-]* [\w ,.;()/'’+-]*[\w.)]")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 _YES = ("true", "yes", "on", "1")

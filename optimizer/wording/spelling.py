@@ -22,7 +22,6 @@ _LONE_SPACE = re.compile(r"(?<=\S) (?=[^\s#])")
 """Folding gives back one space. A line that starts with `#` may be taken for a comment."""
 
 
-
 @dataclass(frozen=True)
 class _Style:
     head: str

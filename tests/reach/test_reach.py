@@ -77,12 +77,6 @@ def causes(result):
             skill("description: " + "word " * 600),
             skill("description: " + "word " * 200),
         ),
-        (
-            "angle-brackets",
-            SKILL,
-            skill("description: for <x> tags"),
-            skill("description: for x tags"),
-        ),
         ("hook-too-long", NOTE, "word " * 2100, "word " * 1900),
         ("hook-invalid-json", NOTE, '{"note": oops}', "Just a plain note."),
         (

@@ -1,5 +1,6 @@
 """What the kinds share that are a part of the file of a skill, command or agent."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
@@ -8,7 +9,7 @@ from optimizer.errors import BadInput
 from optimizer.wording import frontmatter, spelling, splice
 from optimizer.wording.kinds.base import Discovery, Found, Shown, SurfaceKind
 from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import MASK, NotFound, Place, Surface, arrives, slug
+from optimizer.wording.surface import MASK, PLACEHOLDER, NotFound, Place, Surface, slug
 
 LISTING_CHARACTERS = 1536
 """Claude Code cuts a skill's entry in its listing here."""
@@ -88,7 +89,19 @@ class ListedField(OwnedKind):
 
     def reaches_model(self, text: str, surface: Surface, shown: Shown) -> bool:
         # Two fields share an entry, and a baseline may overflow it, so only the start is sought.
-        return arrives(text[: LISTING_CHARACTERS // 2], shown.listing)
+        return is_listed(text[: LISTING_CHARACTERS // 2], shown.listing)
+
+
+def is_listed(text: str, listing: str) -> bool:
+    """Whether all of `text` is there, but for what Claude Code respells in a listing."""
+    whole = _letters(listing)
+    return all(_letters(part) in whole for part in PLACEHOLDER.split(text))
+
+
+def _letters(text: str) -> str:
+    # In a project's agent, a typed `\n` becomes a line break.
+    text = re.sub(r"\\n?|\s", "", text).replace("&lt;", "<").replace("&gt;", ">")
+    return text if text.isprintable() else "".join(filter(str.isprintable, text))
 
 
 def _angle_brackets(text: str) -> int:
