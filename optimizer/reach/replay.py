@@ -58,7 +58,8 @@ class Seen:
 
     @property
     def bare(self) -> bool:
-        return "Skill" not in self.request.tools and not self.switches.deny_every_skill
+        tools = [tool.get("name") for tool in self.request.body.get("tools", ())]
+        return "Skill" not in tools and not self.switches.deny_every_skill
 
     @property
     def loaded(self) -> set[str]:

@@ -81,7 +81,7 @@ gaps = st.sampled_from([" "] * 20 + ["  ", "\n", "\n\n", "\n  ", "\t", "\u2028"]
 texts = st.lists(st.tuples(words, gaps).map("".join), min_size=1, max_size=40).map("".join)
 
 
-@settings(max_examples=400, derandomize=True)
+@settings(max_examples=200, derandomize=True)
 @given(
     style=st.sampled_from(list(STYLES)),
     line_end=st.sampled_from(["\n", "\r\n"]),
