@@ -39,7 +39,7 @@ def listed_as(artifact: Artifact, seen: Seen) -> str | None:
         entry = rf"(?m)^- {re.escape(artifact.name)}(?: \([^)]*\))?(?:: (.*))?$"
         found = re.search(entry, seen.request.context)
         listed = (found[1] or "") if found else None
-    return None if listed is None else re.sub(r" \(Tools: .*\)$", "", listed)
+    return None if listed is None else re.sub(r"\s+\(Tools: .*\)$", "", listed)
 
 
 def unread(artifact: Artifact) -> Placement:

@@ -164,7 +164,8 @@ class Replayer:
         hooks = sorted(responses, key=lambda hook: order.index(hook.get("hook_id")))
         read_own_paths = bool(scenario.paths) and len(requests) > 1
         own = requests[1] if read_own_paths else requests[0]
-        return Seen(own, hooks, self._switches), Seen(requests[-1], hooks, self._switches)
+        first = Seen(own, hooks, switches=self._switches)
+        return first, replace(first, request=requests[-1])
 
 
 def _hook_words(artifacts: Sequence[Artifact]) -> set[str]:

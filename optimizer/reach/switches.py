@@ -112,9 +112,9 @@ def _kept(settings: Any) -> dict[str, Any]:
 
 
 def _covers(argument: str, name: str) -> bool:
-    """`name *` and `name:*` stand for that name, and for all of a plugin of that name."""
+    """`name *` and `name:*` stand for every name that starts so."""
     named = argument.removeprefix("skill:").removeprefix("/")
     group = re.fullmatch(r"(.+)[ :]\*", named)
     if group:
-        return name == group[1] or name.startswith(f"{group[1]}:")
+        return name.startswith(group[1])
     return named in ("", "*", name)

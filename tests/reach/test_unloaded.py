@@ -138,4 +138,5 @@ def test_a_skill_is_called_denied_just_where_the_binary_refuses_the_call(tmp_pat
     _, requests = converse(BINARY, job, call_each)
     results = zip(names, requests[-1].results, strict=True)
     refused = [name for name, result in results if not result.startswith("Launching")]
-    assert refused == [path.split("/")[2] for path in losses(tmp_path)] == list("abcdf")
+    assert refused == [path.split("/")[2] for path in losses(tmp_path)]
+    assert set(names) - set(refused) == {"aa", "e", "ee"}
