@@ -28,6 +28,7 @@ from optimizer.promotion.thresholds import read_thresholds
 from optimizer.report.facts import Promotion
 from optimizer.report.plain import REHEARSAL, verdict_lines
 from optimizer.shipping.cautions import cautions_from_history
+from optimizer.wording.costs import running_costs
 from optimizer.wording.kinds import kind_of
 from optimizer.wording.kinds.claude_md import ClaudeMd
 from optimizer.wording.lint import lint
@@ -111,6 +112,7 @@ def weigh(
         after=new,
         confirmation=result,
         warnings=[warning] if warning else [],
+        notes=list(running_costs(surfaces, {name: new[name] for name in changed}, old)),
     )
 
 
@@ -216,7 +218,7 @@ def apply(
     kinds_notes = dict.fromkeys(kind_of(plugin.surfaces[name]).promotion_note for name in new)
     if plugin.layout == "project":  # It has no template for others to adopt.
         kinds_notes.pop(ClaudeMd.promotion_note, None)
-    notes = [*landed.notes, *filter(None, kinds_notes)]
+    notes = [*promotion.notes, *landed.notes, *filter(None, kinds_notes)]
     return replace(promotion, applied=True, commit=landed.commit, branch=landed.branch, notes=notes)
 
 

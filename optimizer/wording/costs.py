@@ -10,7 +10,7 @@ def running_costs(
     surfaces: Mapping[str, Surface], wording: Wording, before: Wording | None = None
 ) -> Iterator[str]:
     """A sentence for each surface that is paid for again and again."""
-    for name, text in wording.items():
-        if cost := kind_of(surfaces[name]).running_cost(text, surfaces[name]):
+    for name, surface in surfaces.items():
+        if name in wording and (cost := kind_of(surface).running_cost(wording[name], surface)):
             change = f" ({len(before[name]):,} characters before)" if before else ""
             yield f"{name} {cost}{change}."

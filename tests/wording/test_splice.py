@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 from optimizer.cells.job import plugin_job
 from optimizer.files.tree import File, hashes
 from optimizer.rehearsal.probe import converse, silent
+from optimizer.rehearsal.provoke import provoke
 from optimizer.wording import frontmatter, splice
+from optimizer.wording.kinds import kind_of
 from optimizer.wording.lint import lint, tidy
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Surface
@@ -21,15 +24,18 @@ BODY = "\n# Draw\n\n---\ndescription: not this one\n"
 OUTPUT = json.dumps(
     {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": OLD}}
 )
+DENIAL = {"hookEventName": "PreToolUse", "permissionDecision": "deny"}
+DENIED = json.dumps({"hookSpecificOutput": DENIAL | {"permissionDecisionReason": OLD}})
+BLOCKED = json.dumps({"decision": "block", "reason": OLD})
 NASTY = (
-    '- It\'s "x": a #b $(echo no) `echo no` $HOME \\n \\ %s --- <y>'
+    '- It\'s "x": a #b $(echo no) `echo no` $HOME \\n \\ %s {x} ${y} --- <y>'
     "\nEOF\n\n  ''' \"\"\" жук é end\\"
 )
 
 
-def hooks(command):
+def hooks(command, event="SessionStart"):
     return json.dumps(
-        {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}},
+        {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}},
         indent=1,
     )
 
@@ -42,8 +48,9 @@ def field(yaml, kind="description"):
     )
 
 
-def note(text, *at, runner="sh"):
-    return Surface(kind="hook_note", file=SCRIPT, at=at), text, runner
+def note(text, *at, runner="sh", kind="hook_note"):
+    provoked_by = "Read" if "tool" in kind else None
+    return Surface(kind=kind, file=SCRIPT, at=at, provoked_by=provoked_by), text, runner
 
 
 KINDS = {
@@ -79,12 +86,32 @@ KINDS = {
     "shell variable": note(f'NOTE="{OLD}"\nprintf %s "$NOTE"\n', "shell-after NOTE="),
     "Python": note(f"print('{OLD}')\n", "string-after print(", runner="python3"),
     "Python block": note(f'print("""\n{OLD}\n""")\n', "string-after print(", runner="python3"),
+    "prompt": note(f"cat <<'EOF'\n{OLD}\nEOF\n", "heredoc 1", kind="prompt_note"),
+    "denial": note(f"echo '{DENIED}'\n", "echo 1", "denial", kind="pre_tool_note"),
+    "standard error": note(f'echo "{OLD}" >&2\nexit 2\n', "stderr 1", kind="post_tool_note"),
+    "reason": note(f"cat <<EOF\n{BLOCKED}\nEOF\n", "heredoc 1", "reason", kind="stop_note"),
+    "shell part": note(
+        f'# It\'s a comment.\nN="In $(basename "$PWD") now. {OLD} Shell: $0"\nprintf %s "$N"\n',
+        *("shell 2", "after now.", "before Shell:"),
+    ),
+    "printf format": note(f"printf 'Count: %s\\n{OLD}\\n' 3\n", "shell 2"),
+    "quoted printf format": note(f'printf "$PWD: {OLD}\\n"\n', "shell 2", "after :"),
+    "f-string": note(f'print(f"{{1 + 1}} {OLD}")\n', "python 2", runner="python3"),
+    "format": note(f"print('''{{}}\n{OLD}'''.format(2))\n", "python 2", runner="python3"),
+    "percent": note(f'print("%d {OLD}" % 2)\n', "python 2", runner="python3"),
+    "JavaScript template": note(
+        f"// It's a comment.\nconsole.log(`${{1 + 1}} {OLD}`)\n", "javascript 2", runner="node"
+    ),
+    "joined strings": note(
+        "console.log('The old note ' +\n  'is here.')\n", "javascript 1", runner="node"
+    ),
 }
 
 
 def plugin_of(kind, dress=lambda text: text):
     surface, text, runner = KINDS[kind]
-    files = {HOOKS: hooks(f'{runner} "$CLAUDE_PLUGIN_ROOT/{SCRIPT}"')} if runner else {}
+    command = f'{runner} "$CLAUDE_PLUGIN_ROOT/{SCRIPT}"'
+    files = {HOOKS: hooks(command, kind_of(surface).event)} if runner else {}
     files[surface.file] = dress(text)
     return Plugin(
         Path("art"),
@@ -128,8 +155,13 @@ def test_awkward_text_reaches_the_model_whole(kind):
     listed = plugin.surfaces["it"].file == SKILL
     text = NASTY.replace("<y>", "y") if listed else NASTY
     assert lint({"it": text}, plugin) is None
-    _, (request,) = converse(BINARY, plugin_job(plugin, {"it": text}), silent)
-    assert (text.replace("\n\n", " ").replace("\n", " ") if listed else text) in request.context
+    if KINDS[kind][2] == "node" and not shutil.which("node"):
+        pytest.skip("node is absent")
+    surface = plugin.surfaces["it"]
+    by = kind_of(surface).provocation(surface) or ()
+    provoked = provoke(BINARY, plugin_job(plugin, {"it": text}), by)
+    shown = "\n".join([provoked.requests[0].context, *provoked.by_event().values()])
+    assert (text.replace("\n\n", " ").replace("\n", " ") if listed else text) in shown
 
 
 def test_a_hook_s_own_variable_stays_live_and_a_new_one_does_not():
