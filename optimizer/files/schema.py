@@ -1,5 +1,6 @@
 """YAML into pydantic models, with errors that give the file, the line and the fix."""
 
+import datetime
 import difflib
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
@@ -87,11 +88,11 @@ def refuse_bombs(text: str, name: str) -> None:
             )
 
 
-def parse_yaml(text: str, name: str) -> Any:
+def parse_yaml(text: str, name: str, loader: Any = Loader) -> Any:
     try:
         refuse_bombs(text, name)
         _refuse_repeats(yaml.compose(text, Loader), name)
-        return yaml.load(text, Loader)
+        return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise _too_deep(name) from None
@@ -158,6 +159,8 @@ def validate(model: type[M], data: Any, name: str, text: str = "", *, sealed: bo
         message = f"{field}{cause}"
     elif problem["type"] == "missing":
         message = f"{field}is missing; add it"
+    elif problem["type"] == "string_type" and isinstance(problem["input"], bool | datetime.date):
+        message = f"{field}is a truth value or a date to YAML, and no text; put it in quotes"
     elif problem["type"] == "literal_error":
         message = f"{field}is {value}; use {problem['ctx']['expected']}".replace("'", "")
     else:

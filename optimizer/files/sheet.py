@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
 from optimizer.errors import BadInput
@@ -14,7 +14,7 @@ _HEAD_BYTES = 64_000
 _HEAD_LINES = 20
 # A spreadsheet runs a cell that starts so. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#DIV/0!")
+FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#DIV/0!")
 
 csv.field_size_limit(MAX_SHEET_BYTES)
 
@@ -152,11 +152,27 @@ def _refuse_damage(sheet: Sheet, name: str) -> None:
                 f"{name}:{row.line}: its cells do not line up with the header; "
                 f"put quotes around text that holds {sheet.dialect.delimiter!r}"
             )
-        if any(cell in _FORMULA_ERRORS for cell in row.cells):
+        if any(cell in FORMULA_ERRORS for cell in row.cells):
             raise BadInput(
                 f"{name}:{row.line}: a spreadsheet ran a cell as a formula, and its text is lost; "
                 "type it again after a '"
             )
+
+
+def joins_rows(cells: list[str], delimiter: str, column: int, fits: Callable[[str], bool]) -> bool:
+    """Whether two stray quotes have made one row of several, which is still valid CSV.
+
+    Then its first line and its last are each a row, with a cell that `fits` in `column`.
+    """
+
+    def is_row(line: str) -> bool:
+        parts = line.split(delimiter)
+        # Delimiters in a text shift the cells after it, so the column is counted from both ends.
+        places = {column, column + max(0, len(parts) - len(cells))}
+        return len(parts) > max(column, 1) and any(fits(parts[place].strip()) for place in places)
+
+    lines = delimiter.join(cells).split("\n")
+    return len(lines) > 1 and is_row(lines[0]) and is_row(lines[-1])
 
 
 def _guarded(text: str) -> str:

@@ -10,6 +10,7 @@ from optimizer.results import Result
 from optimizer.workspace.folders import unread_tables
 from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.mirror import stale_mirrors, write_mirror
+from optimizer.workspace.misread import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import LOCK, Snapshot
 from optimizer.workspace.workspace import Workspace
@@ -42,6 +43,7 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     changed = differences(snapshot)
     warnings = reserve_warnings(workspace) if workspace.run_set else []
     warnings += missing_file_warnings(workspace)
+    warnings += misread_tasks(workspace)
     warnings += unread_tables(snapshot.files)
     warnings += _refresh_mirror(workspace)
     if changed:

@@ -58,13 +58,22 @@ def _distinct(queries: Sequence[Query], notes: list[str]) -> list[Query]:
     seen: dict[str, Query] = {}
     for query in queries:
         first = seen.setdefault(query.normalised, query)
-        if first.positive != query.positive:
+        if first is query:
+            continue
+        kept, dropped = (query, first) if query.positive > first.positive else (first, query)
+        if kept.positive != dropped.positive and not _about_siblings(kept, dropped):
             raise BadInput(
                 f"{query.where}: is the query of {first.where} with the opposite label; keep one"
             )
-        if first is not query:
-            notes.append(f"{query.where}: repeats {first.where}")
+        seen[query.normalised] = kept
+        notes.append(f"{dropped.where}: repeats {kept.where}")
     return list(seen.values())
+
+
+def _about_siblings(positive: Query, negative: Query) -> bool:
+    """One skill's negative is often its sibling's positive, which then says both."""
+    both_name_some = bool(positive.expects and negative.forbids)
+    return both_name_some and set(positive.expects).isdisjoint(negative.forbids)
 
 
 def _near_duplicates(queries: list[Query]) -> list[list[Query]]:
