@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from optimizer.wording.mcp_quoting import escaped
+from optimizer.wording.frontmatter import double_quoted
 from optimizer.wording.surface import MASK, NotFound, Place
 
 _MIN_WIDTH = 72
@@ -53,7 +53,7 @@ def _place(node: yaml.ScalarNode, source: str) -> Place:
             with contextlib.suppress(yaml.YAMLError):
                 if yaml.safe_load(f"key: {block}\n")["key"].strip() == new:
                     return block
-        return '"' + escaped(new, '"', lambda character: ascii(character)[1:-1]) + '"'
+        return double_quoted(new)
 
     start = node.start_mark.index
     return Place(start, start + len(source), node.value.strip(), encode)

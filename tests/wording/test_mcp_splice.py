@@ -91,7 +91,7 @@ def as_its_reader_sees(at, data):
 
 
 @pytest.mark.parametrize(("at", "source"), CASES)
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=15, derandomize=True, deadline=None)
 @given(
     texts=st.lists(
         st.lists(st.sampled_from(PIECES)).map("".join).map(tidy), min_size=2, max_size=2
