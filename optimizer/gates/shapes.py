@@ -14,7 +14,7 @@ from typing import Any
 from optimizer.cells.transcript import Transcript
 from optimizer.files.text import digest
 from optimizer.files.tree import Tree, hashes
-from optimizer.wording.plugin import Plugin
+from optimizer.wording.hooks import hook_scripts
 from optimizer.workspace.rules import CALLING_TOOLS, Step
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Fixture, Workspace
@@ -56,7 +56,7 @@ class Shapes:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         plugins = (workspace.plugin, *workspace.snapshot.rivals)
-        hooks = "\n".join(map(_hook_code, plugins))
+        hooks = "\n".join(each.text(file) for each in plugins for file in hook_scripts(each))
         self._has_hooks = bool(hooks.strip())
         self._hooks_see_tools = "ToolUse" in hooks
         self._hooks_block_prompts = "UserPromptSubmit" in hooks and bool(_BLOCKS.search(hooks))
@@ -139,15 +139,3 @@ class Shapes:
         if self._needed and str(path).startswith(self._needed):
             return True
         return path.name in self._hook_words or path.parts[0] in self._hook_paths
-
-
-def _hook_code(plugin: Plugin) -> str:
-    """The files that declare its hooks, the scripts that they name, and those that these name."""
-    found = list(plugin.hook_files)
-    scripts = [PurePosixPath(name) for name in plugin.files if not name.endswith((".md", ".json"))]
-    for name in found:  # The list grows as it is read.
-        named = set(_NAME.findall(plugin.text(name)))
-        for script in scripts:
-            if not named.isdisjoint((script.name, script.stem)) and str(script) not in found:
-                found.append(str(script))
-    return "\n".join(map(plugin.text, found))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 from optimizer.wording.plugin import Plugin
@@ -13,6 +14,7 @@ NOTE_EVENTS = ("SessionStart", "UserPromptSubmit", *TOOL_EVENTS, "Stop")
 """The events whose text for the model can be checked and tuned."""
 PROBED_TOOLS = ("Read", "Write", "Edit", "Bash", "Skill", "Agent")
 """Those that a script can call without leaving the sandbox."""
+_WORD = re.compile(r"[\w-]+")
 _NAMES = re.compile(r"[\w|, -]+")
 
 
@@ -79,6 +81,23 @@ def _hooks_in(declared: Any, file: str) -> Iterator[Hook]:
 def command_line(entry: dict[str, Any]) -> str:
     """A declared hook's command, with its `args` if it has any."""
     return " ".join(map(str, [entry.get("command", ""), *(entry.get("args") or ())]))
+
+
+def hook_scripts(plugin: Plugin) -> list[str]:
+    """The files that declare its hooks, the scripts that they name, and those that these name."""
+    found = list(plugin.hook_files)
+    scripts = [PurePosixPath(name) for name in plugin.files if not name.endswith((".md", ".json"))]
+    for name in found:  # The list grows as it is read.
+        # Words are compared, since a module is named without its folder or suffix.
+        named = set(_WORD.findall(plugin.text(name)))
+        rest = []
+        for script in scripts:
+            if named.issuperset(_WORD.findall(script.stem)):
+                found.append(str(script))
+            else:
+                rest.append(script)
+        scripts = rest
+    return found
 
 
 def as_call(provocation: str) -> tuple[str, str] | None:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from optimizer.errors import BadInput
 from optimizer.wording import frontmatter, layers, splice
+from optimizer.wording.hooks import hook_scripts
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import NotFound, Surface, arrives
 
@@ -25,10 +26,11 @@ _INTERPRETER = re.compile(r"#!.*\b(?:(?P<python>python|uv)|(?P<javascript>node|b
 
 def note_surfaces(plugin: Plugin, printed: str, kind: str) -> Iterator[Surface]:
     """Each place whose text is in `printed`."""
+    scripts = set(hook_scripts(plugin))
     for file, content in plugin.files.items():
         if content.link or len(content.data) > _MAX_NOTE_FILE_BYTES:
             continue
-        for at in _addresses(plugin, file, printed):
+        for at in _addresses(plugin, file, printed, is_run=file in scripts):
             surface = Surface(kind=kind, file=file, at=at)
             with contextlib.suppress(BadInput):
                 if _is_printed(splice.read(content.data, surface), printed):
@@ -45,7 +47,8 @@ def _is_printed(value: str, printed: str) -> bool:
     return len(without_variables) >= _MIN_NOTE_CHARACTERS and arrives(value, printed)
 
 
-def _addresses(plugin: Plugin, file: str, printed: str) -> Iterator[Address]:
+def _addresses(plugin: Plugin, file: str, printed: str, *, is_run: bool) -> Iterator[Address]:
+    """Only a script that a hook may run is taken apart, since a plugin can bundle much code."""
     text = plugin.text(file)
     suffix = PurePosixPath(file).suffix
     if suffix in _PROSE_SUFFIXES:
@@ -58,9 +61,11 @@ def _addresses(plugin: Plugin, file: str, printed: str) -> Iterator[Address]:
                 yield (outer, *inner)
     elif text.lstrip().startswith("{"):
         yield from _json_addresses(text)
+    elif not is_run:
+        yield from _command_addresses(text)
     elif language := _language(suffix, text):
         yield from _part_addresses(text, language, printed)
-    elif "\0" not in text:
+    else:
         yield from _shell_addresses(text, printed)
 
 
@@ -74,11 +79,15 @@ def _language(suffix: str, text: str) -> str | None:
 
 
 def _shell_addresses(script: str, printed: str) -> Iterator[Address]:
+    yield from _command_addresses(script)
+    yield from _part_addresses(script, "shell", printed)
+
+
+def _command_addresses(script: str) -> Iterator[Address]:
     for container in ("heredoc", "echo", "stderr"):
         for outer, value in layers.each(script, container):
             for inner in _json_addresses(value) or [()]:
                 yield (outer, *inner)
-    yield from _part_addresses(script, "shell", printed)
 
 
 def _json_addresses(text: str) -> list[Address]:
