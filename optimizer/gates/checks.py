@@ -28,6 +28,7 @@ from optimizer.wording.words import Seen
 from optimizer.workspace.folders import unread_tables
 from optimizer.workspace.lock import RELOCK, differences, in_brief
 from optimizer.workspace.mirror import stale_mirrors
+from optimizer.workspace.misread import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.snapshot import Snapshot
@@ -51,6 +52,7 @@ def check(root: Path, progress: Progress) -> list[Gate]:
     record = Record(Repo(root))
     task_warnings = [*stand_in_warnings(workspace), *reserve_warnings(workspace)]
     task_warnings += missing_file_warnings(workspace)
+    task_warnings += misread_tasks(workspace)
     gates = [
         replace(lock, warnings=_stale_mirrors(workspace) + unread_tables(snapshot.files)),
         _held_out(workspace, record),

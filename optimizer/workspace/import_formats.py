@@ -34,7 +34,7 @@ def read_rows(source: Source) -> list[Row]:
         parsed = yaml_as_typed(text, str(path))
     elif suffix == ".json" or re.match(r"\s*(\{|\[\s*[{\]])", text):
         parsed = json_as_typed(text, str(path))
-    elif re.search(r"(^|,)\"?__expected", text.partition("\n")[0]):
+    elif "__expected" in text.partition("\n")[0].lower():
         parsed = csv_tests(text, path)
     else:
         return _text_rows(text, source)

@@ -20,7 +20,7 @@ COLUMNS = {
     ),
     "label": (
         *"should_trigger expected_trigger shouldtrigger trigger label polarity expected".split(),
-        *"should_fire should_activate should_invoke expect_trigger triggers expect".split(),
+        *"should_fire should_activate should_invoke expect_trigger".split(),
     ),
     "expects": _spellings("expect expected", _CALLED),
     "forbids": _spellings("forbid forbidden", _CALLED),
@@ -144,6 +144,12 @@ def _section_of(words: list[str]) -> Section | None:
     phrase = " ".join(word for word in words if word != split)
     positive = _polarity_of_phrase(re.sub(r"(?<=tive) triggers?$", "", phrase))
     return None if phrase and positive is None else Section(positive, split)
+
+
+def meaning(name: str, skills: Mapping[str, str]) -> str | None:
+    """What a name stands for, even as `/draw`, `Draw` or `plugin:draw`."""
+    bare = name.removeprefix("/").rpartition(":")[2]
+    return skills.get(name) or skills.get(bare) or skills.get(bare.lower())
 
 
 def is_name(text: Any) -> bool:

@@ -28,10 +28,13 @@ def is_promptfoo(parsed: Any) -> bool:
     if isinstance(parsed, dict) and "tests" in parsed and "providers" in parsed:
         return True
     tests = parsed.get("tests") if isinstance(parsed, dict) else parsed
-    return any(
-        "vars" in test if isinstance(test, dict) else str(test).startswith(_FILE)
-        for test in _listed(tests)
-    )
+    return any(map(_is_test, _listed(tests)))
+
+
+def _is_test(entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        return str(entry).startswith(_FILE)
+    return "vars" in entry and not any(normalised(key) in COLUMNS["query"] for key in entry)
 
 
 def promptfoo_rows(parsed: Any, source: Source) -> Iterator[Row]:
@@ -95,17 +98,21 @@ def _parsed(path: Path) -> Any:
 
 def csv_tests(text: str, path: Path) -> list[dict[str, Any]]:
     """Each column is a variable, but for `__expected`, `__expected1` and so on."""
-    reader = csv.DictReader(io.StringIO(text), restval="", strict=True)
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    reader = csv.DictReader(
+        io.StringIO(text), restval="", delimiter=delimiter, skipinitialspace=True, strict=True
+    )
     tests = []
     try:
         for row in reader:
             swallowed = any(f"{_USED}:" in str(cell) and "\n" in cell for cell in row.values())
             if None in row or swallowed:
                 raise csv.Error
-            cells = [cell for key, cell in row.items() if key.startswith("__expected") and cell]
+            filled = {key.strip(): cell for key, cell in row.items() if cell.strip()}
+            cells = [cell for key, cell in filled.items() if key.lower().startswith("__expected")]
             pairs = [cell.partition(":") for cell in cells]
             checks = [{"type": kind.strip(), "value": value.strip()} for kind, _, value in pairs]
-            variables = {key: cell for key, cell in row.items() if not key.startswith("__")}
+            variables = {key: cell for key, cell in filled.items() if not key.startswith("__")}
             tests.append({"vars": variables, "assert": checks})
     except csv.Error:
         raise BadInput(

@@ -15,6 +15,7 @@ from optimizer.workspace.import_labels import (
     Section,
     Source,
     is_name,
+    meaning,
     normalised,
     under,
 )
@@ -69,7 +70,7 @@ class _Walk:
         unread = []
         subject_key = self._subject_key(fields)
         if subject_key is not None:
-            outer = replace(outer, subject=fields[subject_key])
+            outer = replace(outer, subject=str(fields[subject_key]))
         sections = self._sections(fields, outer)
         for key, value in fields.items():
             section = sections[key]
@@ -92,7 +93,7 @@ class _Walk:
 
     def _subject_key(self, fields: dict[Any, Any]) -> Any:
         for key, value in fields.items():
-            if normalised(key) in COLUMNS["subject"] and str(value) in self.source.skills:
+            if normalised(key) in COLUMNS["subject"] and meaning(str(value), self.source.skills):
                 return key
         return None
 

@@ -57,7 +57,9 @@ class Table:
     def _take_header(self, where: str, cells: list[str], names: list[str]) -> bool:
         has_query = any(name in COLUMNS["query"] for name in names)
         has_label = any(name in _LABELS for name in names)
-        if self.header:
+        if self.lists and has_query and has_label:  # What looked like two lists was a title.
+            self.lists = {}
+        elif self.header:
             # Tables that were joined repeat it, at times in another order.
             if set(filter(None, names)) != set(filter(None, self.header)):
                 return False

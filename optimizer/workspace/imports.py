@@ -17,6 +17,7 @@ from optimizer.workspace.import_labels import (
     Row,
     Source,
     is_name,
+    meaning,
     normalised,
     polarity,
     shown,
@@ -169,7 +170,7 @@ def _label(
     expected = dict(values["expects"])
     if label is not None and polarity(label) is None:
         # As in `expected: draw` or `expected: none`.
-        if not all(_known(name, source.skills) for name in _names(label)):
+        if not all(meaning(name, source.skills) for name in _names(label)):
             raise BadInput(
                 f"{row.where}: the label is neither true nor false; "
                 "use true, false, yes, no, 1 or 0"
@@ -192,8 +193,8 @@ def _label(
         positive = bool(expects)
 
     subjects = _resolved(row.where, values["subject"], (), source, unused)
-    if not subjects and row.section.subject:
-        subjects = [source.skills[row.section.subject]]
+    if not subjects and (titled := meaning(row.section.subject or "", source.skills)):
+        subjects = [titled]
     if len(set(source.skills.values())) == 1:  # Then it goes without saying.
         subjects = []
     if positive:
@@ -208,11 +209,6 @@ def _names(value: Any) -> list[str]:
     return [name for name in names if name and normalised(name) not in NOTHING]
 
 
-def _known(name: str, skills: Mapping[str, str]) -> str | None:
-    bare = name.removeprefix("/").rpartition(":")[2]
-    return skills.get(name) or skills.get(bare) or skills.get(bare.lower())
-
-
 def _resolved(
     where: str, fields: dict[str, Any], vital: Collection[str], source: Source, unused: list[str]
 ) -> list[str]:
@@ -220,7 +216,7 @@ def _resolved(
     found = []
     for key, value in fields.items():
         for name in _names(value):
-            if meant := _known(name, source.skills):
+            if meant := meaning(name, source.skills):
                 found.append(meant)
             elif key in vital:
                 verb = "forbids" if key in COLUMNS["forbids"] else "expects"

@@ -89,6 +89,10 @@ FORMATS = {
         {"input": text, "expected": "draw" if yes else "none"} for text, yes in CLEAN
     ],
     "columns.tsv": f"Should trigger\tShould not trigger\n{YES[0]}\t{NO[0]}\n{YES[1]}\n\t{NO[1]}\n",
+    "title.csv": "Positives;negatives\nquery;label\n" + lines("{};1", YES) + lines("{};0", NO),
+    "promptfoo.tsv": "ask\t__Expected\t\n"
+    + lines("{}\tskill-used:draw\t", YES)
+    + lines("{}\tnot-skill-used:draw\t", NO),
     "promptfoo.yaml": {"prompts": ["{{ ask }}"], "providers": ["echo"], "tests": TESTS},
     "promptfoo-tests.jsonl": "\n".join(map(json.dumps, TESTS)),
     "promptfoo.csv": "ask,__expected\n"
@@ -313,3 +317,10 @@ def test_promptfoo_is_read_as_promptfoo_reads_it(read, tmp_path):
         (False, (), ()),
     ]
     assert "row 4: it has no `skill-used`" in imported.not_carried[0]
+
+
+def test_a_files_own_skill_is_what_its_labels_are_about(read):
+    lists = {"skill": "Draw", "positive": ["A"], "negative": ["B"]}
+    assert calls(read("a.yaml", lists)) == [(True, ("draw",), ()), (False, (), ("draw",))]
+    (note,) = read("a.yaml", {**lists, "skill": "sing"}).not_carried
+    assert note.endswith("the top-level skill")
