@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from optimizer.cells.transcript import OVERRULED
 from optimizer.files.tree import File, Tree
 from optimizer.wording import frontmatter
 from optimizer.wording.layout import MANIFEST
@@ -24,7 +25,7 @@ _REFUSAL = {
     "hookSpecificOutput": {
         "hookEventName": "PreToolUse",
         "permissionDecision": "deny",
-        "permissionDecisionReason": "This tool use requires approval.",
+        "permissionDecisionReason": OVERRULED,
     }
 }
 

@@ -20,6 +20,9 @@ OPENING_EVENTS = ("SessionStart", "UserPromptSubmit")
 """Their hooks speak before the model answers."""
 _SKILL_DENIED = "Shell command permission check failed"
 """When a skill's own !`command` is denied, only the call's result says so."""
+OVERRULED = "This tool use requires approval."
+"""The reason with which a hook of ours refuses a call."""
+_HOOK_REFUSAL = re.compile(r"PreToolUse:\S+ hook error: ")
 _MEMORY = re.compile(r"^home/\.claude/projects/[^/]+/memory(?=/|$)")
 
 
@@ -174,7 +177,7 @@ class Transcript:
                     input=block["input"] if isinstance(block.get("input"), dict) else {},
                     result=None if result is None else text_of(result),
                     failed=bool(result and result.get("is_error")),
-                    denied=block.get("id") in denied or text_of(result).startswith(_SKILL_DENIED),
+                    denied=_is_denial(text_of(result), is_listed=block.get("id") in denied),
                     subagent=bool(event.get("parent_tool_use_id")),
                 )
                 calls.append(call)
@@ -247,6 +250,17 @@ class Transcript:
             f"{name}: is not a whole wordopt transcript of version {FORMAT}; "
             "take one from runs/transcripts/"
         )
+
+
+def _is_denial(result: str, *, is_listed: bool) -> bool:
+    """Whether the sandbox kept a call from running.
+
+    Claude Code lists the refusals of the plugin's own hooks too. Those are what a user's Claude
+    would meet, so they do not excuse a failure.
+    """
+    if _HOOK_REFUSAL.match(result) and OVERRULED not in result and "No stderr output" not in result:
+        return False
+    return is_listed or result.startswith(_SKILL_DENIED)
 
 
 def _bill_from(stored: dict[str, Any] | None) -> Bill | None:
