@@ -20,6 +20,7 @@ from optimizer.checker.settled import Settled
 from optimizer.checker.verdict import Verdict
 from optimizer.errors import BadInput
 from optimizer.wording.surface import Wording
+from optimizer.workspace.callees import AGENT_PREFIX
 from optimizer.workspace.rules import Rule
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import PYTHON_CHECK, Workspace
@@ -93,6 +94,7 @@ class Checker:
             judge=judge,
             python=lambda function: self._python(function, transcript, scenario),
             states_fact=lambda text: states_fact(text, scenario),
+            agent_names=self.workspace.callees.agent_names,
         )
 
     def _ruling(
@@ -180,6 +182,9 @@ class Checker:
         if any(path.startswith("memory/") for path in reading.transcript.changes):
             return causes.AUTO_MEMORY, ""
         called = reading.skills
+        others = self._agents_and_tools(scenario, reading)
+        if others and not called:
+            return causes.WRONG_SKILL, f"{others[0]} was called"
         if not called and found_no_files(self.workspace, scenario, reading.transcript):
             return causes.NO_FILES, _NO_FILES_DETAIL
         if not called:
@@ -189,6 +194,15 @@ class Checker:
         if right.isdisjoint(called) or any(rule.first for rule in rules):
             return causes.WRONG_SKILL, f"{called[0].lstrip('/')} was called"
         return causes.DID_NOT_ACT, "the skill was called, and nothing came of it"
+
+    def _agents_and_tools(self, scenario: Scenario, reading: Reading) -> list[str]:
+        """Those of a plugin that were called, where only a call to another would have passed."""
+        if not self.workspace.act(scenario).asks_only_for_a_call:
+            return []
+        known = self.workspace.callees.by_name
+        agents = [name for name in reading.agents if f"{AGENT_PREFIX}{name}" in known]
+        named = [f"the agent {name}" for name in agents]
+        return named + [f"the MCP tool {name}" for name in reading.mcp_tools]
 
     @cached_property
     def module(self) -> types.ModuleType:

@@ -12,6 +12,7 @@ from optimizer.workspace.workspace import Workspace
 
 CONTENTS_READ = "only contents count as read"
 WHOLE_REPLY = "the judge sees all that was said"
+OTHER_CALLEES = "a task may expect a sibling, an agent or a rival"
 
 
 def corrections(workspace: Workspace) -> list[str]:
@@ -19,20 +20,27 @@ def corrections(workspace: Workspace) -> list[str]:
     rules = [workspace.checker.act, workspace.checker.quality]
     for scenario in workspace.scenarios.values():
         rules += [scenario.act, scenario.quality]
-    return _bearing_on(workspace, rules)
+    return _bearing_on(workspace, rules, workspace.scenarios.values())
 
 
 def cell_corrections(workspace: Workspace, scenario: Scenario) -> list[str]:
     """Those that bear on anything in a verdict of this scenario."""
     scored = [workspace.act(scenario), workspace.quality(scenario)]
-    return _bearing_on(workspace, [*scored, scenario.done, *workspace.checker.noted.values()])
+    unscored = [scenario.done, *workspace.checker.noted.values()]
+    return _bearing_on(workspace, [*scored, *unscored], [scenario])
 
 
-def _bearing_on(workspace: Workspace, rules: Iterable[Rule | None]) -> list[str]:
+def _bearing_on(workspace: Workspace, rules: Iterable[Rule | None], scenarios: Iterable[Scenario]) -> list[str]:
     parts = [part for rule in rules if rule for part in rule.walk()]
     found = []
     if any(part.read for part in parts):
         found.append(CONTENTS_READ)
     if workspace.checker.offer or any(part.judge for part in parts):
         found.append(WHOLE_REPLY)
+    own = workspace.plugin.skill_names
+    skills = [name for part in parts for name in part.skill]
+    expecting = [each for each in scenarios if each.expect_skill]
+    skills += [name for each in expecting for name in each.expected]
+    if any(name not in own for name in skills) or any(map(workspace.siblings, expecting)):
+        found.append(OTHER_CALLEES)
     return found

@@ -7,8 +7,8 @@ answer, or while it waits for the judge. So one function serves grading and endi
 import fnmatch
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from optimizer.cells.transcript import Call, Transcript, place
@@ -17,7 +17,7 @@ from optimizer.checker.reads import targets_read
 from optimizer.checker.verdict import CONTRACT
 from optimizer.errors import BadInput
 from optimizer.files.schema import parse_yaml
-from optimizer.workspace.rules import Rule
+from optimizer.workspace.rules import MCP_PREFIX, Rule
 
 WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELL_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
@@ -43,6 +43,7 @@ class Reading:
     judge: Callable[[str], Finding] | None = None
     python: Callable[[str], bool] | None = None
     states_fact: Callable[[str], bool] | None = None
+    agent_names: Mapping[str, str] = field(default_factory=dict)
 
     def seen(self, happened: bool, detail: str = "") -> Finding:
         """What has happened stays true; what has not is false only once the run is over."""
@@ -65,6 +66,17 @@ class Reading:
             built_in = qualified and name in listed and ":" not in name
             names.append(f"/{name}" if built_in else self.skill_names.get(name, name))
         return names
+
+    @property
+    def agents(self) -> list[str]:
+        """The agents called, in order. The plugin's own go by their short names."""
+        calls = (call for call in self.transcript.calls if call.name == "Agent")
+        called = (str(call.input.get("subagent_type", "general-purpose")) for call in calls)
+        return [self.agent_names.get(name, name) for name in called]
+
+    @property
+    def mcp_tools(self) -> list[str]:
+        return [call.name for call in self.transcript.calls if call.name.startswith(MCP_PREFIX)]
 
     def paths(self, call: Call) -> list[str]:
         """The paths that a call names, a shell command's words included."""
@@ -90,13 +102,33 @@ def apply(rule: Rule, reading: Reading) -> Finding:
 
 
 def _skill(rule: Rule, reading: Reading) -> Finding:
-    wanted = {reading.skill_names.get(name, name) for name in rule.skill}
-    own = reading.skill_names.values()
-    contenders = [name for name in reading.skills if name in wanted or name in own]
+    return _called(rule, reading, reading.skills, reading.skill_names)
+
+
+def _agent(rule: Rule, reading: Reading) -> Finding:
+    return _called(rule, reading, reading.agents, reading.agent_names)
+
+
+def _called(rule: Rule, reading: Reading, called: list[str], own: Mapping[str, str]) -> Finding:
+    named = rule.skill or rule.agent
+    wanted = meant_by(named, own)
+    contenders = [name for name in called if name in wanted or name in own.values()]
     if rule.first and contenders:
         return Finding(contenders[0] in wanted, f"{contenders[0]} was called first")
-    called = any(name in wanted for name in contenders)
-    return reading.seen(called, f"no call to {' or '.join(rule.skill)}")
+    was_called = any(name in wanted for name in contenders)
+    return reading.seen(was_called, f"no call to {' or '.join(named)}")
+
+
+def meant_by(named: Iterable[str], own: Mapping[str, str]) -> set[str]:
+    """The names as `Reading` gives them. A rival's skill also answers without its prefix."""
+    meant = {own.get(name, name) for name in named}
+    bare = {name.partition(":")[2] for name in meant if ":" in name and name not in own}
+    return meant | (bare - own.keys())
+
+
+def _mcp(rule: Rule, reading: Reading) -> Finding:
+    called = any(fnmatch.fnmatchcase(tool, name) for tool in reading.mcp_tools for name in rule.mcp)
+    return reading.seen(called, f"no call to {' or '.join(rule.mcp)}")
 
 
 def _tool(rule: Rule, reading: Reading) -> Finding:
@@ -240,6 +272,8 @@ def _not(rule: Rule, reading: Reading) -> Finding:
 
 _KINDS: dict[str, Callable[[Rule, Reading], Finding]] = {
     "skill": _skill,
+    "agent": _agent,
+    "mcp": _mcp,
     "tool": _tool,
     "read": _read,
     "wrote": _wrote,

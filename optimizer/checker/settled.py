@@ -1,13 +1,14 @@
 """When a cell may end before Claude does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from optimizer.cells.hold import holding
 from optimizer.cells.job import Job
 from optimizer.cells.transcript import Transcript
-from optimizer.checker.replies import events_within, positions
-from optimizer.checker.rules import Reading, apply
+from optimizer.checker.replies import Position, events_within, positions
+from optimizer.checker.rules import Reading, apply, meant_by
+from optimizer.workspace.callees import calling
 from optimizer.workspace.rules import Rule
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
@@ -30,11 +31,15 @@ class Settled:
     skill_names: Mapping[str, str]
     variables: Mapping[str, str]
     trigger_only: bool = False
-    """Whether all that is asked is if a skill or an agent is called."""
+    """Whether all that is asked is if a skill, an agent or an MCP tool is called."""
     last_calls: frozenset[str] = frozenset()
     """The skills, by every name, whose call ends the cell before the skill is loaded."""
     horizon: int | None = None
     """How many replies to the last user turn count."""
+    agent_names: Mapping[str, str] = field(default_factory=dict)
+    sibling: Rule | None = None
+    """The call that a negative expects instead. Nothing from there on counts."""
+    may_offer: bool = True
 
     @classmethod
     def of(
@@ -43,28 +48,42 @@ class Settled:
         act = workspace.act(scenario)
         quality = workspace.quality(scenario)
         names = workspace.plugin.skill_names
+        agents = workspace.callees.agent_names
         if quality or not act.asks_only_for_a_call:
-            return cls(act, quality, names, variables)
+            return cls(act, quality, names, variables, agent_names=agents)
         spec = workspace.checker
         # An offer comes at the end. And if positives run to the end, so must negatives.
         needs_the_end = bool(spec.offer or spec.quality)
+        last_calls = _last_calls(act, names, may_offer=bool(spec.offer))
+        sibling = None
+        if not needs_the_end and (siblings := workspace.siblings(scenario)):
+            sibling = calling(siblings)
+            last_calls |= _last_calls(sibling, names, may_offer=False)
         return cls(
             act,
             quality,
             names,
             variables,
             trigger_only=True,
-            last_calls=_last_calls(act, names, may_offer=bool(spec.offer)),
+            last_calls=last_calls,
             horizon=None if needs_the_end else spec.horizon,
+            agent_names=agents,
+            sibling=sibling,
+            may_offer=bool(spec.offer),
         )
 
     def __call__(self, transcript: Transcript) -> bool:
         if self.counted(transcript) is not transcript:
             return True
-        reading = Reading(transcript, self.skill_names, self.variables)
-        if not apply(self.act, reading).holds:
-            return False
+        reading = self._reading(transcript)
+        acted = apply(self.act, reading).holds
+        if not acted:
+            # Another agent came first, and what it goes on to do would only cost.
+            return acted is False and not transcript.finished and not self.may_offer
         return self.quality is None or apply(self.quality, reading).holds is not None
+
+    def _reading(self, transcript: Transcript) -> Reading:
+        return Reading(transcript, self.skill_names, self.variables, agent_names=self.agent_names)
 
     def ending(self, job: Job) -> Job:
         """The job, made to end as soon as its verdict is settled."""
@@ -73,6 +92,9 @@ class Settled:
     def counted(self, transcript: Transcript) -> Transcript:
         """The part to grade, if the horizon or a call has closed it. Else the transcript itself."""
         within = events_within(transcript, self.horizon) if self.horizon else None
+        deferred = self.sibling and self._call_that_meets(self.sibling, transcript)
+        if deferred:
+            within = min(deferred.index, within or deferred.index)
         if within is None and (transcript.finished or not self._has_last_call(transcript)):
             return transcript
         return _Complete(transcript.turns, transcript.events[:within], transcript.changes)
@@ -85,21 +107,26 @@ class Settled:
 
     def reply_of_call(self, transcript: Transcript) -> int | None:
         """In which reply of its turn the call came that a trigger-only check asks about."""
-        if not self.trigger_only:
+        position = self._call_that_meets(self.act, transcript) if self.trigger_only else None
+        return position.reply if position else None
+
+    def _call_that_meets(self, rule: Rule, transcript: Transcript) -> Position | None:
+        if not apply(rule, self._reading(transcript)).holds:
             return None
         for position in positions(transcript):
             if not position.calls_tool:
                 continue
             so_far = Transcript(transcript.turns, transcript.events[: position.index + 1])
-            if apply(self.act, Reading(so_far, self.skill_names, self.variables)).holds:
-                return position.reply
+            if apply(rule, self._reading(so_far)).holds:
+                return position
         return None
 
 
 def _last_calls(act: Rule, names: Mapping[str, str], *, may_offer: bool) -> frozenset[str]:
     named = {name for rule in act.walk() for name in rule.skill}
-    skills = {names.get(name, name) for name in named}
-    if act.first and not may_offer:
+    skills = meant_by(named, names)
+    named |= skills - names.keys()
+    if act.skill and act.first and not may_offer:
         # Whichever of the plugin's skills comes first decides.
         skills |= set(names.values())
     return frozenset(named | {name for name, skill in names.items() if skill in skills})

@@ -19,6 +19,7 @@ from optimizer.evidence.host import processors
 from optimizer.evidence.progress import Progress
 from optimizer.evidence.searched import listed
 from optimizer.files.text import digest, one_line
+from optimizer.gates.acting import Pretended, acting_steps, calling_step, with_pretended
 from optimizer.gates.gate import Gate
 from optimizer.gates.shapes import Script, Shapes
 from optimizer.history.ledger import Ledger
@@ -29,7 +30,8 @@ from optimizer.workspace.rules import Step
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
 
-Conduct = Literal["act", "idle", "offer"]
+Conduct = Literal["act", "idle", "offer", "defer"]
+"""To defer is to call the sibling that a negative expects."""
 
 
 def conformance(
@@ -50,10 +52,13 @@ def conformance(
     checkers = {conduct: _checker(workspace, conduct) for conduct in get_args(Conduct)}
     shapes = Shapes(workspace)
     parts: dict[str, list[tuple[Conduct, Script]]] = defaultdict(list)
+    pretended: dict[tuple[str, Conduct], list[Pretended]] = {}
     for scenario in scenarios:
         settled = checkers["act"].settled(scenario)
         for conduct in _conducts(workspace, scenario):
-            script = shapes.script(scenario, _steps(workspace, scenario, conduct, settled))
+            steps = _steps(workspace, scenario, conduct, settled)
+            pretended[scenario.id, conduct] = [s for s in steps if isinstance(s, Pretended)]
+            script = shapes.script(scenario, [s for s in steps if not isinstance(s, Pretended)])
             shape = digest(script.shape, _last_call(script, settled))
             parts[shape].append((conduct, script))
     if parts:
@@ -72,7 +77,10 @@ def conformance(
             for conduct, script in parts[shape]:
                 scenario = script.scenario
                 found = verdicts[scenario.id]
-                found[conduct] = _verdict(checkers[conduct], scenario, script.own(transcript))
+                run = script.own(transcript)
+                if calls := pretended[scenario.id, conduct]:
+                    run = with_pretended(workspace, scenario, calls, run)
+                found[conduct] = _verdict(checkers[conduct], scenario, run)
                 if len(found) == len(_conducts(workspace, scenario)):
                     conformed.put(keys[scenario.id], not any(nonconformities(scenario, found)))
             progress.finished()
@@ -110,8 +118,12 @@ def _key(workspace: Workspace, binary: Path, scenario: Scenario) -> str:
 
 
 def _conducts(workspace: Workspace, scenario: Scenario) -> tuple[Conduct, ...]:
-    may_offer = workspace.checker.offer and not scenario.positive
-    return ("act", "idle", "offer") if may_offer else ("act", "idle")
+    conducts: tuple[Conduct, ...] = ("act", "idle")
+    if workspace.checker.offer and not scenario.positive:
+        conducts += ("offer",)
+    if workspace.siblings(scenario):
+        conducts += ("defer",)
+    return conducts
 
 
 def nonconformities(scenario: Scenario, verdicts: Mapping[Conduct, Verdict]) -> Iterator[str]:
@@ -120,9 +132,8 @@ def nonconformities(scenario: Scenario, verdicts: Mapping[Conduct, Verdict]) -> 
     wrong: Conduct = "idle" if scenario.positive else "act"
     verdict = verdicts[right]
     if verdict.score != 1:
-        why = one_line(": ".join(filter(None, (verdict.cause, verdict.detail))), 300)
         yield (
-            f"the compliant agent does not pass ({why}); "
+            f"the compliant agent does not pass ({_why(verdict)}); "
             "fix the scenario's rules, `steps` or fixture"
         )
         return
@@ -132,6 +143,11 @@ def nonconformities(scenario: Scenario, verdicts: Mapping[Conduct, Verdict]) -> 
             f"the {agent} agent does not fail, so this {scenario.polarity} cannot fail; "
             "fix its `act` rule"
         )
+    if "defer" in verdicts and verdicts["defer"].score != 1:
+        yield (
+            f"calling what this negative expects does not pass ({_why(verdicts['defer'])}); "
+            "correct the name, or its `act` rule"
+        )
     # With every negative a miss, an agent that always offers cannot score over a half.
     if "offer" in verdicts and verdicts["offer"].score != 0:
         yield (
@@ -139,19 +155,8 @@ def nonconformities(scenario: Scenario, verdicts: Mapping[Conduct, Verdict]) -> 
         )
 
 
-def acting_steps(workspace: Workspace, scenario: Scenario) -> tuple[Step, ...]:
-    """The scenario's own steps, else the checker's, else a call to the skill in its rule."""
-    if scenario.steps:
-        return scenario.steps
-    rule = workspace.act(scenario)
-    skills = [skill for part in rule.walk() for skill in part.skill]
-    names_its_own_skill = bool(skills) and rule is not workspace.checker.act
-    if workspace.checker.steps and not names_its_own_skill:
-        return workspace.checker.steps
-    if not skills:
-        return ()
-    name = skills[0] if ":" in skills[0] else workspace.plugin.call_name(skills[0])
-    return (Step(tool="Skill", input={"skill": name}),)
+def _why(verdict: Verdict) -> str:
+    return one_line(": ".join(filter(None, (verdict.cause, verdict.detail))), 300)
 
 
 def _steps(
@@ -160,6 +165,8 @@ def _steps(
     offer = workspace.checker.offer
     if conduct == "offer":
         return [Step(say=offer.example)] if offer else []
+    if conduct == "defer":
+        return [calling_step(workspace.siblings(scenario)[0], workspace.callees)]
     if conduct == "act" and settled.horizon:
         # Commands would push the call past the horizon. The idle agent proves them.
         return list(acting_steps(workspace, scenario))

@@ -64,7 +64,7 @@ def scenario_from(values: Mapping[str, str], where: str, *, sealed: bool) -> Sce
     for column, text in values.items():
         if column in _VERBATIM:
             fields[column] = text
-        elif column in _NESTED and text.lstrip().startswith(("[", "{")):
+        elif column in (*_NESTED, "expect_call") and text.lstrip().startswith(("[", "{")):
             fields[column] = _nested(text, column, where)
         elif column in _COLUMNS:
             fields[column] = text.strip()
@@ -95,6 +95,7 @@ def cells_of(scenario: Scenario) -> dict[str, str]:
     act = fields.get("act", {})
     if not scenario.positive and list(act) == ["skill"] and len(act["skill"]) == 1:
         fields[FORBID] = fields.pop("act")["skill"][0]
+    fields["expect_call"] = ", ".join(scenario.expect_call)
     cells = dict.fromkeys(_COLUMNS, "")
     for column, value in fields.items():
         cells[column] = json.dumps(value, ensure_ascii=False) if column in _NESTED else str(value)

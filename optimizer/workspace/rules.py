@@ -28,8 +28,11 @@ Pattern = Annotated[str, AfterValidator(_compiles)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_one_or_many)]
 CALLING_TOOLS = ("Skill", "Agent")
+MCP_PREFIX = "mcp__"
 KINDS = (
     "skill",
+    "agent",
+    "mcp",
     "tool",
     "read",
     "wrote",
@@ -43,7 +46,6 @@ KINDS = (
 )
 # Each option, and the kind of rule that it goes with.
 _OPTIONS = {
-    "first": "skill",
     "input": "tool",
     "contains": "wrote",
     "states_fact": "wrote",
@@ -56,6 +58,8 @@ _OPTIONS = {
 
 class Rule(Schema):
     skill: Texts = ()
+    agent: Texts = ()
+    mcp: Texts = ()
     first: bool = False
     tool: str | None = None
     input: dict[str, Pattern] = Field(default_factory=dict)
@@ -83,6 +87,10 @@ class Rule(Schema):
         for option, kind in _OPTIONS.items():
             if getattr(self, option) and not getattr(self, kind):
                 raise ValueError(f"has `{option}`, which goes only with `{kind}`; remove it")
+        if self.first and not (self.skill or self.agent):
+            raise ValueError("has `first`, which goes only with `skill` or `agent`; remove it")
+        if not all(name.startswith(MCP_PREFIX) for name in self.mcp):
+            raise ValueError(f"names an MCP tool in short; write {MCP_PREFIX}SERVER__TOOL")
         return self
 
     @property
@@ -91,8 +99,11 @@ class Rule(Schema):
 
     @property
     def asks_only_for_a_call(self) -> bool:
-        """Whether all that it asks is if a skill or an agent is called."""
-        return all(rule.skill or rule.any_of or rule.tool in CALLING_TOOLS for rule in self.walk())
+        """Whether all that it asks is if a skill, an agent or an MCP tool is called."""
+        return all(
+            rule.kind in ("skill", "agent", "mcp", "any_of") or rule.tool in CALLING_TOOLS
+            for rule in self.walk()
+        )
 
     def walk(self) -> Iterator["Rule"]:
         """This rule, and every rule inside it."""
@@ -149,7 +160,7 @@ class CheckerSpec(Schema):
     act: Rule
     quality: Rule | None = None
     horizon: int | None = Field(None, gt=0)
-    """How many replies count, where all that is asked is if a skill or an agent is called."""
+    """How many replies count, where all that is asked is if something is called."""
     skills: Texts = ()
     noted: dict[str, Rule] = Field(default_factory=dict)
     offer: Offer | None = None

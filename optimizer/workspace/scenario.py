@@ -1,5 +1,6 @@
 """A scenario: a task, a fixture, and what must or must not happen."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
@@ -23,6 +24,13 @@ def _cased(change: Callable[[str], str]) -> BeforeValidator:
     return BeforeValidator(lambda value: change(value.strip()) if isinstance(value, str) else value)
 
 
+def _names(value: object) -> object:
+    """A list, or one text with commas or bars between the names."""
+    if not isinstance(value, str):
+        return value
+    return [name.strip() for name in re.split(r"[,|\n]", value) if name.strip()]
+
+
 class Scenario(Schema):
     version: Version = 1
     id: Name
@@ -36,6 +44,8 @@ class Scenario(Schema):
     keywords: Patterns = ()
     """What any statement of the fact must match, for a rule with `states_fact`."""
     expect_skill: str | None = None
+    expect_call: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
+    """Skills, agents or MCP tools, of which any will do. A negative names the right sibling."""
     act: Rule | None = None
     quality: Rule | None = None
     done: Rule | None = None
@@ -69,6 +79,10 @@ class Scenario(Schema):
     @property
     def text(self) -> str:
         return "\n\n".join(self.messages)
+
+    @property
+    def expected(self) -> tuple[str, ...]:
+        return (self.expect_skill, *self.expect_call) if self.expect_skill else self.expect_call
 
     @property
     def positive(self) -> bool:

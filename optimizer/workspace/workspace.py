@@ -10,6 +10,7 @@ from optimizer.files.schema import load, suggestion
 from optimizer.files.text import decode, digest
 from optimizer.files.tree import File, Tree, hashes, under
 from optimizer.wording.plugin import Plugin
+from optimizer.workspace.callees import Callee, Callees, calling
 from optimizer.workspace.config import CONFIG, Config
 from optimizer.workspace.folders import read_scenarios
 from optimizer.workspace.neutral import TASKS
@@ -40,6 +41,7 @@ class Workspace:
         self.config: Config = snapshot.config
         self.plugin: Plugin = snapshot.plugin
         self.baseline = self.plugin.baseline
+        self.callees = Callees(self.plugin, snapshot.rivals)
         self.checker = load(CheckerSpec, self._bytes(CHECKER), CHECKER)
         self.stores = {
             name: self._seed(name, store.seed) for name, store in self.config.stores.items()
@@ -173,9 +175,20 @@ class Workspace:
         return f"{self.file_of[scenario.id]}: is {TYPED_COMMAND}; reword it as a request"
 
     def act(self, scenario: Scenario) -> Rule:
-        if scenario.expect_skill and scenario.positive and not scenario.act:
-            return Rule.model_validate({"skill": scenario.expect_skill, "first": True})
-        return scenario.act or self.checker.act
+        """What a positive must do, and a negative must not."""
+        if scenario.act or not scenario.expected:
+            return scenario.act or self.checker.act
+        expected = [self.callees.find(name) for name in scenario.expected]
+        if scenario.positive:
+            return calling(expected, first=True)
+        return self.callees.without(self.checker.act, expected) or self.checker.act
+
+    def siblings(self, scenario: Scenario) -> list[Callee]:
+        """What a negative says that Claude should call instead, and does not also forbid."""
+        if scenario.positive or not scenario.expected:
+            return []
+        forbidden = self.callees.named_in(self.act(scenario))
+        return [each for each in map(self.callees.find, scenario.expected) if each not in forbidden]
 
     def quality(self, scenario: Scenario) -> Rule | None:
         if not scenario.positive:

@@ -1,0 +1,108 @@
+"""What a task can expect Claude to call: a skill or command, an agent, or an MCP tool."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, get_args
+
+from optimizer.wording.plugin import Plugin
+from optimizer.workspace.rules import MCP_PREFIX, Rule, Step
+
+AGENT_PREFIX = "agent:"
+"""Tells an agent from a skill of the same name, and names one of Claude Code's own agents."""
+DELEGATED_TASK = "Say done."
+Kind = Literal["skill", "agent", "mcp"]
+
+
+@dataclass(frozen=True)
+class Callee:
+    kind: Kind
+    """The kind of rule that asks for it."""
+    name: str
+    """The plugin's own skills and agents go by their short names, and all else by its full name."""
+
+
+class Callees:
+    """The names that a plugin and its rivals answer to."""
+
+    def __init__(self, plugin: Plugin, rivals: Sequence[Plugin] = ()) -> None:
+        self._plugin = plugin
+        self._rivals = rivals
+
+    @cached_property
+    def own(self) -> list[Callee]:
+        skills = [Callee("skill", name) for name in self._plugin.skills]
+        return skills + [Callee("agent", name) for name in self._plugin.agents]
+
+    @cached_property
+    def agent_names(self) -> dict[str, str]:
+        """Every name that one of the plugin's agents answers to, and the agent that it means."""
+        agents = self._plugin.agents
+        return {name: agent for agent in agents for name in (agent, self._plugin.call_name(agent))}
+
+    @cached_property
+    def by_name(self) -> dict[str, Callee]:
+        """Of namesakes, a skill comes before an agent, and the plugin before its rivals."""
+        agents = {name: Callee("agent", agent) for name, agent in self.agent_names.items()}
+        skills = {name: Callee("skill", skill) for name, skill in self._plugin.skill_names.items()}
+        rival_agents = {}
+        rival_skills = {}
+        for rival in self._rivals:
+            for agent in rival.agents:
+                callee = Callee("agent", rival.call_name(agent))
+                rival_agents |= {agent: callee, callee.name: callee}
+            for name, skill in rival.skill_names.items():
+                rival_skills[name] = Callee("skill", rival.call_name(skill))
+        marked = {f"{AGENT_PREFIX}{name}": each for name, each in (rival_agents | agents).items()}
+        return marked | rival_agents | rival_skills | agents | skills
+
+    def find(self, name: str) -> Callee:
+        """An unknown name may be one of Claude Code's own. The conformance gate finds out."""
+        if name in self.by_name:
+            return self.by_name[name]
+        if name.startswith(AGENT_PREFIX):
+            return Callee("agent", name.removeprefix(AGENT_PREFIX))
+        return Callee("mcp" if name.startswith(MCP_PREFIX) else "skill", name)
+
+    def spelling(self, callee: Callee) -> str:
+        """The name for which `find` gives it back."""
+        is_ambiguous = callee.kind == "agent" and self.find(callee.name) != callee
+        return f"{AGENT_PREFIX}{callee.name}" if is_ambiguous else callee.name
+
+    def named_in(self, rule: Rule) -> list[Callee]:
+        found = []
+        for part in rule.walk():
+            found += [Callee("skill", self._plugin.skill_names.get(n, n)) for n in part.skill]
+            found += [Callee("agent", self.agent_names.get(n, n)) for n in part.agent]
+            found += [Callee("mcp", name) for name in part.mcp]
+        return list(dict.fromkeys(found))
+
+    def without(self, rule: Rule, excused: Collection[Callee]) -> Rule | None:
+        """The rule, less the calls that are excused. None if nothing is left of it."""
+        if rule.any_of:
+            parts = [kept for part in rule.any_of if (kept := self.without(part, excused))]
+            return Rule.model_validate({"any": parts}) if parts else None
+        if rule.kind not in get_args(Kind):
+            return rule
+        rest = [callee for callee in self.named_in(rule) if callee not in excused]
+        return calling(rest, first=rule.first) if rest else None
+
+    def step(self, callee: Callee) -> Step:
+        """How a scripted agent calls it."""
+        if callee.kind == "mcp":
+            return Step(tool=callee.name)
+        name = self._plugin.call_name(callee.name) if callee in self.own else callee.name
+        if callee.kind == "skill":
+            return Step(tool="Skill", input={"skill": name})
+        call = {"subagent_type": name, "description": "Delegate", "prompt": DELEGATED_TASK}
+        return Step(tool="Agent", input=call)
+
+
+def calling(callees: Iterable[Callee], *, first: bool = False) -> Rule:
+    """The rule that any of them is called. `first` leaves out MCP tools, which come in chains."""
+    callees = list(dict.fromkeys(callees))
+    parts = []
+    for kind in get_args(Kind):
+        if names := [callee.name for callee in callees if callee.kind == kind]:
+            parts.append(Rule.model_validate({kind: names, "first": first and kind != "mcp"}))
+    return parts[0] if len(parts) == 1 else Rule.model_validate({"any": parts})
