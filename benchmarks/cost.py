@@ -26,7 +26,7 @@ from optimizer.cells.job import cell_job
 from optimizer.cells.transcript import blocks
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge
-from optimizer.gates.conformance import acting_steps
+from optimizer.gates.acting import acting_steps
 from optimizer.rehearsal.probe import converse
 from optimizer.rehearsal.request import Request
 from optimizer.rehearsal.scripted import scripted

@@ -13,7 +13,7 @@ from optimizer.setup.drafting import with_drafts
 from optimizer.setup.examples import example_files
 from optimizer.setup.init import Initialised, create
 from optimizer.setup.locking import Locked, lock_workspace
-from optimizer.setup.own_plugin import InitOptions, init_plugin
+from optimizer.setup.own_plugin import Accept, InitOptions, init_plugin
 from optimizer.tasks.export import Exported
 from optimizer.tasks.export import export as export_cases
 from optimizer.wording.marketplace import Choose, plugin_folder
@@ -34,15 +34,18 @@ def init(
     surface: Names = (),
     rival: Paths = (),
     point: tuple[PathLike, str] | None = None,
-    add_hook: bool = False,
+    add_hook: bool | str = False,
     add_template: bool = False,
     project: PathLike | None = None,
+    provoke: Names = (),
+    act: str | None = None,
     draft: bool = False,
     rehearse: bool = False,
     usd: float | None = None,
     progress: Progress | None = None,
     cancel: Cancel | None = None,
     choose: Choose | None = None,
+    accept: Accept | None = None,
 ) -> Initialised:
     """Make a locked workspace, for an example or for your own plugin.
 
@@ -53,7 +56,7 @@ def init(
         folder: Where the workspace goes. Nothing in it is overwritten.
         example: A ready workspace. It takes none of the options below.
         plugin: A plugin, skill, project or marketplace.
-        skill: The skills, commands or agents to tune, if not all the skills.
+        skill: The skills, commands, agents or MCP tools to tune, if not all the skills.
         import_: Files of labelled queries, to split into a run-set and a reserve. The default is
             the plugin's own `evals/`.
         reserve: Files of labelled queries that are all to be held out.
@@ -61,9 +64,13 @@ def init(
         rival: Other plugins to load in every cell.
         point: Where a hook's note is, if it is not found: a file of the plugin, and a few words of
             the note as they stand there.
-        add_hook: Give the plugin a SessionStart hook with a note to tune.
+        add_hook: Give the plugin a hook with a note to tune: True for SessionStart, or
+            "UserPromptSubmit".
         add_template: Give the plugin a CLAUDE.md template to tune.
         project: A folder to copy as the project of every task that has none.
+        provoke: Prompts, or calls such as "Bash git commit", that make a hook speak.
+        act: What counts as acting, as a rule in YAML, such as `wrote: project/CHANGELOG.md`. The
+            default is a call to what is tuned, so a plugin that is only a hook needs it.
         draft: Have a model write the goal, and the tasks that are lacking, as `wordopt.draft` does.
         rehearse: Draft with the stand-in model: free, and good only for rehearsals.
         usd: The most that drafting may cost.
@@ -71,6 +78,8 @@ def init(
         progress: Is told before hooks run, and of files that were added to the plugin.
         choose: Is given the folders of a marketplace's plugins, and returns the one that is meant.
             Without it, a marketplace of several plugins is an error.
+        accept: Is given each file that is named like a CLAUDE.md template, and says whether to
+            tune it, which puts it in every cell. Without it, they are only listed, as `guessed`.
 
     Raises:
         BadInput: An argument or a file cannot be used. What was written is taken out again.
@@ -82,7 +91,9 @@ def init(
         surfaces=tuple(names(surface)),
         rivals=tuple(paths(rival)),
         point=(os.fspath(point[0]), point[1]) if point else None,
-        add_hook=add_hook,
+        add_hook="SessionStart" if add_hook is True else add_hook or None,
+        provoke=tuple(names(provoke)),
+        act=act,
         add_template=add_template,
         project=None if project is None else Path(project),
     )
@@ -95,7 +106,7 @@ def init(
         made = create(root, example_files(example))
     elif plugin is not None and not example:
         say = drafting.progress.say
-        made = init_plugin(root, plugin_folder(Path(plugin), choose), options, say)
+        made = init_plugin(root, plugin_folder(Path(plugin), choose), options, say, accept)
     else:
         raise BadInput("init needs either --example NAME alone, or --plugin P")
     if not draft:

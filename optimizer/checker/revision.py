@@ -30,7 +30,9 @@ def cell_corrections(workspace: Workspace, scenario: Scenario) -> list[str]:
     return _bearing_on(workspace, [*scored, *unscored], [scenario])
 
 
-def _bearing_on(workspace: Workspace, rules: Iterable[Rule | None], scenarios: Iterable[Scenario]) -> list[str]:
+def _bearing_on(
+    workspace: Workspace, rules: Iterable[Rule | None], scenarios: Iterable[Scenario]
+) -> list[str]:
     parts = [part for rule in rules if rule for part in rule.walk()]
     found = []
     if any(part.read for part in parts):

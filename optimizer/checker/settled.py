@@ -8,6 +8,7 @@ from optimizer.cells.job import Job
 from optimizer.cells.transcript import Transcript
 from optimizer.checker.replies import Position, events_within, positions
 from optimizer.checker.rules import Reading, apply, meant_by
+from optimizer.wording.kinds import kind_of
 from optimizer.workspace.callees import calling
 from optimizer.workspace.rules import Rule
 from optimizer.workspace.scenario import Scenario
@@ -54,6 +55,8 @@ class Settled:
         spec = workspace.checker
         # An offer comes at the end. And if positives run to the end, so must negatives.
         needs_the_end = bool(spec.offer or spec.quality)
+        tuned = [workspace.plugin.surfaces[name] for name in workspace.baseline]
+        needs_the_end |= any(kind_of(surface).needs_the_end for surface in tuned)
         last_calls = _last_calls(act, names, may_offer=bool(spec.offer))
         sibling = None
         if not needs_the_end and (siblings := workspace.siblings(scenario)):
@@ -87,7 +90,9 @@ class Settled:
 
     def ending(self, job: Job) -> Job:
         """The job, made to end as soon as its verdict is settled."""
-        return replace(holding(job, self.last_calls), settled=self)
+        rules = [self.act, self.sibling] if self.trigger_only else []
+        tools = {name for rule in rules if rule for part in rule.walk() for name in part.mcp}
+        return replace(holding(job, self.last_calls | tools), settled=self)
 
     def counted(self, transcript: Transcript) -> Transcript:
         """The part to grade, if the horizon or a call has closed it. Else the transcript itself."""

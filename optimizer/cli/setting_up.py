@@ -46,6 +46,18 @@ def init(
     add_hook: Annotated[
         bool, typer.Option("--add-hook", help="Give the plugin a SessionStart note.")
     ] = False,
+    hook_event: Annotated[
+        str | None,
+        typer.Option(metavar="EVENT", help="Add the note on SessionStart or UserPromptSubmit."),
+    ] = None,
+    provoke: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help='A prompt, or "Bash git commit", that wakes a hook.'),
+    ] = None,
+    act: Annotated[
+        str | None,
+        typer.Option(metavar="RULE", help="What counts as acting, if not a call: 'reply: TEXT'."),
+    ] = None,
     add_template: Annotated[
         bool, typer.Option("--add-template", help="Give it a CLAUDE.md template.")
     ] = False,
@@ -64,8 +76,9 @@ def init(
     from optimizer.cli.attending import attending
     from optimizer.report import facts
 
-    # A live view would paint over the question of which plugin is meant.
-    with attending(live=drafts and not _may_ask(plugin)) as terminal:
+    # A live view would paint over a question.
+    may_ask = _may_ask(plugin)
+    with attending(live=drafts and not may_ask) as terminal:
         result = setting_up.init(
             folder,
             example=example,
@@ -76,23 +89,36 @@ def init(
             surface=surfaces or (),
             rival=rivals or (),
             point=point,
-            add_hook=add_hook,
+            add_hook=hook_event or add_hook,
+            provoke=provoke or (),
+            act=act,
             add_template=add_template,
             project=project,
             draft=drafts,
             rehearse=rehearse,
             usd=usd,
             choose=_choose,
+            accept=_accept if may_ask and not as_json else None,
             **terminal,
         )
     view = [
         f"Locked {folder}: {result.scenarios} run-set and {result.reserve} reserve scenarios.",
         f"Tuning: {_some(list(result.surfaces))}.",
     ]
-    others = [name for name in result.offered or () if name not in result.surfaces]
+    if result.passes:
+        view.append(result.passes)
+    guessed = result.guessed or {}
+    for name, file in guessed.items():
+        view.append(
+            f"Not taken: {file} is named like a CLAUDE.md template. "
+            f"If it is one, choose it with --surface {name}."
+        )
+    others = [name for name in result.offered or () if name not in (*result.surfaces, *guessed)]
     if others:
         view.append(f"Also found, for --surface: {_some(others)}.")
-    notes = result.not_carried or []
+    not_tuned = result.not_tuned or []
+    view += [f"Cannot tune: {line}." for line in not_tuned]
+    notes = [note for note in result.not_carried or () if note not in not_tuned]
     view += [f"Not carried over: {note}." for note in notes[:_MAX_NAMED]]
     if len(notes) > _MAX_NAMED:
         view.append(f"Not carried over: {len(notes) - _MAX_NAMED:,} more, which --json lists.")
@@ -134,9 +160,18 @@ def _drafted(result: "Drafted") -> list[str]:
 
 
 def _may_ask(plugin: Path | None) -> bool:
+    """Whether there is a terminal, and a marketplace or a likely template to ask about."""
     from optimizer.wording.layout import MARKETPLACE
 
-    return plugin is not None and (plugin / MARKETPLACE).exists()
+    if plugin is None or not sys.stdin.isatty():
+        return False
+    named_so = (path for path in plugin.rglob("*[cC][lL][aA][uU][dD][eE]*") if path.is_file())
+    return (plugin / MARKETPLACE).exists() or any(named_so)
+
+
+def _accept(file: str) -> bool:
+    question = f"Is {visible(file)} a CLAUDE.md template, to tune and give to every run?"
+    return typer.confirm(question, default=False, err=True)
 
 
 def _choose(folders: Sequence[str]) -> str | None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rstr import Rstr
+from rstr.xeger import Xeger
 
 from optimizer.cells.transcript import Transcript
 from optimizer.checker.selftest import acted_out
@@ -67,7 +67,7 @@ def _meeting(rule: Rule, callees: Callees) -> list[Step]:
 
 def _matching(pattern: str) -> str:
     """A text that the pattern finds, if one comes up. Otherwise the gate asks for `steps`."""
-    generator = Rstr(random.Random(0))
+    generator = Xeger(random.Random(0), star_plus_limit=2)
     for _ in range(_TRIES):
         try:
             text: str = generator.xeger(pattern)

@@ -13,6 +13,7 @@ from optimizer.evidence.plan import reserve_warnings
 from optimizer.evidence.progress import Progress
 from optimizer.evidence.searched import Searched, listed
 from optimizer.evidence.statistics import MAX_OPENINGS
+from optimizer.gates.agreement import agreement
 from optimizer.gates.conformance import conformance
 from optimizer.gates.delivery import undelivered_surfaces
 from optimizer.gates.gate import Gate
@@ -58,6 +59,7 @@ def check(root: Path, progress: Progress) -> list[Gate]:
         _held_out(workspace, record),
         _audit(record),
         replace(_scenarios(workspace), warnings=task_warnings),
+        agreement(workspace),
         _self_test(workspace),
         jail_gate(workspace, binary, reuse=False),
         _delivery(undelivered_surfaces(workspace, binary, workspace.baseline)),
@@ -88,6 +90,7 @@ def require_gates(
             raise CheckFailed("\n  ".join(lines), gate=gate.gate)
 
     require(_scenarios(workspace))
+    require(agreement(workspace))
     require(_self_test(workspace))
     jail = jail_gate(workspace, binary, reuse=True)
     require(jail)

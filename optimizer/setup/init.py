@@ -41,6 +41,12 @@ class Initialised(Locked):
     """The name of every surface that was found. An example has no such key."""
     not_carried: list[str] | None = None
     """What was seen in the plugin or the imports and left out. An example has no such key."""
+    passes: str | None = None
+    """What counts as a pass, in a sentence. An example has no such key."""
+    guessed: dict[str, str] | None = None
+    """The file of each surface that only its name speaks for, and that was not taken."""
+    not_tuned: list[str] | None = None
+    """What else was seen in the plugin, and cannot be tuned. An example has no such key."""
     drafted: Drafted | None = None
     """What `--draft` did. There is no such key without it."""
 

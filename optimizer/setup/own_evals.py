@@ -8,29 +8,33 @@ from pathlib import Path
 
 from optimizer.errors import BadInput
 from optimizer.wording.plugin import Plugin
-from optimizer.workspace.imports import Query, read_queries
+from optimizer.workspace.imports import Imported, Query
 
 _FOLDERS = ("evals", "eval", "tests/evals", "test/evals")
-_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
-_NAME_IN_EVALS = re.compile(r"trigger|eval|quer", re.IGNORECASE)
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".md", ".xlsx")
+_NAME_IN_EVALS = re.compile(r"trigger|eval|quer|promptfoo", re.IGNORECASE)
 # Among a skill's own files, only a name that can mean little else.
-_NAME_ELSEWHERE = re.compile(r"trigger.?(eval|quer|test)|eval.?(quer|set)", re.IGNORECASE)
+_NAME_ELSEWHERE = re.compile(r"trigger.?(eval|quer|test)|eval.?(quer|set)|promptfoo", re.IGNORECASE)
 
 
 def own_queries(
-    plugin: Plugin, targets: Sequence[str], notes: list[str], say: Callable[[str], None]
+    plugin: Plugin,
+    targets: Sequence[str],
+    read: Callable[[Path], Imported],
+    notes: list[str],
+    say: Callable[[str], None],
 ) -> list[Query]:
     """Those of the whole plugin, and those kept beside each of the skills in `targets`."""
     queries: list[Query] = []
     used = []
     for path, skill in _sources(plugin, targets, notes):
         try:
-            imported = read_queries(path, plugin.skill_names)
+            imported = read(path)
         except BadInput as error:
             notes.append(str(error).rstrip(". "))
             continue
         notes += imported.not_carried
-        queries += [replace(query, skill=query.skill or skill) for query in imported.queries]
+        queries += [_about(skill, query) for query in imported.queries]
         used.append(path.relative_to(plugin.root).as_posix())
     if used:
         source = used[0] if len(used) == 1 else f"{used[0]} and {len(used) - 1} more"
@@ -41,6 +45,16 @@ def own_queries(
             "move it to the plugin's top-level evals/, which is left out, and relock."
         )
     return _without_contradictions(queries, notes)
+
+
+def _about(skill: str | None, query: Query) -> Query:
+    """A query that is kept beside a skill speaks of that skill, unless it says otherwise."""
+    if skill is None:
+        return query
+    if query.positive:
+        return replace(query, expects=query.expects or (skill,))
+    siblings = tuple(name for name in query.expects if name != skill)
+    return replace(query, expects=siblings, forbids=query.forbids or (skill,))
 
 
 def _sources(
@@ -98,7 +112,9 @@ def _without_contradictions(queries: list[Query], notes: list[str]) -> list[Quer
     kept = []
     for query in queries:
         opposed = [each for each in by_text[query.normalised] if each.positive != query.positive]
-        forbids_a_sibling = all(each.skill not in (None, query.skill) for each in opposed)
+        forbids_a_sibling = all(
+            each.forbids and set(each.forbids).isdisjoint(query.expects) for each in opposed
+        )
         if not opposed or (query.positive and forbids_a_sibling):
             kept.append(query)
         else:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from optimizer.cells.faults import Fault
 from optimizer.cells.price import Model
-from optimizer.errors import BadInput, CheckFailed, LimitReached, WordoptError
+from optimizer.errors import CheckFailed, LimitReached, WordoptError
 from optimizer.evidence.connection import connect
 from optimizer.evidence.options import Options
 from optimizer.files.text import digest
@@ -80,8 +80,6 @@ def draft(
 ) -> Drafted:
     """A count of None tops that set up to full size."""
     workspace = _opened(root)
-    if not workspace.plugin.skills and not workspace.plugin.agents:
-        raise BadInput(f"{workspace.plugin.root}: has no skill or agent to draft tasks for")
     with connect(workspace, options) as connection:
         notes = []
         if renewing:

@@ -216,14 +216,16 @@ class Drafter:
 
     def _scenario(self, draft: Draft) -> Scenario:
         kind = draft.order.kind
-        has_siblings = len(self._material.skills) > 1 and self._workspace.checker.act.skill
+        callees = self._workspace.callees
+        act = self._workspace.checker.act
+        has_siblings = len(self._material.skills) > 1 and act.asks_only_for_a_call
         fields = {
             "id": next(self._ids),
             "polarity": "positive" if kind.skill else "negative",
             "task": draft.task,
             "kind": kind.name,
             "level": draft.order.style.level,
-            "expect_skill": kind.skill if has_siblings else None,
+            **callees.expecting([kind.skill] if kind.skill and has_siblings else []),
             "labelled": self._labelled,
         }
         return Scenario.model_validate(fields)

@@ -12,6 +12,8 @@ from optimizer.wording import frontmatter
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import MASK
 from optimizer.wording.words import sentences, words
+from optimizer.workspace.callees import Callee
+from optimizer.workspace.describing import described
 from optimizer.workspace.workspace import Workspace
 
 SKILL_CHARACTERS = 8000
@@ -19,6 +21,8 @@ SKILL_CHARACTERS = 8000
 LEAST_CHARACTERS = 300
 """A skill that says less than this gives the drafter little to go on."""
 MAX_FILES = 20
+SOURCE_BEFORE = 300
+SOURCE_AFTER = 1200
 MAX_OTHERS = 30
 MAX_EXAMPLES = 10
 _PROSE = (".md", ".txt", ".rst")
@@ -27,7 +31,7 @@ _PROSE = (".md", ".txt", ".rst")
 @dataclass(frozen=True)
 class Material:
     skills: dict[str, str]
-    """Each skill or agent that counts as acting, and what it does."""
+    """Each skill, agent or MCP tool that counts as acting, and what it does; else the plugin."""
     others: dict[str, str]
     """Their siblings and rivals, in a line each."""
     examples: list[str]
@@ -36,15 +40,20 @@ class Material:
     @classmethod
     def of(cls, workspace: Workspace) -> "Material":
         plugin = workspace.plugin
-        files = plugin.skills | plugin.agents
-        acting = _acting(workspace, list(files))
-        others = {name: _summary(plugin, files[name]) for name in files if name not in acting}
+        callees = workspace.callees
+        acting = _acting(workspace)
+        skills = {callees.spelling(each): _about(workspace, each) for each in acting}
+        others = {
+            callees.spelling(each): _summary(plugin, callees.file(each))
+            for each in callees.own
+            if each not in acting
+        }
         for rival in workspace.snapshot.rivals:
             for name, file in rival.skills.items():
                 others[rival.call_name(name)] = _summary(rival, file)
         own_tasks = [each.text for each in workspace.run_set if not each.model_written]
         return cls(
-            skills={name: _what_it_does(plugin, files[name]) for name in acting},
+            skills=skills or {plugin.name: _what_the_rule_asks(workspace)},
             others=dict(list(others.items())[:MAX_OTHERS]),
             examples=[one_line(text, 300) for text in own_tasks[:MAX_EXAMPLES]],
         )
@@ -65,16 +74,43 @@ class Material:
         return [name for name, text in self.skills.items() if len(text) < LEAST_CHARACTERS]
 
 
-def _acting(workspace: Workspace, names: list[str]) -> list[str]:
+def _acting(workspace: Workspace) -> list[Callee]:
     """Those that the checker names, else those that are tuned, else all."""
+    callees = workspace.callees
+    named = callees.named_in(workspace.checker.act) or [
+        *map(callees.find, workspace.checker.skills)
+    ]
+    tuned = [callees.owner(workspace.plugin.surfaces[name]) for name in workspace.baseline]
+    for chosen in (named, tuned):
+        tools = [each for each in dict.fromkeys(chosen) if each and each.kind == "mcp"]
+        if acting := [each for each in callees.own if each in chosen] + tools:
+            return acting
+    return callees.own
+
+
+def _about(workspace: Workspace, callee: Callee) -> str:
     plugin = workspace.plugin
-    checker = workspace.checker
-    named = [skill for rule in checker.act.walk() for skill in rule.skill] or checker.skills
-    checked = {plugin.skill_names.get(name, name) for name in named}
-    tuned_files = {plugin.surfaces[name].file for name in workspace.baseline}
-    files = plugin.skills | plugin.agents
-    tuned = [name for name in names if plugin.real_file(files[name]) in tuned_files]
-    return [name for name in names if name in checked] or tuned or names
+    if callee.kind != "mcp":
+        return _what_it_does(plugin, workspace.callees.file(callee))
+    # A tool has no body, so its code stands in for one.
+    tool = callee.name.rpartition("__")[2]
+    server = callee.name.removesuffix(tool)
+    surfaces = [each for each in plugin.surfaces.values() if (each.of or "").startswith(server)]
+    files = dict.fromkeys(surface.file for surface in surfaces)
+    source = "\n".join(_untuned(plugin, file) for file in files).replace(MASK, "")
+    start = max(0, source.find(tool))
+    excerpt = source[max(0, start - SOURCE_BEFORE) : start + SOURCE_AFTER]
+    return f"An MCP tool. From its server's code:\n\n{excerpt}"
+
+
+def _what_the_rule_asks(workspace: Workspace) -> str:
+    """For a plugin with nothing to call, such as a lone hook."""
+    plugin = workspace.plugin
+    parts = [f"To use it means that Claude {described(workspace.checker.act)}."]
+    parts.append(str(plugin.manifest.get("description", "")))
+    if "README.md" in plugin.files:
+        parts.append(_untuned(plugin, "README.md").replace(MASK, ""))
+    return "\n\n".join(filter(None, parts))
 
 
 def _untuned(plugin: Plugin, file: str) -> str:

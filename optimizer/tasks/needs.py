@@ -24,7 +24,7 @@ def need_of(
     positives = [scenario for scenario in have if scenario.positive]
     negatives = len(have) - len(positives)
     only_skill = skills[0] if len(skills) == 1 else None
-    covered = Counter(scenario.expect_skill or only_skill for scenario in positives)
+    covered = Counter(next(iter(scenario.expected), only_skill) for scenario in positives)
     need: Need = Counter()
     if pairs is None:
         full = min(MAX_PAIRS, max(FULL_PAIRS[folder], PAIRS_A_SKILL[folder] * len(skills)))

@@ -3,9 +3,13 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
+from optimizer.wording.kinds import kind_of
+from optimizer.wording.kinds.owned import OwnedKind
+from optimizer.wording.mcp import is_prefix
 from optimizer.wording.plugin import Plugin
+from optimizer.wording.surface import Surface
 from optimizer.workspace.rules import MCP_PREFIX, Rule, Step
 
 AGENT_PREFIX = "agent:"
@@ -68,6 +72,25 @@ class Callees:
         """The name for which `find` gives it back."""
         is_ambiguous = callee.kind == "agent" and self.find(callee.name) != callee
         return f"{AGENT_PREFIX}{callee.name}" if is_ambiguous else callee.name
+
+    def expecting(self, names: Sequence[str]) -> dict[str, Any]:
+        """The keys with which a task expects any of these."""
+        if len(names) == 1 and self.find(names[0]).kind == "skill":
+            return {"expect_skill": names[0]}
+        return {"expect_call": list(names)} if names else {}
+
+    def file(self, callee: Callee) -> str:
+        """That of one of the plugin's own skills or agents."""
+        return (self._plugin.skills if callee.kind == "skill" else self._plugin.agents)[callee.name]
+
+    def owner(self, surface: Surface) -> Callee | None:
+        """What the surface is a text of. A hook's note or an instruction has no owner."""
+        if surface.of:
+            return Callee("mcp", f"{surface.of}*" if is_prefix(surface.of) else surface.of)
+        if not isinstance(kind_of(surface), OwnedKind):
+            return None
+        real_file = self._plugin.real_file
+        return next((each for each in self.own if real_file(self.file(each)) == surface.file), None)
 
     def named_in(self, rule: Rule) -> list[Callee]:
         found = []

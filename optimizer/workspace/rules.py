@@ -105,6 +105,9 @@ class Rule(Schema):
             for rule in self.walk()
         )
 
+    def as_document(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
     def walk(self) -> Iterator["Rule"]:
         """This rule, and every rule inside it."""
         yield self

@@ -6,7 +6,7 @@ from dataclasses import replace
 from optimizer.cells.job import cell_job
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge, Ruling
-from optimizer.gates.conformance import acting_steps
+from optimizer.gates.acting import acting_steps
 from optimizer.rehearsal.probe import converse
 from optimizer.rehearsal.scripted import scripted
 from optimizer.workspace.rules import Step
