@@ -4,8 +4,9 @@ The lock covers the user's rules and not this code, so it still holds after a co
 verdict names the corrections that it was graded with, and is regraded if they are not today's.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from optimizer.wording.hooks import declared_hooks
 from optimizer.workspace.rules import Rule
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
@@ -13,6 +14,7 @@ from optimizer.workspace.workspace import Workspace
 CONTENTS_READ = "only contents count as read"
 WHOLE_REPLY = "the judge sees all that was said"
 OTHER_CALLEES = "a task may expect a sibling, an agent or a rival"
+OWN_REFUSAL = "a hook's refusal is no denial"
 
 
 def corrections(workspace: Workspace) -> list[str]:
@@ -31,7 +33,7 @@ def cell_corrections(workspace: Workspace, scenario: Scenario) -> list[str]:
 
 
 def _bearing_on(
-    workspace: Workspace, rules: Iterable[Rule | None], scenarios: Iterable[Scenario]
+    workspace: Workspace, rules: Sequence[Rule | None], scenarios: Iterable[Scenario]
 ) -> list[str]:
     parts = [part for rule in rules if rule for part in rule.walk()]
     found = []
@@ -45,4 +47,7 @@ def _bearing_on(
     skills += [name for each in expecting for name in each.expected]
     if any(name not in own for name in skills) or any(map(workspace.siblings, expecting)):
         found.append(OTHER_CALLEES)
+    asks_for_more = not all(rule.asks_only_for_a_call for rule in rules if rule)
+    if asks_for_more and any(h.event == "PreToolUse" for h in declared_hooks(workspace.plugin)):
+        found.append(OWN_REFUSAL)
     return found

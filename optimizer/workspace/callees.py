@@ -49,7 +49,7 @@ class Callees:
         """Of namesakes, a skill comes before an agent, and the plugin before its rivals."""
         agents = {name: Callee("agent", agent) for name, agent in self.agent_names.items()}
         skills = {name: Callee("skill", skill) for name, skill in self._plugin.skill_names.items()}
-        rival_agents = {}
+        rival_agents: dict[str, Callee] = {}
         rival_skills = {}
         for rival in self._rivals:
             for agent in rival.agents:

@@ -33,8 +33,6 @@ class Query:
     where: str
     text: str
     positive: bool
-    skill: str | None = None
-    """The skill that must be called, or for a negative the one that must not."""
     held_out: bool | None = None
     level: str | None = None
     group: str | None = None
@@ -248,5 +246,4 @@ def _settled(query: Query, own: set[str], tuned: Collection[str]) -> Query:
         siblings = tuple(name for name in query.expects if name not in own)
         forbids = tuple(name for name in query.expects if name in own)
         query = replace(query, expects=siblings, forbids=forbids)
-    named = query.expects if query.positive else query.forbids
-    return replace(query, skill=named[0] if len(named) == 1 else None)
+    return query

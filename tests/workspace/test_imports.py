@@ -98,4 +98,4 @@ def test_an_absent_skill_is_the_only_one_that_its_negative_forbids(tmp_path):
     negative = read_queries(
         write(tmp_path / "a.json", {"version": 1, "scenarios": EVALS}), SKILLS
     ).queries[1]
-    assert (negative.positive, negative.skill) == (False, "draw")
+    assert (negative.positive, negative.forbids) == (False, ("draw",))
