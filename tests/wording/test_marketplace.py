@@ -71,7 +71,7 @@ def test_a_cell_loads_what_installing_the_entry_does(tmp_path, model, files):
     installed = loaded(requests[0], next(each for each in events if "mcp_servers" in each))
 
     plugin = Plugin.read(shop / "@art")
-    transcript, sent = converse(BINARY, plugin_job(plugin, {}), silent)
+    transcript, sent = converse(BINARY, plugin_job(plugin, {}, all_servers=True), silent)
     assert loaded(sent[0], transcript.init) == installed
     assert installed[1] == ["From the entry."]
     assert set(installed[0]) <= set(map(plugin.call_name, [*plugin.skills, *plugin.agents]))
