@@ -112,7 +112,8 @@ def entry(text: str, key: str) -> tuple[int, int] | None:
     found = block(text)
     if found is None:
         return None
-    root = _parse(text).root
+    parsed = _parse(text)
+    root = None if parsed.fault else parsed.root
     nodes = _nodes(root, key)
     lines = LINE.findall(found[1])
 

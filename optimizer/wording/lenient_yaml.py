@@ -136,7 +136,7 @@ def _parse(source: str) -> Parsed:
         began = error.context_mark if "block" not in (error.context or "block") else None
         mark = began or error.problem_mark
         return Parsed(None, fault=Fault(mark.line if mark else 0, str(error.problem)))
-    except (yaml.YAMLError, ValueError, BadInput) as error:
+    except (yaml.YAMLError, ValueError, TypeError, BadInput) as error:
         return Parsed(None, fault=Fault(0, str(error).partition("\n")[0]))
 
 

@@ -14,7 +14,7 @@ USUAL_WIDTH = 80
 _NARROWEST = 40
 _WIDEST = 120
 """A single line that is longer shows that its author does not wrap."""
-_ENTRY = re.compile(r"(?s)(?P<head>[^:]*:(?:\s+#[^\n]*(?=\n))*\s*)(?P<value>.*?)\s*")
+_ENTRY = re.compile(r"(?s)(?P<head>[^:]*:(?:\s+#[^\n]*(?=\n))*\s*)(?P<value>.*)")
 _QUOTED = re.compile(r"""(?s)"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 _COMMENT_LINES = re.compile(r"(?:\n[ \t]*#[^\n]*)*\Z")
 _BLOCK_HEADER = re.compile(r"[|>][\d+-]{0,2}(?:[ \t]+#[^\n]*|[ \t]*)(?=\n|\Z)")
@@ -60,7 +60,7 @@ def _in_braces(text: str) -> bool:
 
 
 def _style_of(entry: str, margin: str) -> _Style | None:
-    parts = _ENTRY.fullmatch(entry)
+    parts = _ENTRY.fullmatch(entry.rstrip())
     if parts is None or not parts["value"]:
         return None
     head, value = parts["head"], parts["value"]

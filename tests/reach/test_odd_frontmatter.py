@@ -161,3 +161,11 @@ def test_a_tab_before_a_nested_key_passes_reach_and_init_and_brackets_are_a_note
     assert "&lt;" in done.out and "LOST" not in done.out
     wordopt(tmp_path, "init", "tuning", "--plugin", plugin, real=True)
     assert "draw-description" in (tmp_path / "tuning/wordopt.yaml").read_text()
+
+
+def test_init_warns_of_frontmatter_that_is_dropped_and_passes_over_hidden_skills(tmp_path):
+    write(tmp_path / "art/skills/draw/SKILL.md", LOST["unindented-line"][0])
+    write(tmp_path / "art/skills/mine/SKILL.md", LOST["model-invocation-disabled"][0])
+    done = wordopt(tmp_path, "init", "tuning", "--plugin", tmp_path / "art")
+    assert "skills/draw/SKILL.md:3:" in done.out + done.err
+    assert "mine" not in (tmp_path / "tuning/wordopt.yaml").read_text()

@@ -1,7 +1,10 @@
 """The `description` of a skill, command or agent."""
 
+from collections.abc import Iterator
+
 from optimizer.errors import BadInput
 from optimizer.wording import frontmatter
+from optimizer.wording.kinds.base import Discovery, Found
 from optimizer.wording.kinds.owned import ListedField
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Surface
@@ -15,6 +18,18 @@ class Description(ListedField):
 
     def tuned_by_default(self, text: str) -> bool:
         return True
+
+    def find(self, discovery: Discovery) -> Iterator[Found]:
+        plugin = discovery.plugin
+        for found in super().find(discovery):
+            file = found.surface.file
+            # Only a warning, since `check` asks Claude Code itself.
+            if found.owner in discovery.targets and (fault := frontmatter.fault(plugin.text(file))):
+                discovery.warn(
+                    f"{file}:{fault.line}: Claude Code is likely to drop this frontmatter "
+                    f"({fault.problem}); `wordopt reach --plugin {plugin.root}` will tell"
+                )
+            yield found
 
     def check_target(self, plugin: Plugin, surface: Surface) -> None:
         if not frontmatter.fields(plugin.text(surface.file)):
