@@ -196,14 +196,17 @@ def _delivery(lost: Iterable[str]) -> Gate:
 def _reach(workspace: Workspace, binary: Path) -> Gate:
     """A loss fails the gate only where it touches a tuned file."""
     losses = standing_losses([workspace.plugin, *workspace.snapshot.rivals], binary)
-    tuned_files = tuple(workspace.plugin.surfaces[name].file for name in workspace.baseline)
+    plugin = workspace.plugin
+    tuned_files = [plugin.surfaces[name].file for name in workspace.baseline]
+    # Beside rivals, a path starts with its plugin's name.
+    tuned_paths = {*tuned_files, *(f"{plugin.name}/{file}" for file in tuned_files)}
     failures = []
     warnings = list(losses.warnings)
     for loss in losses.failures:
         # A hook is replayed with no store and no fixture here, so only `delivery` can speak for it.
         if loss.cause.startswith("hook-"):
             continue
-        if loss.path.endswith(tuned_files) and loss.cause not in _MILD_LOSSES:
+        if loss.path in tuned_paths and loss.cause not in _MILD_LOSSES:
             failures.append(loss.text)
         else:
             warnings.append(loss.text)
