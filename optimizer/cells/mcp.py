@@ -15,7 +15,12 @@ they are up long before the task is typed."""
 
 def measured(workspace: Workspace, scenario: Scenario) -> list[str]:
     """The tools and servers that a surface belongs to, or that the scenario's check names."""
-    return [surface.of for surface in workspace.plugin.surfaces.values() if surface.of]
+    names = [surface.of for surface in workspace.plugin.surfaces.values() if surface.of]
+    # The checker's own rule counts for every task, so that all are shown the same tools.
+    for rule in (workspace.checker.act, workspace.act(scenario), workspace.quality(scenario)):
+        if rule:
+            names += [name for part in rule.walk() for name in part.mcp]
+    return names + [each.name for each in workspace.siblings(scenario) if each.kind == "mcp"]
 
 
 def allowed(workspace: Workspace, names: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ import pytest
 from optimizer.cells.faults import undelivered
 from optimizer.cells.hold import holding
 from optimizer.cells.job import cell_job
+from optimizer.cells.mcp import WAITING
 from optimizer.rehearsal import mcp
 from optimizer.rehearsal.mcp_probe import ask_servers
 from optimizer.rehearsal.probe import converse
@@ -18,6 +19,8 @@ from optimizer.wording.kinds.base import Discovery
 from optimizer.wording.mcp import servers as servers_of
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.lock import open_locked
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY, configure, make_workspace, wordopt, write
 from tests.support.mcp_servers import bare_server, declared
 
@@ -152,7 +155,7 @@ def served_workspace(tmp_path):
     write(root / "plugin/hooks/hooks.json", {"hooks": {"PreToolUse": [{"hooks": [hook]}]}})
     at = {"file": "main.py", "at": ["python paint"], "of": f"{PREFIX}paint"}
     configure(root, surfaces={"paint": {"kind": "mcp_description", **at}})
-    configure(root, "frozen/checker.yaml", act={"tool": f"{PREFIX}paint"})
+    configure(root, "frozen/checker.yaml", act={"mcp": f"{PREFIX}paint"})
     wordopt(root, "lock")
     return open_locked(root)
 
@@ -177,6 +180,21 @@ def test_the_stand_in_searches_and_calls_and_only_the_tuned_server_runs(served_w
     assert (paint.name, paint.result) == (f"{PREFIX}paint", "Served.")
     assert not pay.succeeded
     assert undelivered(transcript, served_workspace, {"paint": task}, scenario) is None
+
+
+def test_a_server_that_only_the_checker_names_is_awaited_and_allowed(tmp_path):
+    root = make_workspace(tmp_path)
+    write(root / "plugin/.mcp.json", {"mcpServers": {"studio": declared("main.py")}})
+
+    def job():
+        workspace = Workspace(Snapshot.take(root))
+        return cell_job(workspace, {}, workspace.run_set[0], "haiku")
+
+    assert job().env == {}
+    assert f"{PREFIX}*" not in job().flags
+    configure(root, "frozen/checker.yaml", act={"mcp": f"{PREFIX}paint"})
+    assert job().env == WAITING
+    assert f"{PREFIX}*" in job().flags
 
 
 def test_a_cell_whose_server_did_not_start_is_no_evidence(served_workspace):
