@@ -9,9 +9,12 @@ from hypothesis import settings
 
 from optimizer.rehearsal.server import serve
 from tests.support import BINARY, GOOD, obedient, paying, proposer, ready_workspace, wordopt
+from tests.support.memory import MEMORY
 
 # The command sets this too, but here numpy may be imported before the command runs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+if MEMORY:
+    os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -8,10 +8,12 @@ API errors. It does not cut or lose wording as the binary can, so tests of that 
 import contextlib
 import http.client
 import json
+import os
 import select
 import threading
 import time
 from functools import cache
+from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
 
@@ -23,6 +25,7 @@ from optimizer.cells.transcript import ROOT, Transcript, text_of
 from optimizer.rehearsal.probe import resolve
 from optimizer.rehearsal.server import say
 from tests.support.installation import Denied, Installation, ToolFailed, Unscripted
+from tests.support.memory import MEMORY
 
 RETRIES = 2
 RETRIED = (401, 408, 409, 429)
@@ -58,11 +61,19 @@ def _model(binary, alias, choices):
         _this_thread.needs_binary = False
 
 
+def _home(executor):
+    if not MEMORY or "WORDOPT_SANDBOXES" in os.environ:
+        return executor.home
+    home = Path(MEMORY, executor.home.name)
+    home.mkdir(mode=0o700, exist_ok=True)
+    return home
+
+
 def _play(executor, job, stop):
     with _resolving:
         model = _model(executor.binary, job.model, tuple(executor.access.choices.items()))
     started = time.monotonic()
-    with sandbox(executor.home, job) as root:
+    with sandbox(_home(executor), job) as root:
         installed = Installation(job, root, process.environment(executor.access, job, root))
         conversation = _Conversation(job, installed, executor.access, model, stop)
         ended = conversation.play()
