@@ -1,7 +1,6 @@
 """The run-set as `claude plugin eval` cases, so that a plugin's own CI can guard a win."""
 
 import json
-import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,10 @@ from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import File, Tree, moved, write_tree
 from optimizer.results import Result
-from optimizer.tasks import wrapper
+from optimizer.tasks import graders, wrapper
 from optimizer.wording.layout import MANIFEST
 from optimizer.wording.plugin import Plugin
+from optimizer.workspace.rules import MCP_PREFIX
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
 
@@ -38,13 +38,13 @@ def export(workspace: Workspace, folder: Path | None) -> Exported:
     cases = 0
     concerned: dict[str, list[str]] = {}
     for scenario in workspace.run_set:
-        grader = _grader(workspace, scenario)
+        grader = graders.grader(workspace, scenario)
         if grader:
             files |= moved(_case(workspace, scenario, grader), scenario.id)
             cases += 1
             losses = _losses(workspace, scenario)
         else:
-            losses = ["left out, since no skill or tool call stands for acting"]
+            losses = ["left out, since no call of this plugin stands for acting"]
         for loss in losses:
             concerned.setdefault(loss, []).append(scenario.id)
 
@@ -73,6 +73,9 @@ def export(workspace: Workspace, folder: Path | None) -> Exported:
     command = f"claude plugin eval {shlex.quote(str(evaluated))} {flags}"
     if any(name.endswith("/scaffold.sh") for name in files):
         command += " --scaffold"
+    called = {tool for each in workspace.run_set for tool in graders.tools_called(workspace, each)}
+    if mcp_tools := sorted(tool for tool in called if tool.startswith(MCP_PREFIX)):
+        command += f" --mocks off --allow-tools {shlex.join(mcp_tools)}"
     not_carried = [f"{loss}: {', '.join(names)}" for loss, names in concerned.items()]
     return Exported(str(folder), cases, command, not_carried)
 
@@ -91,32 +94,14 @@ def _refuse_overwriting(folder: Path, files: Tree) -> None:
             )
 
 
-def _grader(workspace: Workspace, scenario: Scenario) -> dict[str, Any] | None:
-    """A `tool_used` grader, or None if no call stands for acting in this scenario."""
-    act = workspace.act(scenario)
-    skills = [skill for rule in act.walk() for skill in rule.skill] or workspace.checker.skills
-    if act.tool:
-        tool = act.tool
-        pattern = "|".join(act.input.values())
-    elif skills:
-        tool = "Skill"
-        names = "|".join(re.escape(skill).replace("\\-", "-") for skill in skills)
-        pattern = rf'"skill"\s*:\s*"(?:[^":]+:)?(?:{names})"'
-    else:
-        return None
-    grader: dict[str, Any] = {"type": "tool_used", "tool": tool}
-    if pattern:
-        grader["input_match"] = pattern
-    counts = {"min": 1} if scenario.positive else {"min": 0, "max": 0}
-    return grader | counts
-
-
 def _losses(workspace: Workspace, scenario: Scenario) -> list[str]:
     """How the scenario's case falls short of the scenario."""
     act = workspace.act(scenario)
     losses = []
-    if not (act.skill or act.tool) or workspace.quality(scenario):
+    if not (act.asks_only_for_a_call or act.tool) or workspace.quality(scenario):
         losses.append("graded by the skill call alone")
+    if workspace.siblings(scenario):
+        losses.append("no check that the expected sibling is called")
     if len(scenario.messages) > 1:
         losses.append("turns joined into one prompt")
     if workspace.stores or workspace.plugin.template({}):
@@ -127,9 +112,8 @@ def _losses(workspace: Workspace, scenario: Scenario) -> list[str]:
 
 
 def _case(workspace: Workspace, scenario: Scenario, grader: dict[str, Any]) -> dict[str, File]:
-    tools = ["Read", "Glob", "Grep", "Skill"]
-    if grader["tool"] not in tools:
-        tools.append(grader["tool"])
+    usual = ["Read", "Glob", "Grep", "Skill"]
+    tools = list(dict.fromkeys(usual + graders.tools_called(workspace, scenario)))
     settings = {"max_turns": workspace.config.caps.turns, "allowed_tools": tools}
     files = {
         "prompt.md": File(f"---\n{dump_yaml(settings)}---\n\n{scenario.text}\n".encode()),
