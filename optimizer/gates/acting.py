@@ -61,7 +61,9 @@ def _meeting(rule: Rule, callees: Callees) -> list[Step]:
         return [Pretended(tool="Read", input={"file_path": _path(rule.read)})]
     if rule.wrote:
         content = f"{_matching(rule.contains or 'Written.')}\n{{fact}}\n"
-        return [Pretended(tool="Write", input={"file_path": _path(rule.wrote), "content": content})]
+        # A cell may write anywhere but in the plugin. Trying it there shows the refusal.
+        step = Step if rule.wrote.startswith("plugin/") else Pretended
+        return [step(tool="Write", input={"file_path": _path(rule.wrote), "content": content})]
     return [Step(say=_matching(rule.reply))] if rule.reply else []
 
 

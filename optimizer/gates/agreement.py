@@ -36,8 +36,8 @@ def agreement(workspace: Workspace) -> Gate:
         for name, owner in describing.items()
         if not any(_counts(workspace, rule, owner) for rule in rules)
     }
-    failures = []
-    warnings = []
+    failures: list[str] = []
+    warnings: list[str] = []
     if idle:
         line = (
             f"{', '.join(idle)}: tuned, but no task's result depends on whether Claude "

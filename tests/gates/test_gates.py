@@ -59,10 +59,10 @@ def test_a_skill_that_asks_for_scope_as_a_tag_fails_the_self_test(tmp_path, old,
 
 
 def test_conformance_names_each_scenario_that_cannot_be_passed_or_failed(workspace):
-    configure(workspace, "scenarios/s1.yaml", act={"wrote": "project/never.txt"})
+    configure(workspace, "scenarios/s1.yaml", act={"wrote": "plugin/never.txt"})
     configure(workspace, "scenarios/s2.yaml", commands=["perl -v"])
     configure(workspace, "scenarios/s3.yaml", act={"tool": "NoSuchTool"})
-    configure(workspace, "reserve/r1.yaml", act={"wrote": "project/never.txt"})
+    configure(workspace, "reserve/r1.yaml", act={"wrote": "plugin/never.txt"})
     wordopt(workspace, "lock")
     no_jail = {"WORDOPT_JAIL": "off"}
     result = wordopt(workspace, "check", "--json", env=no_jail, code=1).json

@@ -160,3 +160,14 @@ def test_a_lone_hook_is_tuned_confirmed_and_promoted_by_the_user_s_rule(tmp_path
     assert "confirmed" in tuned.out.lower()
     wordopt(tmp_path / "w", "promote", "--approve", env=env, real=True)
     assert better in git(tmp_path / "art", "log", "--branches", "--patch")
+
+
+def test_a_call_that_is_only_recorded_needs_a_tool_that_exists(studio):
+    init(studio, "--act", r"{tool: Bash, input: {command: '^pytest\b.*-q'}}")
+    table = "id,polarity,task,expect_call\ntypo,positive,Count my brushes.,mcp__none__count\n"
+    write(studio / "w/scenarios/tasks.csv", table)
+    wordopt(studio / "w", "lock")
+    gates = wordopt(studio / "w", "check", "--json", real=True, code=1).json["gates"]
+    (failure,) = [line for gate in gates for line in gate["failures"]]
+    assert "tasks.csv:2" in failure
+    assert "there is no such tool" in failure
