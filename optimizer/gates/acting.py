@@ -92,13 +92,13 @@ def with_pretended(
     workspace: Workspace, scenario: Scenario, steps: list[Pretended], run: Transcript
 ) -> Transcript:
     """The real run, with these calls before its last reply. One to a tool it lacks has failed."""
-    offered = run.init.get("tools")
-    made = [_concrete(step, offered or ()) for step in steps]
+    offered = run.init.get("tools") or ()
+    made = [_concrete(step, offered) for step in steps]
     acted = acted_out(workspace, scenario, made)
     events = [event for event in acted.events if event["type"] != "result"]
     for step, answer in zip(made, events[1::2], strict=True):
         # Claude Code lists its Agent tool by an older name.
-        if offered is not None and step.tool not in (*offered, "Agent"):
+        if step.tool not in (*offered, "Agent"):
             why = "there is no such tool"
             if str(step.tool).startswith(MCP_PREFIX):
                 why += ", or its server did not start"
