@@ -1,9 +1,10 @@
 """From the path that a user gave to one plugin, or to every plugin of a marketplace."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from optimizer.errors import BadInput
+from optimizer.errors import BadInput, DiskError
 from optimizer.files.text import one_line
 from optimizer.wording.entry import Entry, entries
 from optimizer.wording.layout import MANIFEST, MARKETPLACE, layout_of
@@ -11,6 +12,41 @@ from optimizer.wording.plugin import Plugin
 
 Choose = Callable[[Sequence[str]], str | None]
 """Asks which of a marketplace's plugins is meant; None if there is no one to ask."""
+
+
+@dataclass(frozen=True)
+class Found:
+    """The plugins at a path. Each line of `remote` and `broken` starts with an entry's name."""
+
+    plugins: tuple[Plugin, ...]
+    remote: tuple[str, ...] = ()
+    """Entries that are kept elsewhere. Nothing is wrong with them, and they are not fetched."""
+    broken: tuple[str, ...] = ()
+    """Entries that Claude Code refuses, or that cannot be read."""
+
+
+def plugins_at(given: Path) -> Found:
+    """Every local plugin of a marketplace, or else the one plugin, skill or project at the path.
+
+    A folder that is a plugin and a marketplace at once means that plugin. Its marketplace.json
+    means them all. Raises `BadInput` if no plugin can be read.
+    """
+    top = _top_folder(given)
+    is_a_plugin = (top / MANIFEST).is_file() and given.name != "marketplace.json"
+    if is_a_plugin or not (top / MARKETPLACE).is_file():
+        return Found((Plugin.read(plugin_folder(given)),))
+    remote: list[str] = []
+    broken: list[str] = []
+    plugins = tuple(local_plugins(top, broken.append, remote.append))
+    if not plugins and (top / MANIFEST).is_file():
+        plugins = (Plugin.read(top),)
+    if not plugins:
+        reasons = "".join(f"\n  {line}" for line in (*broken, *remote))
+        raise BadInput(
+            f"{top / MARKETPLACE}: lists no local plugin{' that can be used' if broken else ''}; "
+            f"pass --plugin with a plugin's own folder{reasons}"
+        )
+    return Found(plugins, tuple(remote), tuple(broken))
 
 
 def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
@@ -45,24 +81,30 @@ def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
     return Path(chosen)
 
 
-def local_plugins(marketplace: Path, skip: Callable[[str], None]) -> Iterator[Plugin]:
-    """Each plugin that is kept in the marketplace's folder, as installing it would give it.
+def local_plugins(
+    marketplace: Path, skip: Callable[[str], None], remote: Callable[[str], None] | None = None
+) -> Iterator[Plugin]:
+    """Each plugin that is kept in the marketplace's folder, once, as installing it would give it.
 
-    `skip` is told of every other entry, in a line that starts with its name: those kept elsewhere,
-    those that Claude Code refuses, and those that cannot be read.
+    `skip` is told of every other entry, in a line that starts with its name: those that Claude Code
+    refuses, those that cannot be read, and, unless `remote` is given, those kept elsewhere.
     """
+    places = set()
     for entry in entries(_top_folder(marketplace)):
-        cause = "it is kept elsewhere" if entry.is_remote else entry.why_refused()
-        if cause is None:
+        skipped = f"{one_line(entry.name) or '(no name)'}: skipped, since"
+        if entry.is_remote:
+            (remote or skip)(f"{skipped} it is kept elsewhere")
+        elif cause := entry.why_refused():
+            skip(f"{skipped} {cause}")
+        elif (place := _place(entry)) not in places:
+            places.add(place)
             try:
-                plugin = Plugin.read(_place(entry))
+                plugin = Plugin.read(place)
                 _ = plugin.name  # Raises if the manifest is broken.
-            except BadInput as error:
-                cause = str(error)
+            except (BadInput, DiskError) as error:
+                skip(f"{skipped} {error}")
             else:
                 yield plugin
-                continue
-        skip(f"{one_line(entry.name)}: skipped, since {cause}")
 
 
 def _top_folder(given: Path) -> Path:
