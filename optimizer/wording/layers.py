@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from optimizer.files.schema import suggestion
-from optimizer.wording import frontmatter, literals
+from optimizer.wording import frontmatter
+from optimizer.wording.strings import literals
 from optimizer.wording.surface import MASK, NotFound, Place
 
 _JSON_STRING = r'"(?:[^"\\]|\\.)*"'

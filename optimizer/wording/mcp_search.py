@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from optimizer.files.text import MAX_TEXT_BYTES
-from optimizer.wording import mcp_strings
 from optimizer.wording.mcp import CUT_MARK, Served, is_prefix
 from optimizer.wording.plugin import Plugin
+from optimizer.wording.strings import named
 from optimizer.wording.surface import PLACEHOLDER, Surface, Wording
 
 MAX_PROOF_RUNS = 12
@@ -51,7 +51,7 @@ def sources(plugin: Plugin, served: Served) -> list[Source]:
     counts: Counter[str] = Counter()
     for file in _searchable(plugin):
         taken: list[range] = []
-        for at, place in mcp_strings.places(file, plugin.text(file)):
+        for at, place in named.places(file, plugin.text(file)):
             parts = [plain(part) for part in PLACEHOLDER.split(place.value)]
             owners = [
                 owner

@@ -7,12 +7,12 @@ from optimizer.errors import BadInput
 from optimizer.files.as_typed import json_as_typed, yaml_as_typed
 from optimizer.files.text import decode, read_bytes
 from optimizer.files.workbook import is_workbook
-from optimizer.workspace.import_cases import case_rows
-from optimizer.workspace.import_labels import Row, Section, Source
-from optimizer.workspace.import_markdown import markdown_rows
-from optimizer.workspace.import_promptfoo import csv_tests, is_promptfoo, promptfoo_rows
-from optimizer.workspace.import_records import record_row, record_rows
-from optimizer.workspace.import_tables import delimited_rows, workbook_rows
+from optimizer.workspace.importing.cases import case_rows
+from optimizer.workspace.importing.labels import Row, Section, Source
+from optimizer.workspace.importing.markdown import markdown_rows
+from optimizer.workspace.importing.promptfoo import csv_tests, is_promptfoo, promptfoo_rows
+from optimizer.workspace.importing.records import record_row, record_rows
+from optimizer.workspace.importing.tables import delimited_rows, workbook_rows
 
 
 def read_rows(source: Source) -> list[Row]:

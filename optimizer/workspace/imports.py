@@ -9,7 +9,7 @@ from typing import Any
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered
 from optimizer.workspace.import_formats import read_rows
-from optimizer.workspace.import_labels import (
+from optimizer.workspace.importing.labels import (
     COLUMNS,
     NOTHING,
     READ,

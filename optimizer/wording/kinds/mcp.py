@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from optimizer.wording import mcp, mcp_search, mcp_strings
+from optimizer.wording import mcp, mcp_search
 from optimizer.wording.kinds.base import Discovery, Found, Shown, SurfaceKind
 from optimizer.wording.mcp import Served, Server
 from optimizer.wording.mcp_search import Source, plain
+from optimizer.wording.strings import named
 from optimizer.wording.surface import NotFound, Place, Surface, arrives, slug
 
 MCP_CHARACTERS = 4096
@@ -23,7 +24,7 @@ class ServedText(SurfaceKind):
                 "its surface has no `of` in wordopt.yaml; give the tool's full name, "
                 "or for instructions the server's prefix, such as mcp__notes__"
             )
-        return mcp_strings.locate(text, surface.at)
+        return named.locate(text, surface.at)
 
     def gives_way(self, found: Found, others: Sequence[Found]) -> bool:
         """A document that a hook prints too, or that is a skill, is tuned as that."""

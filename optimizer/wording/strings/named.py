@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from optimizer.wording import frontmatter, layers, mcp_python, mcp_script, mcp_yaml
+from optimizer.wording import frontmatter, layers
+from optimizer.wording.strings import python, script, yaml
 from optimizer.wording.surface import NotFound, Place
 
 _READERS = {
-    "python": mcp_python.strings,
-    "script": mcp_script.strings,
-    "yaml": mcp_yaml.strings,
+    "python": python.strings,
+    "script": script.strings,
+    "yaml": yaml.strings,
 }
 _LANGUAGES = {
     ".py": "python",

@@ -9,7 +9,7 @@ from optimizer.errors import BadInput
 from optimizer.files.as_typed import yaml_as_typed
 from optimizer.files.text import read_text
 from optimizer.wording import frontmatter
-from optimizer.workspace.import_labels import Row, Source
+from optimizer.workspace.importing.labels import Row, Source
 
 
 def case_rows(source: Source) -> Iterator[Row]:

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from optimizer.wording.mcp_quoting import Padding, around, escaped, wrapped
+from optimizer.wording.strings.quoting import Padding, around, escaped, wrapped
 from optimizer.wording.surface import NotFound, Place
 
 _PIECE = re.compile(r"""[A-Za-z]{0,2}(\"\"\"|'''|["'])((?:\\.|[^\\])*?)\1""", re.DOTALL)

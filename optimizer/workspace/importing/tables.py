@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from optimizer.errors import BadInput
 from optimizer.files.sheet import FORMULA_ERRORS, joins_rows
 from optimizer.files.workbook import UNCALCULATED, read_workbook
-from optimizer.workspace.import_labels import (
+from optimizer.workspace.importing.labels import (
     COLUMNS,
     NOTHING,
     READ,

@@ -13,7 +13,7 @@ from typing import Any
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered, json_as_typed, yaml_as_typed
 from optimizer.files.text import read_text
-from optimizer.workspace.import_labels import COLUMNS, Row, Source, normalised, polarity, shown
+from optimizer.workspace.importing.labels import COLUMNS, Row, Source, normalised, polarity, shown
 from optimizer.workspace.scenario import MAX_SCENARIOS
 
 _FILE = "file://"

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from optimizer.errors import BadInput
-from optimizer.workspace.import_labels import Row, Section, Source, under
-from optimizer.workspace.import_tables import Table
+from optimizer.workspace.importing.labels import Row, Section, Source, under
+from optimizer.workspace.importing.tables import Table
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from optimizer.wording.mcp_quoting import Padding, around, escaped, wrapped
+from optimizer.wording.strings.quoting import Padding, around, escaped, wrapped
 from optimizer.wording.surface import NotFound, Place
 
 MAX_DEPTH = 200

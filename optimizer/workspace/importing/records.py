@@ -8,7 +8,7 @@ from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.schema import MAX_DEPTH
-from optimizer.workspace.import_labels import (
+from optimizer.workspace.importing.labels import (
     COLUMNS,
     NOTHING,
     Row,

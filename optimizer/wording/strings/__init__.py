@@ -1,0 +1,1 @@
+"""Strings in source and data files: where each stands, its value, and how a new one is quoted."""
