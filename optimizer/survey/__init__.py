@@ -1,0 +1,1 @@
+"""Every skill of a plugin, a project or a marketplace, side by side."""
