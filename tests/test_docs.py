@@ -11,7 +11,7 @@ def test_the_walk_through_runs_as_written(tmp_path, model):
     plugin = make_plugin(tmp_path / "my-plugin")
     for arguments in (["init"], ["add", "."], ["commit", "--message", "Start"]):
         git(plugin, *arguments)
-    page = (ROOT / "docs/your-plugin.md").read_text()
+    page, *_ = (ROOT / "docs/your-plugin.md").read_text().split("\n## ")
     script = "".join(re.findall(r"(?s)```sh\n(.*?)```", page))
     stand_in = StandIn()
     # The stand-in's drafts name the skill, where they are positives.

@@ -38,7 +38,8 @@ def test_a_repeatable_flag_takes_one_value_and_messages_go_to_progress(tmp_path,
         add_template=True,
         progress=progress,
     )
-    assert list(result.as_json()) == ["workspace", *LOCK_KEYS, "offered", "not_carried"]
+    added = ["offered", "not_carried", "passes", "not_tuned", "guessed"]
+    assert set(result.as_json()) == {"workspace", *LOCK_KEYS, *added}
     assert list(result.surfaces) == ["draw-description", "claude-md-section"]
     assert "erase-body" in result.offered
     assert result.scenarios == 2
