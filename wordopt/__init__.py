@@ -23,6 +23,7 @@ from optimizer.api.reviewing import (
     status,
 )
 from optimizer.api.setting_up import Exported, Initialised, Locked, export, init, lock
+from optimizer.api.surveying import Survey, survey
 from optimizer.api.tuning import Confirmed, confirm, demo, tune
 from optimizer.errors import (
     BadInput,
@@ -83,6 +84,7 @@ __all__ = [
     "Runs",
     "Shown",
     "Status",
+    "Survey",
     "Tuned",
     "Usage",
     "WordoptError",
@@ -110,6 +112,7 @@ __all__ = [
     "sandbox",
     "show",
     "status",
+    "survey",
     "tune",
     "usage",
 ]

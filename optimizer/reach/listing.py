@@ -15,6 +15,7 @@ from optimizer.wording.kinds.owned import LISTING_CHARACTERS, is_listed
 from optimizer.wording.layout import MANIFEST
 
 UNREAD = "not-read"
+LISTING_FULL = "listing-full"
 
 
 def _names(artifact: Artifact) -> Iterator[str]:
@@ -138,12 +139,16 @@ def _why_cut(artifact: Artifact, listed: str, seen: Seen) -> Placement:
         detail = f"{len(wanted):,} characters, of which the model sees {LISTING_CHARACTERS:,}"
         fix = "shorten it, with `when_to_use`, to 1,024 characters"
         return left_out("description-too-long", detail, fix)
+    return listing_full(seen)
+
+
+def listing_full(seen: Seen) -> Placement:
     count = len(seen.request.skills)
     detail = f"with {count} skills the listing is full, so its description is dropped or cut"
     fix = "shorten the other descriptions, or remove skills"
     if budget := seen.switches.setting("skillListingBudgetFraction"):
         fix += f", or raise {budget}"
-    return left_out("listing-full", detail, fix)
+    return left_out(LISTING_FULL, detail, fix)
 
 
 def remarks(artifact: Artifact, seen: Seen) -> Iterator[str]:

@@ -33,11 +33,11 @@ def holds_stems(phrase: str, task: str) -> bool:
     han = _HAN.findall(phrase)
     found = [_holds_han(stretch, task) for stretch in han]
     found += [stretch in task for stretch in _OTHER_UNSPACED.findall(phrase)]
-    found += [stem in _stems(task) for stem in _stems(phrase) - _JOINING_WORDS]
+    found += [each in _stems(task) for each in _stems(phrase) - _JOINING_WORDS]
     if not found:
         # Beside other words these are only endings, particles and joints. Alone they are the cue.
         found += [stretch in task for stretch in _HIRAGANA.findall(phrase)]
-        found += [stem in _stems(task) for stem in _stems(phrase)]
+        found += [each in _stems(task) for each in _stems(phrase)]
     return bool(found) and all(found)
 
 
@@ -59,11 +59,11 @@ def _folded(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(_stem(word) for (word,) in runs(spaced_part(text), 1))
+    return frozenset(stem(word) for (word,) in runs(spaced_part(text), 1))
 
 
 @lru_cache(maxsize=65536)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     # It loads every language, and most runs need none.
     import snowballstemmer
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from optimizer.reach.listing import LISTING_FULL
+from optimizer.reach.switches import USER_ONLY
 from optimizer.results import Result
 
 
@@ -37,7 +39,7 @@ class Skill:
     name: str
     plugin: str
     kind: str
-    """`skill`, `command` or `agent`."""
+    """`skill`, `command` or `agent`; or `file`, for one that Claude Code does not look at."""
     path: str
     description: str
     """What the model sees of it while the listing has room."""
@@ -50,6 +52,15 @@ class Skill:
     """How often Claude used it on its own tasks."""
     false_fires: Share | None = None
     """How often Claude used it when it should not."""
+
+    @property
+    def is_typed_only(self) -> bool:
+        return any(loss.cause == USER_ONLY for loss in self.losses)
+
+    @property
+    def own_losses(self) -> list[Loss]:
+        """Those that are neither its author's choice nor the other skills' doing."""
+        return [loss for loss in self.losses if loss.cause not in (USER_ONLY, LISTING_FULL)]
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,8 @@ class Listing:
     bytes: int
     """The size of the descriptions that are sent."""
     overflows: bool
+    overflow_alone: list[str] = field(default_factory=list)
+    """Of several plugins, those that overflow it with no other installed."""
 
 
 @dataclass(frozen=True)
@@ -136,3 +149,5 @@ class Survey(Result):
     confusions: list[Confusion] = field(default_factory=list)
     """The worst first."""
     measured: Measured | None = None
+    html: str | None = None
+    """The file, if one was asked for."""

@@ -1,0 +1,56 @@
+"""Where tuning might pay most, from the descriptions alone."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from optimizer.survey.overlap import telling_words
+from optimizer.survey.records import Overlap, Skill, Target
+from optimizer.wording.plugin import Plugin
+
+_MOST = 3
+_FEW_WORDS = 4
+
+
+def guessed_targets(
+    skills: Sequence[Skill], overlaps: Sequence[Overlap], plugins: Sequence[Plugin]
+) -> list[Target]:
+    owners = {plugin.name: plugin for plugin in plugins}
+    targets: list[Target] = []
+    named: set[str] = set()
+    for group, why in _suspects(skills, overlaps):
+        if len(targets) < _MOST and not any(skill.name in named for skill in group):
+            named.update(skill.name for skill in group)
+            command = _command(group, [owners[skill.plugin] for skill in group])
+            targets.append(Target(group[0].name, why, command))
+    return targets
+
+
+def _suspects(
+    skills: Sequence[Skill], overlaps: Sequence[Overlap]
+) -> Iterator[tuple[list[Skill], str]]:
+    """A skill to tune, with any that it must be told from."""
+    # A loss has a known fix, which needs no tuning.
+    whole = {skill.name: skill for skill in skills if skill.offered and not skill.own_losses}
+    for overlap in overlaps:
+        if all(name in whole for name in overlap.skills):
+            why = f"it reads like {overlap.skills[1]}"
+            yield [whole[name] for name in overlap.skills], why
+    for skill in sorted(whole.values(), key=lambda skill: skill.bytes):
+        # A command is mostly typed, and a few words serve for that.
+        if skill.kind != "command" and len(telling_words(skill.description)) < _FEW_WORDS:
+            yield [skill], "its description says little about when to use it"
+
+
+def _command(group: Sequence[Skill], owners: Sequence[Plugin]) -> str:
+    own = owners[0]
+    short_names = [skill.name.removeprefix(own.call_name("")) for skill in group]
+    folder = f"tune-{short_names[0].replace(':', '-')}"
+    # A workspace must not land in what it tunes.
+    if own.root.resolve() in (here := Path.cwd().resolve(), *here.parents):
+        folder = os.path.relpath(own.root.resolve().parent / folder)
+    words = ["wordopt", "init", folder, "--plugin", str(own.address)]
+    for name, owner in zip(short_names, owners, strict=True):
+        words += ["--skill", name] if owner is own else ["--rival", str(owner.address)]
+    return shlex.join([*words, "--draft"])
