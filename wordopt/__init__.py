@@ -24,6 +24,7 @@ from optimizer.api.reviewing import (
 )
 from optimizer.api.setting_up import Exported, Initialised, Locked, export, init, lock
 from optimizer.api.surveying import Survey, survey
+from optimizer.api.testing import test
 from optimizer.api.tuning import Confirmed, confirm, demo, tune
 from optimizer.errors import (
     BadInput,
@@ -37,6 +38,7 @@ from optimizer.errors import (
 from optimizer.evidence.progress import Cancel, Progress
 from optimizer.history.confirmation import Confirmation
 from optimizer.report.facts import Monitored, Promotion, RunSummary
+from optimizer.report.tested import Tested
 from optimizer.report.writing import Report
 from optimizer.results import Result
 from optimizer.runs.demo import Demo
@@ -85,6 +87,7 @@ __all__ = [
     "Shown",
     "Status",
     "Survey",
+    "Tested",
     "Tuned",
     "Usage",
     "WordoptError",
@@ -113,6 +116,7 @@ __all__ = [
     "show",
     "status",
     "survey",
+    "test",
     "tune",
     "usage",
 ]

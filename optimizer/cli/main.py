@@ -9,12 +9,12 @@ from typing import NoReturn
 
 import typer
 
-from optimizer.cli import measuring, promoting, reaching, reviewing, setting_up, surveying
+from optimizer.cli import measuring, promoting, reaching, reviewing, setting_up, surveying, testing
 from optimizer.cli.app import app
 from optimizer.errors import BadInput, DiskError, Interrupted, WordoptError
 from optimizer.files.text import visible
 
-VERBS = (setting_up, measuring, reviewing, promoting, reaching, surveying)
+VERBS = (setting_up, measuring, testing, reviewing, promoting, reaching, surveying)
 """Importing these registers their verbs."""
 
 

@@ -62,6 +62,7 @@ class Bench:
         model: Callable[[str], Model],
         progress: Progress,
         method: int = METHOD,
+        beside: "Bench | None" = None,
     ) -> None:
         jailed = any(is_jailed(workspace, scenario) for scenario in workspace.run_set)
         self._method_parts = key_parts(method, jailed=jailed)
@@ -74,9 +75,15 @@ class Bench:
         self._run = run
         self._scheduler = scheduler
         self._progress = progress
-        self._budget = Budget(ledger, run, limits, scheduler.jobs)
+        self._model = model
+        self._budget: Budget = (
+            beside._budget if beside else Budget(ledger, run, limits, scheduler.jobs)
+        )
         self._provider = Provider(access, executor, scheduler, self._budget, model)
-        self._identities = Identities(ledger, access.backend, model, progress.say)
+        self._identities: Identities = Identities(ledger, access.backend, model, progress.say)
+        if beside and beside._model == model:
+            # When either sees the provider swap a model, the cells of both are set aside.
+            self._identities = beside._identities
         judge = self._provider.judge(workspace.checker.judge.model, Memo(ledger, "ruling", Ruling))
         self._checker = Checker(workspace, judge)
         self._store = CellStore(
@@ -142,6 +149,10 @@ class Bench:
             return None
         still_an_error = cell if cell.verdict.status == "error" else None
         return self._store.known(order) or still_an_error
+
+    def known(self, order: Order) -> Cell | None:
+        """The cell, if it is stored and still holds. The judge may be asked; no cell is run."""
+        return self._store.known(order)
 
     def grade(self, transcript: Transcript, scenario: Scenario) -> Verdict:
         """The verdict on a transcript from elsewhere."""

@@ -1,11 +1,13 @@
 """A way to reach Claude for the length of one verb: who pays, which binary, and where cells run."""
 
 import contextlib
+import copy
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from optimizer.cells.access import Access, find_binary
@@ -83,14 +85,18 @@ class Connection:
         models: Sequence[str] = (),
         *,
         method: int = METHOD,
+        workspace: Workspace | None = None,
+        beside: Bench | None = None,
     ) -> Bench:
         """Charged to the run, and by default within its limits and on its models.
 
-        An earlier `method` is only for regrading the cells that were stored under it.
+        An earlier `method` is only for regrading the cells that were stored under it. To compare
+        two plugins, give the other one's `workspace`, and the bench `beside` which it works: the
+        two then share one budget.
         """
         self._executor = self._executor or LocalExecutor(self.binary, self.access)
         return Bench(
-            self._workspace,
+            workspace or self._workspace,
             self._ledger,
             run,
             limits=run.limits if limits is None else limits,
@@ -101,7 +107,25 @@ class Connection:
             model=self.model,
             progress=self._options.progress,
             method=method,
+            beside=beside,
         )
+
+    def through(self, binary: Path) -> "Connection":
+        """The same payer and pace, with another Claude Code on this machine."""
+        other = copy.copy(self)
+        other.binary = binary
+        other._executor = None
+        other._resolving = {}
+        return other
+
+    @contextlib.contextmanager
+    def spending(self) -> Iterator[None]:
+        """Needs a credential, says whose it is, and keeps the machine awake."""
+        self.access.required()
+        for line in self.who_pays():
+            self._options.progress.say(line)
+        with awake():
+            yield
 
     def halt(self, reason: BaseException) -> None:
         self._scheduler.halt(reason)
@@ -163,7 +187,5 @@ def connect(
         Repo(workspace.root).require()
         stack.enter_context(options.cancel.heard_by(connection.halt))
         if spends:
-            for line in connection.who_pays():
-                options.progress.say(line)
-            stack.enter_context(awake())
+            stack.enter_context(connection.spending())
         yield connection

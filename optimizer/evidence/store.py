@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from optimizer.cells.faults import TIME_CAP, Fault, fault_of, undelivered
 from optimizer.cells.job import cell_job, is_jailed
-from optimizer.cells.method import key_parts
+from optimizer.cells.method import METHOD, key_parts
 from optimizer.cells.price import Model
 from optimizer.cells.transcript import Transcript
 from optimizer.checker.grade import Checker
@@ -35,6 +35,12 @@ class Order:
     """Sets apart cells that must be fresh, as those of each opening of the reserve."""
 
 
+def cell_key(workspace: Workspace, order: Order, identity: str, method: int = METHOD) -> str:
+    runs_on = (identity, workspace.run_digest(order.scenario))
+    parts = key_parts(method, jailed=is_jailed(workspace, order.scenario))
+    return digest(runs_on, wording_id(order.wording), order.rep, order.draw, *parts)[:24]
+
+
 class CellStore:
     def __init__(
         self,
@@ -57,10 +63,7 @@ class CellStore:
 
     def key(self, order: Order, served: str | None = None) -> str:
         identity = self._identities.of(order.model, served)
-        runs_on = (identity, self._workspace.run_digest(order.scenario))
-        wording = wording_id(order.wording)
-        method = key_parts(self._method, jailed=is_jailed(self._workspace, order.scenario))
-        return digest(runs_on, wording, order.rep, order.draw, *method)[:24]
+        return cell_key(self._workspace, order, identity, self._method)
 
     def known(self, order: Order) -> Cell | None:
         """The cell, if a stored transcript settles it. It is regraded if the checker changed."""

@@ -149,6 +149,10 @@ class Ledger:
             "INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", ((run, basis, key) for key in keys)
         )
 
+    def unlink(self, run: str) -> None:
+        """For work that is not kept as a run. Its cells stay for reuse, until a prune."""
+        self.query("DELETE FROM uses WHERE run = ?", run)
+
     def cells(self, run: Run) -> list[Cell]:
         """A run's run-set cells, in the order in which they finished."""
         sql = """SELECT cells.* FROM uses JOIN cells USING (key)

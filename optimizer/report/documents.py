@@ -22,7 +22,7 @@ _MAX_TRANSCRIPT_CHARACTERS = 8000
 _ALL_TRANSCRIPT_CHARACTERS = 20_000_000
 
 
-def _markdown_text(text: object) -> str:
+def markdown_text(text: object) -> str:
     return re.sub(r"[\\`*_\[\]<>|~&$@#!]", r"\\\g<0>", one_line(str(text), 2000))
 
 
@@ -49,7 +49,7 @@ def environment(*packages: str) -> Environment:
         keep_trailing_newline=True,
     )
     made.filters |= {
-        "text": _markdown_text,
+        "text": markdown_text,
         "visible": visible,
         "points": plain.points,
         "score": plain.score_text,

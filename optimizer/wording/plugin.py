@@ -53,6 +53,8 @@ class Plugin:
     """What was seen in its folder and does not reach Claude. Each starts with a path from there."""
     skipped: frozenset[str] = frozenset()
     """Links that Claude Code does not follow. It would load a copy, so cells get none."""
+    later_names: Mapping[str, str] = field(default_factory=dict)
+    """For an earlier version: today's names of its skills and agents, and its own for them."""
 
     @classmethod
     def read(
@@ -181,7 +183,9 @@ class Plugin:
         """Every name that a skill answers to, and the skill that it means."""
         names = {self._declared_name(file) or skill: skill for skill, file in self.skills.items()}
         names |= {skill: skill for skill in self.skills}
-        return names | {self.call_name(name): skill for name, skill in names.items()}
+        names |= {self.call_name(name): skill for name, skill in names.items()}
+        later = {name: skill for name, skill in self.later_names.items() if skill in self.skills}
+        return later | names
 
     @cached_property
     def baseline(self) -> dict[str, str]:

@@ -42,7 +42,9 @@ class Callees:
     def agent_names(self) -> dict[str, str]:
         """Every name that one of the plugin's agents answers to, and the agent that it means."""
         agents = self._plugin.agents
-        return {name: agent for agent in agents for name in (agent, self._plugin.call_name(agent))}
+        names = {name: agent for agent in agents for name in (agent, self._plugin.call_name(agent))}
+        later = {name: each for name, each in self._plugin.later_names.items() if each in agents}
+        return later | names
 
     @cached_property
     def by_name(self) -> dict[str, Callee]:

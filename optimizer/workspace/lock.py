@@ -34,18 +34,30 @@ def write_lock(workspace: Workspace, reason: str) -> Lock:
     return lock
 
 
-def differences(snapshot: Snapshot) -> list[str]:
-    """A line for each file that was edited, added or removed since the lock was written."""
+def differences(snapshot: Snapshot, *, plugins: bool = True) -> list[str]:
+    """A line for each file that was edited, added or removed since the lock was written.
+
+    Without `plugins`, the files of the plugin and its rivals are free to differ.
+    """
     if not (snapshot.root / LOCK).exists():
         return [f"{LOCK}: is missing"]
     try:
-        text = read_bytes(snapshot.root / LOCK, MAX_LOCK_BYTES).decode("utf-8-sig", "replace")
-        locked = validate(Lock, parse_json(text, LOCK), LOCK).files
+        locked = locked_files(read_bytes(snapshot.root / LOCK, MAX_LOCK_BYTES))
     except BadInput as error:
         return [str(error)]
+    return changes_since(locked, snapshot, plugins=plugins)
+
+
+def locked_files(data: bytes) -> dict[str, str]:
+    return validate(Lock, parse_json(data.decode("utf-8-sig", "replace"), LOCK), LOCK).files
+
+
+def changes_since(locked: dict[str, str], snapshot: Snapshot, *, plugins: bool) -> list[str]:
     now = snapshot.hashes
     lines = []
     for name in sorted(locked.keys() | now.keys()):
+        if not plugins and name.startswith(("plugin/", "rivals/")):
+            continue
         if name not in locked:
             change = "added"
         elif name not in now:
@@ -94,10 +106,14 @@ def _path_from_workspace(name: str, snapshot: Snapshot) -> str:
 
 def open_locked(root: Path) -> Workspace:
     snapshot = Snapshot.take(root)
-    changed = differences(snapshot)
+    require_lock(snapshot)
+    return Workspace(snapshot).require_both_polarities()
+
+
+def require_lock(snapshot: Snapshot, *, plugins: bool = True) -> None:
+    changed = differences(snapshot, plugins=plugins)
     if changed:
         listed = "".join(f"\n  {line}" for line in in_brief(changed))
         raise CheckFailed(
             f"the lock does not hold:{listed}\nUndo that, or accept it: {RELOCK}", changed=changed
         )
-    return Workspace(snapshot).require_both_polarities()

@@ -46,7 +46,9 @@ class Snapshot:
     def hashes(self) -> dict[str, str]:
         """A SHA-256 for each file of the instrument. Of the config, just what changes a cell."""
         settings = self.config.model_dump(
-            mode="json", include={"surfaces", "stores", "env", "fixture"}, exclude_defaults=True
+            mode="json",
+            include={"surfaces", "stores", "env", "fixture", "rivals_before"},
+            exclude_defaults=True,
         )
         files = moved(self.plugin.fixed_part, "plugin")
         for rival in self.rivals:

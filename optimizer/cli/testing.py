@@ -1,0 +1,53 @@
+"""The verb that guards a change."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from optimizer.cli import app as flags
+from optimizer.cli.app import Json, app, call, emit
+
+
+@app.command()
+def test(
+    context: typer.Context,
+    against: Annotated[
+        str | None, typer.Option(metavar="REF", help="A git ref; the default is the main branch.")
+    ] = None,
+    against_model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Compare two models on one wording.")
+    ] = None,
+    against_claude: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Compare two Claude Code binaries.")
+    ] = None,
+    margin: Annotated[
+        float | None, typer.Option(metavar="0.1", help="The change that still counts as `same`.")
+    ] = None,
+    usd: flags.Usd = None,
+    hours: flags.Hours = None,
+    until: flags.Until = None,
+    cells: flags.Cells = None,
+    rehearse: flags.Rehearse = False,
+    jobs: flags.Jobs = None,
+    models: flags.Models = None,
+    reps: Annotated[
+        int | None, typer.Option(min=1, max=100, metavar="N", help="The most rounds of all tasks.")
+    ] = None,
+    cluster: flags.Cluster = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append a Markdown summary.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Did this change break triggering? Exits 1 if it is worse than main."""
+    from optimizer.api import testing
+    from optimizer.cli.attending import attending
+    from optimizer.report.tested import lines
+
+    with attending() as terminal:
+        result = call(context, testing.test, **terminal)
+    emit(as_json, result, lines(result))
+    if result.verdict == "worse":
+        raise typer.Exit(1)

@@ -1,0 +1,152 @@
+"""Folders of a repository as they were at a commit, copied to a scratch folder.
+
+An index of its own does the work, so the working tree, the real index and HEAD are only read.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.text import one_line
+from optimizer.history.repo import Repo
+
+MAIN_BRANCHES = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
+_LINK = "120000"
+_SUBMODULE = "160000"
+
+
+def find_commit(top: Path, ref: str | None) -> tuple[str, str]:
+    """The ref, which is by default the main branch, and its commit. Nothing is fetched."""
+    repo = Repo(top)
+    if ref is not None and (not ref or ref.startswith("-") or "\0" in ref):
+        raise BadInput(f'--against is "{one_line(ref)}"; give a branch, a tag or a commit')
+    # A CI clone often has a branch only as the remote's.
+    for name in (ref, f"origin/{ref}") if ref else MAIN_BRANCHES:
+        if commit := repo.resolve(name):
+            return name, commit
+    wanted = one_line(ref) if ref else "main branch"
+    is_shallow = repo.maybe("rev-parse", "--is-shallow-repository") == "true"
+    clone = "this shallow clone" if is_shallow else "this repository"
+    branch = one_line(ref or "main").removeprefix("origin/")
+    if not repo.maybe("remote"):
+        fix = "pass --against with a branch, a tag or a commit that it has"
+    else:
+        depth = " --depth=1" if is_shallow else ""
+        fix = f"run `git fetch{depth} origin {branch}` there, and pass --against FETCH_HEAD"
+    raise BadInput(f"{top}: {clone} has no {wanted}; {fix}")
+
+
+class Checkout:
+    """`top` is the repository's top folder, and `copy` stands for it."""
+
+    def __init__(self, top: Path, commit: str, copy: Path) -> None:
+        self.top = top
+        self.commit = commit
+        self.copy = copy
+        self._repo = Repo(top)
+        self._taken: set[str] = set()
+
+    def place_of(self, path: Path) -> Path:
+        """Where the copy of a real path is."""
+        return self.copy / path.relative_to(self.top)
+
+    def take(self, folders: Iterable[Path], leaving: Sequence[Path] = ()) -> None:
+        """Copy these folders, and whatever their links lead to in the repository."""
+        with tempfile.TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+            self._repo.run("read-tree", self.commit, env=index)
+            entries = self._entries(index)
+            wanted = list(folders)
+            for folder in wanted:  # The list grows as links are met.
+                names = [
+                    name
+                    for name in entries
+                    if name not in self._taken and self._belongs(name, folder, leaving)
+                ]
+                self._taken.update(names)
+                self._write([name for name in names if entries[name][0] != _SUBMODULE], index)
+                for name in names:
+                    mode, commit = entries[name]
+                    if mode == _LINK and (target := self._redirect(name)):
+                        wanted.append(target)
+                    elif mode == _SUBMODULE:
+                        self._take_submodule(name, commit)
+
+    def _belongs(self, name: str, folder: Path, leaving: Sequence[Path]) -> bool:
+        """Whether the entry is in the folder, or is a link or a submodule on the way to it."""
+        path = f"{self.top}/{name}/"
+        if any(path.startswith(f"{left}/") for left in leaving):
+            return False
+        return path.startswith(f"{folder}/") or f"{folder}/".startswith(path)
+
+    def _entries(self, index: dict[str, str]) -> dict[str, tuple[str, str]]:
+        """The mode and object of each file."""
+        entries = {}
+        for line in self._names("--stage", env=index):
+            columns, _, name = line.partition("\t")
+            mode, identity, _ = columns.split()
+            entries[name] = (mode, identity)
+        return entries
+
+    def _names(self, *arguments: str, env: dict[str, str] | None = None) -> list[str]:
+        listing = self._repo.run("ls-files", "-z", *arguments, env=env)
+        return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]
+
+    def _write(self, names: Sequence[str], index: dict[str, str]) -> None:
+        """A file that git finds unchanged keeps its bytes on disk, whatever its line ends are."""
+        if not names:
+            return
+        listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+        arguments = ("checkout-index", "--force", f"--prefix={self.copy}/", "-z", "--stdin")
+        self._repo.run(*arguments, stdin=listed, env=index)
+        common = os.path.commonpath(names) or "."
+        modified = set(self._names("--modified", "--", common, env=index))
+        for name in set(names) - modified:
+            if not (self.copy / name).is_symlink() and (self.top / name).is_file():
+                shutil.copy(self.top / name, self.copy / name)
+
+    def _redirect(self, name: str) -> Path | None:
+        """Make a link lead from the copy where it did from the repository. Gives what it needs."""
+        link = self.copy / name
+        if not link.is_symlink():  # With `core.symlinks` off, git writes a plain file.
+            return None
+        target = Path(os.path.normpath((self.top / name).parent / os.readlink(link)))
+        inside = target.is_relative_to(self.top)
+        link.unlink()
+        link.symlink_to(self.place_of(target) if inside else target)
+        return target if inside else None
+
+    def _take_submodule(self, name: str, commit: str) -> None:
+        folder = self.top / name
+        if not (folder / ".git").exists():
+            return  # It is not checked out, so it is empty on both sides.
+        if not Repo(folder).resolve(commit):
+            raise BadInput(
+                f"{folder}: the submodule lacks its earlier commit; "
+                f"run `git fetch origin {commit}` there"
+            )
+        Checkout(folder, commit, self.copy / name).take([folder])
+
+    def untracked(self, paths: Iterable[Path]) -> set[Path]:
+        """Those of these real paths that git ignores, or that are outside the repository."""
+        listed = self._names("--others", "--ignored", "--exclude-standard", "--directory")
+        ignored = {self.top / name for name in listed}
+        return {
+            path
+            for path in paths
+            if not path.is_relative_to(self.top) or not ignored.isdisjoint([path, *path.parents])
+        }
+
+    def borrow(self, paths: Iterable[Path]) -> None:
+        """Take files from the disk, where the commit has none of that name."""
+        for path in paths:
+            if not path.is_relative_to(self.top):
+                continue
+            place = self.place_of(path)
+            # A link in the copy may lead out of it, and nothing there is ours to write.
+            if place.resolve().is_relative_to(self.copy) and not os.path.lexists(place):
+                place.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, place)

@@ -1,0 +1,215 @@
+"""The workspace with its plugin as it was at a git ref, and today's tasks and checker."""
+
+import contextlib
+import difflib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.schema import load
+from optimizer.files.text import one_line
+from optimizer.history.checkout import Checkout, find_commit
+from optimizer.history.repo import Repo
+from optimizer.report.plain import counted
+from optimizer.wording.plugin import Plugin
+from optimizer.wording.surface import Surface
+from optimizer.workspace.config import CONFIG, Config
+from optimizer.workspace.lock import changes_since, in_brief, locked_files
+from optimizer.workspace.snapshot import LOCK, Snapshot
+
+_ALIKE = 0.5
+"""As in git, a file that keeps this share of its words was renamed."""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    ref: str
+    commit: str
+    snapshot: Snapshot
+    notes: list[str]
+
+
+@contextlib.contextmanager
+def at_ref(now: Snapshot, ref: str | None) -> Iterator[Earlier]:
+    """The ref is one of the plugin's repository. Rivals in that repository go back with it."""
+    top = Repo(now.plugin.root).top
+    if top is None:
+        raise BadInput(
+            f"{now.plugin.root}: is in no git repository, so it has no earlier version; "
+            "run `git init` there, and commit it"
+        )
+    name, commit = find_commit(top, ref)
+    with tempfile.TemporaryDirectory(prefix="wordopt-ref-") as scratch:
+        # A plugin with no manifest is named after its folder, so the copy keeps that name.
+        checkout = Checkout(top, commit, Path(scratch).resolve() / top.name)
+        reader = _Reader(now, checkout, one_line(name))
+        snapshot = reader.snapshot()
+        yield Earlier(name, commit, snapshot, reader.notes)
+
+
+def lost_surfaces(plugin: Plugin) -> dict[str, str]:
+    """Why each surface that the plugin's files do not hold cannot be read."""
+    lost = {}
+    for name, surface in plugin.surfaces.items():
+        alone = replace(plugin, surfaces={name: surface})
+        try:
+            alone.template(alone.baseline)
+        except BadInput as error:
+            lost[name] = str(error)
+    return lost
+
+
+def without_lost_surfaces(snapshot: Snapshot) -> Snapshot:
+    lost = lost_surfaces(snapshot.plugin)
+    kept = {name: each for name, each in snapshot.plugin.surfaces.items() if name not in lost}
+    return replace(
+        snapshot,
+        config=snapshot.config.model_copy(update={"surfaces": kept}),
+        plugin=replace(snapshot.plugin, surfaces=kept),
+    )
+
+
+class _Reader:
+    def __init__(self, now: Snapshot, checkout: Checkout, ref: str) -> None:
+        self.notes: list[str] = []
+        self._now = now
+        self._checkout = checkout
+        self._ref = ref
+        self._repo = Repo(now.root)
+        self._same_repository = self._repo.top == checkout.top
+
+    def snapshot(self) -> Snapshot:
+        now = self._now
+        then = self._config()
+        self._note_other_instrument()
+        plugin = self._read(now.plugin, now.root / then.plugin, then.surfaces)
+        if plugin is None:
+            raise BadInput(
+                f"{now.plugin.address}: is not in {self._ref}, so there is nothing to compare it "
+                "with; commit it, or pass --against with a ref that has it"
+            )
+        snapshot = replace(
+            now,
+            config=now.config.model_copy(update={"surfaces": then.surfaces}),
+            plugin=replace(plugin, later_names=_later_names(plugin, now.plugin)),
+            rivals=tuple(self._rivals()),
+        )
+        for name in lost_surfaces(plugin):
+            self.notes.append(f"{self._ref} has no {name} in {then.surfaces[name].file}.")
+        return without_lost_surfaces(snapshot)
+
+    def _of_workspace(self, name: str) -> bytes | None:
+        return self._repo.read(self._checkout.commit, name) if self._same_repository else None
+
+    def _config(self) -> Config:
+        """It says where the plugin and its surfaces were."""
+        with contextlib.suppress(BadInput):
+            if data := self._of_workspace(CONFIG):
+                return load(Config, data, CONFIG)
+        return self._now.config
+
+    def _note_other_instrument(self) -> None:
+        with contextlib.suppress(BadInput):
+            data = self._of_workspace(LOCK)
+            changed = changes_since(locked_files(data), self._now, plugins=False) if data else []
+            if changed:
+                self.notes.append(
+                    f"The tasks, checker or config were changed and relocked since {self._ref} "
+                    f"({'; '.join(in_brief(changed))}). Both sides are judged by the new ones."
+                )
+
+    def _rivals(self) -> Iterator[Plugin]:
+        for rival in self._now.rivals:
+            if Repo(rival.root).top != self._checkout.top:
+                self.notes.append(
+                    f"The rival {rival.name} is kept elsewhere, so both sides have it as it is now."
+                )
+                yield rival
+            elif earlier := self._read(rival, rival.address, {}):
+                yield earlier
+            else:
+                self.notes.append(f"The rival {rival.name} is not in {self._ref}.")
+
+    def _read(self, now: Plugin, address: Path, surfaces: Mapping[str, Surface]) -> Plugin | None:
+        """None if the commit does not have it."""
+        checkout = self._checkout
+        is_entry = address.name.startswith("@") and not address.exists()
+        folder = (address.parent if is_entry else address).resolve()
+        if not folder.is_relative_to(checkout.top):
+            return None if address == now.address else self._read(now, now.address, surfaces)
+        workspace = self._now.root
+        # The reserve is no part of a plugin, and is not copied.
+        checkout.take([folder], leaving=[workspace / "reserve"])
+        self._borrow_untracked(now)
+        place = checkout.place_of(folder)
+        if not place.is_dir():
+            return None
+        inside = workspace.is_relative_to(checkout.top)
+        try:
+            return Plugin.read(
+                place / address.name if is_entry else place,
+                surfaces,
+                checkout.place_of(workspace) if inside else None,
+                self._now.config.layout_version,
+            )
+        except BadInput as error:
+            said = str(error).replace(str(checkout.copy), str(checkout.top))
+            raise BadInput(f"in {self._ref}, {said}") from None
+
+    def _borrow_untracked(self, now: Plugin) -> None:
+        """Git has no earlier version of such a file, and a hook may not run without it."""
+        real = {name: Path(os.path.realpath(now.root / name)) for name in now.files}
+        untracked = self._checkout.untracked(real.values())
+        tuned = {surface.file for surface in now.surfaces.values() if surface.tune}
+        names = [name for name, path in real.items() if path in untracked]
+        for name in sorted(tuned.intersection(names)):
+            raise BadInput(
+                f"{now.root / name}: git ignores it, or it is outside {self._checkout.top}, so "
+                "a change to it cannot be seen; commit it in that repository"
+            )
+        self._checkout.borrow(untracked)
+        if names:
+            self.notes.append(
+                f"Git does not track {counted(len(names), 'file')} of {now.name}, such as "
+                f"{names[0]}, so both sides have them as they are now."
+            )
+
+
+def _later_names(then: Plugin, now: Plugin) -> dict[str, str]:
+    """Today's rules use today's names. Without these, any rename would come out as `better`."""
+    skills = _same_as_before(then.skills, now.skills, then, now)
+    names = {name: skills[skill] for name, skill in now.skill_names.items() if skill in skills}
+    for agent, before in _same_as_before(then.agents, now.agents, then, now).items():
+        names |= {agent: before, now.call_name(agent): before}
+    return names
+
+
+def _same_as_before(
+    before: Mapping[str, str], after: Mapping[str, str], then: Plugin, now: Plugin
+) -> dict[str, str]:
+    """For each of today's skills or agents that was there before, the name that it had."""
+    names = {name: name for name in after if name in before}
+    moved = {
+        (then.surfaces[name].file, surface.file)
+        for name, surface in now.surfaces.items()
+        if name in then.surfaces
+    }
+
+    def likeness(old: str, new: str) -> float:
+        if (before[old], after[new]) in moved:
+            return 1.0
+        words = then.text(before[old]).split(), now.text(after[new]).split()
+        return difflib.SequenceMatcher(None, *words).ratio()
+
+    pairs = [
+        (likeness(old, new), old, new)
+        for old in before.keys() - after.keys()
+        for new in after.keys() - before.keys()
+    ]
+    for alike, old, new in sorted(pairs, reverse=True):
+        if alike >= _ALIKE and new not in names and old not in names.values():
+            names[new] = old
+    return names

@@ -1,0 +1,151 @@
+"""The two sides of a test, and what can be told of them for free."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from optimizer.errors import CheckFailed
+from optimizer.evidence.bench import Order
+from optimizer.evidence.connection import Connection
+from optimizer.evidence.progress import Progress
+from optimizer.files.text import digest
+from optimizer.files.tree import File
+from optimizer.gates.checks import require_gates
+from optimizer.gates.delivery import undelivered_surfaces
+from optimizer.reach.assess import standing_losses
+from optimizer.reach.records import Outcome
+from optimizer.wording.layout import MANIFEST
+from optimizer.wording.plugin import Plugin
+from optimizer.wording.reading import declared
+from optimizer.workspace.workspace import Workspace
+
+Seen = dict[str, tuple[str, bool]]
+_GATES_OF_A_PLUGIN = ("delivery", "conformance")
+_MILD_LOSSES = ("description-too-long", "switched-off")
+
+
+@dataclass(frozen=True)
+class Side:
+    """A plugin, the models that it is run on, and the Claude Code that runs it."""
+
+    label: str
+    workspace: Workspace
+    models: tuple[str, ...]
+    connection: Connection
+    draw: str = ""
+    """Sets its cells apart, where their keys would not tell them from the other side's."""
+
+    def order(self, task: str, model: str, rep: int) -> Order:
+        workspace = self.workspace
+        return Order(workspace.baseline, workspace.scenarios[task], model, rep, draw=self.draw)
+
+    def require_gates(self, progress: Progress) -> None:
+        connection = self.connection
+        require_gates(
+            self.workspace,
+            connection.binary,
+            self.workspace.baseline,
+            progress,
+            connection.check,
+            connection.access,
+            self.models,
+        )
+
+    def why_unmeasurable(self) -> str | None:
+        """A fault, such as a hook that crashes, that would make an error of every cell."""
+        connection = self.connection
+        faults = undelivered_surfaces(
+            self.workspace, connection.binary, {}, connection.access, self.models[:1]
+        )
+        return next(faults, None)
+
+    def losses(self) -> dict[tuple[str, str], Outcome]:
+        plugins = [self.workspace.plugin, *self.workspace.snapshot.rivals]
+        found = standing_losses(plugins, self.connection.binary).failures
+        # A hook is replayed with no store and no fixture here, so only the gates speak for it.
+        return {(each.path, each.cause): each for each in found if "hook-" not in each.cause}
+
+
+def seen(workspace: Workspace) -> Seen:
+    """All of the plugin and its rivals that a cell could see, but for a manifest's `version`."""
+    files = _installed(workspace.plugin)
+    files["CLAUDE.md, from the template"] = File(
+        workspace.plugin.template(workspace.baseline).encode()
+    )
+    for rival in workspace.snapshot.rivals:
+        files |= {f"{rival.name}: {name}": file for name, file in _installed(rival).items()}
+    return {name: (file.sha256, file.executable) for name, file in files.items()}
+
+
+def _installed(plugin: Plugin) -> dict[str, File]:
+    files = {name.partition("/")[2]: file for name, file in plugin.installed({}).items()}
+    if manifest := declared(files):
+        manifest.pop("version", None)
+        files[MANIFEST] = File(json.dumps(manifest, sort_keys=True).encode())
+    return files
+
+
+def changed_files(old: Workspace, new: Workspace) -> list[str]:
+    before, after = seen(old), seen(new)
+    return sorted(name for name in before | after if before.get(name) != after.get(name))
+
+
+def share_keys(old: Workspace, new: Workspace) -> bool:
+    """A cell's key covers neither a file's mode nor how a surface is quoted."""
+    task = new.run_set[0]
+    return digest(old.run_digest(task), old.baseline) == digest(new.run_digest(task), new.baseline)
+
+
+def vanished_callees(old: Workspace, new: Workspace) -> Iterator[str]:
+    """A line for each skill or agent that a task still calls for, and that only `old` has."""
+    positives = [task for task in new.run_set if task.positive]
+    named = {callee for task in positives for callee in new.callees.named_in(new.act(task))}
+    for callee in sorted(named, key=lambda each: each.name):
+        if callee.name in old.callees.by_name and callee.name not in new.callees.by_name:
+            yield (
+                f"the {callee.kind} {callee.name} is gone, and tasks still call for it; "
+                "if it was renamed, correct the checker and tasks, and relock"
+            )
+
+
+def breakage(old: Side, new: Side, progress: Progress) -> tuple[list[str], list[str]]:
+    """What the real binary shows on loopback to work only on the old side: faults, and notes.
+
+    Raises `CheckFailed` if a gate fails for another cause than the change.
+    """
+    faults, notes = _new_losses(old, new)
+    if faults:
+        return faults, notes
+    try:
+        new.require_gates(progress)
+    except CheckFailed as failure:
+        if failure.data.get("gate") not in _GATES_OF_A_PLUGIN:
+            raise
+        try:
+            old.require_gates(progress)
+        except CheckFailed:
+            raise failure from None
+        faults = [line.strip() for line in str(failure).splitlines()[1:]]
+    return faults, notes
+
+
+def _new_losses(old: Side, new: Side) -> tuple[list[str], list[str]]:
+    """Descriptions that no longer arrive, whether or not they are tuned or have tasks."""
+    losses = new.losses()
+    before = old.losses() if losses else {}
+    already_lost = {path for path, cause in before if cause not in _MILD_LOSSES}
+    plugin = old.workspace.plugin
+    # Beside rivals, a path starts with its plugin's name.
+    existed = {*plugin.files, *(f"{plugin.name}/{file}" for file in plugin.files)}
+    existed |= {
+        f"{rival.name}/{file}" for rival in old.workspace.snapshot.rivals for file in rival.files
+    }
+    faults, notes = [], []
+    for (path, cause), loss in losses.items():
+        if (path, cause) in before:
+            continue
+        if path in existed - already_lost and cause not in _MILD_LOSSES:
+            faults.append(loss.text)
+        else:
+            notes.append(loss.text)
+    return faults, notes
