@@ -19,6 +19,7 @@ def promote(
     workspace: PathLike = ".",
     *,
     approve: bool = False,
+    pr: bool = False,
     usd: float | None = None,
     run: str | None = None,
     progress: Progress | None = None,
@@ -28,14 +29,16 @@ def promote(
 
     Args:
         approve: Apply an `auto` or a `preview`, as a commit on a new branch of the plugin.
+        pr: With `approve`, also push that branch and open a pull request through `gh`.
         usd: The most that the critic may cost. The default is $2.
         run: The default is the latest tuning run.
 
     Raises:
-        CheckFailed: The run has not been through confirmation, or the commit cannot be made.
+        CheckFailed: The run has not been through confirmation, or the commit cannot be made
+            or pushed, or `gh` fails.
     """
     given = options(usd=usd, run=run, progress=progress, cancel=cancel)
-    return promoting.promote(workspace_root(workspace), given, approve=approve)
+    return promoting.promote(workspace_root(workspace), given, approve=approve, pr=pr)
 
 
 @verb

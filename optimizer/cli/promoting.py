@@ -20,6 +20,9 @@ def promote(
     approve: Annotated[
         bool, typer.Option("--approve", help="Apply an auto or preview decision.")
     ] = False,
+    pr: Annotated[
+        bool, typer.Option("--pr", help="Also push the branch, and open a pull request with gh.")
+    ] = False,
     usd: Usd = None,
     rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
     run: RunId = None,

@@ -116,6 +116,18 @@ def standing_promotions(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in of_kind(entries, "applied") if entry["commit"] not in undone]
 
 
+def promotions_of(entries: list[Entry], run: str, candidate: str) -> list[Entry]:
+    """Those of one wording that stand."""
+    standing = standing_promotions(entries)
+    return [entry for entry in standing if wording_of(entry) == (run, candidate)]
+
+
+def pull_request_of(entries: list[Entry], commit: str) -> str | None:
+    """The address of the one that was opened for a promotion."""
+    opened = of_kind(entries, "pull request")
+    return next((entry["url"] for entry in opened if entry["promotion"] == commit), None)
+
+
 def latest_decisions(entries: list[Entry]) -> list[Entry]:
     """A wording that was asked about many times counts once."""
     latest = {wording_of(entry): entry for entry in of_kind(entries, "decision")}

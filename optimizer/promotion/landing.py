@@ -18,6 +18,8 @@ from optimizer.promotion.audit import Audit
 from optimizer.promotion.change import Change
 
 JOURNAL = "runs/landing.json"
+SANDBOX = "wordopt-sandbox-"
+"""How the name of each branch that is made here starts."""
 SKIPS_HOOKS = "The commit skipped git's commit hooks, such as pre-commit and commit-msg."
 
 
@@ -44,13 +46,14 @@ def land(
     facts: dict[str, Any],
     *,
     may_be_main: bool,
+    for_pull_request: bool = False,
 ) -> Landed:
     repo = change.repo
-    checked_out = _checked_out(repo)
-    main_allowed = enabled("WORDOPT_ALLOW_MAIN")
+    current = checked_out(repo)
+    main_allowed = enabled("WORDOPT_ALLOW_MAIN") and not for_pull_request
     notes = []
-    if main_allowed and checked_out and may_be_main:
-        branch = checked_out
+    if main_allowed and current and may_be_main:
+        branch = current
         _require_no_edits(change)
         change = _signed_if_asked(change)
         notes.append(SKIPS_HOOKS)
@@ -60,18 +63,19 @@ def land(
         except CheckFailed:
             # A night's run has nobody to unlock a key, and its branch waits for a person anyway.
             notes.append("git could not sign the commit; merge with --squash to make a signed one.")
-        branch = f"wordopt-sandbox-{facts['run']}-{change.commit[:7]}"
+        branch = f"{SANDBOX}{facts['run']}-{change.commit[:7]}"
         if main_allowed and may_be_main:
             notes.append("HEAD is detached.")
         elif main_allowed:
             notes.append("A rehearsal never lands on the checked-out branch.")
-        notes.append(f"To take it: git -C {shlex.quote(str(repo.folder))} merge {branch}")
+        if not for_pull_request:
+            notes.append(f"To take it: git -C {shlex.quote(str(repo.folder))} merge {branch}")
 
     facts = {**facts, "commit": change.commit, "base": change.base, "branch": branch}
     journal = {"repo": str(repo.folder), "event": event, "facts": facts}
     write_atomically(root / JOURNAL, json.dumps(journal))
     try:
-        if branch == checked_out:
+        if branch == current:
             repo.run(
                 "merge", "--quiet", "--ff-only", "--no-autostash", change.commit, env=repo.identity
             )
@@ -95,7 +99,7 @@ def _signed_if_asked(change: Change) -> Change:
         ) from None
 
 
-def _checked_out(repo: Repo) -> str | None:
+def checked_out(repo: Repo) -> str | None:
     """The branch's name, unless HEAD is detached."""
     return repo.maybe("symbolic-ref", "--quiet", "--short", "HEAD")
 
@@ -116,7 +120,7 @@ def settle(root: Path, audit: Audit) -> None:
     if repo.contains(f"refs/heads/{facts['branch']}", commit):
         if not any(entry.get("commit") == commit for entry in audit.entries()):
             audit.append(journal["event"], **facts)
-    elif _checked_out(repo) == facts["branch"] and repo.resolve("HEAD") == facts["base"]:
+    elif checked_out(repo) == facts["branch"] and repo.resolve("HEAD") == facts["base"]:
         for name in _changed(repo, facts["base"], commit):
             if _left_by_the_merge(repo, commit, name):
                 repo.run("checkout", facts["base"], "--", name)

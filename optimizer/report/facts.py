@@ -54,6 +54,8 @@ class Promotion(Result):
     commit: str | None = None
     branch: str | None = None
     notes: list[str] = field(default_factory=list)
+    url: str | None = None
+    """The pull request's, with `--pr`."""
 
     @property
     def subject(self) -> dict[str, Any]:

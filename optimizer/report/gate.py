@@ -15,7 +15,7 @@ _WEEK_COLUMNS = (
 
 def decision(result: Promotion) -> View:
     evidence = result.evidence
-    state = "applied" if result.applied else "a dry run"
+    state = "applied" if result.commit else "a dry run"
     yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
     reserve = confidence_text(evidence.confidence)
     critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
@@ -29,6 +29,8 @@ def decision(result: Promotion) -> View:
     if result.applied and result.commit:
         yield f"Committed {result.commit[:12]} on {result.branch}."
     yield from result.notes
+    if result.url:
+        yield f"Pull request: {result.url}"
 
 
 def promotion(result: Promotion) -> View:

@@ -6,7 +6,7 @@ from typing import Any
 
 from optimizer.cells.faults import Fault
 from optimizer.checker.revision import corrections
-from optimizer.errors import CheckFailed, LimitReached, ProviderStop
+from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop
 from optimizer.evidence.budget import on_top_of, spent_by
 from optimizer.evidence.connection import Connection, connect
 from optimizer.evidence.openings import Openings
@@ -20,13 +20,14 @@ from optimizer.history.limits import Limits
 from optimizer.history.memo import Memo
 from optimizer.history.records import Run
 from optimizer.promotion import gate
-from optimizer.promotion.audit import Audit, standing_promotions
+from optimizer.promotion.audit import Audit, promotions_of
 from optimizer.promotion.change import plugin_repo, prepare
 from optimizer.promotion.critic import CRITIC, RUBRIC, Critique, criticise
 from optimizer.promotion.landing import enabled, land
 from optimizer.promotion.thresholds import read_thresholds
 from optimizer.report.facts import Promotion
 from optimizer.report.plain import REHEARSAL, verdict_lines
+from optimizer.shipping import pull_request
 from optimizer.shipping.cautions import cautions_from_history
 from optimizer.wording.costs import running_costs
 from optimizer.wording.kinds import kind_of
@@ -43,8 +44,21 @@ class NoCritique(Exception):
     """The critic could not run; the message says why."""
 
 
-def promote(root: Path, options: Options, *, approve: bool = False, dry: bool = False) -> Promotion:
-    """A `dry` run applies nothing, not even an `auto` that the variables allow."""
+def promote(
+    root: Path,
+    options: Options,
+    *,
+    approve: bool = False,
+    dry: bool = False,
+    pr: bool = False,
+    within_run: bool = False,
+) -> Promotion:
+    """A `dry` run applies nothing, not even an `auto` that the variables allow.
+
+    With `within_run` the critic has only what the run's own limits leave.
+    """
+    if pr and not approve:
+        raise BadInput("--pr pushes a promotion, so it goes with --approve")
     workspace = open_locked(root)
     archive = Archive(root)
     archive.fetch_if_new()
@@ -57,12 +71,30 @@ def promote(root: Path, options: Options, *, approve: bool = False, dry: bool = 
             commit=None,
         )
     for_critic = Limits(usd=options.limits.usd or CRITIC_USD)
-    limits = on_top_of(spent_by(run, archive.ledger), for_critic)
+    limits = run.limits if within_run else on_top_of(spent_by(run, archive.ledger), for_critic)
     with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
         promotion = weigh(workspace, archive, connection, run, limits)
         if dry:
             return promotion
+        if pr:
+            return _propose(workspace, archive, connection.binary, promotion)
         return apply(workspace, archive, connection.binary, promotion, approve=approve)
+
+
+def _propose(
+    workspace: Workspace, archive: Archive, binary: Path, promotion: Promotion
+) -> Promotion:
+    if promotion.decision == "discard":
+        return replace(promotion, notes=[*promotion.notes, "No pull request was opened."])
+    audit = Audit(archive.record)
+    if opened := pull_request.opened_before(audit, promotion):
+        return opened
+    repo = plugin_repo(workspace.plugin)
+    remote = pull_request.remote_of(repo)
+    earlier = promotions_of(audit.entries(), promotion.run, promotion.candidate)
+    pull_request.fetch_branches(repo, remote, earlier)
+    applied = apply(workspace, archive, binary, promotion, approve=True, for_pull_request=True)
+    return pull_request.open_pull_request(repo, remote, archive, applied)
 
 
 def weigh(
@@ -186,7 +218,13 @@ def _critique(
 
 
 def apply(
-    workspace: Workspace, archive: Archive, binary: Path, promotion: Promotion, *, approve: bool
+    workspace: Workspace,
+    archive: Archive,
+    binary: Path,
+    promotion: Promotion,
+    *,
+    approve: bool,
+    for_pull_request: bool = False,
 ) -> Promotion:
     """Commit the wording, if a person approves it or it may go in alone."""
     unattended = enabled("WORDOPT_APPLY") and enabled("WORDOPT_REAL")
@@ -195,10 +233,9 @@ def apply(
         return promotion
     plugin = workspace.plugin
     audit = Audit(archive.record)
-    for earlier in standing_promotions(audit.entries()):
-        same = earlier["run"] == promotion.run and earlier["candidate"] == promotion.candidate
+    for earlier in promotions_of(audit.entries(), promotion.run, promotion.candidate):
         branch = earlier["branch"]
-        if same and plugin_repo(plugin).resolve(branch):
+        if plugin_repo(plugin).resolve(branch):
             note = f"It was applied before, and waits on {branch}."
             return replace(promotion, commit=earlier["commit"], branch=branch, notes=[note])
 
@@ -214,7 +251,15 @@ def apply(
         )
     facts = {**promotion.subject, "by": by, "before": old, "after": new}
     may_be_main = not promotion.rehearsal
-    landed = land(change, workspace.root, audit, "applied", facts, may_be_main=may_be_main)
+    landed = land(
+        change,
+        workspace.root,
+        audit,
+        "applied",
+        facts,
+        may_be_main=may_be_main,
+        for_pull_request=for_pull_request,
+    )
     kinds_notes = dict.fromkeys(kind_of(plugin.surfaces[name]).promotion_note for name in new)
     if plugin.layout == "project":  # It has no template for others to adopt.
         kinds_notes.pop(ClaudeMd.promotion_note, None)

@@ -8,9 +8,9 @@ from optimizer.errors import BadInput, CheckFailed
 from optimizer.evidence.host import exclusive
 from optimizer.history.archive import Archive
 from optimizer.history.repo import Repo
-from optimizer.promotion.audit import Audit, Entry, standing_promotions
+from optimizer.promotion.audit import Audit, Entry, pull_request_of, standing_promotions
 from optimizer.promotion.change import path_in, plugin_before, plugin_repo, prepare, wording_at
-from optimizer.promotion.landing import Landed, land
+from optimizer.promotion.landing import SANDBOX, Landed, land
 from optimizer.results import Result
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.snapshot import Snapshot
@@ -46,11 +46,13 @@ def revert(root: Path, run: str | None) -> Reverted:
             return Reverted(**facts, reverted=True, **vars(landed))
         _delete_branch(plugin_repo(plugin), promotion)
         audit.append("reverted", **facts)
-    note = (
+    notes = [
         f"It was never merged, so {promotion['branch']} is deleted. "
         f"Its commit was {promotion['commit'][:12]}."
-    )
-    return Reverted(**facts, reverted=True, commit=None, branch=None, notes=[note])
+    ]
+    if url := pull_request_of(audit.entries(), promotion["commit"]):
+        notes.append(f"Close its pull request, or if that was merged, pull and revert again: {url}")
+    return Reverted(**facts, reverted=True, commit=None, branch=None, notes=notes)
 
 
 def notice_reverts(plugin: Plugin, audit: Audit) -> None:
@@ -111,7 +113,7 @@ def _was_live(plugin: Plugin, promotion: Entry) -> bool:
 def _delete_branch(repo: Repo, promotion: Entry) -> None:
     holders = repo.refs("--contains", promotion["commit"], "refs/heads", "refs/remotes")
     for ref, tip in holders.items():
-        if "/wordopt-sandbox-" not in ref or tip != promotion["commit"]:
+        if f"/{SANDBOX}" not in ref or tip != promotion["commit"]:
             raise CheckFailed(
                 f"the promotion is on {ref}, not on the checked-out branch; switch to it first"
             )
