@@ -1,5 +1,6 @@
 """The free part of a survey: what arrives, what it costs, what fits, and what reads alike."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -121,23 +122,20 @@ def _overflowing_alone(
     model: str, due: Sequence[_Found], plugins: Sequence[Plugin], loader: Loader
 ) -> Iterator[str]:
     """The largest are tried first, since all that are smaller than one that fits will fit too."""
-    own = {
-        plugin.name: [each for each in due if each.artifact.plugin is plugin] for plugin in plugins
-    }
-
-    def characters(plugin: Plugin) -> int:
-        return sum(
-            len(f"- {each.skill.name}: {each.skill.description}\n") for each in own[plugin.name]
-        )
-
-    for plugin in sorted(plugins, key=characters, reverse=True):
-        seen = loader.for_model([plugin], model)
+    own = defaultdict(list)
+    characters: Counter[str] = Counter()
+    for each in due:
+        own[each.skill.plugin].append(each)
+        characters[each.skill.plugin] += len(f"- {each.skill.name}: {each.skill.description}\n")
+    by_name = {plugin.name: plugin for plugin in plugins}
+    for name, _ in characters.most_common():
+        seen = loader.for_model([by_name[name]], model)
         # One that needs another plugin is not loaded alone, and shows nothing.
-        if not any(listed_as(each.artifact, seen) is not None for each in own[plugin.name]):
+        if all(listed_as(each.artifact, seen) is None for each in own[name]):
             continue
-        if not _dropped(own[plugin.name], seen):
+        if not _dropped(own[name], seen):
             return
-        yield plugin.name
+        yield name
 
 
 def _with_crowding(skill: Skill, sent: Sequence[tuple[Listing, Seen]]) -> Skill:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from optimizer.survey.records import Confusion, Share, Survey
 
-_WORST = 24
+_WORST = 18
+"""So many fit a laptop's screen."""
 _WHOLE = 250
 """Beyond this a browser labours, and the list of confusions still has every entry."""
 
@@ -36,19 +37,15 @@ def matrices(survey: Survey) -> tuple[Matrix | None, Matrix | None]:
     confused = _neighbours_together(survey.confusions)
     measured = [skill.name for skill in survey.skills if skill.recall and skill.recall.of]
     everyone = list(dict.fromkeys([*confused, *measured]))
-    if len(everyone) <= _WORST // 2 or not confused:
-        return _matrix(survey, everyone[:_WORST]), _all(survey, everyone, _WORST)
+    if len(everyone) <= _WORST:
+        return _matrix(survey, everyone), None
     worst: list[Confusion] = []
     for confusion in survey.confusions:
         if len(_parties([*worst, confusion])) > _WORST:
             break
         worst.append(confusion)
-    shown = _neighbours_together(worst)
-    return _matrix(survey, shown), _all(survey, everyone, len(shown))
-
-
-def _all(survey: Survey, skills: list[str], shown: int) -> Matrix | None:
-    return _matrix(survey, skills[:_WHOLE]) if len(skills) > shown else None
+    shown = _neighbours_together(worst) or everyone[:_WORST]
+    return _matrix(survey, shown), _matrix(survey, everyone[:_WHOLE])
 
 
 def _parties(confusions: Iterable[Confusion]) -> list[str]:

@@ -20,8 +20,8 @@ _SHOWN_WORDS = 6
 _UNSEEN_SKILLS = 10
 """Counted as if they were there too. Else, of two skills, every shared word would be common."""
 _FILLER = frozenset(
-    """a about after agent all also an and any anything are as ask asked asks at be before but by
-    can claude do does e each eg etc even every example for from g has have help helps how if in
+    """about after agent all also an and any anything are as ask asked asks at be before but by
+    can claude do does each eg etc even every example for from has have help helps how if in
     including into invoke is it its like may mention mentions must need needs not of on or other
     proactively request requests say says should skill so something such than that the their them
     then there these they this to trigger triggers use used user users uses using want wants was
@@ -32,7 +32,12 @@ _FILLER = frozenset(
 def telling_words(text: str) -> dict[str, str]:
     """By stem, the words that say what a description is about."""
     found = sorted(spelled(run) for run in runs(text, 1))
-    return {stem(word): word for word in found if word not in _FILLER and not word.isdigit()}
+    return {stem(word): word for word in found if _is_telling(word)}
+
+
+def _is_telling(word: str) -> bool:
+    is_a_letter = len(word) == 1 and word.isascii()
+    return not (word in _FILLER or word.isdigit() or is_a_letter)
 
 
 def overlaps(skills: Sequence[Skill]) -> list[Overlap]:

@@ -1,5 +1,6 @@
 """A survey's sentences, which the terminal and the web page share."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -66,15 +67,18 @@ def count(share: Share | None) -> str:
 
 
 def interval(share: Share | None) -> str:
-    return f"{100 * share.low:.0f}-{share.high:.0%}" if share and share.of else ""
+    """Rounded outwards, so that it is never shown narrower than it is."""
+    if not (share and share.of):
+        return ""
+    low = math.floor(round(100 * share.low, 6))
+    high = math.ceil(round(100 * share.high, 6))
+    return f"{low}-{high}%"
 
 
 def taking(confusion: Confusion) -> str:
-    whose = f"{confusion.skill}'s tasks" if confusion.skill else "tasks that need no skill"
+    whose = f"the tasks of {confusion.skill}" if confusion.skill else "the tasks that need no skill"
     taken = confusion.taken
-    return (
-        f"{confusion.taken_by} was used on {taken.count} of {taken.of} {whose} ({interval(taken)})"
-    )
+    return f"{confusion.taken_by} took {count(taken)} of {whose} ({interval(taken)})"
 
 
 def remark(skill: Skill) -> str:

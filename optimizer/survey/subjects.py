@@ -51,9 +51,7 @@ def subjects(where: Sequence[Path]) -> Subjects:
             # A session has one project, and one plugin of each name.
             first = kept.setdefault("" if plugin.layout == "project" else plugin.name, plugin)
             if first.address.resolve() != plugin.address.resolve():
-                cause = (
-                    f"it cannot load beside {first.address}; pass --plugin {plugin.address} alone"
-                )
+                cause = f"{plugin.address} cannot load beside {first.address}; survey it alone"
                 skipped.append(skipping(plugin.name, cause))
     project_first = sorted(kept.values(), key=lambda plugin: plugin.layout != "project")
     return Subjects(project_first, skipped)

@@ -79,13 +79,13 @@ def _skills(survey: Survey) -> View:
     yield _heading("Skills, worst first")
     if survey.measured:
         rows = [_measured_row(skill) for skill in shown]
-        headers = ("recall", "95%", "false fires", "95%", "bytes", "skill")
+        headers = ("recall", "95%", "false fires", "95%", "skill")
         yield Padding(table(*headers, rows=rows), (0, 0, 0, 2), expand=False)
     else:
         rows = [(f"{skill.bytes:>5,}", _named(skill)) for skill in shown]
         yield Padding(table("bytes", "skill", rows=rows), (0, 0, 0, 2), expand=False)
     if rest := survey.skills[_SKILLS:]:
-        yield _item(f"and {len(rest)} more, with {sum(skill.bytes for skill in rest):,} bytes")
+        yield _item(f"and {len(rest)} more")
     if survey.measured:
         yield _item(plain.LEGEND, "dim")
 
@@ -93,7 +93,7 @@ def _skills(survey: Survey) -> View:
 def _measured_row(skill: Skill) -> tuple[str, ...]:
     shares = (skill.recall, skill.false_fires)
     figures = [text for share in shares for text in (plain.count(share), plain.interval(share))]
-    return *figures, f"{skill.bytes:>5,}", _named(skill)
+    return *figures, _named(skill)
 
 
 def _named(skill: Skill) -> str:
