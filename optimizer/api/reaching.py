@@ -7,7 +7,8 @@ from optimizer.cells.access import find_binary
 from optimizer.evidence.host import processors
 from optimizer.evidence.progress import Progress
 from optimizer.files.text import write_atomically
-from optimizer.reach.assess import Engines, assessment
+from optimizer.reach.apart import assess_subjects
+from optimizer.reach.assess import Engines
 from optimizer.reach.conversations import default_folder
 from optimizer.reach.evals import read_evals
 from optimizer.reach.records import Reach, Usage
@@ -39,11 +40,11 @@ def reach(
     Claude Code runs against a recorder on loopback. It runs the plugins' hooks, as you.
 
     Args:
-        workspace: A workspace, a project or a plugin.
+        workspace: A workspace, a project, a plugin or a marketplace.
         files: Trigger evals, as JSON files or folders of them. With none, it checks only that
             each description and hook note arrives whole.
-        plugin: One or more plugin folders. The default is the workspace's plugin and its rivals,
-            or whatever the folder itself is.
+        plugin: Plugins or marketplaces. The default is the workspace's plugin and its rivals, or
+            whatever the folder itself is. Each plugin of a marketplace is replayed alone.
         strict: Make `ok` false on a failure or an uncovered artifact. Neither raises an error.
         selector: How routing keys are read. With `all-keys`, each that an artifact declares must
             match. With `any-cue`, `agents` and `modes` filter, and then one path, trigger, alias,
@@ -61,13 +62,14 @@ def reach(
     """
     routing = Selector(selector, selector_cmd)
     evals = read_evals(paths(files))
-    plugins = to_replay(Path(workspace), paths(plugin), routing.keys)
+    subjects = to_replay(Path(workspace), paths(plugin), routing.keys)
+    plugins = subjects.plugins
     if progress is not None and any(each.hook_files for each in plugins):
         progress.say(HOOK_NOTICE)
     if progress is not None and any(server.own for each in plugins for server in servers(each)):
         progress.say(SERVER_NOTICE)
     engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
-    result = assessment(plugins, evals, engines, strict=strict)
+    result = assess_subjects(subjects, evals, engines, strict=strict)
     if junit:
         write_atomically(Path(junit), junit_xml(result))
     return result
@@ -90,8 +92,8 @@ def usage(
     Args:
         workspace: A workspace, a project or a plugin. In a workspace, the counts are also given
             before and after the last promotion.
-        plugin: One or more plugin folders to report on. The default is the workspace's plugin and
-            its rivals, or the plugin that the folder is; elsewhere, every skill is reported.
+        plugin: Plugins or marketplaces to report on. The default is the workspace's plugin and its
+            rivals, or what the folder itself is; in a project, every skill is reported.
         since: How far back to look, in hours, days or weeks: `12h`, `30d` or `8w`.
         transcripts: A folder of saved conversations. The default is Claude Code's own.
         mandatory: Skills that every conversation needs, beside those in the config.

@@ -9,7 +9,7 @@ from optimizer.cli.app import Json, app, emit
 
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", metavar="P", help="A plugin; the default is what is here."),
+    typer.Option("--plugin", metavar="P", help="A plugin or marketplace; by default, here."),
 ]
 
 

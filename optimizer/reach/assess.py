@@ -1,6 +1,5 @@
 """Trigger evals against what was replayed: failures, coverage and the confusion matrix."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -70,16 +69,16 @@ def assessment(
     for scenario in evals:
         checks += checks_of(scenario, artifacts, seen[scenario], engines.selector)
 
-    confusion = _confusion(checks)
+    confusion = Confusion.of(checks)
     failures = [outcome for outcome in (*checks, *arrivals) if not outcome.passed]
     uncovered = _uncovered(artifacts, checks)
     return Reach(
         scenarios=len(evals),
         replays=replayer.replays,
         confusion=confusion,
-        recall=_recall(confusion),
-        precision=_precision(confusion),
-        f1=_f1(confusion),
+        recall=confusion.recall,
+        precision=confusion.precision,
+        f1=confusion.f1,
         failures=failures,
         uncovered=uncovered,
         warnings=[*_layout_warnings(plugins), *warnings, *servers.warnings],
@@ -89,36 +88,6 @@ def assessment(
         bytes_per_prompt=sum(each.bytes for each in arrivals if each.per == "prompt"),
         ok=not (strict and (failures or uncovered)),
     )
-
-
-def _confusion(checks: Sequence[Outcome]) -> Confusion:
-    passed = Counter(outcome.check for outcome in checks if outcome.passed)
-    failed = Counter(outcome.check for outcome in checks if not outcome.passed)
-    return Confusion(
-        true_positives=passed["expect"],
-        false_negatives=failed["expect"],
-        false_positives=failed["absent"],
-        true_negatives=passed["absent"],
-    )
-
-
-def _recall(counts: Confusion) -> float | None:
-    expected = counts.true_positives + counts.false_negatives
-    return counts.true_positives / expected if expected else None
-
-
-def _precision(counts: Confusion) -> float | None:
-    # With no `absent` check nothing could count against it, so it would always be 100%.
-    absent_checks = counts.false_positives + counts.true_negatives
-    loaded = counts.true_positives + counts.false_positives
-    return counts.true_positives / loaded if absent_checks and loaded else None
-
-
-def _f1(counts: Confusion) -> float | None:
-    if _recall(counts) is None or _precision(counts) is None:
-        return None
-    mistakes = counts.false_negatives + counts.false_positives
-    return 2 * counts.true_positives / (2 * counts.true_positives + mistakes)
 
 
 def _uncovered(artifacts: Sequence[Artifact], checks: Sequence[Outcome]) -> list[str]:

@@ -1,6 +1,8 @@
 """What `reach` and `usage` return."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from optimizer.results import Result
@@ -12,7 +14,7 @@ class Outcome:
 
     scenario: str
     check: str
-    """`arrival`, `expect`, `absent` or `budget`."""
+    """`arrival`, `expect`, `absent`, `budget`, or `entry` for a marketplace's broken plugin."""
     path: str
     passed: bool
     engine: str
@@ -55,6 +57,36 @@ class Confusion:
     false_negatives: int
     false_positives: int
     true_negatives: int
+
+    @classmethod
+    def of(cls, checks: Sequence[Outcome]) -> "Confusion":
+        passed = Counter(outcome.check for outcome in checks if outcome.passed)
+        failed = Counter(outcome.check for outcome in checks if not outcome.passed)
+        return cls(
+            true_positives=passed["expect"],
+            false_negatives=failed["expect"],
+            false_positives=failed["absent"],
+            true_negatives=passed["absent"],
+        )
+
+    @property
+    def recall(self) -> float | None:
+        expected = self.true_positives + self.false_negatives
+        return self.true_positives / expected if expected else None
+
+    @property
+    def precision(self) -> float | None:
+        # With no `absent` check nothing could count against it, so it would always be 100%.
+        absent_checks = self.false_positives + self.true_negatives
+        loaded = self.true_positives + self.false_positives
+        return self.true_positives / loaded if absent_checks and loaded else None
+
+    @property
+    def f1(self) -> float | None:
+        if self.recall is None or self.precision is None:
+            return None
+        mistakes = self.false_negatives + self.false_positives
+        return 2 * self.true_positives / (2 * self.true_positives + mistakes)
 
 
 @dataclass(frozen=True)
@@ -147,3 +179,7 @@ class Usage(Result):
     """Files that could not be read."""
     harvested: list[str]
     """The paths of the drafted scenarios."""
+    worth_rewording: list[str] = field(default_factory=list)
+    """Those of `unused` that were offered often enough for it to mean something."""
+    warnings: list[str] = field(default_factory=list)
+    """A marketplace's entries that were left out."""

@@ -18,6 +18,7 @@ from optimizer.reach.conversations import conversations
 from optimizer.reach.subjects import subjects
 from optimizer.reach.usage import Usage
 from optimizer.wording.hooks import declared_hooks
+from optimizer.wording.plugin import Plugin
 from optimizer.workspace.config import CONFIG, read_config
 
 _SECONDS_IN = {"h": 3600, "d": 86400, "w": 7 * 86400}
@@ -35,7 +36,8 @@ def review(
     window = _seconds(since)
     if not transcripts.exists():
         raise BadInput(f"{transcripts}: no saved transcripts there; pass --transcripts DIR")
-    counter = _counter(here, given, mandatory)
+    chosen = subjects(here, given)
+    counter = _counter(here, chosen.plugins, mandatory)
     tally: Counter[str] = Counter()
     for conversation in conversations(transcripts, time.time() - window, tally):
         counter.add(conversation)
@@ -45,6 +47,7 @@ def review(
         "skipped": tally["skipped"],
         "unreadable": tally["unreadable"],
         "harvested": _write_drafts(here / "drafts", counter.harvest) if harvest else [],
+        "warnings": [*chosen.broken, *chosen.remote],
     }
     return TypeAdapter(records.Usage).validate_python(found)
 
@@ -56,8 +59,7 @@ def _seconds(since: str) -> int:
     return int(window[1]) * _SECONDS_IN[window[2]]
 
 
-def _counter(here: Path, given: Sequence[Path], mandatory: Sequence[str]) -> Usage:
-    plugins = subjects(here, given)
+def _counter(here: Path, plugins: Sequence[Plugin], mandatory: Sequence[str]) -> Usage:
     if (here / CONFIG).is_file():
         promoted_at = _last_promotion(here)
         mandatory = [*mandatory, *read_config(here).mandatory]

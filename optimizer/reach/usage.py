@@ -10,6 +10,9 @@ from optimizer.wording.plugin import Plugin
 
 MAX_LISTED = 50
 MAX_HARVEST = 500
+OFFERS_FOR_ADVICE = 30
+"""A skill that Claude chooses in one conversation in ten goes unchosen in 30 with a chance of
+0.9 ** 30, or 4%. In fewer, never being chosen says little about its wording."""
 _MEASURES = ("offered", "loaded", "typed")
 _GAPS = {
     "used_though_not_offered": "used, though never offered",
@@ -38,6 +41,16 @@ def masked(text: str) -> str:
     return _SECRETS.sub(lambda found: f"{found['label'] or ''}[masked]", text)
 
 
+def _full_names(plugins: Sequence[Plugin]) -> dict[str, str]:
+    """Each name that means just one skill, and that skill as Claude Code lists it."""
+    meanings = defaultdict(set)
+    for plugin in plugins:
+        for alias, skill in plugin.skill_names.items():
+            meanings[alias].add(plugin.call_name(skill))
+    unique = {alias: min(names) for alias, names in meanings.items() if len(names) == 1}
+    return unique | {name: name for names in meanings.values() for name in names}
+
+
 class Usage:
     """Counts conversations. With plugins given, only their skills and hooks are reported.
 
@@ -51,11 +64,8 @@ class Usage:
         mandatory: Sequence[str],
         pivot: float | None,
     ) -> None:
-        self._names = {
-            alias: plugin.call_name(skill)
-            for plugin in plugins
-            for alias, skill in plugin.skill_names.items()
-        }
+        self._names = _full_names(plugins)
+        self._reported = set(self._names.values())
         self._hooks = hooks
         self._mandatory = mandatory
         self._pivot = pivot
@@ -85,7 +95,7 @@ class Usage:
             for name in names
             if name in offered or name in self._names or name not in _BUILT_IN_COMMANDS
         }
-        return found & set(self._names.values()) if self._names else found
+        return found & self._reported if self._names else found
 
     def add(self, conversation: Conversation) -> None:
         self.conversations += 1
@@ -159,6 +169,9 @@ class Usage:
             "gaps": gaps,
             "missed_mandatory": missed,
             "unused": never_loaded if self.conversations else [],
+            "worth_rewording": [
+                name for name in never_loaded if skills[name]["offered"] >= OFFERS_FOR_ADVICE
+            ],
             "promotion": promotion,
         }
 

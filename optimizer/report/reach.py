@@ -7,6 +7,7 @@ from rich.console import RenderableType
 
 from optimizer.files.text import one_line, visible
 from optimizer.reach.records import AroundPromotion, Arrival, Reach, Usage
+from optimizer.reach.usage import OFFERS_FOR_ADVICE
 from optimizer.report.terminal import line, table
 
 UNCOVERED = "it declares routing that no scenario proves; add an `expect` for it"
@@ -64,7 +65,8 @@ def _rate(rate: float | None) -> str:
 
 def junit(result: Reach) -> bytes:
     cases = []
-    for outcome in (*result.arrivals, *result.checks):
+    entries = [failure for failure in result.failures if failure.check == "entry"]
+    for outcome in (*result.arrivals, *result.checks, *entries):
         problem = "" if outcome.passed else outcome.text
         cases.append((outcome.scenario, f"{outcome.check} {outcome.path}", problem))
     cases += [("coverage", path, UNCOVERED) for path in result.uncovered]
@@ -92,14 +94,26 @@ def usage(result: Usage) -> View:
     for name, missed in result.missed_mandatory.items():
         ids = ", ".join(missed.ids[:3])
         yield line(f"Mandatory {name} was missing from {missed.conversations}: {ids}", "yellow")
-    if result.unused:
-        yield line(f"Never chosen, so worth rewording or retiring: {', '.join(result.unused)}.")
+    yield from _never_chosen(result)
+    for warning in result.warnings:
+        yield line(f"Warning: {warning}.", "yellow")
     if result.promotion:
         yield from _around_promotion(result.promotion)
     if result.harvested:
         yield "Drafts to read, for secrets too, before you move them to scenarios/:"
         for name in result.harvested:
             yield f"  {name}"
+
+
+def _never_chosen(result: Usage) -> View:
+    if result.worth_rewording:
+        names = ", ".join(result.worth_rewording)
+        yield line(f"Never chosen, so worth rewording or retiring: {names}.")
+    if seldom_offered := len(result.unused) - len(result.worth_rewording):
+        yield line(
+            f"Never chosen, but offered in under {OFFERS_FOR_ADVICE} conversations, which is too "
+            f"few to advise on: {seldom_offered} of {len(result.artifacts)} skills."
+        )
 
 
 def _counts(result: Usage) -> View:
