@@ -45,6 +45,9 @@ _NO_CREDENTIAL = """no credential is set, and cells cannot use your Claude Code 
   With an API key (console.anthropic.com):  export ANTHROPIC_API_KEY=...
   With a subscription:  run `claude setup-token`, then export CLAUDE_CODE_OAUTH_TOKEN=...
   With neither:  add --rehearse, which is free and uses a stand-in model."""
+_NO_SPEND = """WORDOPT_NO_SPEND is set, so no credential may be used here.
+  In Claude Code, wordopt's plugin sets it, and lifts it only for a plain `wordopt ... --usd N`
+  that the user approves. Anything else that spends is for the user to run in a terminal."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,6 +124,8 @@ class Access:
         return self.credential == "CLAUDE_CODE_OAUTH_TOKEN"
 
     def required(self) -> "Access":
+        if os.environ.get("WORDOPT_NO_SPEND") and not self.rehearsal:
+            raise ProviderStop(_NO_SPEND, stopped="provider")
         if self.credential is None:
             raise ProviderStop(_NO_CREDENTIAL, stopped="provider")
         return self
