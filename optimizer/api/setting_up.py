@@ -14,6 +14,7 @@ from optimizer.setup.examples import example_files
 from optimizer.setup.init import Initialised, create
 from optimizer.setup.locking import Locked, lock_workspace
 from optimizer.setup.own_plugin import Accept, InitOptions, init_plugin
+from optimizer.survey.handover import Handover
 from optimizer.tasks.export import Exported
 from optimizer.tasks.export import export as export_cases
 from optimizer.wording.marketplace import Choose, plugin_folder
@@ -34,11 +35,13 @@ def init(
     surface: Names = (),
     rival: Paths = (),
     point: tuple[PathLike, str] | None = None,
-    add_hook: bool | str = False,
+    add_hook: bool = False,
+    hook_event: str | None = None,
     add_template: bool = False,
     project: PathLike | None = None,
     provoke: Names = (),
     act: str | None = None,
+    survey: PathLike | None = None,
     draft: bool = False,
     rehearse: bool = False,
     usd: float | None = None,
@@ -64,13 +67,15 @@ def init(
         rival: Other plugins to load in every cell.
         point: Where a hook's note is, if it is not found: a file of the plugin, and a few words of
             the note as they stand there.
-        add_hook: Give the plugin a hook with a note to tune: True for SessionStart, or
-            "UserPromptSubmit".
+        add_hook: Give the plugin a hook with a note to tune.
+        hook_event: The same, on this event: "SessionStart", as by default, or "UserPromptSubmit".
         add_template: Give the plugin a CLAUDE.md template to tune.
         project: A folder to copy as the project of every task that has none.
         provoke: Prompts, or calls such as "Bash git commit", that make a hook speak.
         act: What counts as acting, as a rule in YAML, such as `wrote: project/CHANGELOG.md`. The
             default is a call to what is tuned, so a plugin that is only a hook needs it.
+        survey: The folder of a survey that covered the plugin. The other plugins that it loaded
+            become rivals, its tasks join the run-set, and its runs that still hold are reused.
         draft: Have a model write the goal, and the tasks that are lacking, as `wordopt.draft` does.
         rehearse: Draft with the stand-in model: free, and good only for rehearsals.
         usd: The most that drafting may cost.
@@ -91,7 +96,7 @@ def init(
         surfaces=tuple(names(surface)),
         rivals=tuple(paths(rival)),
         point=(os.fspath(point[0]), point[1]) if point else None,
-        add_hook="SessionStart" if add_hook is True else add_hook or None,
+        add_hook=hook_event or ("SessionStart" if add_hook else None),
         provoke=tuple(names(provoke)),
         act=act,
         add_template=add_template,
@@ -102,17 +107,21 @@ def init(
         Access.from_environment().required()
     root = Path(folder)
     is_new_repository = not (root / ".git").exists()
-    if example and plugin is None and options == InitOptions():
+    handover = None
+    if example and plugin is None and survey is None and options == InitOptions():
         made = create(root, example_files(example))
     elif plugin is not None and not example:
-        say = drafting.progress.say
-        made = init_plugin(root, plugin_folder(Path(plugin), choose), options, say, accept)
+        chosen = plugin_folder(Path(plugin), choose)
+        if survey is not None:
+            handover = Handover(Path(survey), chosen, paid=draft and not rehearse)
+            options = handover.with_rivals(options)
+        made = init_plugin(root, chosen, options, drafting.progress.say, accept)
     else:
         raise BadInput("init needs either --example NAME alone, or --plugin P")
-    if not draft:
-        return made
     is_new_repository &= Repo(root).top == root.resolve()
-    return with_drafts(made, drafting, commit=is_new_repository)
+    if handover:
+        made = handover.into(made, commit=is_new_repository)
+    return with_drafts(made, drafting, commit=is_new_repository) if draft else made
 
 
 @verb

@@ -91,6 +91,7 @@ def plugin_job(
     rivals: Sequence[Plugin] = (),
     *,
     all_servers: bool = False,
+    rivals_before: int = 0,
 ) -> Job:
     """A greeting in a project that has the plugin, with this wording.
 
@@ -102,7 +103,9 @@ def plugin_job(
     # Read now, since a plugin that is itself a project overwrites the file.
     fixture_instructions = files.get(INSTRUCTIONS, File(b"")).data.rstrip()
 
-    folders = {"plugin": plugin} | {f"rivals/{rival.name}": rival for rival in rivals}
+    in_order = [(f"rivals/{rival.name}", rival) for rival in rivals]
+    in_order.insert(rivals_before, ("plugin", plugin))
+    folders = dict(in_order)
     for folder, each in folders.items():
         files |= each.installed(wording if each is plugin else {}, folder)
         if each.layout == "project":
@@ -149,7 +152,14 @@ def cell_job(workspace: Workspace, wording: Wording, scenario: Scenario, model: 
     fixture = workspace.fixtures[scenario.id]
     config = workspace.config
     rivals = workspace.snapshot.rivals
-    job = plugin_job(workspace.plugin, wording, fixture.files, rivals, all_servers=True)
+    job = plugin_job(
+        workspace.plugin,
+        wording,
+        fixture.files,
+        rivals,
+        all_servers=True,
+        rivals_before=config.rivals_before,
+    )
     files = grants.without_grants(job.files)
     flags = list(job.flags)
     env = dict(config.env)

@@ -64,6 +64,9 @@ def init(
     project: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Run the tasks in a copy of this folder.")
     ] = None,
+    survey: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Reuse the tasks and runs of this survey.")
+    ] = None,
     drafts: Annotated[
         bool, typer.Option("--draft", help="Have a model write the tasks that are lacking.")
     ] = False,
@@ -89,11 +92,13 @@ def init(
             surface=surfaces or (),
             rival=rivals or (),
             point=point,
-            add_hook=hook_event or add_hook,
+            add_hook=add_hook,
+            hook_event=hook_event,
             provoke=provoke or (),
             act=act,
             add_template=add_template,
             project=project,
+            survey=survey,
             draft=drafts,
             rehearse=rehearse,
             usd=usd,
@@ -122,6 +127,8 @@ def init(
     view += [f"Not carried over: {note}." for note in notes[:_MAX_NAMED]]
     if len(notes) > _MAX_NAMED:
         view.append(f"Not carried over: {len(notes) - _MAX_NAMED:,} more, which --json lists.")
+    if taken := result.surveyed:
+        view.append(f"From the survey: {taken.tasks} run-set tasks, and {taken.cells} runs.")
     if result.drafted:
         view += _drafted(result.drafted)
     view += [f"Warning: {warning}." for warning in result.warnings]

@@ -34,5 +34,9 @@ class Memo(Generic[T]):
         stored = self._shape.dump_json(value).decode()
         self._ledger.query("REPLACE INTO memos VALUES (?, ?)", f"{self._kind} {key}", stored)
 
+    def copy_to(self, other: Ledger) -> None:
+        for row in self._ledger.query("SELECT * FROM memos WHERE key GLOB ?", f"{self._kind} *"):
+            other.query("REPLACE INTO memos VALUES (?, ?)", *row)
+
     def forget(self, key: str) -> None:
         self._ledger.query("DELETE FROM memos WHERE key = ?", f"{self._kind} {key}")

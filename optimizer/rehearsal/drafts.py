@@ -8,7 +8,7 @@ import random
 from collections import Counter
 from typing import Any
 
-from optimizer.rehearsal.overlap import terms
+from optimizer.rehearsal.overlap import overlap, terms
 from optimizer.wording.words import words
 
 TOPICS = 6
@@ -36,6 +36,11 @@ def _lines(items: list[dict[str, Any]]) -> str:
     return "\n".join(json.dumps(item, ensure_ascii=False) for item in items)
 
 
+def _short(name: str) -> str:
+    """A user does not say which plugin a skill is in."""
+    return name.rpartition(":")[2]
+
+
 def _topics(name: str, text: str) -> list[str]:
     counts = Counter(word for word in words(f"{name} {name} {text}") if terms(word) - _STOCK)
     return [word for word, _ in counts.most_common(TOPICS)] or [name]
@@ -45,7 +50,7 @@ def survey(goal: str, skills: dict[str, str]) -> str:
     """It has nothing to add to the goal."""
     items: list[dict[str, Any]] = [{"goal": goal}]
     for name, text in skills.items():
-        for topic in _topics(name, text):
+        for topic in _topics(_short(name), text):
             items.append({"kind": f"{name} and {topic}", "skill": name, "about": topic})
     items += [{"kind": f"about {chore}", "skill": None, "about": chore} for chore in _CHORES]
     return _lines(items)
@@ -58,7 +63,7 @@ def write(kinds: dict[str, Any], orders: list[str], noise: random.Random) -> str
         kind = kinds[rest.rpartition(" | ")[0]]
         topic = kind["about"]
         if kind["skill"]:
-            topic = " ".join(dict.fromkeys([*words(kind["skill"]), topic]))
+            topic = " ".join(dict.fromkeys([*words(_short(kind["skill"])), topic]))
         task = noise.choice(_FORMS).format(
             topic=topic,
             verb=noise.choice(_VERBS),
@@ -71,12 +76,19 @@ def write(kinds: dict[str, Any], orders: list[str], noise: random.Random) -> str
 
 
 def label(skills: dict[str, str], requests: dict[str, str]) -> str:
-    """The skill whose name the request holds; of several, the one that it names first."""
+    """The skill whose name the request holds; of several, the one that it names first.
+
+    Of namesakes, it is the one whose text is nearest.
+    """
     items = []
     for number, task in requests.items():
         said = f" {' '.join(words(task))} "
-        places = {name: said.find(f" {' '.join(words(name))} ") for name in skills}
+        places = {name: said.find(f" {' '.join(words(_short(name)))} ") for name in skills}
         named = [name for name in skills if places[name] >= 0]
-        use = min(named, key=lambda name: (places[name], -len(name)), default="none")
+        use = min(
+            named,
+            key=lambda name: (places[name], -len(_short(name)), -overlap(task, skills[name])),
+            default="none",
+        )
         items.append({"n": int(number), "use": use})
     return _lines(items)

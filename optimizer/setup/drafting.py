@@ -23,14 +23,14 @@ def with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initial
         error.add_note(f"The workspace in {made.workspace} stands, and `wordopt draft` fills it.")
         raise
     finally:
-        locked = _lock(root, commit)
+        locked = lock_new_tasks(root, commit=commit)
     facts = {**vars(locked), "changed": [], "warnings": [*drafted.warnings, *locked.warnings]}
     # A note that sent the user to `wordopt draft` has been acted on.
     notes = [note for note in made.not_carried or () if "`wordopt draft`" not in note]
     return replace(made, **facts, not_carried=notes, drafted=drafted)
 
 
-def _lock(root: Path, commit: bool) -> Locked:
+def lock_new_tasks(root: Path, *, commit: bool) -> Locked:
     locked = lock_workspace(root, "Drafted tasks.")
     if commit and locked.written:
         repo = Repo(root)

@@ -32,6 +32,14 @@ _EXTRAS = {
 
 
 @dataclass(frozen=True)
+class Surveyed:
+    """What a new workspace took over from a survey."""
+
+    tasks: int
+    cells: int
+
+
+@dataclass(frozen=True)
 class Initialised(Locked):
     """A new workspace, and what its first lock holds."""
 
@@ -49,6 +57,8 @@ class Initialised(Locked):
     """What else was seen in the plugin, and cannot be tuned. An example has no such key."""
     drafted: Drafted | None = None
     """What `--draft` did. There is no such key without it."""
+    surveyed: Surveyed | None = None
+    """What `--survey` brought. There is no such key without it."""
 
     def as_json(self) -> dict[str, Any]:
         present = {key: value for key, value in super().as_json().items() if value is not None}

@@ -48,6 +48,7 @@ class InitOptions:
     reserve: tuple[Path, ...] = ()
     surfaces: tuple[str, ...] = ()
     rivals: tuple[Path, ...] = ()
+    rivals_before: int = 0
     point: tuple[str, str] | None = None
     add_hook: str | None = None
     """The event of the hook to add."""
@@ -245,4 +246,6 @@ def _config(
         config["fixture"] = FIXTURE
     if options.rivals:
         config["rivals"] = [relative(plugin_folder(rival)) for rival in options.rivals]
+    if options.rivals_before:
+        config["rivals_before"] = options.rivals_before
     return config

@@ -54,6 +54,8 @@ class Counts:
     repeats: int = 0
     problem: str = ""
     """Why the last call that failed did so."""
+    limit: LimitReached | None = None
+    """What ended the drafting, if a limit did."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,14 @@ class Drafter:
         labelled: str,
         is_spent: Callable[[str], bool],
         progress: Progress,
+        always_expect: bool = False,
     ) -> None:
-        """`is_spent` knows the tasks that were searched or opened, which cannot be held out."""
+        """`is_spent` knows the tasks that were searched or opened, which cannot be held out.
+
+        With `always_expect`, a positive names its skill even if there is no other.
+        """
+        has_siblings = len(material.skills) > 1 and workspace.checker.act.asks_only_for_a_call
+        self._expects = always_expect or has_siblings
         self.counts = Counts()
         self._workspace = workspace
         self._material = material
@@ -110,6 +118,7 @@ class Drafter:
                 self._run(batches, needs, shares, jobs)
             except LimitReached as limit:
                 self.counts.problem = str(limit)
+                self.counts.limit = limit
                 return
             idle_rounds = idle_rounds + 1 if self.counts.written.total() == before else 0
 
@@ -217,15 +226,13 @@ class Drafter:
     def _scenario(self, draft: Draft) -> Scenario:
         kind = draft.order.kind
         callees = self._workspace.callees
-        act = self._workspace.checker.act
-        has_siblings = len(self._material.skills) > 1 and act.asks_only_for_a_call
         fields = {
             "id": next(self._ids),
             "polarity": "positive" if kind.skill else "negative",
             "task": draft.task,
             "kind": kind.name,
             "level": draft.order.style.level,
-            **callees.expecting([kind.skill] if kind.skill and has_siblings else []),
+            **callees.expecting([kind.skill] if kind.skill and self._expects else []),
             "labelled": self._labelled,
         }
         return Scenario.model_validate(fields)

@@ -1,7 +1,7 @@
 """The kinds of request that tasks are written across, and the goal that comes with them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import yaml
@@ -32,13 +32,18 @@ def survey_all(ask: Ask, goal: str, material: Material) -> Survey:
     names = list(material.skills)
     parts = [names[start : start + SKILLS_A_CALL] for start in range(0, len(names), SKILLS_A_CALL)]
     surveys = [_survey(ask, goal, material, part) for part in parts]
+    goals = dict.fromkeys(survey.goal for survey in surveys if survey.goal)
+    return Survey(" ".join(goals), distinct(kind for survey in surveys for kind in survey.kinds))
+
+
+def distinct(listed: Iterable[Kind]) -> list[Kind]:
+    """Each once, and under a name that no kind of another skill has."""
     kinds: dict[str, Kind] = {}
-    for kind in (kind for survey in surveys for kind in survey.kinds):
+    for kind in listed:
         is_taken = kind.name in kinds and kinds[kind.name].skill != kind.skill
         name = f"{kind.name} ({kind.skill or 'none'})" if is_taken else kind.name
         kinds.setdefault(name, Kind(name, kind.about, kind.skill))
-    goals = dict.fromkeys(survey.goal for survey in surveys if survey.goal)
-    return Survey(" ".join(goals), list(kinds.values()))
+    return list(kinds.values())
 
 
 def _survey(ask: Ask, goal: str, material: Material, skills: list[str]) -> Survey:

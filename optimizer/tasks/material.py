@@ -5,12 +5,17 @@ Tasks that echoed the baseline's words would flatter it, and hide the requests t
 
 import posixpath
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
+from optimizer.errors import BadInput
 from optimizer.files.text import one_line
-from optimizer.wording import frontmatter
+from optimizer.wording import frontmatter, splice
+from optimizer.wording.discover import listed_surfaces
+from optimizer.wording.kinds import kind_of
+from optimizer.wording.kinds.owned import ListedField
 from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import MASK
+from optimizer.wording.surface import MASK, Surface
 from optimizer.wording.words import sentences, words
 from optimizer.workspace.callees import Callee
 from optimizer.workspace.describing import described
@@ -72,6 +77,24 @@ class Material:
     @property
     def thin(self) -> list[str]:
         return [name for name, text in self.skills.items() if len(text) < LEAST_CHARACTERS]
+
+
+def without_listed_texts(plugin: Plugin, files: Iterable[str]) -> list[str]:
+    """What the skill or agent in each file does, as if every listed text were being tuned."""
+    listed = {
+        name: surface
+        for _, name, surface in listed_surfaces(plugin)
+        if isinstance(kind_of(surface), ListedField) and has_text(plugin, surface)
+    }
+    masked = replace(plugin, surfaces=listed)
+    return [_what_it_does(masked, file) for file in files]
+
+
+def has_text(plugin: Plugin, surface: Surface) -> bool:
+    try:
+        return bool(splice.read(plugin.files[surface.file].data, surface))
+    except BadInput:
+        return False
 
 
 def _acting(workspace: Workspace) -> list[Callee]:

@@ -7,7 +7,7 @@ import itertools
 import shutil
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -49,13 +49,22 @@ class ProjectsDrafted:
     """How many tasks got no usable answer. Another call asks about just these."""
     problem: str
     """Why some are missing. It never quotes a task or a reply."""
+    limit: LimitReached | None = None
+    """What ended the drafting, if a limit did."""
 
 
 def draft_projects(
-    workspace: Workspace, ask: Ask, progress: Progress, jobs: int
+    workspace: Workspace,
+    ask: Ask,
+    progress: Progress,
+    jobs: int,
+    only: Container[str] | None = None,
 ) -> ProjectsDrafted:
-    """Saves each batch as it comes. The workspace must be opened again to see the projects."""
-    waiting = _without_project(workspace)
+    """Saves each batch as it comes. The workspace must be opened again to see the projects.
+
+    `only` has the ids of the tasks to ask about, if not all that lack one.
+    """
+    waiting = [task for task in _without_project(workspace) if only is None or task.id in only]
     if not waiting:
         return ProjectsDrafted(0, 0, "")
     progress.phase("projects", len(waiting))
@@ -67,7 +76,8 @@ def draft_projects(
         finally:
             pool.shutdown(cancel_futures=True)
         waiting = [task for task in waiting if task.id not in drafter.answered]
-    return ProjectsDrafted(drafter.written, len(waiting), drafter.problem if waiting else "")
+    problem = drafter.problem if waiting else ""
+    return ProjectsDrafted(drafter.written, len(waiting), problem, drafter.limit)
 
 
 def _without_project(workspace: Workspace) -> list[Scenario]:
@@ -103,6 +113,7 @@ class _Drafter:
         self.answered: set[str] = set()
         self.written = 0
         self.problem = ""
+        self.limit: LimitReached | None = None
         self._workspace = workspace
         self._ask = ask
         self._progress = progress
@@ -110,10 +121,9 @@ class _Drafter:
         self._shelf = _Shelf(workspace)
         self._lock = threading.Lock()
         self._fruitless_calls = 0
-        self._out_of_money = False
 
     def draft(self, batch: Sequence[Scenario]) -> None:
-        if self._out_of_money or self._fruitless_calls >= MAX_FRUITLESS_CALLS:
+        if self.limit or self._fruitless_calls >= MAX_FRUITLESS_CALLS:
             return
         problem = "the model's replies held no usable project"
         reply = ""
@@ -121,7 +131,7 @@ class _Drafter:
             reply = self._ask(prompt_for([task.text for task in batch], self._field))
         except LimitReached as error:
             with self._lock:
-                self._out_of_money = True
+                self.limit = error
                 self.problem = str(error)
             return
         except Fault as fault:
@@ -132,7 +142,7 @@ class _Drafter:
         with self._lock:
             self._keep(projects)
             self._fruitless_calls = 0 if projects else self._fruitless_calls + 1
-            if len(projects) < len(batch) and not self._out_of_money:
+            if len(projects) < len(batch) and not self.limit:
                 self.problem = problem
 
     def _keep(self, projects: dict[str, Project]) -> None:

@@ -183,7 +183,10 @@ def _skill_named(given: Any, skills: Sequence[str]) -> str | None:
         return None
     name = given.strip(" `/").casefold()
     by_name = {skill.casefold(): skill for skill in skills}
-    return by_name.get(name) or by_name.get(name.rpartition(":")[2])
+    if exact := by_name.get(name) or by_name.get(name.rpartition(":")[2]):
+        return exact
+    prefixed = [skill for folded, skill in by_name.items() if folded.endswith(f":{name}")]
+    return prefixed[0] if len(prefixed) == 1 else None
 
 
 def _is_usable(task: Any) -> bool:

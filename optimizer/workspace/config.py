@@ -46,6 +46,8 @@ class Config(Schema):
     fixture: Name | None = None
     """The fixture of every task that names none."""
     rivals: tuple[str, ...] = ()
+    rivals_before: int = Field(0, ge=0)
+    """How many of the rivals are loaded, and so listed, before the plugin."""
     caps: Caps = Caps()
     clauses: tuple[str, ...] = ()
     mandatory: tuple[str, ...] = ()
