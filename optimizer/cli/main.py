@@ -18,14 +18,14 @@ VERBS = (setting_up, measuring, testing, reviewing, promoting, reaching, surveyi
 """Importing these registers their verbs."""
 
 
-def main() -> NoReturn:
+def main(program: typer.Typer = app) -> NoReturn:
     # The race's matrices are small: threads would only take the processor from cells.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        code = app(prog_name="wordopt", standalone_mode=False)
+        code = program(prog_name="wordopt", standalone_mode=False)
     except WordoptError as error:
         _fail(error, error)
     except (KeyboardInterrupt, typer.Abort) as error:
