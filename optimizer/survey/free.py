@@ -1,7 +1,7 @@
 """The free part of a survey: what arrives, what it costs, what fits, and what reads alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,14 +52,15 @@ def free_survey(
         sent = list(pool.map(lambda model: _listing(model, due, plugins, loader), models))
     listings = [listing for listing, _ in sent]
     skills = [_with_crowding(each.skill, sent) for each in found]
-    alike = overlaps([skill for skill in skills if skill.offered and skill.description])
+    offered = _one_of_each_name(skill for skill in skills if skill.offered and skill.description)
+    alike = overlaps(offered)
     survey = Survey(
         plugins=[plugin.name for plugin in plugins],
         skills=_worst_first(skills, alike),
         bytes=sum(skill.bytes for skill in skills),
         listings=listings,
         overlaps=alike,
-        targets=guessed_targets(skills, alike, plugins),
+        targets=guessed_targets(offered, alike, plugins),
         skipped=skipped,
         warnings=[*warnings, *loaded.warnings],
     )
@@ -89,6 +90,14 @@ def _skills_of(plugin: Plugin, seen: Seen, models: Sequence[str]) -> Iterator[_F
             losses=[] if arrival.passed else [loss],
         )
         yield _Found(artifact, skill)
+
+
+def _one_of_each_name(skills: Iterable[Skill]) -> list[Skill]:
+    """An agent that has a skill's name is most often that skill's own, and no rival to it."""
+    first: dict[str, Skill] = {}
+    for skill in skills:
+        first.setdefault(skill.name, skill)
+    return list(first.values())
 
 
 def _listing(

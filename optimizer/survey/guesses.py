@@ -1,6 +1,7 @@
 """Where tuning might pay most, from the descriptions alone."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from optimizer.survey.overlap import telling_words
 from optimizer.survey.records import Overlap, Skill, Target
 from optimizer.wording.plugin import Plugin
+from optimizer.workspace.callees import AGENT_PREFIX
 
 _MOST = 3
 _FEW_WORDS = 4
@@ -32,7 +34,7 @@ def _suspects(
 ) -> Iterator[tuple[list[Skill], str]]:
     """A skill to tune, with any that it must be told from."""
     # A loss has a known fix, which needs no tuning.
-    whole = {skill.name: skill for skill in skills if skill.offered and not skill.own_losses}
+    whole = {skill.name: skill for skill in skills if not skill.own_losses}
     for overlap in overlaps:
         if all(name in whole for name in overlap.skills):
             why = f"it reads like {overlap.skills[1]}"
@@ -45,12 +47,18 @@ def _suspects(
 
 def _command(group: Sequence[Skill], owners: Sequence[Plugin]) -> str:
     own = owners[0]
-    short_names = [skill.name.removeprefix(own.call_name("")) for skill in group]
-    folder = f"tune-{short_names[0].replace(':', '-')}"
-    # A workspace must not land in what it tunes.
-    if own.root.resolve() in (here := Path.cwd().resolve(), *here.parents):
-        folder = os.path.relpath(own.root.resolve().parent / folder)
-    words = ["wordopt", "init", folder, "--plugin", str(own.address)]
-    for name, owner in zip(short_names, owners, strict=True):
-        words += ["--skill", name] if owner is own else ["--rival", str(owner.address)]
+    words = ["wordopt", "init", workspace_for(group[0], own), "--plugin", str(own.address)]
+    for skill, owner in zip(group, owners, strict=True):
+        if owner is own:
+            prefix = AGENT_PREFIX if skill.kind == "agent" else ""
+            words += ["--skill", prefix + skill.name.removeprefix(own.call_name(""))]
+        else:
+            words += ["--rival", str(owner.address)]
     return shlex.join([*words, "--draft"])
+
+
+def workspace_for(skill: Skill, plugin: Plugin) -> str:
+    """A new folder here, or beside the plugin if the user stands inside that."""
+    name = "tune-" + re.sub(r"[^\w.-]+", "-", skill.name.rpartition(":")[2])
+    root = plugin.root.resolve()
+    return os.path.relpath(root.parent / name) if Path.cwd().is_relative_to(root) else name

@@ -76,4 +76,4 @@ def _matrix(survey: Survey, skills: list[str]) -> Matrix | None:
     rows: list[tuple[str | None, list[Square | None]]] = [
         (whose, [squares.get((whose, used)) for used in skills]) for whose in (*skills, None)
     ]
-    return Matrix(skills, [(whose, row) for whose, row in rows if whose or any(row)])
+    return Matrix(skills, [(whose, row) for whose, row in rows if any(row)])

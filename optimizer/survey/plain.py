@@ -82,8 +82,9 @@ def taking(confusion: Confusion) -> str:
 
 
 def remark(skill: Skill) -> str:
-    """Each loss in a word or two."""
-    return ", ".join(loss.cause for loss in skill.losses)
+    """What it is, if not a skill, and each loss in a word or two."""
+    kind = [skill.kind] if skill.kind in ("command", "agent") else []
+    return ", ".join([*kind, *(loss.cause for loss in skill.losses)])
 
 
 def targets_heading(survey: Survey) -> str:

@@ -98,7 +98,8 @@ def _measured_row(skill: Skill) -> tuple[str, ...]:
 
 def _named(skill: Skill) -> str:
     name = one_line(skill.name)
-    return f"{name} ({plain.remark(skill)})" if skill.losses else name
+    remark = plain.remark(skill)
+    return f"{name} ({remark})" if remark else name
 
 
 def _overlaps(survey: Survey) -> View:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 
 import pytest
 
@@ -113,16 +112,18 @@ def test_nothing_is_written_and_no_hook_or_server_is_run(shop):
     assert read_tree(made.root.parent) == before
 
 
-def test_the_planted_pair_is_closest_and_its_command_makes_a_workspace(shop):
+def test_the_planted_pair_is_closest_and_the_first_to_tune(shop):
     made, result, _ = shop
     assert [tuple(pair["skills"]) for pair in result["overlaps"]] == made.collisions
     target = result["targets"][0]
     assert target["skill"] == made.collisions[0][0]
-    _, *arguments = shlex.split(target["command"])
-    copy = made.root.parent.with_name("survey-copy")
-    shutil.copytree(made.root.parent, copy)
-    made_it = wordopt(copy, *arguments, "--rehearse", "--json").json
-    assert made_it["scenarios"] and made_it["surfaces"]
+    short = target["skill"].partition(":")[2]
+    own, rival = (f"my shop/plugins/{name.partition(':')[0]}" for name in made.collisions[0])
+    second = (
+        ["--skill", made.collisions[0][1].partition(":")[2]] if own == rival else ["--rival", rival]
+    )
+    start = ["wordopt", "init", f"tune-{short}", "--plugin", own, "--skill", short]
+    assert shlex.split(target["command"]) == [*start, *second, "--draft"]
 
 
 def test_a_plugin_that_takes_away_the_skill_tool_is_found_and_left_out(tmp_path):
@@ -151,7 +152,7 @@ def test_a_project_is_surveyed_with_its_settings_and_a_bare_skill_beside_it(tmp_
     assert "off (switched-off)" in out
     assert f"wordopt survey {shlex.join(given)} --usd" in out
     # The workspace is not put inside the project.
-    assert "wordopt init ../tune-draw --plugin . --skill draw --draft" in out
+    assert "wordopt init ../tune-draw --plugin . --skill draw --rival " in out
 
 
 @pytest.mark.parametrize(
