@@ -122,7 +122,10 @@ def init(
     if others:
         view.append(f"Also found, for --surface: {_some(others)}.")
     not_tuned = result.not_tuned or []
-    view += [f"Cannot tune: {line}." for line in not_tuned]
+    for line in not_tuned:
+        # Those that are in both lists are whole sentences, and some are about a tuned text.
+        label = "Note" if line in (result.not_carried or ()) else "Cannot tune"
+        view.append(f"{label}: {line}.")
     notes = [note for note in result.not_carried or () if note not in not_tuned]
     view += [f"Not carried over: {note}." for note in notes[:_MAX_NAMED]]
     if len(notes) > _MAX_NAMED:
