@@ -4,6 +4,7 @@ python -m benchmarks.trials planted [SEED...]   # rehearsed, on the real binary
 python -m benchmarks.trials allocation          # simulated: against an even split
 """
 
+import argparse
 import random
 import statistics
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from benchmarks.marketplace import Marketplace, generate
 from benchmarks.rig import environment, wordopt
+from optimizer.api.surveying import survey
 from optimizer.survey import allocation, ranking
 from optimizer.survey.folder import Trial
 from optimizer.survey.records import Share
@@ -26,7 +28,7 @@ from optimizer.wording.words import words
 
 SKILLS = 30
 COLLISIONS = 3
-CELLS = 300
+CELLS = 600
 WORLDS = 300
 Rule = Callable[[Mapping[str, Share], int, int], Need]
 
@@ -61,16 +63,22 @@ def planted(
     return replace(market, collisions=pairs)
 
 
-def rehearse(seed: int) -> bool:
+def rehearse(seed: int, cells: int, *, scripted: bool) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         market = planted(root / "market", SKILLS, COLLISIONS, seed)
         began = time.perf_counter()
-        flags = ("--plugin", market.root, "--rehearse", "--cells", CELLS)
-        result = wordopt(root, environment(root / "home"), "survey", *flags)
-        print(
-            f"seed {seed}: {result['measured']['cells']} runs, {time.perf_counter() - began:.0f} s"
-        )
+        if scripted:
+            from tests.support.scripted import scripted_claude
+
+            with scripted_claude():
+                found = survey(plugin=market.root, rehearse=True, cells=cells, dir=root / "survey")
+            result = found.as_json()
+        else:
+            flags = ("--plugin", market.root, "--rehearse", "--cells", cells)
+            result = wordopt(root, environment(root / "home"), "survey", *flags)
+        seconds = time.perf_counter() - began
+    print(f"seed {seed}: {result['measured']['cells']} runs, {seconds:.0f} s")
     return judged(market, result)
 
 
@@ -84,6 +92,9 @@ def judged(market: Marketplace, result: dict) -> bool:
         f"  {found} planted pairs among the first {COLLISIONS} of {len(pairs)} confusions; "
         f"their skills rank {', '.join(map(str, places))} of {len(result['skills'])}"
     )
+    for each in result["confusions"][: COLLISIONS + 1]:
+        taken = each["taken"]
+        print(f"    {each['taken_by']} took {taken['count']}/{taken['of']} of {each['skill']}")
     return found == COLLISIONS and result["targets"][0]["skill"] in members
 
 
@@ -151,10 +162,14 @@ def compare() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["allocation"]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["planted", "allocation"])
+    parser.add_argument("seeds", nargs="*", type=int, default=[0])
+    parser.add_argument("--cells", type=int, default=CELLS)
+    parser.add_argument("--scripted", action="store_true", help="Play Claude Code in Python.")
+    given = parser.parse_args()
+    if given.what == "allocation":
         compare()
-    elif sys.argv[1:2] == ["planted"]:
-        outcomes = [rehearse(int(seed)) for seed in sys.argv[2:] or ["0"]]
-        sys.exit(not all(outcomes))
     else:
-        sys.exit(__doc__)
+        outcomes = [rehearse(seed, given.cells, scripted=given.scripted) for seed in given.seeds]
+        sys.exit(not all(outcomes))

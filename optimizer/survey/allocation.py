@@ -5,7 +5,6 @@ with new ones. A skill that is always or never used is clear after 11 tasks, and
 half of the time after about 47.
 """
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -66,6 +65,7 @@ def _most_in_doubt(recalls: Mapping[str, Share], planned: Need) -> str | None:
             return skill
         # At most doubling, so that the plan is looked at again before much is spent on it.
         if planned[skill] < recall.of:
-            widths[skill] = (recall.high - recall.low) * math.sqrt(recall.of / tasks)
+            expected = share(round(recall.share * tasks), tasks)
+            widths[skill] = expected.high - expected.low
     in_doubt = [skill for skill, width in widths.items() if width > CLEAR_WIDTH]
     return max(in_doubt, key=widths.__getitem__, default=None)
