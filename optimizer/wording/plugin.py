@@ -70,12 +70,13 @@ class Plugin:
         if not root.is_dir():
             raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
         surfaces = surfaces or {}
-        layout = "plugin" if entry else layout_of(root)
         reader = Reader(root, layout_version)
+        layout = "plugin" if entry else layout_of(root, plain_projects=reader.is_current)
         if layout == "project":
             files = reader.project([surface.file for surface in surfaces.values()])
             # A workspace that tunes no MCP server has none in its lock or its cells.
-            if not surfaces or any(surface.of for surface in surfaces.values()):
+            tunes_a_server = any(surface.of for surface in surfaces.values())
+            if tunes_a_server or (reader.is_current and not surfaces):
                 files = server_files(root) | files
             return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))
 
@@ -85,6 +86,10 @@ class Plugin:
             files = files_of(entry, files)
             manifest = entry.manifest(manifest, files)
         skipped = list(skipped_links(root, files, manifest)) if layout == "plugin" else []
+        if not reader.is_current:
+            for file in skipped:
+                reader.warn_of_version(file, "Claude Code skips this link", "get a copy")
+            skipped = []
         warnings = reader.warnings + [
             f"{file}: is behind a link, which Claude Code does not follow to a plugin's commands "
             "or agents; put the file there, or link the whole folder"

@@ -24,7 +24,8 @@ from optimizer.wording.layout import (
 )
 
 LAYOUT_VERSION = 2
-"""Version 1 read neither AGENTS.md nor what a plugin keeps in `.claude/`.
+"""Version 1 read no AGENTS.md, no project's MCP servers and nothing in a plugin's `.claude/`. It
+also took each link in a project's folders, or to a plugin's command or agent, for a copy.
 
 A workspace names its version, so that reading more in a later release breaks no lock.
 """
@@ -41,7 +42,7 @@ class Reader:
 
     def __init__(self, root: Path, version: int) -> None:
         self.root = root
-        self.version = version
+        self.is_current = version >= LAYOUT_VERSION
         self.warnings: list[str] = []
 
     def plugin(self, workspace: Path | None, entry: Mapping[str, Any]) -> dict[str, File]:
@@ -73,6 +74,8 @@ class Reader:
         in_folders: dict[str, File] = {}
         for folder in _PROJECT_FOLDERS:
             in_folders |= moved(self._tree(f".claude/{folder}"), f".claude/{folder}")
+        # Those links are paths from their own folders. `_linked` finds them anew.
+        in_folders = {name: replace(file, link=None) for name, file in in_folders.items()}
         for name in (*INSTRUCTIONS, *AGENTS_FILES, SETTINGS):
             self._warn_if_dead(self.root / name)
         # A linked skill is tuned under the name that Claude Code loads it by.
@@ -83,7 +86,13 @@ class Reader:
         in_force = instruction_files(agents_files | files)
         files = self._widened(files, self._with_named(files, in_force))
         self._warn_of_hidden(files, agents_files)
-        return self._linked(files, in_folders)
+        linked = self._linked(files, in_folders)
+        if self.is_current:
+            return linked
+        for name in in_folders:
+            if linked[name].link in also:
+                self.warn_of_version(name, f"links to {linked[name].link}", "get it untuned")
+        return dict(sorted(files.items()))
 
     def _tree(self, place: str, skip: Callable[[Path], bool] = lambda _: False) -> dict[str, File]:
         folder = self.root / place
@@ -111,14 +120,17 @@ class Reader:
 
     def _widened(self, narrow: dict[str, File], wide: dict[str, File]) -> dict[str, File]:
         """The files that this version reads."""
-        if self.version >= LAYOUT_VERSION:
+        if self.is_current:
             return wide
         if missed := sorted(wide.keys() - narrow.keys()):
-            self.warnings.append(
-                f"{missed[0]}: Claude Code loads it, but this workspace's runs do not get it; "
-                f"set `layout_version: {LAYOUT_VERSION}` in wordopt.yaml, and relock"
-            )
+            self.warn_of_version(missed[0], "Claude Code loads it", "do not get it")
         return narrow
+
+    def warn_of_version(self, name: str, truth: str, in_runs: str) -> None:
+        self.warnings.append(
+            f"{name}: {truth}, but this workspace's runs {in_runs}; "
+            f"set `layout_version: {LAYOUT_VERSION}` in wordopt.yaml, and relock"
+        )
 
     def _with_named(
         self, before: Tree, names: Iterable[str], without_target: Sequence[str] = ()
