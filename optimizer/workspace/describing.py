@@ -16,9 +16,12 @@ def described(rule: Rule) -> str:
         return " and ".join(map(_part, rule.all_of))
     if rule.not_:
         return f"never {_part(rule.not_)}"
-    if rule.skill or rule.agent or rule.mcp:
-        noun = "MCP tool" if rule.mcp else rule.kind
-        return f"calls {_one_of(noun, rule.skill or rule.agent or rule.mcp)}"
+    if rule.skill or rule.agent:
+        return f"calls {_one_of(rule.kind, rule.skill or rule.agent)}"
+    if rule.mcp:
+        servers = tuple(name[:-1] for name in rule.mcp if name.endswith("*"))
+        tools = [name for name in rule.mcp if name.endswith("*") or not name.startswith(servers)]
+        return f"calls {_one_of('MCP tool', tools)}"
     if rule.tool:
         inputs = [f"{key} matching {_quoted(pattern)}" for key, pattern in rule.input.items()]
         return f"calls {rule.tool}" + (f" with {' and '.join(inputs)}" if inputs else "")
