@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from optimizer.files.schema import suggestion
 from optimizer.wording import frontmatter
-from optimizer.wording.strings import literals
+from optimizer.wording.strings import literals, quoting
 from optimizer.wording.surface import MASK, NotFound, Place
 
 _JSON_STRING = r'"(?:[^"\\]|\\.)*"'
@@ -177,6 +177,15 @@ def _json_string(key: str) -> Callable[[str, str], Place]:
     return layer
 
 
+def json_escaped(text: str, _: str) -> Place:
+    """Text that a script puts between the quotes of a JSON string, as it is."""
+    try:
+        value = json.loads(f'"{text}"')
+    except ValueError:
+        raise NotFound("has a note that is not valid in a JSON string; fix its escapes") from None
+    return Place(0, len(text), value, lambda new: json.dumps(new, ensure_ascii=False)[1:-1])
+
+
 def _after(text: str, anchor: str, pattern: str) -> re.Match[str]:
     if anchor in text:
         start = text.index(anchor) + len(anchor)
@@ -197,7 +206,7 @@ def code_string(text: str, anchor: str) -> Place:
     """A string literal of Python, JavaScript or JSON, with no interpolation in it."""
     found = _after(text, anchor, r"""\s*(\"\"\"|'''|["'`])((?:\\.|[^\\])*?)\1""")
     quote, source = found.groups()
-    value = literals.unescaped(source)
+    value = quoting.unescaped(source)
     return Place(*found.span(2), value, lambda new: literals.escaped(new, quote))
 
 
@@ -239,6 +248,7 @@ LAYERS: dict[str, Callable[[str, str], Place]] = {
     "stderr": echo_to_stderr,
     **{layer: _json_string(key) for layer, key in JSON_KEYS.items()},
     **{language: _fixed_part(language) for language in PARTS},
+    "escaped": json_escaped,
     "after": after,
     "before": before,
     "shell-after": shell_string,

@@ -16,6 +16,8 @@ Address = tuple[str, ...]
 _MIN_NOTE_CHARACTERS = 12
 _MAX_NOTE_FILE_BYTES = 200_000
 _MAX_QUOTES_BACK = 20
+_MAX_HEREDOC_MARKS = 300
+"""Each `<<` that opens no heredoc, such as a shift, costs a search to the end of the file."""
 _PROSE_SUFFIXES = (".md", ".txt", ".markdown")
 _JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts")
 _CODE_SUFFIXES = (".py", ".json", *_JAVASCRIPT_SUFFIXES)
@@ -61,12 +63,10 @@ def _addresses(plugin: Plugin, file: str, printed: str, *, is_run: bool) -> Iter
                 yield (outer, *inner)
     elif text.lstrip().startswith("{"):
         yield from _json_addresses(text)
-    elif not is_run:
-        yield from _command_addresses(text)
-    elif language := _language(suffix, text):
+    elif is_run and (language := _language(suffix, text)):
         yield from _part_addresses(text, language, printed)
-    else:
-        yield from _shell_addresses(text, printed)
+    elif text.count("<<") <= _MAX_HEREDOC_MARKS:
+        yield from _shell_addresses(text, printed) if is_run else _command_addresses(text)
 
 
 def _language(suffix: str, text: str) -> str | None:
@@ -81,6 +81,17 @@ def _language(suffix: str, text: str) -> str | None:
 def _shell_addresses(script: str, printed: str) -> Iterator[Address]:
     yield from _command_addresses(script)
     yield from _part_addresses(script, "shell", printed)
+    if any(key in script for key in layers.JSON_KEYS.values()):
+        yield from _escaped_addresses(script, printed)
+
+
+def _escaped_addresses(script: str, printed: str) -> Iterator[Address]:
+    """A shell has no JSON writer, so a script may paste its strings into a JSON one."""
+    for number, part in enumerate(layers.PARTS["shell"](script), 1):
+        with contextlib.suppress(NotFound):
+            value = layers.json_escaped(part.value, "").value
+            if _is_printed(value, printed):
+                yield (f"shell {number}", "escaped", *_whole_sentences(value))
 
 
 def _command_addresses(script: str) -> Iterator[Address]:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from optimizer.wording.strings.quoting import unescaped
 from optimizer.wording.surface import Place
 
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _BRACES = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*\)"
 _EXPANSION = rf"\${_BRACES}|{_SUBSTITUTION}|\$[A-Za-z_]\w*|\$[\d@*#?$!]|`[^`]*`"
@@ -18,14 +18,15 @@ _PERCENT_FIELD = r"%(?:\(\w+\))?[-+#0]*\d*(?:\.\d+)?[sdifrb]"
 _FORMAT_FIELD = r"\{[\w.]*(?:[!:][^{}]*)?\}"
 _NO_FIELD = "(?!)"
 
-_PYTHON_TOKEN = re.compile(r"""#.*|(?P<prefix>\b[a-zA-Z]{1,2})?(?P<quote>\"\"\"|'''|["'])""")
-_JAVASCRIPT_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|(?P<prefix>)(?P<quote>["'`])""")
+_PYTHON_TOKEN = re.compile(r"""#.*|\\.|(?P<prefix>\b[a-zA-Z]{1,2})?(?P<quote>\"\"\"|'''|["'])""")
+_JAVASCRIPT_TOKEN = re.compile(r"""//.*|\\.|/\*(?s:.*?)\*/|(?P<prefix>)(?P<quote>["'`])""")
 _SHELL_TOKEN = re.compile(
     r"(?<!\S)#.*|\\.|<<|\b(?:echo|printf)\b"
     r"""|'(?P<single>(?:'\\''|[^'])*+)'"""
     rf"""|"(?P<double>(?:\\(?s:.)|{_SUBSTITUTION}|[^"\\])*+)\""""
 )
-_PRINTF = re.compile(r"\bprintf[ \t]+(?:-v[ \t]+\w+[ \t]+|--[ \t]+)?$")
+_PRINTF = re.compile(r"\bprintf[ \t]+(?:-v[ \t]+\w+[ \t]+|--[ \t]+)?\Z")
+_MAX_PRINTF_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -65,19 +66,8 @@ class _Literal:
         return Place(start, end, value, encode)
 
 
-def unescaped(source: str) -> str:
-    """The value of a string's source in Python, JavaScript or JSON."""
-
-    def unescape(escape: re.Match[str]) -> str:
-        code_point = escape[2]
-        if code_point:
-            return chr(int(code_point, 16))
-        return _ESCAPES.get(escape[1], escape[1])
-
-    return re.sub(r"\\(u([0-9a-fA-F]{4})|.)", unescape, source, flags=re.DOTALL)
-
-
 def escaped(value: str, quote: str) -> str:
+    """Locks hold the mask as this spells it, so `quoting.escaped` cannot take its place."""
     special = r"[\\`$]" if quote == "`" else rf"[\\{quote[0]}]"
     source = re.sub(special, r"\\\g<0>", value)
     if quote in ('"', "'"):
@@ -113,13 +103,17 @@ def _code_literals(text: str, token: re.Pattern[str]) -> Iterator[tuple[str, _Li
     while found := token.search(text, position):
         position = found.end()
         prefix = found["prefix"] or ""
-        literal = found["quote"] and _code_literal(text, position, prefix, found["quote"])
+        literal = found["quote"] and _code_literal(
+            text, position, prefix, found["quote"], is_python=token is _PYTHON_TOKEN
+        )
         if literal:
             yield prefix.lower(), literal
             position = literal.end + len(found["quote"])
 
 
-def _code_literal(text: str, start: int, prefix: str, quote: str) -> _Literal | None:
+def _code_literal(
+    text: str, start: int, prefix: str, quote: str, *, is_python: bool
+) -> _Literal | None:
     """Strings that are only joined, as a long one is over several lines, count as one."""
     joint = _NO_FIELD
     character = rf"\${_BRACES}|." if quote == "`" else "."
@@ -132,7 +126,8 @@ def _code_literal(text: str, start: int, prefix: str, quote: str) -> _Literal | 
         return None
 
     def decode(source: str) -> str:
-        return unescaped(re.sub(rf"(\\.)|{joint}", r"\1", source, flags=re.DOTALL))
+        joined = re.sub(rf"(\\.)|{joint}", r"\1", source.replace("\r\n", "\n"), flags=re.DOTALL)
+        return unescaped(joined, keeps_unknown=is_python)
 
     return _Literal(start, found.end(), decode, lambda value: escaped(value, quote))
 
@@ -163,12 +158,11 @@ def _shell_literal(text: str, found: re.Match[str]) -> _Literal:
             encode=lambda value: re.sub(r'[\\$`"]', r"\\\g<0>", value),
             field=_EXPANSION,
         )
-    line_start = text.rfind("\n", 0, found.start()) + 1
-    if not _PRINTF.search(text, line_start, found.start()):
+    if not _PRINTF.search(text, max(0, found.start() - _MAX_PRINTF_LENGTH), found.start()):
         return literal
     return replace(
         literal,
-        decode=lambda source: unescaped(literal.decode(source)),
+        decode=lambda source: unescaped(literal.decode(source), keeps_unknown=True),
         encode=lambda value: literal.encode(value.replace("\\", "\\\\").replace("\n", "\\n")),
         field=f"{literal.field}|{_PERCENT_FIELD}",
         doubled="%",

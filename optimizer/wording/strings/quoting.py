@@ -1,5 +1,6 @@
-"""What string literals of Python and JavaScript share: margins, wrapping and live expressions."""
+"""What string literals of Python and JavaScript share: escapes, margins and live expressions."""
 
+import contextlib
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from optimizer.wording.surface import MASK
 _MIN_WIDTH = 60
 _WORD = re.compile(r"(?:\$\{[^{}]+\}|[^ \n])* *\n*")
 _SHORT_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
+_ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|U(00\w{6})|x(\w{2})|.)", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,22 @@ def wrapped(text: str, present: list[str]) -> list[str]:
             pieces.append("")
         pieces[-1] += word
     return pieces
+
+
+def unescaped(source: str, *, keeps_unknown: bool = False) -> str:
+    """A string's value. Python and `printf` keep the backslash of an escape that means nothing."""
+
+    def character(escape: re.Match[str]) -> str:
+        if escape.lastindex:
+            with contextlib.suppress(ValueError):
+                return chr(int(escape[escape.lastindex], 16))
+        mark = escape[0][1:]
+        is_kept = keeps_unknown and mark not in ("\\", "'", '"')
+        return _ESCAPED.get(mark, escape[0] if is_kept else mark)
+
+    text = _ESCAPE.sub(character, source)
+    # Two `\u` escapes may be the halves of one character.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def escaped(text: str, quote: str, code_point: Callable[[str], str]) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from optimizer.wording.strings.quoting import Padding, around, escaped, wrapped
+from optimizer.wording.strings.quoting import Padding, around, escaped, unescaped, wrapped
 from optimizer.wording.surface import NotFound, Place
 
 MAX_DEPTH = 200
@@ -26,8 +26,6 @@ _TOKEN = re.compile(
 )
 _REGEX = re.compile(r"/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n\[])++/")
 _BEFORE_REGEX = frozenset([*"(,=:[!&|?{};>+", "return", "case"])
-_ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|x(\w{2})|(\r\n|.))", re.DOTALL)
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\n": "", "\r\n": ""}
 _NAME = re.compile(r"""["'`]?([\w$.-]+)["'`]?""")
 
 
@@ -87,25 +85,13 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
         yield token
 
 
-def _unescaped(source: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        try:
-            return chr(int(escape[1] or escape[2] or escape[3] or "", 16))
-        except ValueError:
-            return _ESCAPES.get(escape[4], escape[0][1:])
-
-    text = _ESCAPE.sub(character, source.replace("\r\n", "\n"))
-    # Two `\u` escapes may be the halves of one character.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def _place(token: re.Match[str]) -> Place:
     pieces = list(_STRING.finditer(token[0]))
     templates = [piece[0] for piece in pieces if piece[0].startswith("`")]
     tokens = re.findall(rf"\\.|{_EXPRESSION}", "".join(templates), re.DOTALL)
     live = {each for each in tokens if each.startswith("$")}
     sources = [piece[0][1:-1] for piece in pieces]
-    string = "".join(around(source, live, _unescaped, str) for source in sources)
+    string = "".join(around(each.replace("\r\n", "\n"), live, unescaped, str) for each in sources)
     quote = "`" if templates else token[0][0]
     padding = Padding.of(string, spans_lines=quote == "`")
     gap = token[0][pieces[0].end() : pieces[1].start()] if len(pieces) > 1 else ""
