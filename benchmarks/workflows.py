@@ -1,11 +1,12 @@
 """Run the workflows of docs/ci.md: each `run` step in bash, with the real Claude Code.
 
-    python benchmarks/workflows.py
+    python benchmarks/workflows.py [--no-install] [--minutes 1.5]
 
 Each job has a fresh shallow clone of a local bare remote, and the model is a loopback script. The
 first job installs wordopt as the action does, and the others link to that. GitHub is never reached.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -31,10 +32,11 @@ REQUESTS_BEFORE_STALL = 8
 
 
 class Shell:
-    def __init__(self, for_pip: dict[str, str]) -> None:
+    def __init__(self, for_pip: dict[str, str], install: bool) -> None:
         self.process: subprocess.Popen[str] | None = None
         self._for_pip = for_pip
-        self._installed: Path | None = None
+        self._installed = None if install else Path(sys.prefix)
+        self._source = {} if install else {"PYTHONPATH": str(support.ROOT)}
 
     def __call__(self, script: str, folder: Path, env: dict[str, str]) -> Result:
         if "-m venv" in script:
@@ -46,7 +48,7 @@ class Shell:
             env = env | self._for_pip
         if script.endswith(" work"):
             assert not any(TOKEN in value for value in env.values())
-        env = support.environment(**env)
+        env = support.environment(**env, **self._source)
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
             [*BASH, script], cwd=folder, env=env, stdout=pipe, stderr=pipe, text=True
@@ -81,7 +83,7 @@ def expect(what: str, holds: object, job: Job) -> None:
         sys.exit(job.log + job.summary)
 
 
-def night(runner: Runner, model: Model, github: FakeGitHub) -> None:
+def night(runner: Runner, model: Model, github: FakeGitHub, minutes: float) -> None:
     def spent(job: Job) -> float:
         archive = Archive(job.folder / "checkout")
         (run,) = archive.runs()
@@ -91,7 +93,7 @@ def night(runner: Runner, model: Model, github: FakeGitHub) -> None:
         return support.git(github.remote, "log", "--format=%s", "wordopt/record")
 
     model.stalling = True
-    first = runner.run("night", "schedule", minutes=1.5, jobs=2)
+    first = runner.run("night", "schedule", minutes=minutes, jobs=2)
     expect("a job stops at its time cap", "time is up" in first.summary and not first.failed, first)
     model.released.set()
     model.killing = True
@@ -126,6 +128,10 @@ def pull_requests(runner: Runner, model: Model, github: FakeGitHub, root: Path) 
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-install", action="store_true", help="use this Python's packages")
+    parser.add_argument("--minutes", type=float, default=1.5, help="the first job's time cap")
+    given = parser.parse_args()
     for_pip = {name: value for name, value in os.environ.items() if name.startswith("PIP_")}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -140,12 +146,12 @@ def main() -> None:
         for step in (["init", "--initial-branch=main"], ["add", "."], ["commit", "-m", "Start"]):
             support.git(root, *step)
         github = FakeGitHub(folder / "github", root)
-        shell = Shell(for_pip)
+        shell = Shell(for_pip, install=not given.no_install)
         model = Model(shell)
         with serve(model) as url:
             runner = Runner(folder, github, support.paying(url), shell)
             try:
-                night(runner, model, github)
+                night(runner, model, github, given.minutes)
                 pull_requests(runner, model, github, root)
             finally:
                 model.released.set()

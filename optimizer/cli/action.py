@@ -1,7 +1,7 @@
 """The steps of action.yml, as `python -m optimizer.cli.action STEP`.
 
-`begin` and `end` have GitHub's token, and run none of the checkout's code. `work` runs that code,
-with the model's credential and without the token.
+`begin` and `end` have GitHub's token, and start no Claude Code with the plugin. `work` does, with
+the model's credential and without the token.
 """
 
 import json

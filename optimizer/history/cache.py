@@ -37,7 +37,9 @@ def unpack(cache: Path, root: Path) -> str | None:
         stories = {run.id: Story(run, [], cached.spend(run.id)) for run in cached.runs()}
     except BadInput:
         return "the cached ledger cannot be read"
-    # A ledger overrules the record, so an old one would give a run its money back.
+    # A ledger overrules the record, so an old one would bring back a run, or a run's money.
+    if any(entry["run"] in stories for entry in archive.record.read("pruned").values()):
+        return "the cached ledger has a run that was pruned"
     for run in archive.runs():
         if run.id in stories and _is_behind(stories[run.id], archive.story(run)):
             return f"the cached ledger is behind the record of run {run.id}"

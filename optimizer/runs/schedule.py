@@ -149,7 +149,7 @@ def push(root: Path, job: Job) -> None:
             else:
                 record = Archive(root).record
                 record.fetch()
-                record.commit({}, "Push a job that began no run")
+                record.commit({}, "Take in the record of other clones")
                 record.repo.run("push", "--quiet", REMOTE, BRANCH)
             return
         except GitFailed:

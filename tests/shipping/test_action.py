@@ -1,5 +1,7 @@
 """The workflows of docs/ci.md. benchmarks/workflows.py runs the same steps in a shell."""
 
+import base64
+import os
 import shutil
 import subprocess
 import threading
@@ -7,7 +9,9 @@ from unittest import mock
 
 import pytest
 
+from optimizer.cli.runner import log_git_in
 from optimizer.history.archive import Archive
+from optimizer.history.repo import Repo
 from optimizer.runs import schedule
 from optimizer.workspace.lock import open_locked
 from tests.support import DESCRIPTION, GOOD, ROOT, SECRET, edit, git, obedient, wordopt, write
@@ -105,6 +109,18 @@ def test_a_fork_s_code_and_a_kept_token_are_refused(workspace, model, tmp_path):
     kept = runner.run("night", "schedule", env={"GIT_CONFIG_GLOBAL": str(config)})
     assert "persist-credentials: false" in kept.log
     assert not requests and not runner.caches
+
+
+def test_git_is_given_the_token_for_github_alone(tmp_path):
+    def header(url):
+        return Repo(tmp_path).maybe("config", "--get-urlmatch", "http.extraheader", url)
+
+    given = {"GH_TOKEN": "dummy", "GITHUB_SERVER_URL": "https://github.invalid"}
+    with mock.patch.dict(os.environ, given):
+        log_git_in()
+        login = header("https://github.invalid/me/art").split()[-1]
+        assert base64.b64decode(login) == b"x-access-token:dummy"
+        assert header("https://elsewhere.invalid/me/art") is None
 
 
 def test_a_pull_request_is_tested_against_its_base_and_its_runs_are_reused(
