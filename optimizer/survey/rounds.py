@@ -59,6 +59,7 @@ class Rounds:
             self._run_waiting()
             while self._draft():
                 self._run_waiting()
+            self._run_waiting()
         except LimitReached as limit:
             if not self._is_clear():
                 return str(limit)
@@ -72,7 +73,7 @@ class Rounds:
         return self._connection.bench(self.run, workspace=self._supply.workspace)
 
     def _draft(self) -> bool:
-        """Gives whether more was wanted. What a limit leaves ready is still run."""
+        """Gives whether to go on. What a limit leaves ready is still run."""
         supply = self._supply
         try:
             with self._bench() as bench:
@@ -86,7 +87,9 @@ class Rounds:
         except LimitReached:
             self._run_waiting()
             raise
-        return True
+        # Tasks that cannot be given their files cannot be run, so more would only cost.
+        ready = Counter(bool(task.fixture) for task in supply.tasks())
+        return ready[False] < max(LEAST_ROUND, ready[True])
 
     def _need(self, most: int) -> Need:
         scored = Counter(trial.skill for trial in self.trials)

@@ -129,7 +129,7 @@ class Supply:
         made = draft_projects(self.workspace, ask, self._progress, jobs, waiting)
         self.workspace = with_new_tasks(self.workspace)
         bare = [task for task in self.tasks() if task.id in waiting and not task.fixture]
-        if self._rehearsal and not made.missing:
+        if bare and not made.missing:
             # The stand-in's "needs none" is not written down, and here no real model follows it.
             change_tasks(self.workspace, {task.id: {"fixture": EMPTY_FIXTURE} for task in bare})
             self.workspace = with_new_tasks(self.workspace)
@@ -139,7 +139,7 @@ class Supply:
 
 
 def _material(workspace: Workspace, skills: Sequence[Skill]) -> Material:
-    texts = {}
+    texts: dict[str, str] = {}
     for plugin in (workspace.plugin, *workspace.snapshot.rivals):
         callees = Callees(plugin)
         own = [skill for skill in skills if skill.plugin == plugin.name]

@@ -127,7 +127,11 @@ def _command(skill: Skill, plugin: Plugin, measured: Measured) -> str:
 def _warnings(skills: Sequence[Skill], supply: Supply, rounds: Rounds) -> list[str]:
     warnings = []
     for cause, count in rounds.unscored.most_common():
-        warnings.append(f"{counted(count, 'run')} could not be scored, and left out: {cause}")
+        warnings.append(f"{counted(count, 'run')} could not be scored, and went uncounted: {cause}")
+    if bare := sum(not task.fixture for task in supply.tasks()):
+        warnings.append(
+            f"{counted(bare, 'task')} could not be run, for lack of files: {supply.problem}"
+        )
     dry = [skill.name for skill in skills if skill.name in supply.dry]
     if dry:
         why = supply.problem or "each draft was a rewording, or could as well be another skill's"

@@ -10,6 +10,7 @@ import pytest
 from optimizer.files.tree import read_tree
 from optimizer.history.ledger import Ledger
 from optimizer.history.records import wording_id
+from optimizer.rehearsal.projects import TAG
 from optimizer.rehearsal.server import Reply, say, serve, use
 from optimizer.rehearsal.standin import StandIn
 from optimizer.wording.words import words
@@ -43,14 +44,13 @@ class Claude:
         self.prompts = []
         self.runs = []
         self.trouble = lambda task: None
-        self._drafter = StandIn()
+        self.drafter = StandIn()
 
     def __call__(self, request):
         task = request.turns[-1]
         if not request.is_agent:
             self.prompts.append(task)
-            reply = self._drafter(request)
-            return Reply([say(reply.content[0]["text"].replace('"by": "stand-in model", ', ""))])
+            return self.drafter(request)
         if request.calls:
             return Reply([say("Done.")])
         if trouble := self.trouble(task):
@@ -190,6 +190,18 @@ def test_errors_are_not_scored_and_a_stop_loses_nothing(shop):
     assert max(Counter(task for task, _, _ in shop.claude.runs).values()) == 1
     assert rates(result)["food:brew"] == (paid[True], paid[True])
     assert any("could not be scored" in warning for warning in result["warnings"])
+
+
+def test_it_stops_drafting_if_no_task_can_be_run(shop):
+    stand_in = shop.claude.drafter
+
+    def refuses_projects(request):
+        return Reply([say("I cannot.")]) if TAG in request.turns[-1] else stand_in(request)
+
+    shop.claude.drafter = refuses_projects
+    assert "no usable project" in json.dumps(shop.survey("--usd", "50", code=1))
+    assert sum("<orders>" in prompt for prompt in shop.claude.prompts) == 1
+    assert not shop.claude.runs
 
 
 def test_the_dollar_limit_covers_drafting_and_runs(shop):
