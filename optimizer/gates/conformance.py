@@ -26,6 +26,7 @@ from optimizer.history.ledger import Ledger
 from optimizer.history.memo import Memo
 from optimizer.rehearsal.probe import converse
 from optimizer.rehearsal.scripted import scripted
+from optimizer.report.plain import counted
 from optimizer.workspace.rules import Step
 from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
@@ -87,7 +88,7 @@ def conformance(
 
     problems = {each.id: list(nonconformities(each, verdicts[each.id])) for each in scenarios}
     tasks = f"{len(workspace.run_set)} + {len(workspace.reserve)} scenarios"
-    summary = f"scripted agents on {tasks}, in {len(parts)} runs"
+    summary = f"scripted agents on {tasks}, in {counted(len(parts), 'run')}"
     return Gate("conformance", summary, _failures(workspace, problems))
 
 
