@@ -18,7 +18,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         env = environment(scratch / "home")
-        for skills, per_plugin in ((SKILLS, 5), (SKILLS, 1), (5 * SKILLS, 5)):
+        for skills, per_plugin in ((SKILLS, 5), (SKILLS, 1)):
             made = generate(
                 scratch / f"{skills}-{per_plugin}",
                 skills,

@@ -1,11 +1,9 @@
 """Where tuning might pay most, from the descriptions alone."""
 
-import os
-import re
 import shlex
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
+from optimizer.survey.folder import workspace_for
 from optimizer.survey.overlap import telling_words
 from optimizer.survey.records import Overlap, Skill, Target
 from optimizer.wording.plugin import Plugin
@@ -47,7 +45,8 @@ def _suspects(
 
 def _command(group: Sequence[Skill], owners: Sequence[Plugin]) -> str:
     own = owners[0]
-    words = ["wordopt", "init", workspace_for(group[0], own), "--plugin", str(own.address)]
+    folder = workspace_for(group[0].name.removeprefix(own.call_name("")), own)
+    words = ["wordopt", "init", folder, "--plugin", str(own.address)]
     for skill, owner in zip(group, owners, strict=True):
         if owner is own:
             prefix = AGENT_PREFIX if skill.kind == "agent" else ""
@@ -55,10 +54,3 @@ def _command(group: Sequence[Skill], owners: Sequence[Plugin]) -> str:
         else:
             words += ["--rival", str(owner.address)]
     return shlex.join([*words, "--draft"])
-
-
-def workspace_for(skill: Skill, plugin: Plugin) -> str:
-    """A new folder here, or beside the plugin if the user stands inside that."""
-    name = "tune-" + re.sub(r"[^\w.-]+", "-", skill.name.rpartition(":")[2])
-    root = plugin.root.resolve()
-    return os.path.relpath(root.parent / name) if Path.cwd().is_relative_to(root) else name

@@ -28,17 +28,17 @@ def size(survey: Survey) -> str:
 
 def spending(measured: Measured) -> str:
     cost = "free" if measured.rehearsal else f"${measured.usd:,.2f}"
-    ending = "no answer was in doubt any more"
-    if measured.stopped != "clear":
-        ending = "it reached a limit, so more runs could narrow the ranges"
+    ending = "no answer is in doubt any more" if measured.stopped == "clear" else measured.stopped
     return (
         f"{counted(measured.cells, 'run')} of {counted(measured.tasks, 'task')} "
-        f"on {', '.join(measured.models)}, {cost}. It stopped since {ending}."
+        f"on {', '.join(measured.models)}, {cost}. Stopped: {ending}."
     )
 
 
 def listing(sent: Listing) -> str:
     model = sent.model if sent.model == sent.model_id else f"{sent.model} ({sent.model_id})"
+    if not sent.skills:
+        return f"{model}: no skill is listed."
     if not sent.overflows:
         return f"{model}: every description fits."
     text = (
@@ -93,6 +93,8 @@ def targets_heading(survey: Survey) -> str:
 
 
 def no_targets(survey: Survey) -> str:
+    if not any(skill.offered for skill in survey.skills):
+        return "Nowhere yet, since Claude is offered none of them."
     if survey.measured:
         return "These runs show no skill that tuning would clearly help."
     return "No description stands out. Only runs can tell."

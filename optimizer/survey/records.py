@@ -125,7 +125,7 @@ class Measured:
     cells: int
     usd: float
     stopped: str
-    """`clear` if no answer was in doubt any more, or else the limit that ended it."""
+    """`clear` if no answer was in doubt any more, or else why it ended, in words."""
     folder: str
     """Where the tasks and runs are kept."""
 

@@ -103,7 +103,7 @@ def _named(skill: Skill) -> str:
 
 
 def _overlaps(survey: Survey) -> View:
-    if len(survey.skills) < 2:
+    if sum(skill.offered for skill in survey.skills) < 2:
         return
     yield _heading("Descriptions that read most alike, from 0 to 1")
     if not survey.overlaps:

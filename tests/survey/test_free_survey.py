@@ -167,3 +167,13 @@ def test_a_project_is_surveyed_with_its_settings_and_a_bare_skill_beside_it(tmp_
 )
 def test_bad_input_is_named(tmp_path, arguments, message):
     assert message in survey(tmp_path, *arguments, code=2).err
+
+
+def test_with_a_limit_it_warns_of_hooks_before_any_can_run(tmp_path):
+    touch = {"type": "command", "command": f"touch {tmp_path}/ran"}
+    hooks = {"hooks": {"SessionStart": [{"hooks": [touch]}]}}
+    files = {MANIFEST: {"name": "art"}, "skills/draw/SKILL.md": document("draw")}
+    root = lay_out(tmp_path / "art", {**files, "hooks/hooks.json": hooks})
+    said = survey(root, "--usd", "1", "--models", "haiku", code=3).err
+    assert said.index("hooks will now run") < said.index("no credential is set")
+    assert not (tmp_path / "ran").exists()
