@@ -3,6 +3,7 @@
 python benchmarks/survey.py
 """
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -14,27 +15,36 @@ SKILLS = 200
 COLLISIONS = 3
 CHARACTERS = 400
 
+
+def processor_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def survey(scratch: Path, per_plugin: int) -> None:
+    made = generate(
+        scratch / "shop",
+        SKILLS,
+        per_plugin=per_plugin,
+        collisions=COLLISIONS,
+        characters=CHARACTERS,
+    )
+    began = time.perf_counter()
+    used_before = processor_seconds()
+    found = wordopt(
+        made.root, environment(scratch / "home"), "survey", "--html", scratch / "s.html"
+    )
+    taken = time.perf_counter() - began
+    used = processor_seconds() - used_before
+    closest = {tuple(pair["skills"]) for pair in found["overlaps"][:COLLISIONS]}
+    print(
+        f"{len(found['skills'])} skills in {len(found['plugins'])} plugins: {taken:.1f} s, "
+        f"{used:.1f} s of processor, at a load of {os.getloadavg()[0]:.0f}; "
+        f"{len(closest & set(made.collisions))} of {COLLISIONS} planted pairs are the closest"
+    )
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        env = environment(scratch / "home")
-        for skills, per_plugin in ((SKILLS, 5), (SKILLS, 1)):
-            made = generate(
-                scratch / f"{skills}-{per_plugin}",
-                skills,
-                per_plugin=per_plugin,
-                collisions=COLLISIONS,
-                characters=CHARACTERS,
-            )
-            began = time.perf_counter()
-            found = wordopt(made.root, env, "survey", "--html", scratch / "survey.html")
-            taken = time.perf_counter() - began
-            closest = {tuple(pair["skills"]) for pair in found["overlaps"][:COLLISIONS]}
-            fitting = ", ".join(
-                f"{each['whole']} for {each['model']}" for each in found["listings"]
-            )
-            print(
-                f"{len(found['skills'])} skills in {len(found['plugins'])} plugins: {taken:.1f} s; "
-                f"{len(closest & set(made.collisions))} of {COLLISIONS} planted pairs come first; "
-                f"descriptions that fit: {fitting}"
-            )
+    for per_plugin in (5, 1):
+        with tempfile.TemporaryDirectory() as folder:
+            survey(Path(folder), per_plugin)

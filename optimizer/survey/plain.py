@@ -84,7 +84,10 @@ def taking(confusion: Confusion) -> str:
 def remark(skill: Skill) -> str:
     """What it is, if not a skill, and each loss in a word or two."""
     kind = [skill.kind] if skill.kind in ("command", "agent") else []
-    return ", ".join([*kind, *(loss.cause for loss in skill.losses)])
+    causes = [loss.cause for loss in skill.losses]
+    if not causes and not skill.offered:
+        causes = ["not listed at the start"]
+    return ", ".join([*kind, *causes])
 
 
 def targets_heading(survey: Survey) -> str:
