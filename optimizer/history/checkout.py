@@ -7,13 +7,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from optimizer.errors import BadInput
 from optimizer.files.text import one_line
 from optimizer.history.repo import Repo
 
-MAIN_BRANCHES = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
+MAIN_BRANCHES = ("main", "master", "origin/main", "origin/master")
 _LINK = "120000"
 _SUBMODULE = "160000"
 
@@ -23,12 +24,16 @@ def find_commit(top: Path, ref: str | None) -> tuple[str, str]:
     repo = Repo(top)
     if ref is not None and (not ref or ref.startswith("-") or "\0" in ref):
         raise BadInput(f'--against is "{one_line(ref)}"; give a branch, a tag or a commit')
-    # A CI clone often has a branch only as the remote's.
-    for name in (ref, f"origin/{ref}") if ref else MAIN_BRANCHES:
+    is_shallow = repo.maybe("rev-parse", "--is-shallow-repository") == "true"
+    if ref:
+        names = [ref, f"origin/{ref}"]  # A CI clone often has a branch only as the remote's.
+    else:
+        # In a clone of one branch, origin/HEAD may be the very branch that is under test.
+        names = list(MAIN_BRANCHES) if is_shallow else [*MAIN_BRANCHES, "origin/HEAD"]
+    for name in names:
         if commit := repo.resolve(name):
             return name, commit
     wanted = one_line(ref) if ref else "main branch"
-    is_shallow = repo.maybe("rev-parse", "--is-shallow-repository") == "true"
     clone = "this shallow clone" if is_shallow else "this repository"
     branch = one_line(ref or "main").removeprefix("origin/")
     if not repo.maybe("remote"):
@@ -48,6 +53,7 @@ class Checkout:
         self.copy = copy
         self._repo = Repo(top)
         self._taken: set[str] = set()
+        self._submodules: list[Checkout] = []
 
     def place_of(self, path: Path) -> Path:
         """Where the copy of a real path is."""
@@ -99,14 +105,24 @@ class Checkout:
         """A file that git finds unchanged keeps its bytes on disk, whatever its line ends are."""
         if not names:
             return
-        listed = b"".join(os.fsencode(name) + b"\0" for name in names)
-        arguments = ("checkout-index", "--force", f"--prefix={self.copy}/", "-z", "--stdin")
-        self._repo.run(*arguments, stdin=listed, env=index)
         common = os.path.commonpath(names) or "."
         modified = set(self._names("--modified", "--", common, env=index))
-        for name in set(names) - modified:
-            if not (self.copy / name).is_symlink() and (self.top / name).is_file():
-                shutil.copy(self.top / name, self.copy / name)
+        from_git = b""
+        for name in names:
+            on_disk = self.top / name
+            if name in modified or on_disk.is_symlink() or not on_disk.is_file():
+                from_git += os.fsencode(name) + b"\0"
+            else:
+                self._copy_file(on_disk)
+        arguments = ("checkout-index", "--force", f"--prefix={self.copy}/", "-z", "--stdin")
+        self._repo.run(*arguments, stdin=from_git, env=index)
+
+    def _copy_file(self, path: Path) -> None:
+        place = self.place_of(path)
+        # A link in the copy may lead out of it, and nothing there is ours to write.
+        if place.resolve().is_relative_to(self.copy) and not os.path.lexists(place):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, place, follow_symlinks=False)
 
     def _redirect(self, name: str) -> Path | None:
         """Make a link lead from the copy where it did from the repository. Gives what it needs."""
@@ -128,25 +144,26 @@ class Checkout:
                 f"{folder}: the submodule lacks its earlier commit; "
                 f"run `git fetch origin {commit}` there"
             )
-        Checkout(folder, commit, self.copy / name).take([folder])
+        submodule = Checkout(folder, commit, self.copy / name)
+        submodule.take([folder])
+        self._submodules.append(submodule)
 
-    def untracked(self, paths: Iterable[Path]) -> set[Path]:
-        """Those of these real paths that git ignores, or that are outside the repository."""
+    @cached_property
+    def _ignored(self) -> set[Path]:
         listed = self._names("--others", "--ignored", "--exclude-standard", "--directory")
-        ignored = {self.top / name for name in listed}
-        return {
-            path
-            for path in paths
-            if not path.is_relative_to(self.top) or not ignored.isdisjoint([path, *path.parents])
-        }
+        return {self.top / name for name in listed}
 
-    def borrow(self, paths: Iterable[Path]) -> None:
-        """Take files from the disk, where the commit has none of that name."""
-        for path in paths:
-            if not path.is_relative_to(self.top):
-                continue
-            place = self.place_of(path)
-            # A link in the copy may lead out of it, and nothing there is ours to write.
-            if place.resolve().is_relative_to(self.copy) and not os.path.lexists(place):
-                place.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(path, place)
+    def ignores(self, path: Path) -> bool:
+        if not self._ignored.isdisjoint([path, *path.parents]):
+            return True
+        return any(submodule.ignores(path) for submodule in self._submodules)
+
+    def borrow(self, path: Path) -> None:
+        """Take an ignored file from the disk, or the link on the way to it, if the copy lacks it."""
+        way = [each for each in (path, *path.parents) if each.is_relative_to(self.top)]
+        source = next((each for each in reversed(way) if each.is_symlink()), path)
+        if os.path.lexists(self.place_of(source)):
+            return
+        self._copy_file(source)
+        if target := self._redirect(source.relative_to(self.top).as_posix()):
+            self.take([target])

@@ -2,7 +2,6 @@
 
 import contextlib
 import difflib
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from optimizer.files.text import one_line
 from optimizer.history.checkout import Checkout, find_commit
 from optimizer.history.repo import Repo
 from optimizer.report.plain import counted
+from optimizer.wording.layout import layout_of
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Surface
 from optimizer.workspace.config import CONFIG, Config
@@ -35,7 +35,7 @@ class Earlier:
 @contextlib.contextmanager
 def at_ref(now: Snapshot, ref: str | None) -> Iterator[Earlier]:
     """The ref is one of the plugin's repository. Rivals in that repository go back with it."""
-    top = Repo(now.plugin.root).top
+    top = _repository_of(now.plugin, now.root)
     if top is None:
         raise BadInput(
             f"{now.plugin.root}: is in no git repository, so it has no earlier version; "
@@ -47,7 +47,21 @@ def at_ref(now: Snapshot, ref: str | None) -> Iterator[Earlier]:
         checkout = Checkout(top, commit, Path(scratch).resolve() / top.name)
         reader = _Reader(now, checkout, one_line(name))
         snapshot = reader.snapshot()
+        if ref is None and commit == Repo(top).resolve("HEAD"):
+            reader.notes.append(
+                f"{name} is the commit that is checked out, so only uncommitted changes count. "
+                "For the last commit, pass --against HEAD~1."
+            )
         yield Earlier(name, commit, snapshot, reader.notes)
+
+
+def _repository_of(plugin: Plugin, workspace: Path) -> Path | None:
+    """For a submodule of the workspace's repository, the change is which commit that points to."""
+    repo = Repo(plugin.root)
+    outer = repo.maybe("rev-parse", "--show-superproject-working-tree")
+    if outer and Path(outer).resolve() == Repo(workspace).top:
+        return Path(outer).resolve()
+    return repo.top
 
 
 def lost_surfaces(plugin: Plugin) -> dict[str, str]:
@@ -123,7 +137,7 @@ class _Reader:
 
     def _rivals(self) -> Iterator[Plugin]:
         for rival in self._now.rivals:
-            if Repo(rival.root).top != self._checkout.top:
+            if _repository_of(rival, self._now.root) != self._checkout.top:
                 self.notes.append(
                     f"The rival {rival.name} is kept elsewhere, so both sides have it as it is now."
                 )
@@ -145,7 +159,9 @@ class _Reader:
         checkout.take([folder], leaving=[workspace / "reserve"])
         self._borrow_untracked(now)
         place = checkout.place_of(folder)
-        if not place.is_dir():
+        # A project with nothing for Claude in it yet would be read whole, as a plugin.
+        is_bare = now.layout == "project" and layout_of(place) != "project"
+        if is_bare or not place.is_dir():
             return None
         inside = workspace.is_relative_to(checkout.top)
         try:
@@ -161,16 +177,23 @@ class _Reader:
 
     def _borrow_untracked(self, now: Plugin) -> None:
         """Git has no earlier version of such a file, and a hook may not run without it."""
-        real = {name: Path(os.path.realpath(now.root / name)) for name in now.files}
-        untracked = self._checkout.untracked(real.values())
+        checkout = self._checkout
+        root = now.root.resolve()
         tuned = {surface.file for surface in now.surfaces.values() if surface.tune}
-        names = [name for name, path in real.items() if path in untracked]
-        for name in sorted(tuned.intersection(names)):
+        names = []
+        for name in now.files:
+            real = (root / name).resolve()
+            if not real.is_file():  # A marketplace's entry stands among the files.
+                continue
+            for path in filter(checkout.ignores, dict.fromkeys([real, root / name])):
+                checkout.borrow(path)
+            if checkout.ignores(real) or not real.is_relative_to(checkout.top):
+                names.append(name)
+        if unseen := sorted(tuned.intersection(names)):
             raise BadInput(
-                f"{now.root / name}: git ignores it, or it is outside {self._checkout.top}, so "
+                f"{now.root / unseen[0]}: git ignores it, or it is outside {checkout.top}, so "
                 "a change to it cannot be seen; commit it in that repository"
             )
-        self._checkout.borrow(untracked)
         if names:
             self.notes.append(
                 f"Git does not track {counted(len(names), 'file')} of {now.name}, such as "

@@ -98,12 +98,13 @@ def test_a_plugin_that_the_ref_lacks_is_refused(root, tmp_path):
         changes(root)
 
 
-@pytest.mark.parametrize("absolute", [False, True])
-def test_a_project_s_linked_skill_goes_back_with_its_target(root, absolute):
+@pytest.mark.parametrize("how", ["relative", "absolute", "ignored"])
+def test_a_project_s_linked_skill_goes_back_with_its_target(root, how):
+    write(root / ".gitignore", ".claude/" if how == "ignored" else "")
     shutil.move(root / "plugin/skills", root / "shared")
     link = root / "project/.claude/skills/draw"
     link.parent.mkdir(parents=True)
-    link.symlink_to(root / "shared/draw" if absolute else "../../../shared/draw")
+    link.symlink_to(root / "shared/draw" if how == "absolute" else "../../../shared/draw")
     only_description(root, f".claude/{DRAW}", plugin="project")
     committed(root)
     assert changes(root) == []
@@ -149,3 +150,14 @@ def test_a_submodule_in_the_plugin_goes_back_to_its_earlier_commit(root):
     edit(inner / "SKILL.md", "Frames", "Hangs")
     git(inner, "commit", "--all", "--message", "Reword")
     assert changes(root) == ["skills/frame/SKILL.md"]
+
+
+def test_a_plugin_that_is_a_submodule_goes_back_to_what_the_workspace_pointed_to(root, tmp_path):
+    art = committed(shutil.move(root / "plugin", tmp_path / "art"))
+    git(root, "init", "--initial-branch=main")
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", str(art), "plugin")
+    committed(root)
+    assert changes(root) == []
+    edit(root / "plugin" / DRAW, DESCRIPTION, GOOD)
+    git(root / "plugin", "commit", "--all", "--message", "Reword")
+    assert changes(root) == [DRAW]

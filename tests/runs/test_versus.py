@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from optimizer.rehearsal.server import Reply, say, use
+from optimizer.rehearsal.server import Reply, say
 from tests.support import (
     BINARY,
     DESCRIPTION,
@@ -110,6 +110,7 @@ def test_what_no_run_could_see_costs_nothing_and_needs_no_credential(good):
     write(good / "README.md", "Outside the plugin.")
     result = versus(good)
     assert (result["verdict"], result["cells"], result["gain"]) == ("same", 0, 0)
+    assert "only uncommitted changes count" in result["notes"][0]
 
 
 def test_tasks_stay_locked_and_a_relock_is_told(good, tmp_path):
@@ -186,35 +187,27 @@ def test_a_rename_neither_passes_for_a_gain_nor_hides_a_loss(good, model):
     assert result["broke"] and not result["faults"]
 
 
-def test_two_models_on_one_wording_leave_a_run_s_verdict_alone(confirmed, model):
-    def only_haiku_draws(request):
-        if "haiku" in request.model and "picture" in request.turns[0] and not request.calls:
-            return Reply([use("Skill", skill="art:draw")])
-        return Reply([say("Done.")])
-
-    before = wordopt(confirmed, "status", "--json").json
-    flags = ["--models", "sonnet", "--against-model", "opus", "--cells", "4"]
-    env, requests = model(only_haiku_draws)
-    result = versus(confirmed, *flags, env=env)
-    assert (result["subject"], result["against"], result["cells"]) == ("sonnet", "opus", 4)
-    assert len({request.model for request in requests}) == 2
-    assert wordopt(confirmed, "status", "--json").json == before
-
-
-def test_a_model_that_no_longer_calls_the_skill_is_worse(good, model):
+def test_a_model_that_no_longer_calls_the_skill_is_worse_and_no_run_s_verdict_moves(good, model):
     env, _ = model(lambda asked: obedient(asked) if "haiku" in asked.model else Reply([say("Hm.")]))
+    wordopt(good, "grid", env=env)
+    before = wordopt(good, "status", "--json").json
     flags = ["--models", "sonnet", "--against-model", "haiku", "--usd", "9"]
-    assert versus(good, *flags, env=env, code=1)["broke"]
+    result = versus(good, *flags, env=env, code=1)
+    assert (result["subject"], result["against"]) == ("sonnet", "haiku") and result["broke"]
+    assert wordopt(good, "status", "--json").json == before
 
 
 def test_another_binary_runs_the_old_side(good, tmp_path):
-    assert versus(good, "--against-claude", BINARY)["verdict"] == "same"
     log = tmp_path / "ran"
-    other = write(tmp_path / "other claude", f'#!/bin/sh\necho >> "{log}"\nexec "{BINARY}" "$@"\n')
+    other = write(
+        tmp_path / "other claude", f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{BINARY}" "$@"\n'
+    )
     other.chmod(0o755)
     result = versus(good, "--against-claude", other, "--rehearse", "--cells", "2", real=True)
     assert (result["verdict"], result["cells"], result["errors"]) == ("unclear", 2, 0)
-    assert result["against"].startswith("Claude Code ") and log.exists()
+    assert result["against"].startswith("Claude Code ")
+    # One free check and one of the two cells.
+    assert log.read_text().count("--plugin-dir") == 2
 
 
 @pytest.mark.parametrize(
