@@ -159,7 +159,7 @@ class Checkout:
         return any(submodule.ignores(path) for submodule in self._submodules)
 
     def borrow(self, path: Path) -> None:
-        """Take an ignored file from the disk, or the link on the way to it, if the copy lacks it."""
+        """Take an ignored file from the disk, or the link on the way to it."""
         way = [each for each in (path, *path.parents) if each.is_relative_to(self.top)]
         source = next((each for each in reversed(way) if each.is_symlink()), path)
         if os.path.lexists(self.place_of(source)):

@@ -47,12 +47,22 @@ def at_ref(now: Snapshot, ref: str | None) -> Iterator[Earlier]:
         checkout = Checkout(top, commit, Path(scratch).resolve() / top.name)
         reader = _Reader(now, checkout, one_line(name))
         snapshot = reader.snapshot()
-        if ref is None and commit == Repo(top).resolve("HEAD"):
-            reader.notes.append(
-                f"{name} is the commit that is checked out, so only uncommitted changes count. "
-                "For the last commit, pass --against HEAD~1."
-            )
-        yield Earlier(name, commit, snapshot, reader.notes)
+        standing = [] if ref else list(_beside_head(Repo(top), name, commit))
+        yield Earlier(name, commit, snapshot, [*reader.notes, *standing])
+
+
+def _beside_head(repo: Repo, branch: str, commit: str) -> Iterator[str]:
+    """Where the main branch may not be the comparison that the user has in mind."""
+    if commit == repo.resolve("HEAD"):
+        yield (
+            f"{branch} is the commit that is checked out, so only uncommitted changes count. "
+            "For the last commit, pass --against HEAD~1."
+        )
+    elif (fork := repo.maybe("merge-base", commit, "HEAD")) and fork != commit:
+        yield (
+            f"{branch} has commits that this branch lacks, and their changes count too. "
+            f"To leave them out, pass --against {fork[:7]}."
+        )
 
 
 def _repository_of(plugin: Plugin, workspace: Path) -> Path | None:
