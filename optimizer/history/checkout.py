@@ -33,7 +33,7 @@ def find_commit(top: Path, ref: str | None) -> tuple[str, str]:
     for name in names:
         if commit := repo.resolve(name):
             return name, commit
-    wanted = one_line(ref) if ref else "main branch"
+    wanted = f'ref "{one_line(ref)}"' if ref else "main branch"
     clone = "this shallow clone" if is_shallow else "this repository"
     branch = one_line(ref or "main").removeprefix("origin/")
     if not repo.maybe("remote"):

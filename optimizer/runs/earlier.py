@@ -234,7 +234,7 @@ def _same_as_before(
     def likeness(old: str, new: str) -> float:
         if (before[old], after[new]) in moved:
             return 1.0
-        words = then.text(before[old]).split(), now.text(after[new]).split()
+        words = _own_words(then.text(before[old])), _own_words(now.text(after[new]))
         return difflib.SequenceMatcher(None, *words).ratio()
 
     pairs = [
@@ -246,3 +246,8 @@ def _same_as_before(
         if alike >= _ALIKE and new not in names and old not in names.values():
             names[new] = old
     return names
+
+
+def _own_words(text: str) -> list[str]:
+    """Without the frontmatter's fences and keys, which any two files share."""
+    return [word for word in text.split() if word != "---" and not word.endswith(":")]

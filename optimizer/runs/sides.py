@@ -8,15 +8,16 @@ from optimizer.errors import CheckFailed
 from optimizer.evidence.bench import Order
 from optimizer.evidence.connection import Connection
 from optimizer.evidence.progress import Progress
-from optimizer.files.text import digest
 from optimizer.files.tree import File
 from optimizer.gates.checks import require_gates
 from optimizer.gates.delivery import undelivered_surfaces
 from optimizer.reach.assess import standing_losses
 from optimizer.reach.records import Outcome
+from optimizer.reach.switches import USER_ONLY
 from optimizer.wording.layout import MANIFEST
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.reading import declared
+from optimizer.workspace.callees import Callee
 from optimizer.workspace.workspace import Workspace
 
 Seen = dict[str, tuple[str, bool]]
@@ -93,14 +94,12 @@ def changed_files(old: Workspace, new: Workspace) -> list[str]:
 def share_keys(old: Workspace, new: Workspace) -> bool:
     """A cell's key covers neither a file's mode nor how a surface is quoted."""
     task = new.run_set[0]
-    return digest(old.run_digest(task), old.baseline) == digest(new.run_digest(task), new.baseline)
+    return old.run_digest(task) == new.run_digest(task) and old.baseline == new.baseline
 
 
 def vanished_callees(old: Workspace, new: Workspace) -> Iterator[str]:
     """A line for each skill or agent that a task still calls for, and that only `old` has."""
-    positives = [task for task in new.run_set if task.positive]
-    named = {callee for task in positives for callee in new.callees.named_in(new.act(task))}
-    for callee in sorted(named, key=lambda each: each.name):
+    for callee in _called_for(new):
         if callee.name in old.callees.by_name and callee.name not in new.callees.by_name:
             yield (
                 f"the {callee.kind} {callee.name} is gone, and tasks still call for it; "
@@ -108,12 +107,29 @@ def vanished_callees(old: Workspace, new: Workspace) -> Iterator[str]:
             )
 
 
-def breakage(old: Side, new: Side, progress: Progress) -> tuple[list[str], list[str]]:
+def removed_callees(old: Workspace, new: Workspace) -> Iterator[str]:
+    """The same for those that no task calls for, whose loss no run could show."""
+    accounted_for = {*old.plugin.later_names.values(), *(each.name for each in _called_for(new))}
+    for callee in old.callees.own:
+        if callee.name not in accounted_for:
+            yield f"the {callee.kind} {callee.name} is gone, and no task calls for it"
+
+
+def _called_for(workspace: Workspace) -> list[Callee]:
+    rules = [workspace.act(task) for task in workspace.run_set if task.positive]
+    named = [callee for rule in rules for callee in workspace.callees.named_in(rule)]
+    return list(dict.fromkeys(named))
+
+
+def breakage(
+    old: Side, new: Side, progress: Progress, *, relocked: bool
+) -> tuple[list[str], list[str]]:
     """What the real binary shows on loopback to work only on the old side: faults, and notes.
 
+    If the new plugin was `relocked`, a skill that it keeps for the user alone is meant to be so.
     Raises `CheckFailed` if a gate fails for another cause than the change.
     """
-    faults, notes = _new_losses(old, new)
+    faults, notes = _new_losses(old, new, (*_MILD_LOSSES, USER_ONLY) if relocked else _MILD_LOSSES)
     if faults:
         return faults, notes
     try:
@@ -129,23 +145,26 @@ def breakage(old: Side, new: Side, progress: Progress) -> tuple[list[str], list[
     return faults, notes
 
 
-def _new_losses(old: Side, new: Side) -> tuple[list[str], list[str]]:
+def _new_losses(old: Side, new: Side, mild: tuple[str, ...]) -> tuple[list[str], list[str]]:
     """Descriptions that no longer arrive, whether or not they are tuned or have tasks."""
     losses = new.losses()
     before = old.losses() if losses else {}
     already_lost = {path for path, cause in before if cause not in _MILD_LOSSES}
-    plugin = old.workspace.plugin
-    # Beside rivals, a path starts with its plugin's name.
-    existed = {*plugin.files, *(f"{plugin.name}/{file}" for file in plugin.files)}
-    existed |= {
-        f"{rival.name}/{file}" for rival in old.workspace.snapshot.rivals for file in rival.files
-    }
+    arrived = _paths_that_existed(old.workspace, new.workspace) - already_lost
     faults, notes = [], []
     for (path, cause), loss in losses.items():
         if (path, cause) in before:
             continue
-        if path in existed - already_lost and cause not in _MILD_LOSSES:
+        if path in arrived and cause not in mild:
             faults.append(loss.text)
         else:
             notes.append(loss.text)
     return faults, notes
+
+
+def _paths_that_existed(old: Workspace, new: Workspace) -> set[str]:
+    """As `reach` names them today: beside rivals, a path starts with its plugin's name."""
+    kept = [each for each in new.callees.own if each.name in old.plugin.later_names]
+    files = {*old.plugin.files, *map(new.callees.file, kept)}
+    paths = files | {f"{new.plugin.name}/{file}" for file in files}
+    return paths | {f"{each.name}/{file}" for each in old.snapshot.rivals for file in each.files}

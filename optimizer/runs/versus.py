@@ -29,11 +29,12 @@ from optimizer.runs.sides import (
     Side,
     breakage,
     changed_files,
+    removed_callees,
     seen,
     share_keys,
     vanished_callees,
 )
-from optimizer.workspace.lock import require_lock
+from optimizer.workspace.lock import RELOCK, differences, require_lock
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 
@@ -64,7 +65,7 @@ def compare(root: Path, options: Options, against: Against, margin: float) -> Te
             f"choose it, as in --models {models[0]}"
         )
     lost = lost_surfaces(snapshot.plugin)
-    new = Workspace(without_lost_surfaces(snapshot)).require_both_polarities()
+    new = _run_set_only(without_lost_surfaces(snapshot)).require_both_polarities()
     result = Tested(
         subject=_label("the plugin on disk" if against.is_a_ref else "", models, against),
         against="",
@@ -75,16 +76,24 @@ def compare(root: Path, options: Options, against: Against, margin: float) -> Te
         old, version = new, ""
         if against.is_a_ref:
             earlier = stack.enter_context(at_ref(snapshot, against.ref))
-            old = Workspace(earlier.snapshot)
+            old = _run_set_only(earlier.snapshot)
             version = f"{one_line(earlier.ref)} ({earlier.commit[:7]})"
             changed = changed_files(old, new)
             result = replace(result, commit=earlier.commit, changed=changed, notes=earlier.notes)
         old_models = (against.model,) if against.model else models
         result = replace(result, against=_label(version, old_models, against))
 
-        if faults := [*_lost_since(old, new, lost), *vanished_callees(old, new)]:
+        faults = [*_lost_since(old, new, lost), *vanished_callees(old, new)]
+        removed = list(removed_callees(old, new)) if result.changed else []
+        # A relock is how an author says that a removal is meant.
+        relocked = not differences(snapshot)
+        if relocked:
+            result = replace(result, notes=[*result.notes, *(f"{line}." for line in removed)])
+        else:
+            faults += [f"{line}; if that is meant, accept it: {RELOCK}" for line in removed]
+        if faults:
             return replace(result, verdict="worse", reason=_BROKEN, faults=faults)
-        if not result.changed and old_models == models and not against.binary:
+        if not (result.changed or against.model or against.binary):
             return _unchanged(result, "no file that Claude could see has changed")
 
         refuse_stand_in_drafts(new, rehearsal=options.rehearse)
@@ -96,7 +105,13 @@ def compare(root: Path, options: Options, against: Against, margin: float) -> Te
             "old": Side(result.against, old, old_models, other),
             "new": Side(result.subject, new, models, connection),
         }
-        return _compare(sides, options, result)
+        return _compare(sides, options, result, relocked=relocked)
+
+
+def _run_set_only(snapshot: Snapshot) -> Workspace:
+    """So not even a free check shows a held-out task to the changed plugin's hooks."""
+    files = {name: file for name, file in snapshot.files.items() if not name.startswith("reserve/")}
+    return Workspace(replace(snapshot, files=files))
 
 
 def _label(version: str, models: tuple[str, ...], against: Against) -> str:
@@ -114,7 +129,9 @@ def _lost_since(old: Workspace, new: Workspace, lost: Mapping[str, str]) -> Iter
         yield f"the surface {name} is lost: {problem}"
 
 
-def _compare(sides: dict[regression.Side, Side], options: Options, result: Tested) -> Tested:
+def _compare(
+    sides: dict[regression.Side, Side], options: Options, result: Tested, *, relocked: bool
+) -> Tested:
     old, new = sides["old"], sides["new"]
     if old.connection is not new.connection:
         old, new = _with_version(old), _with_version(new)
@@ -129,8 +146,8 @@ def _compare(sides: dict[regression.Side, Side], options: Options, result: Teste
         old, new = (replace(side, draw=digest(seen(side.workspace))) for side in (old, new))
 
     options.progress.say(f"Comparing {new.label} with {old.label}.")
-    faults, notes = breakage(old, new, options.progress)
-    result = replace(result, notes=[*result.notes, *notes, *_untested(old, new)])
+    faults, notes = breakage(old, new, options.progress, relocked=relocked)
+    result = replace(result, notes=[*result.notes, *notes])
     if faults:
         return replace(result, verdict="worse", reason=_BROKEN, faults=faults)
     if problem := old.why_unmeasurable():
@@ -146,13 +163,6 @@ def _with_version(side: Side) -> Side:
 
 def _answers(side: Side) -> list[tuple[str, str]]:
     return [(each.id, each.claude_code) for each in side.connection.models(side.models).values()]
-
-
-def _untested(old: Side, new: Side) -> Iterator[str]:
-    renamed = old.workspace.plugin.later_names.values()
-    for callee in old.workspace.callees.own:
-        if callee not in new.workspace.callees.own and callee.name not in renamed:
-            yield f"The {callee.kind} {callee.name} is gone, and no task calls for it."
 
 
 def _measure(sides: dict[regression.Side, Side], options: Options, result: Tested) -> Tested:

@@ -127,6 +127,7 @@ def test_tasks_stay_locked_and_a_relock_is_told(good, tmp_path):
     ("harm", "told"),
     [
         (lambda root: shutil.rmtree(root / "plugin/skills/draw"), "the skill draw is gone"),
+        (lambda root: shutil.rmtree(root / "plugin/skills/frame"), "the skill frame is gone"),
         (lambda root: (root / "plugin/hooks/note.md").unlink(), "the surface note is lost"),
         (lambda root: write(root / "plugin/hooks/start.sh", "exit 7\n"), "hook failed"),
         (lambda root: write(root / "plugin/hooks/hooks.json", {"hooks": {}}), "note"),
@@ -137,6 +138,13 @@ def test_a_break_that_shows_for_free_is_worse_with_no_credential(good, harm, tol
     result = versus(good, code=1)
     assert (result["verdict"], result["cells"]) == ("worse", 0)
     assert told in " ".join(result["faults"])
+
+
+def test_a_relock_accepts_the_removal_of_a_skill_with_no_tasks(good):
+    shutil.rmtree(good / "plugin/skills/frame")
+    wordopt(good, "lock", "--reason", "Unused")
+    result = versus(good, "--rehearse", "--cells", "1")
+    assert not result["faults"] and "frame is gone" in result["notes"][-1]
 
 
 def test_the_binary_shows_a_lost_description_even_of_a_skill_with_no_tasks(good):
@@ -189,7 +197,7 @@ def test_a_rename_neither_passes_for_a_gain_nor_hides_a_loss(good, model):
 
 def test_a_model_that_no_longer_calls_the_skill_is_worse_and_no_run_s_verdict_moves(good, model):
     env, _ = model(lambda asked: obedient(asked) if "haiku" in asked.model else Reply([say("Hm.")]))
-    wordopt(good, "grid", env=env)
+    wordopt(good, "grid", "--cells", "1", env=env)
     before = wordopt(good, "status", "--json").json
     flags = ["--models", "sonnet", "--against-model", "haiku", "--usd", "9"]
     result = versus(good, *flags, env=env, code=1)
