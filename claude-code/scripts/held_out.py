@@ -45,10 +45,21 @@ def shown_by(command: str, folder: Path) -> bool:
         paths = [path for word in operands for path in _paths(word, folder)]
         if any(map(is_held_out, paths)):
             return True
-        leaves_them_out = re.search(r"(?:exclude-dir=|!)\S*reserve", " ".join(arguments))
-        if searches and not leaves_them_out and any(map(holds_tasks, paths or [folder])):
+        reads_a_pipe = program == "rg" and re.search(r"\|\s*rg\b", command)
+        searched = paths or ([] if reads_a_pipe else [folder])
+        if (
+            searches
+            and not _leaves_them_out(program, arguments)
+            and any(map(holds_tasks, searched))
+        ):
             return True
     return False
+
+
+def _leaves_them_out(program: str, arguments: list[str]) -> bool:
+    excluded = " ".join(re.findall(r"(?:exclude-dir[= ]|!)\S+", " ".join(arguments)))
+    # rg passes over runs/ by itself, since git ignores it.
+    return "reserve" in excluded and (program == "rg" or "sealed" in excluded or "runs" in excluded)
 
 
 def _searches_folders(program: str, arguments: list[str]) -> bool:

@@ -39,7 +39,7 @@ def assess_subjects(
 def _broken(line: str) -> Outcome:
     """`line` is a plugin's name, a colon, and what is wrong with it."""
     name, _, detail = line.partition(": ")
-    fix = "correct it, or take its entry out of the marketplace"
+    fix = "mend the plugin or its entry, or take the entry out"
     return Outcome("marketplace", "entry", name, False, "claude-code", "broken-entry", detail, fix)
 
 
