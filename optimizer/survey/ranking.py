@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from optimizer.files.text import one_line
 from optimizer.survey.allocation import share
@@ -15,6 +15,11 @@ GOOD_WILL = 2
 
 So 1 of 1 counts for less than 6 of 10. Nothing that is shown includes them.
 """
+SOUND_RECALL = 0.9
+SOUND_FALSE_FIRES = 0.05
+MAX_TARGETS = 5
+LEAST_AT_STAKE = 0.1
+"""Less than a tenth of one skill's tasks is not worth a night."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Standing:
     at_stake: float
     """The share of its own tasks that it misses, plus the share of each other's that it takes."""
     why: str
+    is_unsound: bool
+    """Whether an interval rules out that the skill is sound."""
 
 
 def recalls(skills: Iterable[str], trials: Sequence[Trial]) -> dict[str, Share]:
@@ -61,9 +68,26 @@ def standings(skills: Sequence[str], trials: Sequence[Trial]) -> list[Standing]:
         at_stake += sum(_weight(each.taken.count, each.taken.of) for each in takes)
         others = len(trials) - recall.of
         false_fires = share(sum(each.taken.count for each in takes), others) if others else None
-        why = _why(recall, loses, takes)
-        found.append(Standing(skill, recall if recall.of else None, false_fires, at_stake, why))
+        wrong_uses = filter(None, [false_fires, *(each.taken for each in takes)])
+        takes_too_many = any(each.low > SOUND_FALSE_FIRES for each in wrong_uses)
+        standing = Standing(
+            skill=skill,
+            recall=recall if recall.of else None,
+            false_fires=false_fires,
+            at_stake=at_stake,
+            why=_why(recall, loses, takes),
+            is_unsound=recall.high < SOUND_RECALL or takes_too_many,
+        )
+        found.append(standing)
     return sorted(found, key=lambda standing: -standing.at_stake)
+
+
+def worth_tuning(ranked: Sequence[Standing]) -> list[Standing]:
+    """Those that are shown to need it. If none is, the likeliest, marked as a guess."""
+    likely = [each for each in ranked if each.at_stake >= LEAST_AT_STAKE]
+    shown = [each for each in likely if each.is_unsound]
+    guess = [replace(each, why=f"{each.why}, which may be chance") for each in likely[:1]]
+    return shown[:MAX_TARGETS] or guess
 
 
 def _weight(count: int, of: int) -> float:

@@ -21,10 +21,6 @@ from optimizer.survey.rounds import DRY, Rounds
 from optimizer.survey.supply import Supply
 from optimizer.wording.plugin import Plugin
 
-MAX_TARGETS = 5
-LEAST_AT_STAKE = 0.1
-"""Less than a tenth of one skill's tasks is not worth a night."""
-
 
 def measure(
     free: Survey, plugins: Sequence[Plugin], options: Options, *, given: Path, folder: Path | None
@@ -90,16 +86,16 @@ def _ranked(
         for each in standings
     ]
     owners = {plugin.name: plugin for plugin in plugins}
-    targets = [
-        Target(skill.name, each.why, _command(skill, owners[skill.plugin], measured))
-        for skill, each in zip(rated, standings, strict=True)
-        if each.at_stake >= LEAST_AT_STAKE
-    ]
+    targets = []
+    for each in ranking.worth_tuning(standings):
+        skill = by_name[each.skill]
+        command = _command(skill, owners[skill.plugin], measured)
+        targets.append(Target(skill.name, each.why, command))
     return replace(
         free,
         skills=rated + [skill for skill in free.skills if skill not in skills],
         confusions=ranking.confusions(trials),
-        targets=targets[:MAX_TARGETS],
+        targets=targets,
     )
 
 

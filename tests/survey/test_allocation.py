@@ -57,3 +57,20 @@ def test_a_skill_answers_for_what_it_misses_and_for_what_it_takes():
     assert (last.skill, last.recall) == ("unseen", None)
     worst = ranking.confusions(trials)[0]
     assert (worst.skill, worst.taken_by, worst.taken) == ("victim", "thief", share(6, 10))
+
+
+def test_a_miss_in_a_handful_is_no_reason_to_tune():
+    def advice(**misses):
+        trials = [
+            Trial("id", "text", skill, skill if number >= missed else None, "", "")
+            for skill, missed in misses.items()
+            for number in range(4)
+        ]
+        return {
+            each.skill: each.why
+            for each in ranking.worth_tuning(ranking.standings(list(misses), trials))
+        }
+
+    assert advice(a=1, b=3, c=0) == {"b": "missed 3 of its 4 tasks"}
+    assert advice(a=1, b=1) == {"a": "missed 1 of its 4 tasks, which may be chance"}
+    assert advice(a=0) == {}
