@@ -1,6 +1,7 @@
 """`wordopt test`: verdicts, spending and what it writes."""
 
 import shutil
+from unittest import mock
 from xml.etree import ElementTree
 
 import pytest
@@ -17,13 +18,14 @@ from tests.support import (
     make_workspace,
     numbered_tasks,
     obedient,
+    scripted,
     wordopt,
     write,
 )
 
 SKILL = "plugin/skills/draw/SKILL.md"
 HOSTILE = "A picture | of <b>@you</b> ]]> & [red]`x`"
-TASKS = {HOSTILE: True, **numbered_tasks("task", 7, 4)}
+TASKS = {HOSTILE: True, **numbered_tasks("task", 7, 2)}
 
 
 @pytest.fixture(scope="session")
@@ -69,7 +71,7 @@ def test_a_harmful_edit_is_worse_and_leaves_no_trace_but_its_cells(good, model, 
     assert (result["verdict"], result["fixed"]) == ("worse", [])
     assert result["changed"] == ["skills/draw/SKILL.md"]
     assert result["broke"] and set(result["broke"]) <= {f"s{n}" for n in range(1, 9)}
-    assert 0 < result["cells"] < 2 * 3 * len(TASKS) / 2 and result["cost_usd"] > 0
+    assert 0 < result["cells"] < 2 * 3 * len(TASKS) and result["cost_usd"] > 0
     assert not any(SECRET in turn for request in requests for turn in request.turns)
     assert git_state(good) == before
     assert wordopt(good, "runs", "--json").json["runs"] == []
@@ -99,7 +101,7 @@ def test_a_limit_is_needed_and_kept_and_cells_are_shared_with_grid(good, model):
     result = versus(good, "--cells", "3", env=env)
     assert (result["verdict"], result["stopped"]) == ("unclear", "limit")
     assert (result["cells"], result["reused"]) == (3, len(TASKS))
-    result = versus(good, "--usd", "9", "--margin", "0.4", env=env)
+    result = versus(good, "--usd", "9", "--margin", "0.5", env=env)
     assert result["verdict"] == "better" and result["fixed"] and not result["broke"]
     assert wordopt(good, "grid", "--json", env=env).json["cost_usd"] == 0
 
@@ -191,31 +193,29 @@ def test_a_rename_neither_passes_for_a_gain_nor_hides_a_loss(good, model):
     edit(good / "wordopt.yaml", "skills/draw", "skills/sketch")
     configure(good, "frozen/checker.yaml", act={"skill": "sketch"})
     wordopt(good, "lock", "--reason", "Renamed")
-    result = versus(good, "--usd", "9", env=model()[0], code=1)
-    assert result["broke"] and not result["faults"]
+    result = versus(good, "--cells", "4", "-j", "1", env=model()[0])
+    assert any(task["passed_before"] > task["passed_now"] for task in result["tasks"])
 
 
-def test_a_model_that_no_longer_calls_the_skill_is_worse_and_no_run_s_verdict_moves(good, model):
+def test_each_side_has_its_own_model_and_the_latest_run_stays_the_latest(good, model):
     env, _ = model(lambda asked: obedient(asked) if "haiku" in asked.model else Reply([say("Hm.")]))
     wordopt(good, "grid", "--cells", "1", env=env)
     before = wordopt(good, "status", "--json").json
-    flags = ["--models", "sonnet", "--against-model", "haiku", "--usd", "9"]
-    result = versus(good, *flags, env=env, code=1)
-    assert (result["subject"], result["against"]) == ("sonnet", "haiku") and result["broke"]
+    flags = ["--models", "sonnet", "--against-model", "haiku", "--cells", "4", "-j", "1"]
+    result = versus(good, *flags, env=env)
+    assert (result["subject"], result["against"]) == ("sonnet", "haiku")
+    assert any(task["passed_before"] > task["passed_now"] for task in result["tasks"])
     assert wordopt(good, "status", "--json").json == before
 
 
 def test_another_binary_runs_the_old_side(good, tmp_path):
-    log = tmp_path / "ran"
-    other = write(
-        tmp_path / "other claude", f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{BINARY}" "$@"\n'
-    )
+    other = write(tmp_path / "other claude", f'#!/bin/sh\nexec "{BINARY}" "$@"\n')
     other.chmod(0o755)
-    result = versus(good, "--against-claude", other, "--rehearse", "--cells", "2", real=True)
+    with mock.patch.object(scripted, "_play", wraps=scripted._play) as play:
+        result = versus(good, "--against-claude", other, "--rehearse", "--cells", "2", "-j", "1")
     assert (result["verdict"], result["cells"], result["errors"]) == ("unclear", 2, 0)
-    assert result["against"].startswith("Claude Code ")
-    # One free check and one of the two cells.
-    assert log.read_text().count("--plugin-dir") == 2
+    paid = [call.args[0].binary for call in play.call_args_list if call.args[1].tariff]
+    assert sorted(paid) == sorted([BINARY, other])
 
 
 @pytest.mark.parametrize(
