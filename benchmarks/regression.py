@@ -67,9 +67,8 @@ def report(
     names = ("worse", "same", "better", "unclear")
     shares = "  ".join(f"{name} {np.mean(outcomes == name):4.0%}" for name in names)
     early = np.mean((outcomes == "worse") & (runs <= QUARTER))
-    print(
-        f"{label:36} {shares}  runs {runs.mean():4.0f}  worse by {QUARTER} {early:4.0%}", flush=True
-    )
+    cost = f"runs {runs.mean():4.0f}  worse by {QUARTER} {early:4.0%}"
+    print(f"{label:36} {shares}  {cost}", flush=True)
 
 
 def sign_test(differences: np.ndarray) -> float:
