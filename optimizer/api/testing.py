@@ -48,7 +48,7 @@ def test(
         against_model: Compare with this model, and unless `against` is given on the same plugin.
         against_claude: The same for another Claude Code binary.
         margin: The change in the score, as a fraction, that still counts as `same`.
-        reps: The most rounds of all tasks.
+        reps: At most as many runs as this many of every task on each side.
         junit: Write this file, even if the test fails.
         markdown: Append a summary to this file, even if the test fails.
 

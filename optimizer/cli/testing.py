@@ -32,7 +32,10 @@ def test(
     jobs: flags.Jobs = None,
     models: flags.Models = None,
     reps: Annotated[
-        int | None, typer.Option(min=1, max=100, metavar="N", help="The most rounds of all tasks.")
+        int | None,
+        typer.Option(
+            min=1, max=100, metavar="N", help="At most N runs a task and side, on average."
+        ),
     ] = None,
     cluster: flags.Cluster = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
