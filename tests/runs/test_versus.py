@@ -25,7 +25,7 @@ from tests.support import (
 
 SKILL = "plugin/skills/draw/SKILL.md"
 HOSTILE = "A picture | of <b>@you</b> ]]> & [red]`x`"
-TASKS = {HOSTILE: True, **numbered_tasks("task", 7, 2)}
+TASKS = {f"{HOSTILE} {number}": True for number in range(8)} | numbered_tasks("task", 0, 2)
 
 
 @pytest.fixture(scope="session")
