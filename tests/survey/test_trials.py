@@ -73,7 +73,7 @@ class Shop:
         return wordopt(self.root, *arguments, "--json", env=self.env, **options).json
 
     def survey(self, *flags, **options):
-        return self("survey", "--plugin", self.market, *flags, **options)
+        return self("survey", "--plugin", self.market, "--jobs", "1", *flags, **options)
 
     def start(self, target):
         """The survey's command, less the drafting."""
@@ -180,7 +180,7 @@ def test_errors_are_not_scored_and_a_stop_loses_nothing(shop):
             return Reply(status=402, message="Your credit balance is too low.")
 
     shop.claude.trouble = refuse_the_ninth
-    stopped = shop.survey("--usd", "50", "--jobs", "1", code=None)
+    stopped = shop.survey("--usd", "50", code=None)
     assert "no credit" in json.dumps(stopped)
 
     refusal = Reply([say("No.")], stop_reason="refusal")
@@ -234,10 +234,11 @@ def test_a_failing_hook_costs_only_its_own_plugin(shop):
     assert any("art was left out" in line and "no jq" in line for line in result["warnings"])
 
 
-def test_folders_that_will_not_do(shop, workspace):
+def test_folders_that_will_not_do(shop):
     inside = shop.survey("--usd", "1", "--dir", shop.market / "art/survey", code=2)
     assert "inside the plugin" in json.dumps(inside)
-    workspace.rename(shop.root / "paid")
+    surfaces = "{own: {kind: description, file: SKILL.md}}"
+    write(shop.root / "paid/wordopt.yaml", f"plugin: mine\nsurfaces: {surfaces}\n")
     assert "would overwrite" in json.dumps(shop.survey("--usd", "1", "--dir", shop.root, code=2))
     no_survey = shop("init", "new", "--plugin", shop.market / "art", "--survey", ".", code=2)
     assert "holds no survey" in json.dumps(no_survey)
