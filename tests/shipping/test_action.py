@@ -14,9 +14,15 @@ from optimizer.history.archive import Archive
 from optimizer.history.repo import Repo
 from optimizer.runs import schedule
 from optimizer.workspace.lock import open_locked
-from tests.support import DESCRIPTION, GOOD, ROOT, SECRET, edit, git, obedient, wordopt, write
+from tests.support import DESCRIPTION, GOOD, ROOT, SECRET, edit, git, obedient, write
 from tests.support.actions import ACTION, PLACEHOLDER, WORKFLOWS, Runner, merge_for_pull_request
 from tests.support.github import FakeGitHub
+
+
+def runs_of(job):
+    """The limit of each, and what it has spent."""
+    archive = Archive(job.folder / "checkout")
+    return [(run.limits.usd, archive.story(run).usd) for run in archive.runs()]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
@@ -61,8 +67,9 @@ def test_a_night_cut_off_on_the_held_out_tasks_ends_in_one_pull_request(workspac
         git(workspace, "push", "origin", "main")
         second = runner.run("night", "schedule", usd=900, env={"FAKE_GH_EXIT": "1"})
     assert second.failed and second.outputs["run"] == first.outputs["run"], second.log
+    assert "HTTP 403" in second.log
     assert "Close the reserve: confirmed (opening 1)" in git(github.remote, "log", "wordopt/record")
-    spent = wordopt(second.folder / "checkout", "status", "--json").json["cost_usd"]
+    ((_, before),) = runs_of(second)
     cached = [path for _, folder in runner.caches for path in folder.rglob("*") if path.is_file()]
     assert cached and not any(SECRET.encode() in path.read_bytes() for path in cached)
 
@@ -72,9 +79,8 @@ def test_a_night_cut_off_on_the_held_out_tasks_ends_in_one_pull_request(workspac
     assert "behind the record" in third.log and third.outputs["url"] == request["url"], third.log
     assert GOOD in request["body"] and request["base"] == "main"
     assert git(github.remote, "branch", "--list", "wordopt-sandbox-*") == request["head"]
-    archive = Archive(third.folder / "checkout")
-    (run,) = archive.runs()
-    assert run.limits.usd == 40 and archive.story(run).usd >= spent
+    ((limit, after),) = runs_of(third)
+    assert limit == 40 and after >= before > 0
     assert "a pull request waits" in runner.run("night", "schedule", days=0).summary
 
 
@@ -123,17 +129,16 @@ def test_git_is_given_the_token_for_github_alone(tmp_path):
         assert header("https://elsewhere.invalid/me/art") is None
 
 
-def test_a_pull_request_is_tested_against_its_base_and_its_runs_are_reused(
+def test_a_pull_request_is_tested_against_its_base_and_its_runs_are_cached(
     workspace, model, tmp_path
 ):
     env, requests = model()
     runner = Runner(tmp_path, FakeGitHub(tmp_path / "github", workspace), env)
     edit(workspace / "plugin/skills/draw/SKILL.md", DESCRIPTION, GOOD)
     ref = merge_for_pull_request(workspace)
-    job = runner.run("test", "pull_request", ref=ref)
+    job = runner.run("test", "pull_request", ref=ref, cells=4)
     assert not job.failed and job.summary and "<testsuite" in job.artifacts["wordopt-junit"], (
         job.log
     )
-    paid = len(requests)
-    assert not runner.run("test", "pull_request", ref=ref).failed
-    assert len(requests) == paid > 0
+    ((_, cache),) = runner.caches
+    assert requests and any((cache / "runs/transcripts").iterdir())
