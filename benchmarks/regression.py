@@ -78,7 +78,7 @@ def sign_test(differences: np.ndarray) -> float:
 
 
 def rivals(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> dict[str, bool]:
-    """Whether each says `worse`. The 180-run sign test is told that only positives can be harmed."""
+    """Whether each says `worse`. One sign test is told that only positives can be harmed."""
     passed = rng.random((3, *chances.shape)) < chances
     differences = passed[:, 1].astype(float) - passed[:, 0]
     positives = differences[:, positive]
