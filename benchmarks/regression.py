@@ -8,6 +8,7 @@ later seeds. Runs are counted per model.
 """
 
 import argparse
+import itertools
 import math
 import os
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from optimizer.evidence.regression import SIDES, Regression
 FIRST_SEED = 20_000
 TASKS = 120
 QUARTER = TASKS * 2 * 3 // 4
+SCREENING_PAIRS = 8
 BREAKS = edits.breaks(edits.FIFTH)
 OTHERS = [
     ("breaks a fifth of the negatives", "plain", edits.breaks(0.2, positive=False), TASKS),
@@ -77,6 +79,25 @@ def sign_test(differences: np.ndarray) -> float:
     return tail / 2 ** (broken + fixed)
 
 
+def screening(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> bool:
+    """Runs the new side alone, and pairs only where it fails, for as long as the old side wins."""
+    cases = chances[:, positive].reshape(2, -1).T
+    runs_left = QUARTER * chances.shape[-1]
+    wealth = np.ones(len(betting.BETS))
+    for old, new in itertools.cycle(rng.permutation(cases)):
+        runs_left -= 1
+        pairs = 0 if rng.random() < new else SCREENING_PAIRS
+        for _ in range(pairs):
+            runs_left -= 2
+            loss = int(rng.random() < old) - int(rng.random() < new)
+            wealth *= 1 + betting.BETS * loss
+            if loss <= 0:
+                break
+        if runs_left < 0 or wealth.mean() >= 20:
+            break
+    return runs_left >= 0
+
+
 def rivals(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> dict[str, bool]:
     """Whether each says `worse`. One sign test is told that only positives can be harmed."""
     passed = rng.random((3, *chances.shape)) < chances
@@ -91,6 +112,7 @@ def rivals(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generator) 
         "betting, up to 240": betting.wealth(blocks, losses).max() >= 20,
         "any fails, 240": (differences[0] < 0).any(),
         "any fails 3 of 3": (differences < 0).all(0).any(),
+        "screening, told, 180": screening(positive, chances, rng),
     }
 
 
