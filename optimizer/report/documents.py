@@ -1,25 +1,15 @@
-"""A run as one offline HTML file, a vault note or the body of a pull request."""
+"""A run as a vault note or the body of a pull request."""
 
-import base64
-import gzip
-import json
 import re
 from datetime import datetime
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from optimizer.evidence import rates
 from optimizer.files.text import one_line, visible
-from optimizer.history.ledger import Ledger
-from optimizer.history.records import Cell
 from optimizer.report import plain
 from optimizer.report.analysis import Analysis
 from optimizer.report.facts import GateState, earlier_results
-
-MAX_PACKED_BYTES = 6_000_000
-_MAX_TRANSCRIPT_CHARACTERS = 8000
-_ALL_TRANSCRIPT_CHARACTERS = 20_000_000
 
 
 def markdown_text(text: object) -> str:
@@ -97,71 +87,3 @@ def markdown(analysis: Analysis, gate: GateState | None) -> str:
 
 def note(analysis: Analysis, gate: GateState | None, plugin: str) -> str:
     return _render("note.md", analysis, gate, plugin=plugin)
-
-
-def html(analysis: Analysis, gate: GateState | None, ledger: Ledger) -> str:
-    from optimizer.report.chart import climb_svg
-
-    points = analysis.climb()
-    polarity = {cell.scenario: cell.polarity for cell in analysis.cells}
-    scenarios = sorted(polarity, key=lambda name: (polarity[name] != "positive", name))
-    rows = []
-    squares: list[list[tuple[str, str]]] = []
-    for candidate in analysis.story.candidates:
-        by_scenario = analysis.by_scenario(candidate)
-        row = []
-        for name in scenarios:
-            cells = by_scenario.get(name)
-            row.append(_square(cells, len(squares)) if cells else None)
-            if cells:
-                squares.append([_shown(cell, ledger) for cell in cells])
-        rows.append((candidate, row))
-    axes = (("cells", "run-set cells"), ("usd", "dollars on those cells"))
-    return _render(
-        "report.html",
-        analysis,
-        gate,
-        charts=[climb_svg(points, *axis) for axis in axes] if points else [],
-        scenarios=[(name, polarity[name]) for name in scenarios],
-        rows=rows,
-        packed=_packed(squares, len(analysis.cells)),
-    )
-
-
-def _square(cells: list[Cell], number: int) -> tuple[int, str, str]:
-    scores = [cell.verdict.score for cell in cells if cell.verdict.score is not None]
-    share = rates.mean_score(cells)
-    return (
-        (number, "e", "!")
-        if share is None
-        else (number, f"h{round(4 * share)}", f"{sum(scores)}/{len(scores)}")
-    )
-
-
-def _shown(cell: Cell, ledger: Ledger) -> tuple[str, str]:
-    transcript = ledger.transcript(cell.key)
-    text = (
-        "\n".join(plain.transcript_lines(transcript))
-        if transcript
-        else "The transcript is not on this machine."
-    )
-    return plain.cell_title(cell), _shortened(text, _MAX_TRANSCRIPT_CHARACTERS)
-
-
-def _shortened(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    return f"{text[: most // 2]}\n[… `wordopt show --cell` has it all …]\n{text[-most // 2 :]}"
-
-
-def _packed(squares: list[list[tuple[str, str]]], count: int) -> str:
-    """Compressed, and shortened until the file stays under its size limit."""
-    most = max(200, _ALL_TRANSCRIPT_CHARACTERS // max(1, count))
-    while True:
-        shortened = [
-            [(title, _shortened(text, most)) for title, text in square] for square in squares
-        ]
-        packed = gzip.compress(json.dumps(shortened).encode(), 4, mtime=0)
-        if len(packed) <= MAX_PACKED_BYTES or most <= 200:
-            return base64.b64encode(packed).decode()
-        most = int(0.85 * most * MAX_PACKED_BYTES / len(packed))

@@ -9,7 +9,7 @@ from optimizer.evidence.calls import Calls
 from optimizer.files.text import write_atomically
 from optimizer.history.archive import Archive
 from optimizer.history.kinds import noted_kinds
-from optimizer.report import documents
+from optimizer.report import documents, page
 from optimizer.report.analysis import Analysis
 from optimizer.report.facts import RunSummary, gate_of, summarise
 from optimizer.results import INTERNAL
@@ -47,7 +47,7 @@ def write_reports(
 
     outputs = {}
     if html:
-        outputs[html] = documents.html(analysis, gate, archive.ledger)
+        outputs[html] = page.html(analysis, gate, archive.ledger)
     note_path = _note_path(archive, story.run.id, file) if note else None
     if note_path:
         plugin = (root / read_config(root).plugin).resolve().name

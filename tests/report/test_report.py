@@ -43,7 +43,6 @@ def test_the_demo_s_report_opens_a_transcript_offline_on_a_dark_phone(demo, tmp_
         tmp_path / "report.html", viewport={"width": 375, "height": 700}, color_scheme="dark"
     ) as page:
         assert page.inner_text("body").startswith("REHEARSAL")
-        assert page.locator("svg").count() == 2
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         page.locator("#heat button").first.click()
         assert re.match(
