@@ -23,7 +23,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--hosted",
         action="store_true",
-        help="Run the smoke test, which spends under $1 of your key.",
+        help="Run the smoke test with your key. Its limits add up to $0.90.",
     )
 
 

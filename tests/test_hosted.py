@@ -1,4 +1,7 @@
-"""The one test that may reach a hosted model: `pytest --hosted tests/test_hosted.py`."""
+"""The one test that may reach a hosted model: `pytest --hosted tests/test_hosted.py`.
+
+It has never been run, so neither its result nor its cost is known.
+"""
 
 import pytest
 
