@@ -23,6 +23,7 @@ from optimizer.evidence.openings import Opening, Openings
 from optimizer.evidence.plan import Sizes, sizes_of
 from optimizer.evidence.progress import Progress
 from optimizer.evidence.tally import BASELINE_SIDE, WINNER_SIDE, Request, Tally
+from optimizer.evidence.usage import paired
 from optimizer.files.text import digest
 from optimizer.history.confirmation import Comparison, Completion, Confirmation
 from optimizer.history.records import Candidate, Cell, wording_id
@@ -74,6 +75,7 @@ def confirm(
         broken=[workspace.run_set[task].id for task in grid.broken],
         whose={"run_set": on_run_set.anchor().result()},
         done=_done(run_set=on_run_set),
+        counts={"run_set": paired(*on_run_set.sides)},
     )
     if not grid.holds:
         scores = f"{grid.winner:.2f} against {grid.baseline:.2f}"
@@ -89,12 +91,14 @@ def confirm(
         openings.save(opening)
     on_reserve = _Cells(bench, workspace.reserve, baseline, winner.wording, draw=name)
     tested = _reserve(on_reserve, reps, opening.number, progress)
+    # Before the user's own tasks get further runs, which the verdict does not rest on.
+    counts = {"reserve": paired(*on_reserve.sides), **shut.counts}
     whose = {
         "reserve": on_reserve.anchor(MOST_IN_RESERVE).settle(on_reserve.measure, int(name, 16)),
         "run_set": on_run_set.anchor().settle(on_run_set.measure),
     }
     done = _done(reserve=on_reserve, run_set=on_run_set)
-    opened = replace(shut, opening=opening.number, whose=whose, done=done)
+    opened = replace(shut, opening=opening.number, whose=whose, done=done, counts=counts)
     result = _weigh(opened, tested, on_reserve, {task.kind for task in workspace.run_set})
     openings.save(replace(opening, result=result))
     return result

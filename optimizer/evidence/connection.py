@@ -19,6 +19,7 @@ from optimizer.cells.scheduler import Scheduler
 from optimizer.evidence.bench import Bench
 from optimizer.evidence.host import awake, exclusive, processors
 from optimizer.evidence.options import Options
+from optimizer.evidence.usage import what_is_used
 from optimizer.history.ledger import Ledger
 from optimizer.history.limits import Limits
 from optimizer.history.records import Run
@@ -76,6 +77,8 @@ class Connection:
             reps=self._options.reps or config.reps,
             lock=self._workspace.digests,
             limits=self._options.limits,
+            plugin=self._workspace.plugin.name,
+            uses=what_is_used(self._workspace),
         )
 
     def bench(

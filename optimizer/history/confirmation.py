@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from optimizer.history.counts import Paired, paired_from
+
 Outcome = Literal["confirmed", "inconclusive", "worse"]
 Harm = Literal["clear", "harmed", "unsettled"]
 
@@ -43,7 +45,7 @@ class Completion:
     state: Harm
 
 
-SET_NAMES = {"reserve": "reserve", "run_set": "run-set"}
+SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Confirmation:
     """For the `reserve` and the `run_set`, if its tasks have `done` rules."""
     corrections: list[str] = field(default_factory=list)
     """The corrections to the checker that it was graded with."""
+    counts: dict[str, Paired] = field(default_factory=dict)
+    """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
 
     @property
     def negatives_drop(self) -> float:
@@ -95,9 +99,14 @@ def guard_doubts(guard: Mapping[str, Harm]) -> list[str]:
     """Why a person should look before this wording ships."""
     harmed = [name for name, state in guard.items() if state == "harmed"]
     if harmed:
-        return [f"the score on {name} dropped by more than 5 points" for name in harmed]
+        return [f"it did more than 5 points worse on {guarded(name)}" for name in harmed]
     unsettled = [name for name, state in guard.items() if state == "unsettled"]
-    return [f"the test ended before harm to {name} was ruled out" for name in unsettled]
+    return [f"the test ended before harm on {guarded(name)} was ruled out" for name in unsettled]
+
+
+def guarded(name: str) -> str:
+    """A key of `guard`, as a person would say it."""
+    return "tasks that should not use the plugin" if name == "negatives" else name
 
 
 def own_task_doubts(whose: Mapping[str, Whose]) -> list[str]:
@@ -129,4 +138,6 @@ def confirmation_from(record: dict[str, Any]) -> Confirmation:
     interval = tuple(record["interval"]) if record["interval"] else None
     whose = {key: Whose(**tasks) for key, tasks in record.get("whose", {}).items()}
     done = {key: Completion(**tasks) for key, tasks in record.get("done", {}).items()}
-    return Confirmation(**{**record, "by": by, "interval": interval, "whose": whose, "done": done})
+    counts = {key: paired_from(pair) for key, pair in record.get("counts", {}).items()}
+    parsed = {"by": by, "interval": interval, "whose": whose, "done": done, "counts": counts}
+    return Confirmation(**{**record, **parsed})

@@ -42,6 +42,10 @@ class Run:
     """The version of how the cells of its basis were run."""
     best: str = BASELINE
     seconds: float = 0.0
+    plugin: str = ""
+    """Its name. Empty in a run that predates it."""
+    uses: str = "the plugin"
+    """What the tasks are about, as in "Claude used the skill"."""
 
     @property
     def rehearsal(self) -> bool:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from optimizer.history.confirmation import Confirmation
+from optimizer.history.counts import SearchUsage
 from optimizer.history.limits import Limits
 
 Phase = Literal["starting", "grid", "search", "confirm", "done"]
@@ -70,6 +71,8 @@ class RunState:
     """Every answer, oldest first. None is ever taken away."""
     set_aside: dict[str, str] = field(default_factory=dict)
     """The scenarios that the search has given up on, each with the reason."""
+    usage: SearchUsage | None = None
+    """What the search saw, once it has ended. None in a run that predates it."""
 
     def _in_phase(self, phase: Phase) -> "RunState":
         if phase not in STEPS[self.phase]:
@@ -84,12 +87,12 @@ class RunState:
             raise IllegalStep("a search that has ended must be reopened first")
         return self._in_phase("search")
 
-    def searched(self, end: Stop, reps: int) -> "RunState":
+    def searched(self, end: Stop, reps: int, usage: SearchUsage | None = None) -> "RunState":
         if self.phase != "search":
             raise IllegalStep(f"no search can end in the phase {self.phase}")
         # A confirmation that an earlier attempt began keeps its reps, or it would open the
         # reserve anew.
-        return replace(self, search_end=end, confirm_reps=self.confirm_reps or reps)
+        return replace(self, search_end=end, confirm_reps=self.confirm_reps or reps, usage=usage)
 
     @property
     def may_reopen(self) -> bool:
@@ -101,7 +104,7 @@ class RunState:
         """Ready to search on, with more budget."""
         if not self.may_reopen:
             raise IllegalStep("the search cannot go on after the reserve was opened")
-        return replace(self, search_end=None, confirmation=None)
+        return replace(self, search_end=None, confirmation=None, usage=None)
 
     def confirming(self, request: ConfirmRequest | None = None) -> "RunState":
         return replace(self._in_phase("confirm"), confirm_request=request or self.confirm_request)

@@ -5,6 +5,7 @@ from typing import Any
 
 from optimizer.cells.method import FIRST_METHOD
 from optimizer.history.confirmation import confirmation_from
+from optimizer.history.counts import search_usage_from
 from optimizer.history.limits import Limits
 from optimizer.history.records import Candidate, Run, Standing
 from optimizer.history.state import ConfirmRequest, RunState, Stop, TuneRequest
@@ -20,6 +21,8 @@ def run_record(run: Run) -> Json:
     return {
         **{name: getattr(run, name) for name in _PLAIN_FIELDS},
         "method": run.method,
+        "plugin": run.plugin,
+        "uses": run.uses,
         "limits": run.limits.given(),
         "options": _options(run),
         "phase": run.state.phase,
@@ -41,6 +44,8 @@ def _options(run: Run) -> Json:
         options["confirming"] = {**vars(request), "limits": request.limits.given()}
     if state.set_aside:
         options["set_aside"] = state.set_aside
+    if state.usage:
+        options["usage"] = asdict(state.usage)
     return options
 
 
@@ -54,6 +59,8 @@ def run_from(record: Json) -> Run:
     return Run(
         **{name: record[name] for name in _PLAIN_FIELDS},
         method=record.get("method", FIRST_METHOD),
+        plugin=record.get("plugin", Run.plugin),
+        uses=record.get("uses", Run.uses),
         limits=Limits(**record["limits"]),
         request=request,
         state=_state_from(record),
@@ -75,6 +82,7 @@ def _state_from(record: Json) -> RunState:
         confirm_reps=options.get("confirm_reps", 0),
         confirm_request=confirm_request,
         set_aside=options.get("set_aside", {}),
+        usage=search_usage_from(options["usage"]) if "usage" in options else None,
         confirmation=confirmation_from(latest) if latest else None,
         confirmations=tuple(map(confirmation_from, every)),
     )

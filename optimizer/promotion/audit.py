@@ -150,7 +150,10 @@ def gate_state(entries: list[Entry], run: str, candidate: str) -> Entry | None:
         **decision,
         "applied": applied is not None,
         "commit": applied["commit"] if applied else None,
+        "branch": applied["branch"] if applied else None,
+        "url": pull_request_of(entries, applied["commit"]) if applied else None,
         "undone": undone is not None,
+        "rejected": undone is not None and undone["event"] == "rejected",
     }
 
 

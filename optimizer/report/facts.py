@@ -1,36 +1,24 @@
 """Runs, candidates and decisions as typed results, whose attributes are the `--json` keys."""
 
-import shlex
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.schema import suggestion
-from optimizer.history.archive import Archive, Story
+from optimizer.history.archive import Story
 from optimizer.history.confirmation import Confirmation, Outcome
 from optimizer.history.ledger import Ledger
 from optimizer.history.records import BASELINE, Candidate, Cell, Place, Run
 from optimizer.history.state import StopKind
-from optimizer.promotion.audit import Audit, gate_state
 from optimizer.promotion.gate import Evidence
+from optimizer.report.accounts import command as command
+from optimizer.report.accounts import gate_of as gate_of
+from optimizer.report.endings import Decided
+from optimizer.report.endings import GateState as GateState
 from optimizer.report.plain import cell_title, counted, points, transcript_lines
 from optimizer.results import INTERNAL, Result
 
-Decided = Literal["auto", "preview", "discard"]
 TRANSCRIPT_WIDTH = 2000
-
-
-@dataclass(frozen=True)
-class GateState:
-    """The gate's latest decision on a wording, and what has become of it."""
-
-    decision: Decided
-    reasons: tuple[str, ...]
-    critique: list[str]
-    applied: bool
-    commit: str | None
-    undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -233,25 +221,6 @@ def earlier_results(run: Run) -> list[str]:
     return lines
 
 
-def gate_of(archive: Archive, run: Run) -> GateState | None:
-    if run.confirmation is None:
-        return None
-    entry = gate_state(Audit(archive.record).entries(), run.id, run.confirmation.candidate)
-    if entry is None:
-        return None
-    outdated = entry.get("results", 1) < len(run.state.confirmations)
-    if outdated and not (entry["applied"] or entry["undone"]):
-        return None
-    return GateState(
-        decision=entry["decision"],
-        reasons=tuple(entry["reasons"]),
-        critique=entry["critique"],
-        applied=entry["applied"],
-        commit=entry["commit"],
-        undone=entry["undone"],
-    )
-
-
 def summarise_candidate(candidate: Candidate) -> CandidateSummary:
     standing = candidate.standing
     return CandidateSummary(
@@ -301,10 +270,3 @@ def next_step(run: Run, gate: GateState | None = None) -> str:
     if gate.applied or gate.undone:
         return "monitor"
     return "log" if gate.decision == "discard" else "promote --approve"
-
-
-def command(root: Path, verb: str) -> str:
-    """A command that works from where the user stands."""
-    if root.resolve() == Path.cwd().resolve():
-        return f"wordopt {verb}"
-    return f"wordopt -C {shlex.quote(str(root))} {verb}"

@@ -25,12 +25,37 @@ if TYPE_CHECKING:
 
 REHEARSAL = "REHEARSAL: a stand-in model answered, so this is no evidence about Claude."
 UNCONFIRMED = "not confirmed: only the reserve can call a winner."
+GROUP_NAMES = {"positive": "should use it", "negative": "should not use it"}
+_PLAIN_WORDS = {
+    "the threshold is shadow, which is never automatic": "automatic promotion is off",
+    "the negatives dropped by more than 5 points": (
+        "it did more than 5 points worse on tasks that should not use the plugin"
+    ),
+    "the reserve's confidence": "the confidence in a gain",
+    "the cell limit": "the limit on runs",
+    "the run-set leaves": "the tuning tasks leave",
+    "the full grid": "all the tuning tasks",
+    "the baseline": "the current wording",
+    "winner": "new wording",
+    "reserve": "held-out set",
+    "openings": "tests",
+    "opening": "test",
+    "cells": "runs",
+    "cell": "run",
+}
+# Not a part of a flag, a path or a name.
+_JARGON = re.compile(rf"(?<![\w/.-])(?:{'|'.join(_PLAIN_WORDS)})(?![\w/-])")
 _NAMED_TASKS = 5
 _KIND_WIDTH = 44
 _ENDINGS = {
     "settled": "(ended early: the verdict could no longer change)",
     "timeout": "(cut off at the time cap)",
 }
+
+
+def in_plain_words(reason: str) -> str:
+    """For reasons that are stored, some of them by earlier versions."""
+    return _JARGON.sub(lambda found: _PLAIN_WORDS[found[0]], reason)
 
 
 def duration(seconds: float) -> str:
@@ -211,9 +236,8 @@ def _compared_row(name: str, group: Comparison) -> tuple[str, str, str, str]:
 
 
 def cost(story: Story) -> str:
-    dollars = f"${story.usd:.2f} (notional)" if story.run.rehearsal else f"${story.usd:.2f}"
-    tried = len(story.candidates) - 1
-    return f"{dollars}, {story.cells} cells, {tried} candidates, {duration(story.run.seconds)}"
+    dollars = "free" if story.run.rehearsal else f"${story.usd:.2f}"
+    return f"{dollars}, {counted(story.cells, 'run')}, {duration(story.run.seconds)}"
 
 
 def cell_title(cell: Cell) -> str:

@@ -9,11 +9,12 @@ from optimizer.evidence.bench import Bench, Drift
 from optimizer.evidence.budget import Amount
 from optimizer.evidence.confirm import why_shut
 from optimizer.evidence.progress import Progress
+from optimizer.evidence.usage import search_usage
 from optimizer.gates.canary import canary
 from optimizer.history.archive import Archive
-from optimizer.history.records import Run
+from optimizer.history.records import Run, wording_id
 from optimizer.history.state import Stop
-from optimizer.report.plain import plan_lines
+from optimizer.report.plain import in_plain_words, plan_lines
 from optimizer.runs.confirmation import confirm_candidate
 from optimizer.runs.lifecycle import Lifecycle
 from optimizer.runs.planner import Planner
@@ -100,8 +101,9 @@ class Night:
         end = self._race(lab)
         if len(lab.candidates) == 1 and lab.rejected:
             raise CheckFailed(f"no proposal could be raced; the last one: {lab.rejected[-1]}")
-        run.state = run.state.searched(end, self._planner.reps)
-        say(f"The search has ended: {end.reason}.")
+        usage = search_usage(self._archive.ledger.cells(run), wording_id(lab.candidates[0].wording))
+        run.state = run.state.searched(end, self._planner.reps, usage)
+        say(f"The search has ended: {in_plain_words(end.reason)}.")
 
     def _race(self, lab: BenchLab) -> Stop:
         try:

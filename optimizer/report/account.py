@@ -1,0 +1,225 @@
+"""A run's story in plain words, told once for the terminal, the reports and the commit."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from optimizer.files.text import one_line
+from optimizer.history.archive import Story
+from optimizer.history.records import BASELINE
+from optimizer.report import counting, details
+from optimizer.report.counting import Measured
+from optimizer.report.endings import Ending, Setting, ending_of, tested_ending
+from optimizer.report.plain import REHEARSAL, cost, in_plain_words
+from optimizer.report.steps import Step, more_money, next_step
+
+Tone = Literal["good", "bad", "warning", "neutral"]
+_REASON_WIDTH = 300
+_UNFINISHED: tuple[Ending, ...] = ("running", "interrupted", "provider_stopped", "out_of_money")
+_SHIPPED: tuple[Ending, ...] = ("held", "on_branch", "applied", "reverted", "rejected")
+
+# The headline, its tone, and what the run's wording is called.
+_WORDS: dict[Ending, tuple[str, Tone, str]] = {
+    "running": ("Still running", "neutral", "Best wording so far, untested"),
+    "interrupted": ("Interrupted", "warning", "Best wording so far, untested"),
+    "provider_stopped": ("Stopped by the provider", "warning", "Best wording so far, untested"),
+    "out_of_money": ("Out of money", "warning", "Best wording so far, untested"),
+    "measured": ("Measured", "neutral", "Measured wording"),
+    "already_good": ("Already good", "good", "Current wording"),
+    "never_called": ("Never called at all", "bad", "Wording that was tried"),
+    "no_gain": ("Nothing better found", "neutral", "Current wording"),
+    "untested": ("Not tested yet", "neutral", "Best wording, untested"),
+    "too_few_tasks": ("Too few tasks to tell", "warning", "Unproven wording"),
+    "tasks_used_up": ("The held-out tasks are used up", "warning", "Unproven wording"),
+    "refused": ("No better", "warning", "Refused wording"),
+    "inconclusive": ("Not proven", "warning", "Unproven wording"),
+    "worse": ("Worse", "bad", "Refused wording"),
+    "confirmed": ("Better", "good", "New wording"),
+    "held": ("Better, but held back", "warning", "New wording"),
+    "on_branch": ("Better, and waiting on a branch", "good", "New wording"),
+    "applied": ("Better, and applied", "good", "New wording"),
+    "reverted": ("Reverted", "neutral", "Reverted wording"),
+    "rejected": ("Rejected in review", "neutral", "Rejected wording"),
+}
+
+
+@dataclass(frozen=True)
+class Account:
+    """Each text is whole sentences with no markup, unless it says otherwise."""
+
+    ending: Ending
+    tone: Tone
+    headline: str
+    lead: str
+    """What was measured, and what that means."""
+    cautions: list[str]
+    """Bad news that must be read beside the lead."""
+    next: Step
+    search: str
+    """Why the search stopped, and whether more money would help. It may be empty."""
+    certainty: str
+    """The estimated gain, its bounds and the confidence. Empty without a held-out test."""
+    details: list[str]
+    measured: Measured | None
+    wording_label: str
+    """A heading for the run's wording, such as "Refused wording"."""
+    rehearsal: str
+    """The warning to show first. Empty for a real run."""
+    run: str
+    plugin: str
+    """Empty if it is not known."""
+    models: str
+    date: str
+    cost: str
+    """Such as "$4.20, 310 runs, 25 min"."""
+
+    @property
+    def about(self) -> str:
+        """The plugin, models, date and cost, as one line."""
+        subject = f"{self.plugin} on {self.models}" if self.plugin else f"On {self.models}"
+        return f"{subject}, {self.date}: {self.cost}."
+
+
+def account_of(story: Story, setting: Setting) -> Account:
+    run = story.run
+    ending = ending_of(story, setting)
+    tested = tested_ending(story) if ending in _SHIPPED else ending
+    result = run.confirmation if run.done else None
+    cautions = details.cautions(result) if result else []
+    headline, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
+    lead = [*_findings(story, tested), _fate(ending, setting)]
+    return Account(
+        ending=ending,
+        tone=tone,
+        headline=f"{headline} (in a rehearsal)." if run.rehearsal else f"{headline}.",
+        lead=" ".join(filter(None, lead)),
+        cautions=cautions,
+        next=next_step(story, ending, setting),
+        search=" ".join(filter(None, [_search(story), more_money(story, tested)])),
+        certainty=details.certainty(result) if result else "",
+        details=details.lines(story, result),
+        measured=counting.measured(result) if result else None,
+        wording_label=label,
+        rehearsal=REHEARSAL if run.rehearsal else "",
+        run=run.id,
+        plugin=run.plugin or setting.plugin,
+        models=_models(story),
+        date=datetime.fromtimestamp(run.started).strftime("%Y-%m-%d"),
+        cost=cost(story),
+    )
+
+
+def _words(
+    story: Story, ending: Ending, tested: Ending, *, has_cautions: bool
+) -> tuple[str, Tone, str]:
+    headline, tone, label = _WORDS[ending]
+    if ending == "out_of_money":
+        headline = _which_limit(story)
+    elif ending in ("on_branch", "applied") and tested != "confirmed":
+        where = "applied" if ending == "applied" else "waiting on a branch"
+        return f"Not proven, but {where}", "warning", "Unproven wording"
+    elif tone == "good" and has_cautions:
+        return headline.replace("Better", "Better overall"), "warning", label
+    return headline, tone, label
+
+
+def _which_limit(story: Story) -> str:
+    run = story.run
+    asked = run.state.confirm_request
+    limits = asked.limits if asked and not run.done else run.limits
+    if "dollar limit" in run.reason:
+        return "Out of money"
+    if "time limit" in run.reason:
+        return "Out of time"
+    # The reason names no limit when it was the held-out test that did not fit.
+    if "cell limit" in run.reason or limits.cells:
+        return "Out of runs"
+    return "Out of money" if limits.usd else "Out of time"
+
+
+def _findings(story: Story, tested: Ending) -> list[str]:
+    run = story.run
+    result = run.confirmation
+    compared = counting.tested(run, result) if result else ""
+    if tested in _UNFINISHED:
+        return [_where_it_stands(story, tested), counting.best_so_far(story)]
+    match tested:
+        case "measured":
+            return [counting.best_so_far(story) or "One wording was run on the tuning tasks."]
+        case "never_called":
+            return [counting.never_called(story)]
+        case "already_good":
+            return [counting.current_wording(story), "That leaves too little to improve."]
+        case "no_gain":
+            return [counting.current_wording(story), "No edit did better."]
+        case "untested":
+            return [counting.best_so_far(story), "Only held-out tasks can show a real gain."]
+        case "too_few_tasks":
+            return [compared, "There are too few held-out tasks to show that this carries over."]
+        case "tasks_used_up":
+            return [compared, "The held-out tasks allow three tests, and have had them all."]
+        case "refused":
+            return [compared, "That is no gain, so the edit is refused."]
+        case "inconclusive":
+            return [compared, "A difference of this size could be chance."]
+        case "worse":
+            return [compared, "The edit does harm, so it is refused."]
+    return [compared]
+
+
+def _where_it_stands(story: Story, ending: Ending) -> str:
+    run = story.run
+    stages = {
+        "starting": "checking the workspace",
+        "grid": "measuring",
+        "search": "searching",
+        "confirm": "testing a wording",
+    }
+    if run.done and run.best == BASELINE:
+        return "The limit came before any edit had done better."
+    if run.done:
+        return "The limit left too little to test the best wording."
+    stage = stages[run.state.phase]
+    if ending == "running":
+        return f"It is {stage}."
+    if not run.reason:
+        return f"It was cut off while {stage}."
+    if run.reason == "interrupted":
+        return f"It was stopped while {stage}."
+    reason = in_plain_words(one_line(run.reason, _REASON_WIDTH)).rstrip(".")
+    return f"It stopped while {stage}: {reason}."
+
+
+def _fate(ending: Ending, setting: Setting) -> str:
+    """What has become of the wording since it was tested."""
+    gate = setting.gate
+    if ending == "applied":
+        return "The plugin has this wording now." if setting.in_use else "It has been committed."
+    if ending == "on_branch" and gate:
+        return f"It is committed on the branch {gate.branch}."
+    if ending == "held" and gate:
+        return f"The gate will not apply it: {in_plain_words(gate.reasons[0])}."
+    if ending == "reverted":
+        return "It was promoted, and that has been undone."
+    if ending == "rejected":
+        return "It was turned down in review, so the plugin keeps its wording."
+    return ""
+
+
+def _search(story: Story) -> str:
+    end = story.run.state.search_end
+    if end is None:
+        return ""
+    tried = len(story.candidates) - 1
+    edits = "1 edit" if tried == 1 else f"{tried} edits"
+    return f"The search tried {edits}, and stopped because {in_plain_words(end.reason)}."
+
+
+def _models(story: Story) -> str:
+    run = story.run
+    aliases = run.models
+    if run.confirmation and run.confirmation.opening:
+        aliases = list(run.confirmation.by["model"])
+    if run.rehearsal:
+        return f"a stand-in for {', '.join(aliases)}"
+    return ", ".join(run.resolved.get(alias, alias) for alias in aliases)

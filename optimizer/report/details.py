@@ -1,0 +1,138 @@
+"""The lines below an account's lead: how sure it is, what speaks against it, and what else ran."""
+
+from optimizer.evidence.statistics import MAX_OPENINGS
+from optimizer.files.text import visible
+from optimizer.history.archive import Story
+from optimizer.history.confirmation import (
+    SET_NAMES,
+    Confirmation,
+    Whose,
+    done_doubts,
+    guard_doubts,
+    own_task_doubts,
+)
+from optimizer.history.records import Candidate
+from optimizer.report import counting
+from optimizer.report.plain import confidence_text, counted, in_plain_words, points
+
+_NAMED_TASKS = 5
+
+
+def certainty(result: Confirmation) -> str:
+    if result.interval is None:
+        return ""
+    low, high = result.interval
+    runs = counted(result.reserve_cells, "run")
+    if result.errors:
+        runs += f", {result.errors} of them errors"
+    return (
+        f"Estimated change in the pass rate: {points(result.gain)} points (95% bounds "
+        f"{points(low)} and {points(high)}). Confidence in a gain: "
+        f"{confidence_text(result.confidence)}, from {runs} on held-out tasks."
+    )
+
+
+def cautions(result: Confirmation) -> list[str]:
+    """A wording that is refused needs none."""
+    if result.gain <= 0:
+        return []
+    drops = counting.drops(result)
+    # A drop that is counted above need not be named again.
+    guard = {
+        name: state
+        for name, state in result.guard.items()
+        if result.verdict == "confirmed" and not (drops and name == "negatives")
+    }
+    doubts = [
+        *drops,
+        *guard_doubts(guard),
+        *own_task_doubts(result.whose),
+        *done_doubts(result.done),
+    ]
+    return [f"{doubt[0].upper()}{doubt[1:]}." for doubt in doubts]
+
+
+def lines(story: Story, result: Confirmation | None) -> list[str]:
+    """`result` is the one that the account is about."""
+    run = story.run
+    found = result_lines(result) if result else []
+    found += [_entry_line(each, run.best) for each in story.candidates if each.entered_from]
+    found += [f"Set aside {name}: {reason}." for name, reason in run.state.set_aside.items()]
+    return found + [_earlier(each) for each in run.state.confirmations if each != result]
+
+
+def result_lines(result: Confirmation) -> list[str]:
+    found = [*_whose_lines(result), *_done_lines(result)]
+    if result.fixed or result.broken:
+        fixed = _tasks(result.fixed)
+        found.append(f"Of the tuning tasks it fixed {fixed} and broke {_tasks(result.broken)}.")
+    met = result.counts.get("reserve")
+    total = result.whose["reserve"].tasks if "reserve" in result.whose else 0
+    if result.sequential and met and met.after.tasks < total:
+        found.append(f"The test ended after {met.after.tasks} of the {total} held-out tasks.")
+    if result.opening and not result.rehearsal:
+        found.append(
+            f"The held-out tasks allow {MAX_OPENINGS} tests; this was test {result.opening}."
+        )
+    return found
+
+
+def _whose_lines(result: Confirmation) -> list[str]:
+    sets = {name: result.whose[key] for key, name in SET_NAMES.items() if key in result.whose}
+    if not sets:
+        return []
+    if not any(tasks.model_written for tasks in sets.values()):
+        return ["No task was model-written."]
+    shares = [
+        f"{tasks.model_written} of {tasks.tasks} {name} tasks" for name, tasks in sets.items()
+    ]
+    own = [_own_line(name, tasks) for name, tasks in sets.items() if tasks.own_run]
+    return [f"Model-written: {' and '.join(shares)}.", *own]
+
+
+def _own_line(name: str, tasks: Whose) -> str:
+    count = counted(tasks.own, f"{name} task")
+    if tasks.own_run < tasks.own:
+        count += f" ({tasks.own_run} run)"
+    scores = f"from {tasks.baseline:.0%} to {tasks.winner:.0%}"
+    return f"Your own {count}: {scores}, with {tasks.fixed} fixed and {tasks.broken} broken."
+
+
+def _done_lines(result: Confirmation) -> list[str]:
+    found = []
+    for key, name in SET_NAMES.items():
+        if tasks := result.done.get(key):
+            count = counted(tasks.tasks, f"{name} task")
+            found.append(f"Work done on {count}: from {tasks.baseline:.0%} to {tasks.winner:.0%}.")
+    return found
+
+
+def _tasks(ids: list[str]) -> str:
+    if not ids:
+        return "none"
+    names = ", ".join(ids[:_NAMED_TASKS])
+    if len(ids) > _NAMED_TASKS:
+        names += f" and {len(ids) - _NAMED_TASKS} more"
+    return f"{len(ids)} ({visible(names)})"
+
+
+def _entry_line(entry: Candidate, best: str) -> str:
+    subject = f"Your {entry.entered_from} ({entry.id})"
+    standing = entry.standing
+    if not standing.cells:
+        return f"{subject} has not been run."
+    fate = {"kept": "was kept and built on", "racing": "is still being tried"}
+    outcome = "is the best" if entry.id == best else fate.get(standing.verdict, "was dropped")
+    if standing.passes is None:
+        return f"{subject} {outcome}."
+    return (
+        f"{subject} {outcome}: it {counting.record_of(entry)}, "
+        f"fixed {counted(standing.fixed, 'task')} and broke {standing.broke}."
+    )
+
+
+def _earlier(result: Confirmation) -> str:
+    models = result.by.get("model", {})
+    gains = ", ".join(f"{name} {points(model.gain)}" for name, model in models.items())
+    said = gains or in_plain_words(result.reason)
+    return f"Earlier: {result.candidate} {result.verdict}: {said}."

@@ -1,0 +1,152 @@
+"""How a run stands: one name for each thing that can have happened."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from optimizer.history.archive import Story
+from optimizer.history.confirmation import Confirmation
+from optimizer.history.records import BASELINE, Run
+
+Decided = Literal["auto", "preview", "discard"]
+Ending = Literal[
+    # The run has not finished.
+    "running",
+    "interrupted",
+    "provider_stopped",
+    "out_of_money",
+    # It has no wording to test, or has not tested it.
+    "measured",
+    "already_good",
+    "never_called",
+    "no_gain",
+    "untested",
+    "too_few_tasks",
+    "tasks_used_up",
+    # It has tested one.
+    "refused",
+    "inconclusive",
+    "worse",
+    "confirmed",
+    # What the gate and the user have done with that.
+    "held",
+    "on_branch",
+    "applied",
+    "reverted",
+    "rejected",
+]
+ENOUGH_RUNS = 10
+"""A search that its limit cut short after fewer runs says nothing about the plugin."""
+GOOD_SHARE = 0.95
+NO_ROOM = "no room to improve"
+"""Part of the reason that the search gives when no failure repeats."""
+
+
+@dataclass(frozen=True)
+class GateState:
+    """The gate's latest decision on a wording, and what has become of it."""
+
+    decision: Decided
+    reasons: tuple[str, ...]
+    critique: list[str]
+    applied: bool
+    commit: str | None
+    undone: bool = False
+    """It was reverted or rejected."""
+    rejected: bool = False
+    branch: str | None = None
+    url: str | None = None
+    """Of its pull request."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a run does not say of itself."""
+
+    gate: GateState | None = None
+    running: bool = False
+    plugin: str = ""
+    """Its name today, for a run that did not store it."""
+    in_use: bool = False
+    """Whether the plugin has the run's wording now."""
+    wordopt: str = "wordopt"
+    """How a command on this workspace starts."""
+    git: str = "git"
+    """The same, on the plugin's repository."""
+    latest: bool = False
+    """Whether commands find the run without `--run`."""
+
+
+def ending_of(story: Story, setting: Setting) -> Ending:
+    run = story.run
+    if setting.running:
+        return "running"
+    if not run.done:
+        return _unfinished(run)
+    if run.kind == "grid":
+        return "measured"
+    tested = tested_ending(story)
+    gate = setting.gate
+    if setting.in_use and (tested == "confirmed" or (gate and gate.applied)):
+        return "applied"
+    if gate is None:
+        return tested
+    if gate.applied:
+        return "on_branch" if gate.branch else "applied"
+    if gate.undone:
+        return "rejected" if gate.rejected else "reverted"
+    return "held" if tested == "confirmed" and gate.decision == "discard" else tested
+
+
+def _unfinished(run: Run) -> Ending:
+    if run.stopped == "limit":
+        return "out_of_money"
+    return "provider_stopped" if run.stopped == "provider" else "interrupted"
+
+
+def tested_ending(story: Story) -> Ending:
+    """Of a finished search, whatever the gate and the user have done since."""
+    run = story.run
+    result = run.confirmation
+    if result and result.verdict != "inconclusive":
+        return result.verdict
+    if _was_never_called(run):
+        return "never_called"
+    if story.best.id == BASELINE:
+        if _is_good(story):
+            return "already_good"
+        return "out_of_money" if run.stopped == "limit" else "no_gain"
+    if result is None:
+        return "out_of_money" if run.request.confirm and run.stopped == "limit" else "untested"
+    return _not_confirmed(result)
+
+
+def _not_confirmed(result: Confirmation) -> Ending:
+    if result.opening:
+        return "inconclusive" if result.gain > 1e-9 else "refused"
+    if not result.grid or result.grid["winner"] <= result.grid["baseline"] + 1e-9:
+        return "refused"
+    return "tasks_used_up" if result.spent else "too_few_tasks"
+
+
+def _was_never_called(run: Run) -> bool:
+    if run.state.usage is None:
+        return False
+    seen = run.state.usage.every_wording.should
+    # An offer to use the plugin passes without a call.
+    if seen.used or seen.passed or not seen.runs:
+        return False
+    counts = run.confirmation.counts.values() if run.confirmation else ()
+    if any(pair.before.should.used or pair.after.should.used for pair in counts):
+        return False
+    return seen.runs >= ENOUGH_RUNS or run.stopped == "converged"
+
+
+def _is_good(story: Story) -> bool:
+    run = story.run
+    if run.stopped == "converged" and NO_ROOM in run.reason:
+        return True
+    standing = story.baseline.standing
+    if standing.passes is None or standing.cells < ENOUGH_RUNS:
+        return False
+    # A search that was cut short may not have met the tasks that fail.
+    return run.stopped == "converged" and standing.passes >= GOOD_SHARE * standing.cells
