@@ -19,8 +19,6 @@ from optimizer.workspace.lock import open_locked
 from tests.support import (
     BINARY,
     GOOD,
-    RESERVE,
-    RUN_SET,
     configure,
     git,
     obedient,
@@ -29,6 +27,7 @@ from tests.support import (
     write,
 )
 from tests.support.layouts import MANIFEST, document, echoing, lay_out, listing
+from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
 
 DRAW = document("draw")
 PLUGIN = {MANIFEST: {"name": "art"}}
@@ -39,7 +38,7 @@ SHARED = {".agents/skills/draw/SKILL.md": DRAW}
 
 
 def init(tmp_path, *flags, **options):
-    for name, tasks in (("run", RUN_SET), ("held", RESERVE)):
+    for name, tasks in (("run", LEAST_RUN_SET), ("held", LEAST_RESERVE)):
         rows = [{"query": text, "should_trigger": label} for text, label in tasks.items()]
         write(tmp_path / f"{name}.json", rows)
     tasks = ("--import", "run.json", "--reserve", "held.json")

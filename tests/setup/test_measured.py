@@ -7,7 +7,8 @@ from optimizer.checker.selftest import acted_out
 from optimizer.gates.agreement import agreement
 from optimizer.rehearsal.server import Reply, say, use
 from optimizer.workspace.lock import open_locked
-from tests.support import RESERVE, RUN_SET, configure, git, obedient, proposer, wordopt, write
+from tests.support import RUN_SET, configure, git, obedient, proposer, wordopt, write
+from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
 
 PART = "---\nname: {0}\ndescription: Use it to {0}.\n---\n\nAll about how to {0}.\n"
 NOTE = "Sign your work."
@@ -136,8 +137,8 @@ def test_a_lone_hook_is_tuned_confirmed_and_promoted_by_the_user_s_rule(tmp_path
     write(tmp_path / "art/.claude-plugin/plugin.json", {"name": "art", "version": "1.0.0"})
     write(tmp_path / "art/hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": [hook]}]}})
     write(tmp_path / "art/hooks/note.md", f"{NOTE}\n")
-    write(tmp_path / "q.json", rows(dict(list(RUN_SET.items())[1:3])))
-    write(tmp_path / "r.json", rows(RESERVE))
+    write(tmp_path / "q.json", rows(LEAST_RUN_SET))
+    write(tmp_path / "r.json", rows(LEAST_RESERVE))
     assert "--act" in init(tmp_path, code=2).err
     init(tmp_path, "--reserve", "r.json", "--act", "wrote: project/*.sig", real=True)
     configure(tmp_path / "w", models=["haiku"], reps=1)

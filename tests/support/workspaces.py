@@ -28,6 +28,9 @@ RESERVE = {
     },
     "Quillfeather accounts are overdue again.": False,
 }
+# The fewest tasks that can confirm a wording, for tests that pay for each with the real binary.
+LEAST_RUN_SET = dict(list(RUN_SET.items())[1:3])
+LEAST_RESERVE = dict(list(RESERVE.items())[-6:])
 SECRET = "Quillfeather"
 
 

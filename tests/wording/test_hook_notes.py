@@ -24,6 +24,7 @@ from optimizer.wording.plugin import Plugin
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY, believing, configure, git, make_workspace, wordopt, write
+from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
 
 ONCE = "grep -q '\"stop_hook_active\":true' && exit 0\n"
 SKILL = "---\nname: draw\ndescription: Makes a sketch.\n---\nDraw it.\n"
@@ -228,7 +229,7 @@ def test_a_note_of_each_kind_is_tuned_confirmed_and_promoted(tmp_path, model):
     write(plugin / "hooks/hooks.json", hooks)
     for arguments in (["init"], ["add", "."], ["commit", "--message", "Start"]):
         git(plugin, *arguments)
-    root = make_workspace(tmp_path / "tasks", {"A picture of a heron.": True, "Sort it.": False})
+    root = make_workspace(tmp_path / "tasks", LEAST_RUN_SET, LEAST_RESERVE)
     made = wordopt(tmp_path, "init", "ws", "--plugin", "art", "--json", real=True).json
     assert list(made["surfaces"]) == ["draw-description", *BETTER]
     assert made["surfaces"]["post-tool-note"] == "Now think of draw."
