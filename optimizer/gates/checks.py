@@ -35,7 +35,7 @@ from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 
-_MILD_LOSSES = ("description-too-long", "switched-off")
+MILD_LOSSES = ("description-too-long", "switched-off")
 """A cell gets none of the settings that switch a skill off, so it can be tuned all the same."""
 
 
@@ -206,7 +206,7 @@ def _reach(workspace: Workspace, binary: Path) -> Gate:
         # A hook is replayed with no store and no fixture here, so only `delivery` can speak for it.
         if loss.cause.startswith("hook-"):
             continue
-        if loss.path in tuned_paths and loss.cause not in _MILD_LOSSES:
+        if loss.path in tuned_paths and loss.cause not in MILD_LOSSES:
             failures.append(loss.text)
         else:
             warnings.append(loss.text)

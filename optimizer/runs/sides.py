@@ -9,7 +9,7 @@ from optimizer.evidence.bench import Order
 from optimizer.evidence.connection import Connection
 from optimizer.evidence.progress import Progress
 from optimizer.files.tree import File
-from optimizer.gates.checks import require_gates
+from optimizer.gates.checks import MILD_LOSSES, require_gates
 from optimizer.gates.delivery import undelivered_surfaces
 from optimizer.reach.assess import standing_losses
 from optimizer.reach.records import Outcome
@@ -22,7 +22,6 @@ from optimizer.workspace.workspace import Workspace
 
 Seen = dict[str, tuple[str, bool]]
 _GATES_OF_A_PLUGIN = ("delivery", "conformance")
-_MILD_LOSSES = ("description-too-long", "switched-off")
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ def breakage(
     If the new plugin was `relocked`, a skill that it keeps for the user alone is meant to be so.
     Raises `CheckFailed` if a gate fails for another cause than the change.
     """
-    faults, notes = _new_losses(old, new, (*_MILD_LOSSES, USER_ONLY) if relocked else _MILD_LOSSES)
+    faults, notes = _new_losses(old, new, (*MILD_LOSSES, USER_ONLY) if relocked else MILD_LOSSES)
     if faults:
         return faults, notes
     try:
@@ -149,7 +148,7 @@ def _new_losses(old: Side, new: Side, mild: tuple[str, ...]) -> tuple[list[str],
     """Descriptions that no longer arrive, whether or not they are tuned or have tasks."""
     losses = new.losses()
     before = old.losses() if losses else {}
-    already_lost = {path for path, cause in before if cause not in _MILD_LOSSES}
+    already_lost = {path for path, cause in before if cause not in MILD_LOSSES}
     arrived = _paths_that_existed(old.workspace, new.workspace) - already_lost
     faults, notes = [], []
     for (path, cause), loss in losses.items():
