@@ -29,7 +29,7 @@ inputs:
     description: Use a stand-in model, which is free and no evidence about Claude
     default: "false"
   against:
-    description: For test, the ref to compare with; else a pull request's base, or the default branch
+    description: For test, the ref to compare with; else a pull request's base, or the default branch before this push
   minutes:
     description: For night, how long one job tunes; keep it under the job's timeout
     default: "330"
@@ -85,7 +85,8 @@ runs:
         GH_TOKEN: ${{ inputs.github-token }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_WORKSPACE: ${{ inputs.workspace }}
-        INPUT_AGAINST: ${{ inputs.against }}
+        # After a push to the default branch, that branch is the very commit under test.
+        INPUT_AGAINST: ${{ inputs.against || github.ref_name == github.event.repository.default_branch && github.event.before || '' }}
         INPUT_REHEARSE: ${{ inputs.rehearse }}
         INPUT_DAYS: ${{ inputs.days }}
 

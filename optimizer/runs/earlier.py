@@ -47,18 +47,18 @@ def at_ref(now: Snapshot, ref: str | None) -> Iterator[Earlier]:
         checkout = Checkout(top, commit, Path(scratch).resolve() / top.name)
         reader = _Reader(now, checkout, one_line(name))
         snapshot = reader.snapshot()
-        standing = [] if ref else list(_beside_head(Repo(top), name, commit))
+        standing = _beside_head(Repo(top), one_line(name), commit, is_default=ref is None)
         yield Earlier(name, commit, snapshot, [*reader.notes, *standing])
 
 
-def _beside_head(repo: Repo, branch: str, commit: str) -> Iterator[str]:
-    """Where the main branch may not be the comparison that the user has in mind."""
-    if commit == repo.resolve("HEAD"):
+def _beside_head(repo: Repo, branch: str, commit: str, *, is_default: bool) -> Iterator[str]:
+    """Where the ref may not be the comparison that the user has in mind."""
+    if branch != "HEAD" and commit == repo.resolve("HEAD"):
         yield (
             f"{branch} is the commit that is checked out, so only uncommitted changes count. "
             "For the last commit, pass --against HEAD~1."
         )
-    elif (fork := repo.maybe("merge-base", commit, "HEAD")) and fork != commit:
+    elif is_default and (fork := repo.maybe("merge-base", commit, "HEAD")) and fork != commit:
         yield (
             f"{branch} has commits that this branch lacks, and their changes count too. "
             f"To leave them out, pass --against {fork[:7]}."

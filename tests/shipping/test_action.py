@@ -142,3 +142,12 @@ def test_a_pull_request_is_tested_against_its_base_and_its_runs_are_cached(
     )
     ((_, cache),) = runner.caches
     assert requests and any((cache / "runs/transcripts").iterdir())
+
+
+def test_a_push_to_main_is_tested_against_what_main_was(workspace, model, tmp_path):
+    runner = Runner(tmp_path, FakeGitHub(tmp_path / "github", workspace), model()[0])
+    git(workspace, "rm", "plugin/skills/draw/SKILL.md")
+    git(workspace, "commit", "--message", "Remove the skill")
+    git(workspace, "push", "origin", "main")
+    job = runner.run("test", "push")
+    assert job.failed and "wordopt test: worse" in job.summary, job.log

@@ -106,6 +106,12 @@ class Runner:
             "runner.temp": variables["RUNNER_TEMP"],
             "secrets.ANTHROPIC_API_KEY": self._paying["ANTHROPIC_API_KEY"],
         }
+        if event == "push":
+            context |= {
+                "github.ref_name": ref,
+                "github.event.repository.default_branch": "main",
+                "github.event.before": git(self._github.remote, "rev-parse", f"{ref}^"),
+            }
         definition = yaml.safe_load(WORKFLOWS[workflow])["jobs"][workflow]
         job.skipped = not evaluate(definition.get("if", "True"), context)
         if not job.skipped:
