@@ -7,8 +7,8 @@ from pathlib import Path
 
 from optimizer.api.common import Names, PathLike, Paths, paths, verb
 from optimizer.api.options import options as shared_options
+from optimizer.api.outputs import inside_plugins, writable
 from optimizer.cells.access import Access, find_binary
-from optimizer.errors import BadInput
 from optimizer.evidence.host import processors
 from optimizer.evidence.progress import Cancel, Progress
 from optimizer.files.text import write_atomically
@@ -84,8 +84,7 @@ def survey(
         cancel=cancel,
     )
     options = replace(options, models=tuple(dict.fromkeys(options.models)))
-    if html and Path(html).is_dir():
-        raise BadInput(f"{html}: is a folder; name a file")
+    html_file = writable("--html", html or None)
     where = places(Path(workspace), paths(plugin))
     access = Access({}) if rehearse else Access.from_environment()
     loader = Loader(find_binary(prefer_bundled=rehearse), access)
@@ -96,9 +95,10 @@ def survey(
         _warn_of_code(plugins, options.progress)
         folder = None if dir is None else Path(dir)
         result = measure(result, plugins, options, given=where[0], folder=folder)
-    if html:
-        result = replace(result, html=str(html))
-        write_atomically(Path(html), page.html(result))
+    if html_file:
+        warnings = [*result.warnings, *inside_plugins([html_file], plugins)]
+        result = replace(result, html=str(html), warnings=warnings)
+        write_atomically(html_file, page.html(result))
     return result
 
 

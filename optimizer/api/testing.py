@@ -2,21 +2,22 @@
 
 import contextlib
 import os
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from optimizer.api.common import Names, PathLike, verb, workspace_root
 from optimizer.api.options import options
+from optimizer.api.outputs import inside_plugins, writable
 from optimizer.cells.binary import named_binary
 from optimizer.errors import BadInput, WordoptError
 from optimizer.evidence.progress import Cancel, Progress
-from optimizer.evidence.regression import MARGIN
+from optimizer.evidence.regression import MARGIN, MAX_MARGIN
 from optimizer.files.text import one_line
 from optimizer.report import tested as views
 from optimizer.report.tested import Tested
 from optimizer.runs.versus import Against, compare
-
-MAX_MARGIN = 0.5
+from optimizer.workspace.snapshot import Snapshot
 
 
 @verb
@@ -57,8 +58,8 @@ def test(
     Raises:
         CheckFailed: The checker or tasks are not as locked, or too many runs were errors.
     """
-    junit_file = _writable("--junit", junit)
-    markdown_file = _writable("--markdown", markdown)
+    junit_file = writable("--junit", junit)
+    markdown_file = writable("--markdown", markdown)
     try:
         given = options(
             usd=usd,
@@ -74,13 +75,16 @@ def test(
             cancel=cancel,
         )
         old = Against(against, _model(against_model), _binary(against_claude, cluster))
-        result = compare(workspace_root(workspace), given, old, _margin(margin))
+        snapshot = Snapshot.take(workspace_root(workspace))
+        result = compare(snapshot, given, old, _margin(margin))
     except WordoptError as error:
         # A full disk must not hide the first error.
         with contextlib.suppress(OSError):
             _write(junit_file, views.failure_junit(str(error)))
             _append(markdown_file, views.failure_markdown(str(error)))
         raise
+    misplaced = inside_plugins([junit_file, markdown_file], [snapshot.plugin, *snapshot.rivals])
+    result = replace(result, notes=[*result.notes, *misplaced])
     _write(junit_file, views.junit(result))
     _append(markdown_file, views.markdown(result))
     return result
@@ -113,17 +117,6 @@ def _binary(given: PathLike | None, cluster: str | None) -> Path | None:
     if cluster:
         raise BadInput("a cluster's workers run their own Claude Code; leave out --cluster")
     return named_binary(os.fspath(given), "--against-claude")
-
-
-def _writable(flag: str, given: PathLike | None) -> Path | None:
-    """Asked first, so that nothing is spent on a result that cannot be written."""
-    if given is None:
-        return None
-    path = Path(given).absolute()
-    nearest = next(each for each in (path, *path.parents) if each.exists())
-    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
-        raise BadInput(f'{flag} is "{given}", which cannot be written; give the path of a file')
-    return path
 
 
 def _write(path: Path | None, text: str) -> None:

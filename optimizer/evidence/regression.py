@@ -28,6 +28,7 @@ SIDES: tuple[Side, Side] = ("old", "new")
 
 ERROR_RATE = 0.05
 MARGIN = 0.1
+MAX_MARGIN = 0.5
 PART_MARGINS = 1.5
 """`same` and `better` rule out a loss of this many margins in every part."""
 MOST_ERRORS = 0.1
@@ -82,6 +83,8 @@ class Verdict:
     parts: tuple[Part, ...]
     tasks_compared: int
     errors: int
+    too_many_errors: bool
+    """Whether they rule out `same` and `better`."""
 
 
 @dataclass
@@ -152,8 +155,8 @@ class Regression:
         """
         if not tasks or not models:
             raise ValueError("a comparison needs at least one task and one model")
-        if not 0 < margin <= 0.5:
-            raise ValueError(f"the margin must be above 0 and at most 0.5, not {margin}")
+        if not 0 < margin <= MAX_MARGIN:
+            raise ValueError(f"the margin must be above 0 and at most {MAX_MARGIN}, not {margin}")
         if reps is not None and reps < 1:
             raise ValueError(f"reps must be at least 1, not {reps}")
         keys = [(task, model) for task in sorted(tasks) for model in sorted(set(models))]
@@ -216,12 +219,13 @@ class Regression:
                 {case.task for case in self._cases.values() if set(case.pairs) - {None}}
             ),
             errors=sum(errors for errors, _ in self._errors()),
+            too_many_errors=self._has_too_many_errors(),
         )
 
     def outcome(self) -> Outcome:
         if any(scope.is_harmed() for scope in self._scopes):
             return "worse"
-        if any(errors > MOST_ERRORS * runs for errors, runs in self._errors()):
+        if self._has_too_many_errors():
             return "unclear"
         # These need every one of their tests to pass, so the tests do not share the error rate.
         loss = -PART_MARGINS * self._margin
@@ -257,6 +261,9 @@ class Regression:
         runs = Counter(run.side for run in self._results)
         errors = Counter(run.side for run, passed in self._results.items() if passed is None)
         return [(errors[side], runs[side]) for side in SIDES]
+
+    def _has_too_many_errors(self) -> bool:
+        return any(errors > MOST_ERRORS * runs for errors, runs in self._errors())
 
     def _is_hopeless(self) -> bool:
         return any(errors >= max(HOPELESS_ERRORS, runs / 2) for errors, runs in self._errors())

@@ -77,6 +77,9 @@ def why(verdict: Verdict, limit: str | None) -> str:
         return f"the score is within {100 * verdict.margin:g} points of what it was"
     if limit:
         return f"{limit}; run it again to go on from these runs"
+    if verdict.too_many_errors:
+        # Any other kind of error fails the test.
+        return "too many runs had a call denied, and so have no score; see `wordopt check`"
     return "these tasks cannot tell the two apart; add tasks, or raise --reps or --margin"
 
 

@@ -55,8 +55,7 @@ class Against:
         return self.ref is not None or not (self.model or self.binary)
 
 
-def compare(root: Path, options: Options, against: Against, margin: float) -> Tested:
-    snapshot = Snapshot.take(root)
+def compare(snapshot: Snapshot, options: Options, against: Against, margin: float) -> Tested:
     require_lock(snapshot, plugins=False)
     models = tuple(dict.fromkeys(options.models or snapshot.config.models))
     if against.model and len(models) > 1:
@@ -203,7 +202,8 @@ def _measure(sides: dict[regression.Side, Side], options: Options, result: Teste
         raise
     finally:
         ledger.unlink(run.id)
-    if pairing.limit and not may_spend:
+    result = _judged(result, pairing, new.workspace)
+    if result.stopped and not may_spend:
         connection.access.required()
         raise BadInput(
             "this test needs runs, and nothing is spent without a limit; "
@@ -211,13 +211,12 @@ def _measure(sides: dict[regression.Side, Side], options: Options, result: Teste
         )
     fresh = {cell.key for each in benches.values() for cell in each.fresh}
     spent = spent_by(run, ledger)
-    result = replace(
+    return replace(
         result,
         cells=int(spent.cells),
         reused=sum(cell.key not in fresh for cell in pairing.cells.values()),
         cost_usd=spent.usd,
     )
-    return _judged(result, pairing, new.workspace)
 
 
 def _judged(result: Tested, pairing: Pairing, workspace: Workspace) -> Tested:

@@ -37,6 +37,16 @@ _PRIVATE = re.compile(r"(^|/)\.(env|credentials|netrc|ssh|aws)|settings\.local")
 _SCRIPT_IN_DOT_CLAUDE = re.compile(r"PLUGIN_ROOT\}?\\?\"?/(\.claude/[\w.-]+)")
 
 
+def is_foreign(path: Path, root: Path) -> bool:
+    """A workspace or `evals/` inside a plugin is no part of it: they hold the answers.
+
+    Nor are its author's own `.env` and `.claude/`.
+    """
+    if path.parent == root and path.name in ("evals", ".claude", ".env"):
+        return True
+    return path.is_dir() and (path / "wordopt.yaml").is_file()
+
+
 class Reader:
     """Reads one folder, and keeps a warning for each thing that it had to leave out."""
 
@@ -46,17 +56,10 @@ class Reader:
         self.warnings: list[str] = []
 
     def plugin(self, workspace: Path | None, entry: Mapping[str, Any]) -> dict[str, File]:
-        """A workspace or `evals/` inside the plugin is no part of it: they hold the answers.
-
-        Nor are its author's own `.env` and `.claude/`, but for what the plugin says is in there.
-        """
+        """All that is not foreign, and what the plugin says is in its `.claude/`."""
 
         def foreign(path: Path) -> bool:
-            if path.parent == self.root and path.name in ("evals", ".claude", ".env"):
-                return True
-            return path.is_dir() and (
-                path.resolve() == workspace or (path / "wordopt.yaml").is_file()
-            )
+            return is_foreign(path, self.root) or (path.is_dir() and path.resolve() == workspace)
 
         files = self._tree(".", foreign)
         named: dict[str, File] = {}

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from optimizer.evidence.regression import SIDES, Regression, Run
+from optimizer.report.tested import why
 
 
 def make(count, models=("m",), **options):
@@ -66,6 +67,7 @@ def test_errors_are_not_scores_and_end_the_test_soon():
     verdict, made = drive(make(120), lambda run: True if run.side == "old" else None)
     assert (verdict.outcome, verdict.gain, verdict.broken) == ("unclear", None, ())
     assert len(made) <= 48
+    assert "no score" in why(verdict, None), "more tasks would not help"
 
 
 def test_stored_runs_of_only_the_broken_tasks_decide_nothing():

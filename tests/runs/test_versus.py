@@ -232,3 +232,11 @@ def test_another_binary_runs_the_old_side(good, tmp_path):
 )
 def test_a_bad_flag_is_named(good, flags):
     assert flags[0] in versus(good, *flags, code=2)["error"]
+
+
+def test_a_report_that_would_void_the_stored_runs_is_pointed_out(good):
+    def notes(file):
+        return " ".join(versus(good, "--against", "HEAD", "--junit", file)["notes"])
+
+    assert notes("junit.xml") == notes("plugin/evals/junit.xml") == ""
+    assert "junit.xml is inside the plugin art" in notes("plugin/junit.xml")

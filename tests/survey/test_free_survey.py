@@ -161,6 +161,7 @@ def test_a_project_is_surveyed_with_its_settings_and_a_bare_skill_beside_it(tmp_
         ((), "has no skill, command or agent"),
         (("--plugin", "absent"), "no such folder"),
         (("--html", "."), "is a folder"),
+        (("--html", "/dev/null/survey.html"), "cannot be written"),
         (("--usd", "0"), "above 0"),
         (("--models", ""), "give names such as"),
     ],
