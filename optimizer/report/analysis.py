@@ -1,27 +1,16 @@
-"""What a run's cells say beyond its verdict: the climb, and what each edit changed."""
+"""What a run's cells say beyond its verdict: which tasks moved, and counts by group."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, pairwise
 
 from optimizer.evidence import rates
 from optimizer.evidence.calls import Calls, calls_in
 from optimizer.history.archive import Story
 from optimizer.history.records import Candidate, Cell, wording_id
 from optimizer.report.plain import kind_label
-from optimizer.wording.words import sentences
 
 FLIP = 0.499
 """A half, less rounding."""
-
-
-@dataclass(frozen=True)
-class Point:
-    cells: int
-    usd: float
-    score: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -29,16 +18,6 @@ class Flips:
     fixed: list[str]
     broke: list[str]
     compared: list[str]
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A kept edit. Its sentences are given with their surfaces."""
-
-    candidate: str
-    gain: float
-    added: list[tuple[str, str]]
-    removed: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -71,31 +50,6 @@ class Analysis:
     def by_scenario(self, candidate: Candidate) -> dict[str, list[Cell]]:
         return rates.grouped(self.cells_of(candidate), lambda cell: cell.scenario)
 
-    @cached_property
-    def lineage(self) -> list[Candidate]:
-        """From the baseline to the best."""
-        line = [self.story.best]
-        while line[0].parent:
-            line.insert(0, self.story.candidate(line[0].parent))
-        return line
-
-    def climb(self) -> list[Point]:
-        """Each ancestor of the best from its first cell on, at its final score."""
-        spent = [0.0, *accumulate(cell.usd for cell in self.cells)]
-        first_cell: dict[str, int] = {}
-        for index, cell in enumerate(self.cells):
-            first_cell.setdefault(cell.wording, index)
-        points = []
-        for candidate in self.lineage:
-            standing = candidate.standing
-            start = first_cell.get(wording_id(candidate.wording))
-            if start is not None and standing.score is not None:
-                interval = (standing.low or 0.0, standing.high or 1.0)
-                points.append(Point(start, spent[start], standing.score, *interval))
-        if points:
-            points.append(replace(points[-1], cells=len(self.cells), usd=spent[-1]))
-        return points
-
     def flips(self, before: Candidate, after: Candidate) -> Flips:
         """Of the scenarios that both ran, those whose pass rate rose or fell by a half or more."""
         old_rates = rates.scenario_means(self.cells_of(before))
@@ -109,21 +63,6 @@ class Analysis:
             broke=[name for name, move in moves.items() if move <= -FLIP],
             compared=list(moves),
         )
-
-    def clauses(self) -> list[Edit]:
-        """Each kept edit, with the change in the score. Edits interact, so this is only a guide."""
-        edits = []
-        for parent, child in pairwise(self.lineage):
-            old = _sentences(parent)
-            new = _sentences(child)
-            edit = Edit(
-                candidate=child.id,
-                gain=(child.standing.score or 0.0) - (parent.standing.score or 0.0),
-                added=[sentence for sentence in new if sentence not in old],
-                removed=[sentence for sentence in old if sentence not in new],
-            )
-            edits.append(edit)
-        return sorted(edits, key=lambda edit: -edit.gain)
 
     def before_and_after(self) -> BeforeAndAfter:
         """Pass counts by polarity, model and level, and the causes of failure."""
@@ -149,10 +88,6 @@ class Analysis:
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]
-
-
-def _sentences(candidate: Candidate) -> list[tuple[str, str]]:
-    return [(name, each) for name, text in candidate.wording.items() for each in sentences(text)]
 
 
 def _passed(rate: rates.Rate | None) -> str:

@@ -9,9 +9,12 @@ from optimizer.evidence.calls import Calls
 from optimizer.files.text import write_atomically
 from optimizer.history.archive import Archive
 from optimizer.history.kinds import noted_kinds
-from optimizer.report import documents, page
+from optimizer.report import documents
+from optimizer.report.accounts import Accounts
 from optimizer.report.analysis import Analysis
 from optimizer.report.facts import RunSummary, gate_of, summarise
+from optimizer.report.page import document
+from optimizer.report.page.sources import read_sources
 from optimizer.results import INTERNAL
 from optimizer.workspace.config import read_config
 
@@ -44,10 +47,11 @@ def write_reports(
         story, archive.ledger.cells(story.run), noted_kinds(archive.ledger, story.run)
     )
     gate = gate_of(archive, story.run)
+    account = Accounts(archive).of(story, portable=True)
 
     outputs = {}
     if html:
-        outputs[html] = page.html(analysis, gate, archive.ledger)
+        outputs[html] = document.html(analysis, account, gate, archive.ledger, read_sources(root))
     note_path = _note_path(archive, story.run.id, file) if note else None
     if note_path:
         plugin = (root / read_config(root).plugin).resolve().name

@@ -1,58 +1,13 @@
-import contextlib
-import re
-import shutil
-
-import pytest
-from playwright.sync_api import sync_playwright
-
 from optimizer.checker.rules import contract_breaches
 from optimizer.evidence.grid import field
 from optimizer.history.ledger import Ledger
 from optimizer.rehearsal.server import Reply, say
 from optimizer.workspace.lock import open_locked
 from tests.support import GOOD, ROOT, SECRET, edit, git, obedient, proposer, wordopt
-
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
-HOSTILE = "=1+1\t[bold]x[/bold] </pre><script>console.error('ran')</script> ``` \x1b[31m"
+from tests.support.browser import HOSTILE
 
 
-@contextlib.contextmanager
-def opened(path, **options):
-    """Fails if the page logs anything or asks for anything."""
-    noise = []
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(**options)
-        page.on("console", lambda message: noise.append(message.text))
-        page.on("pageerror", lambda error: noise.append(str(error)))
-        page.on(
-            "request", lambda request: request.url == path.as_uri() or noise.append(request.url)
-        )
-        page.goto(path.as_uri())
-        yield page
-    assert noise == []
-
-
-@needs_chromium
-def test_the_demo_s_report_opens_a_transcript_offline_on_a_dark_phone(demo, tmp_path):
-    wordopt(demo, "report", "--html", tmp_path / "report.html")
-    with opened(
-        tmp_path / "report.html", viewport={"width": 375, "height": 700}, color_scheme="dark"
-    ) as page:
-        assert page.inner_text("body").startswith("REHEARSAL")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        page.locator("#heat button").first.click()
-        assert re.match(
-            r"user: .+\nhook \(success\): The os-vault plugin",
-            page.locator("dialog pre").first.inner_text(),
-        )
-
-
-@needs_chromium
-def test_hostile_text_stays_text_in_every_output(workspace, model, tmp_path):
+def test_hostile_text_stays_text_in_the_terminal_markdown_and_git(workspace, model, tmp_path):
     def respond(request):
         return (
             Reply([say(HOSTILE)])
@@ -91,12 +46,6 @@ def test_hostile_text_stays_text_in_every_output(workspace, model, tmp_path):
     assert "````diff" in wordopt(workspace, "report", "--markdown").out
     assert "\x1b" not in git(workspace, "log", "--format=%B", f"wordopt/{run.json['run']}")
     assert field(HOSTILE).startswith("'=1+1 [bold]")
-    wordopt(workspace, "report", "--html", tmp_path / "report.html")
-    with opened(tmp_path / "report.html") as page:
-        page.locator("#heat .baseline button").last.click()
-        assert "<script>console.error" in page.locator("dialog pre").first.inner_text()
-        assert page.locator("script").count() == 2
-        assert page.inner_text("body").count("<script>") >= 3
 
 
 def test_the_morning_s_views_answer_the_five_questions_and_hide_the_reserve(confirmed, tmp_path):

@@ -10,7 +10,7 @@ from optimizer.survey.matrix import matrices
 from optimizer.survey.overlap import overlaps
 from optimizer.survey.records import Confusion, Skill
 from optimizer.survey.terminal import view
-from tests.report.test_report import HOSTILE, needs_chromium, opened
+from tests.support.browser import HOSTILE, needs_chromium, opened
 from tests.survey.surveys import measured, share
 
 

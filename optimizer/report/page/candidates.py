@@ -1,0 +1,146 @@
+"""Each wording that was tried: what it changed, what it fixed and broke, and what became of it."""
+
+from dataclasses import dataclass
+
+from optimizer.files.text import one_line
+from optimizer.history.archive import Story
+from optimizer.history.records import USER, Candidate
+from optimizer.report.page.outcomes import Count, Move, Outcomes
+from optimizer.report.plain import counted
+from optimizer.wording.words import sentences
+
+_TRIM = "trim"
+_AUTHORS = {
+    "dspy": "A model that read the failures (dspy)",
+    "optuna": "The search over stock sentences and forms (optuna)",
+    "command": "Your proposer command",
+    _TRIM: "The last step, which tries the best wording without each added sentence",
+    USER: "You",
+}
+_PLACES = {"baseline": "Current", "racing": "Undecided", "kept": "Kept", "dropped": "Dropped"}
+_RESULTS = {
+    "confirmed": "It then beat the current wording on the held-out tasks.",
+    "inconclusive": "The held-out tasks did not confirm it.",
+    "worse": "It then did worse than the current wording on the held-out tasks.",
+}
+
+
+@dataclass(frozen=True)
+class Record:
+    """What one candidate was seen to do, against its parent."""
+
+    runs: Count | None
+    """None where a run of format 1 has lost its ledger."""
+    fixed: int
+    broke: int
+    moves: dict[str, Move]
+    """For each task that it ran. Empty with no ledger."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    candidate: Candidate
+    place: str
+    edit: str
+    record: Record
+    fate: str
+    author: str
+
+
+def tried(story: Story, outcomes: Outcomes) -> list[Tried]:
+    by_id = {candidate.id: candidate for candidate in story.candidates}
+    kept = [each for each in story.candidates if each.standing.verdict == "kept"]
+    heirs = {candidate.parent: candidate.id for candidate in kept}
+    rows = []
+    for candidate in story.candidates:
+        record = _record(candidate, outcomes)
+        fate = fate_of(candidate, record, heirs.get(candidate.parent))
+        parent = by_id[candidate.parent] if candidate.parent else None
+        row = Tried(
+            candidate=candidate,
+            place=_PLACES[candidate.standing.verdict],
+            edit=_edit(parent, candidate) if parent else "The plugin's own wording",
+            record=record,
+            fate=" ".join([fate, *_held_out_result(story, candidate)]),
+            author=_AUTHORS.get(candidate.proposer, candidate.proposer),
+        )
+        rows.append(row)
+    return rows
+
+
+def _record(candidate: Candidate, outcomes: Outcomes) -> Record:
+    by_task = outcomes.by_task(candidate)
+    if not by_task:
+        standing = candidate.standing
+        is_unknown = standing.passes is None and standing.cells > 0
+        runs = None if is_unknown else Count(standing.passes or 0, standing.cells, 0)
+        return Record(runs, standing.fixed, standing.broke, {})
+    moves = {task: outcomes.move(candidate.parent, candidate.id, task) for task in by_task}
+    each_move = list(moves.values())
+    runs = Count.of(cell for cells in by_task.values() for cell in cells)
+    return Record(runs, each_move.count("fixed"), each_move.count("broke"), moves)
+
+
+def _edit(parent: Candidate, candidate: Candidate) -> str:
+    old = [each for text in parent.wording.values() for each in sentences(text)]
+    new = [each for text in candidate.wording.values() for each in sentences(text)]
+    added = " ".join(sentence for sentence in new if sentence not in old)
+    removed = " ".join(sentence for sentence in old if sentence not in new)
+    if added:
+        return f"{'Rewrites to' if removed else 'Adds'} “{one_line(added)}”"
+    return f"Removes “{one_line(removed)}”" if removed else "Rearranges the text"
+
+
+def fate_of(candidate: Candidate, record: Record, heir: str | None) -> str:
+    """Why it was kept or dropped. `heir` is the edit of the same parent that was kept, if any.
+
+    The search stores its decision and no reason, so this gives the counts that bear on it.
+    """
+    place = candidate.standing.verdict
+    parent = candidate.parent
+    runs = record.runs
+    if place == "baseline":
+        return "This is the wording that the plugin had when the run began."
+    if runs is None:
+        return f"{_PLACES[place]}. The counts behind that are not on this machine."
+    moved = f"fixed {counted(record.fixed, 'task')} and broke {record.broke or 'none'}"
+    if place == "racing":
+        return f"The run stopped before it was kept or dropped. So far it has {moved}."
+    if place == "kept" and candidate.proposer == _TRIM:
+        return f"Kept: it is shorter than {parent}, and passed {runs.text} runs."
+    if place == "kept" and record.fixed > record.broke:
+        return f"Kept: compared with {parent}, it {moved}."
+    if place == "kept":
+        return f"Kept: the search rated it above {parent} at the time. In all its runs it {moved}."
+    return f"Dropped: {_why_dropped(candidate, record, runs, heir)}."
+
+
+def _why_dropped(candidate: Candidate, record: Record, runs: Count, heir: str | None) -> str:
+    parent = candidate.parent
+    if not runs.graded:
+        if runs.errors:
+            return "each of its runs ended in an error"
+        return "the search moved on, or ended, before it was run"
+    if candidate.proposer == _TRIM and runs.failed:
+        return f"without those words it failed {counted(runs.failed, 'run')}, so they stay"
+    if candidate.proposer == _TRIM:
+        return "the check that those words can go was not completed, so they stay"
+    fixed = f"fixed {counted(record.fixed, 'task')}" if record.fixed else "fixed no task"
+    if record.broke:
+        broke = f"broke {counted(record.broke, 'task')} that passed with {parent}"
+        return f"it {fixed}{', but' if record.fixed else ' and'} {broke}"
+    if not record.fixed:
+        return f"in {counted(runs.graded, 'run')} it fixed no task that failed with {parent}"
+    if heir:
+        return f"it {fixed}, but only one edit of {parent} can be kept, and that was {heir}"
+    return f"it {fixed}, which was too little for the search to rate it above {parent}"
+
+
+def _held_out_result(story: Story, candidate: Candidate) -> list[str]:
+    results = [each for each in story.run.state.confirmations if each.candidate == candidate.id]
+    opened = [result for result in results if result.opening]
+    if opened:
+        return [_RESULTS[opened[-1].verdict]]
+    if candidate.parent and candidate is story.best:
+        return ["It has not been tested on the held-out tasks."]
+    return []

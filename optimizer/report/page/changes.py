@@ -1,0 +1,52 @@
+"""Two wordings side by side: each text whole, with what differs marked, and where it goes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from optimizer.files.text import visible
+from optimizer.report.plain import byte_change, word_diff
+from optimizer.wording.surface import Surface, Wording
+
+_PARTS = {
+    "description": "The description in the front matter of",
+    "when_to_use": "The when_to_use field in the front matter of",
+    "body": "The text below the front matter of",
+    "claude_md": "The instructions in",
+    "mcp_instructions": "The MCP server's instructions in",
+    "mcp_description": "The MCP tool's description in",
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    part: str
+    file: str
+    """From the plugin's folder. Empty if wordopt.yaml no longer names the surface."""
+
+
+@dataclass(frozen=True)
+class Change:
+    surface: str
+    text: str
+    """The new text exactly, for the clipboard."""
+    pieces: list[tuple[str, str]]
+    size: str
+
+
+def places(wording: Wording, surfaces: Mapping[str, Surface]) -> dict[str, Place]:
+    return {name: _place(surfaces.get(name)) for name in wording}
+
+
+def _place(surface: Surface | None) -> Place:
+    if surface is None:
+        return Place("", "")
+    otherwise = "The hook's note in" if surface.kind.endswith("_note") else "The text in"
+    return Place(_PARTS.get(surface.kind, otherwise), visible(surface.file))
+
+
+def changes(old: Wording, new: Wording) -> list[Change]:
+    return [
+        Change(name, text, word_diff(old[name], text), byte_change(old[name], text))
+        for name, text in new.items()
+        if text != old[name]
+    ]

@@ -1,0 +1,180 @@
+"""Fill the page's template, and pack what its script shows on demand."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from optimizer.files.text import one_line, visible
+from optimizer.history.ledger import Ledger
+from optimizer.history.records import BASELINE, Cell
+from optimizer.report import plain
+from optimizer.report.account import Account
+from optimizer.report.analysis import Analysis
+from optimizer.report.documents import environment
+from optimizer.report.endings import GateState
+from optimizer.report.page import chart
+from optimizer.report.page.candidates import Tried, tried
+from optimizer.report.page.changes import changes, places
+from optimizer.report.page.outcomes import Count, Outcomes
+from optimizer.report.page.sources import Sources
+from optimizer.report.page.tasks import Task, filter_counts, kind_rows, task_rows
+from optimizer.report.page.transcripts import Turn, packed, turns_of
+
+_WORK = {
+    "cell": "Runs of Claude Code",
+    "proposer": "Requests for an edit",
+    "judge": "Grading by a model",
+    "critic": "Review by the critic",
+}
+_MOST_OF_A_TASK = 2000
+
+
+@dataclass
+class _Transcripts:
+    favoured: list[list[Turn]] = field(default_factory=list)
+    """The original wording's and the best's."""
+    others: list[list[Turn]] = field(default_factory=list)
+    numbers: dict[str, int] = field(default_factory=dict)
+    """By a cell's key, its place among the favoured and then the others."""
+    asked: dict[str, str] = field(default_factory=dict)
+    """By id, each task's text as it was sent."""
+
+
+def html(
+    analysis: Analysis, account: Account, gate: GateState | None, ledger: Ledger, sources: Sources
+) -> str:
+    story = analysis.story
+    result = story.run.confirmation
+    outcomes = Outcomes(analysis)
+    transcripts = _read_transcripts(analysis, ledger)
+    tasks = task_rows(analysis, outcomes, transcripts.asked, sources.run_set)
+    candidates = tried(story, outcomes)
+    where = places(story.baseline.wording, sources.surfaces)
+    data = {
+        "run": story.run.id,
+        "best": story.best.id,
+        "places": {name: asdict(place) for name, place in where.items()},
+        "tasks": [_task_data(task) for task in tasks],
+        **_candidates_data(candidates, story.best.id, outcomes, transcripts.numbers),
+    }
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            run=story.run,
+            story=story,
+            analysis=analysis,
+            gate=gate,
+            plain=plain,
+            result=result,
+            account=account,
+            edited=story.best is not story.baseline,
+            held_out=chart.held_out_panel(account.measured),
+            run_set=chart.run_set_panel(analysis),
+            changes=changes(story.baseline.wording, story.best.wording),
+            places=where,
+            tasks=tasks,
+            task_counts=filter_counts(tasks),
+            kinds=kind_rows(tasks, result.by.get("kind", {}) if result else {}),
+            candidates=candidates,
+            spend=_spend_rows(story.spend),
+            packed=packed(data, transcripts.favoured, transcripts.others),
+        )
+    )
+
+
+def _read_transcripts(analysis: Analysis, ledger: Ledger) -> _Transcripts:
+    story = analysis.story
+    favoured = {
+        cell.key for each in (story.baseline, story.best) for cell in analysis.cells_of(each)
+    }
+    found = _Transcripts()
+    for cell in sorted(analysis.cells, key=lambda cell: cell.key not in favoured):
+        if transcript := ledger.transcript(cell.key):
+            found.numbers[cell.key] = len(found.numbers)
+            found.asked.setdefault(cell.scenario, "\n\n".join(transcript.turns))
+            (found.favoured if cell.key in favoured else found.others).append(turns_of(transcript))
+    return found
+
+
+def _spend_rows(spend: Mapping[str, tuple[int, float]]) -> list[tuple[str, str, str]]:
+    dearest_first = sorted(spend.items(), key=lambda work: -work[1][1])
+    return [
+        (_WORK.get(kind, kind), f"{count:,}", f"${usd:,.2f}")
+        for kind, (count, usd) in dearest_first
+    ]
+
+
+def _task_data(task: Task) -> dict[str, str]:
+    return {
+        "id": task.id,
+        "text": visible(task.text[:_MOST_OF_A_TASK]),
+        "kind": visible(task.kind),
+        "expected": visible(task.expected),
+        "set_aside": visible(task.set_aside),
+    }
+
+
+def _candidates_data(
+    candidates: list[Tried], best: str, outcomes: Outcomes, transcripts: Mapping[str, int]
+) -> dict[str, Any]:
+    """Candidates share most of their texts, so each is stored once, as shown and as copied."""
+    wordings = {row.candidate.id: row.candidate.wording for row in candidates}
+    roles = {best: "the best wording", BASELINE: "the current wording"}
+    texts: dict[str, int] = {}
+    listed = []
+    for row in candidates:
+        candidate = row.candidate
+        edited = changes(wordings[candidate.parent or candidate.id], candidate.wording)
+        results = [
+            {"task": task, "move": row.record.moves[task], **_result_data(cells, transcripts)}
+            for task, cells in outcomes.by_task(candidate).items()
+        ]
+        entry = {
+            "id": candidate.id,
+            "parent": candidate.parent,
+            "place": row.place,
+            "role": roles.get(candidate.id, row.place.lower()),
+            "fate": row.fate,
+            "author": visible(row.author),
+            "why": visible(candidate.why),
+            "measured": _measured(row),
+            "texts": {
+                surface: texts.setdefault(text, len(texts))
+                for surface, text in candidate.wording.items()
+            },
+            "changes": [asdict(change) for change in edited],
+            "results": results,
+        }
+        listed.append(entry)
+    return {"candidates": listed, "texts": [(visible(text), text) for text in texts]}
+
+
+def _measured(row: Tried) -> str:
+    runs = row.record.runs
+    if runs is None or not (runs.graded or runs.errors):
+        return ""
+    tasks = f", on {plain.counted(len(row.record.moves), 'task')}" if row.record.moves else ""
+    errors = f" {plain.counted(runs.errors, 'more run')} ended in an error." if runs.errors else ""
+    return f"Passed {runs.passed} of {plain.counted(runs.graded, 'run')}{tasks}.{errors}"
+
+
+def _result_data(cells: list[Cell], transcripts: Mapping[str, int]) -> dict[str, Any]:
+    runs = [
+        {
+            "model": visible(cell.model),
+            "rep": cell.rep,
+            "tone": Count.of([cell]).tone,
+            "result": _result_text(cell),
+            "transcript": transcripts.get(cell.key),
+        }
+        for cell in sorted(cells, key=lambda cell: (cell.model, cell.rep))
+    ]
+    count = Count.of(cells)
+    return {"count": count.text, "tone": count.tone, "runs": runs}
+
+
+def _result_text(cell: Cell) -> str:
+    verdict = cell.verdict
+    word = {None: "Error, not counted", 0: "Failed", 1: "Passed"}[verdict.score]
+    return one_line(": ".join(filter(None, (word, verdict.cause, verdict.detail))), 300)

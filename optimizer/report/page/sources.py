@@ -1,0 +1,38 @@
+"""What today's workspace adds to a stored run. A report does without whatever cannot be read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.tree import moved, read_tree
+from optimizer.wording.surface import Surface
+from optimizer.workspace.config import read_config
+from optimizer.workspace.folders import read_scenarios
+from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.snapshot import MAX_FOLDER_FILES
+
+
+@dataclass(frozen=True)
+class Sources:
+    surfaces: dict[str, Surface]
+    run_set: dict[str, Scenario]
+    """By id. The reserve is never read."""
+
+
+def read_sources(root: Path) -> Sources:
+    return Sources(_surfaces(root), _run_set(root))
+
+
+def _surfaces(root: Path) -> dict[str, Surface]:
+    try:
+        return read_config(root).surfaces
+    except (BadInput, OSError):
+        return {}
+
+
+def _run_set(root: Path) -> dict[str, Scenario]:
+    try:
+        files = moved(read_tree(root / "scenarios", max_files=MAX_FOLDER_FILES), "scenarios")
+        return {task.id: task for task in read_scenarios(files, "scenarios").values()}
+    except (BadInput, OSError):
+        return {}

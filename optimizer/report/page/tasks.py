@@ -1,0 +1,187 @@
+"""The run-set's tasks under the original wording and the best, with the troubled ones first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from optimizer.history.confirmation import Comparison
+from optimizer.history.records import BASELINE
+from optimizer.report.analysis import Analysis
+from optimizer.report.page.outcomes import Count, Move, Outcomes
+from optimizer.workspace.scenario import Scenario
+
+_NOT_RUN = Count(0, 0, 0)
+# Each state's label and tone, in the order in which tasks are listed.
+_STATES = {
+    "Broke": "fail",
+    "Still fails": "fail",
+    "Fails": "fail",
+    "Fails sometimes": "fail",
+    "Failed, not run again": "fail",
+    "Error": "none",
+    "Partly fixed": "pass",
+    "Fixed": "pass",
+    "Passes": "plain",
+    "Passed, not run again": "plain",
+    "Not run": "none",
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    text: str
+    kind: str
+    expected: str
+    state: str
+    move: Move
+    before: Count
+    after: Count
+    latest: str
+    """Whose runs `after` counts: the best's, or else those of its nearest ancestor that ran it."""
+    failing: bool
+    cause: str
+    set_aside: str
+
+    @property
+    def tone(self) -> str:
+        return _STATES[self.state]
+
+    @property
+    def filters(self) -> list[str]:
+        """Those under which it is listed."""
+        names = ["failing"] if self.failing else []
+        if self.move != "same":
+            names.append(self.move)
+        if names or self.state == "Error":
+            names.append("notable")
+        return [*names, "all"]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    tasks: int
+    counts: Counter[str]
+    """Of its tasks, by filter."""
+    held_out: Comparison | None
+
+
+def task_rows(
+    analysis: Analysis, outcomes: Outcomes, asked: Mapping[str, str], today: Mapping[str, Scenario]
+) -> list[Task]:
+    """`asked` has the texts that transcripts hold, and `today` the workspace's tasks."""
+    polarities = {cell.scenario: cell.polarity for cell in analysis.cells}
+    tasks = []
+    for name, polarity in polarities.items():
+        scenario = today.get(name)
+        text = asked.get(name) or (scenario.text if scenario else "")
+        # A task that has been edited since says nothing of what this run expected.
+        unedited = scenario if scenario and text in (scenario.text, _as_sent(scenario)) else None
+        expected = _expected(polarity, unedited)
+        tasks.append(_measured(analysis, outcomes, name, text, expected))
+    order = list(_STATES)
+    return sorted(
+        tasks or _recorded(analysis, today),
+        key=lambda task: (order.index(task.state), task.kind, task.id),
+    )
+
+
+def _as_sent(scenario: Scenario) -> str:
+    return "\n\n".join(scenario.sent)
+
+
+def _expected(polarity: str, scenario: Scenario | None) -> str:
+    named = " or ".join(scenario.expected) if scenario else ""
+    if polarity == "positive":
+        return f"Should use {named or 'it'}"
+    return f"Should use {named} instead" if named else "Should not use it"
+
+
+def _measured(analysis: Analysis, outcomes: Outcomes, name: str, text: str, expected: str) -> Task:
+    best = analysis.story.best.id
+    latest = best if outcomes.cells(best, name) else outcomes.nearest(best, name)
+    # A task may have been met only by an edit that was dropped.
+    cells = outcomes.cells(latest, name) if latest else []
+    before = Count.of(outcomes.cells(BASELINE, name))
+    now = Count.of(cells)
+    is_stale = latest == BASELINE and best != BASELINE
+    move = outcomes.move(BASELINE, latest, name) if latest else "same"
+    causes = Counter(cell.verdict.cause for cell in cells if cell.verdict.cause)
+    return Task(
+        id=name,
+        text=text,
+        kind=analysis.kinds.get(name, ""),
+        expected=expected,
+        state=_state(before, now, move, is_stale=is_stale, is_edited=best != BASELINE),
+        move=move,
+        before=before,
+        after=_NOT_RUN if is_stale else now,
+        latest=latest or best,
+        failing=now.failed > 0,
+        cause=", ".join(cause for cause, _ in causes.most_common(2)),
+        set_aside=analysis.story.run.state.set_aside.get(name, ""),
+    )
+
+
+def _state(before: Count, now: Count, move: Move, *, is_stale: bool, is_edited: bool) -> str:
+    if not now.graded:
+        return "Error" if now.errors else "Not run"
+    if is_stale:
+        return "Failed, not run again" if now.failed else "Passed, not run again"
+    if move == "broke":
+        return "Broke"
+    if move == "fixed":
+        return "Partly fixed" if now.failed else "Fixed"
+    if not now.failed:
+        return "Passes"
+    if now.passed:
+        return "Fails sometimes"
+    return "Still fails" if is_edited and before.failed else "Fails"
+
+
+def _recorded(analysis: Analysis, today: Mapping[str, Scenario]) -> list[Task]:
+    """With no ledger, git still names the tasks that were fixed, broken or given up on."""
+    run = analysis.story.run
+    found: dict[str, tuple[str, Move]] = dict.fromkeys(run.state.set_aside, ("Still fails", "same"))
+    if run.confirmation:
+        found |= dict.fromkeys(run.confirmation.fixed, ("Fixed", "fixed"))
+        found |= dict.fromkeys(run.confirmation.broken, ("Broke", "broke"))
+    tasks = []
+    for name, (state, move) in found.items():
+        scenario = today.get(name)
+        task = Task(
+            id=name,
+            text=scenario.text if scenario else "",
+            kind=(scenario and scenario.kind) or "",
+            expected=_expected(scenario.polarity, scenario) if scenario else "",
+            state=state,
+            move=move,
+            before=_NOT_RUN,
+            after=_NOT_RUN,
+            latest=analysis.story.best.id,
+            failing=move != "fixed",
+            cause="",
+            set_aside=run.state.set_aside.get(name, ""),
+        )
+        tasks.append(task)
+    return tasks
+
+
+def filter_counts(tasks: list[Task]) -> Counter[str]:
+    return Counter(name for task in tasks for name in task.filters)
+
+
+def kind_rows(tasks: list[Task], held_out: Mapping[str, Comparison]) -> list[Kind]:
+    """The kind with the most failing tasks first."""
+    by_kind = defaultdict(list)
+    for task in tasks:
+        if task.kind:
+            by_kind[task.kind].append(task)
+    kinds = [
+        Kind(name, len(group), filter_counts(group), held_out.get(name))
+        for name, group in by_kind.items()
+    ]
+    return sorted(
+        kinds, key=lambda kind: (-kind.counts["failing"], -kind.counts["fixed"], kind.name)
+    )

@@ -1,0 +1,273 @@
+"""The HTML report, as a reader meets it in Chromium."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from filelock import FileLock
+
+from optimizer.cells.transcript import Transcript
+from optimizer.history.archive import Archive
+from optimizer.history.kinds import note_kinds
+from optimizer.history.records import wording_id
+from optimizer.rehearsal.server import say, use
+from optimizer.report.accounts import Accounts
+from optimizer.report.writing import write_reports
+from optimizer.workspace.scenario import Scenario
+from tests.support import GOOD, wordopt
+from tests.support.browser import HOSTILE, needs_chromium, tab
+from tests.support.endings import DROPPED, ENDINGS, RUN, cells_with, stored_run
+from tests.support.workspaces import DESCRIPTION
+
+pytestmark = needs_chromium
+PHONE = {"width": 390, "height": 700}
+LONG_NOTE = "Remember the art plugin. " * 100 + "This is the note's end."
+TASKS_EACH = 160
+REWRITE = f'\nSketches «pictures» & "plans".\r\n\r\n  {HOSTILE}\n'
+
+
+@pytest.fixture(scope="module")
+def page():
+    allowed = ["clipboard-read", "clipboard-write"]
+    with tab(viewport=PHONE, color_scheme="dark", permissions=allowed) as page:
+        page.set_default_timeout(15_000)
+        yield page
+
+
+def written(root):
+    path = root.parent / "report.html"
+    write_reports(root, None, path, None, note=False, markdown=False)
+    return path.as_uri()
+
+
+def visit(page, address):
+    """By way of a blank page, or a change of the fragment alone would load nothing."""
+    page.goto("about:blank")
+    page.goto(address)
+
+
+def choose(page, link):
+    page.click(f"a[href='{link}']:visible")
+    page.wait_for_selector("dialog[open]")
+    return page.inner_text("dialog")
+
+
+def copied(page, within):
+    page.click(f"{within} button[data-copy]")
+    page.wait_for_selector(f"{within} button:text('Copied')")
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def listed(page):
+    return page.locator("#tasks li:not([hidden]) code").all_inner_texts()
+
+
+def fits(page):
+    widths = "[document.documentElement, document.getElementById('sheet-body')]"
+    return page.evaluate(f"{widths}.every(box => box.scrollWidth <= box.clientWidth)")
+
+
+def conversation(task):
+    hook = {"type": "system", "subtype": "hook_response", "hook_event": "SessionStart"}
+    answer = {"type": "tool_result", "content": f"Launching {HOSTILE}"}
+    events = [
+        {**hook, "outcome": "success", "stdout": LONG_NOTE},
+        {"type": "assistant", "message": {"content": [use("Skill", skill="art:draw")]}},
+        {"type": "user", "message": {"content": [answer]}},
+        {"type": "assistant", "message": {"content": [say(f"Here it is. {HOSTILE}")]}},
+    ]
+    return Transcript((f"Request number {task}. {HOSTILE}",), events)
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """320 tasks. The best fixes s101 to s150, still fails s151 to s160, and breaks s161."""
+    root = tmp_path_factory.mktemp("large") / "my работа"
+    archive = stored_run(root, "untested")
+    ledger = archive.ledger
+    candidates = ledger.candidates(RUN)
+    candidates[2].wording["description"] = REWRITE
+    candidates[2].why = HOSTILE
+    ledger.save_candidates(RUN, candidates)
+    best = wording_id(candidates[2].wording)
+    cells = cells_with(DESCRIPTION, TASKS_EACH, 100, 0)
+    cells += [replace(cell, wording=best) for cell in cells_with(GOOD, TASKS_EACH, 150, 1)]
+    ledger.unlink(RUN)
+    ledger.save_cells(*cells)
+    ledger.link(RUN, "basis", *(cell.key for cell in cells))
+    ledger.transcript_path("any").parent.mkdir()
+    for cell in cells:
+        ledger.transcript_path(cell.key).write_text(conversation(cell.scenario).dumps())
+    tasks = [
+        Scenario(id=f"s{n}", polarity="positive", task=".", kind="maps" if n % 2 else HOSTILE)
+        for n in range(1, 2 * TASKS_EACH + 1)
+    ]
+    note_kinds(ledger, archive.latest().lock, tasks)
+    return written(root)
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_path, ending):
+    archive = stored_run(tmp_path / "night", ending)
+    story = archive.story(archive.latest())
+    with FileLock(archive.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
+        account = Accounts(archive).of(story, portable=True)
+        page.goto(written(archive.root))
+
+    assert account.ending == ending
+    first_screen = page.inner_text("#account")
+    for said in (account.headline, account.lead, account.about, account.next.advice):
+        assert said in first_screen
+    assert account.search in first_screen
+    assert copied(page, ".next") == account.next.command
+    assert ("--approve" in first_screen) == (ending == "confirmed")
+    assert fits(page)
+    if story.best.id == "c0":
+        assert page.locator("#wording button").count() == 0
+    else:
+        assert account.wording_label in page.inner_text("#wording h2")
+        assert copied(page, "#wording") == GOOD
+    if len(story.candidates) > 1:
+        detail = choose(page, "#c1")
+        why = "it fixed no task" if ending == "never_called" else "1 task, but broke 2 tasks"
+        assert why in detail
+        assert DROPPED in detail
+
+
+def test_the_chart_draws_the_measured_counts_of_both_sets(page, tmp_path):
+    page.goto(written(stored_run(tmp_path / "night", "worse").root))
+
+    def bars(panel):
+        shares = "bars => bars.map(bar => bar.offsetWidth / bar.parentElement.offsetWidth)"
+        counts = page.locator(f"{panel} td:last-child").all_inner_texts()
+        return counts, page.eval_on_selector_all(f"{panel} .track div", shares)
+
+    counts, shares = bars("#held-out")
+    assert counts == ["28 of 42", "27 of 42", "41 of 42", "27 of 42"]
+    assert shares == pytest.approx([28 / 42, 27 / 42, 41 / 42, 27 / 42], abs=0.01)
+    assert bars("#run-set")[0] == ["1 of 2", "2 of 2", "2 of 2", "2 of 2"]
+
+
+def test_the_new_text_is_copied_exactly_and_selected_without_the_old(page, large):
+    visit(page, large)
+
+    assert "skills/draw/SKILL.md" in page.inner_text("#wording .place")
+    assert copied(page, "#wording") == REWRITE
+    assert page.inner_text("#wording .old pre") == DESCRIPTION
+    selected = page.eval_on_selector(
+        "#wording .new", "side => (getSelection().selectAllChildren(side), `${getSelection()}`)"
+    )
+    assert selected.strip().startswith("Sketches «pictures»")
+    assert DESCRIPTION.split()[0] not in selected
+    lines = "marks => marks.map(mark => getComputedStyle(mark).textDecorationLine)"
+    marks = page.eval_on_selector_all("#wording pre :is(del, ins)", lines)
+    assert set(marks) == {"line-through", "underline"}
+
+    page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject() }")
+    assert copied(page, ".next").startswith("wordopt confirm")
+
+
+def test_hundreds_of_tasks_start_from_the_troubled_ones_and_can_be_filtered(page, large):
+    visit(page, large)
+    failing = {f"s{number}" for number in range(151, 162)}
+
+    assert listed(page)[0] == "s161"
+    assert set(listed(page)[:11]) == failing
+    page.click("#tasks .more")
+    assert len(listed(page)) == 61
+    page.check("#tasks [value=failing]")
+    assert set(listed(page)) == failing
+    page.click("#kinds button:text('maps')")
+    assert set(listed(page)) == {name for name in failing if int(name[1:]) % 2}
+    page.fill("#tasks [type=search]", "NUMBER s319.")
+    assert (listed(page), page.inner_text("#tasks .empty")) == ([], "None here. “All” has 1.")
+    page.check("#tasks [value=all]")
+    assert listed(page) == ["s319"]
+    box = page.locator("#tasks li:not([hidden]) code").bounding_box()
+    assert 0 < box["x"] < box["x"] + box["width"] < PHONE["width"]
+    assert fits(page)
+
+
+def test_a_transcript_says_whose_it_is_and_keeps_all_text_as_text(page, large):
+    visit(page, large)
+    shown = choose(page, "#c2/s161")
+
+    assert page.inner_text("#sheet-title").startswith("s161 with c2")
+    for fact in ("Should not use it", "Failed: unneeded action", LONG_NOTE, "Sketches «pictures»"):
+        assert fact in shown
+    assert page.locator(".turns b").all_inner_texts() == [
+        "User",
+        "Hook SessionStart",
+        "Claude calls Skill",
+        "The tool answers",
+        "Claude",
+    ]
+    assert page.inner_text(".turns").count("</pre><script>") == 3
+    assert fits(page)
+    page.click("dialog h3 a")
+    assert "</pre><script>" in page.inner_text("dialog:has(.fate) .facts")
+    assert page.locator("script").count() == 2
+
+
+def test_a_sheet_opens_at_its_top_and_closes_onto_the_page_as_it_was(page, large):
+    visit(page, large)
+    row = page.locator("#tasks a[href='#c2/s161']")
+    row.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    assert place > 0
+
+    def press_escape_two_sheets_deep():
+        page.click("dialog h3 a")
+        page.wait_for_selector(".fate")
+        assert page.evaluate("document.getElementById('sheet-body').scrollTop") == 0
+        page.keyboard.press("Escape")
+
+    for close in (page.go_back, press_escape_two_sheets_deep, lambda: page.click("#close")):
+        choose(page, "#c2/s161")
+        assert page.evaluate("document.getElementById('sheet-body').scrollTop") == 0
+        page.mouse.wheel(0, 9000)
+        page.wait_for_function("() => document.getElementById('sheet-body').scrollTop > 0")
+        assert page.evaluate("scrollY") == place
+        close()
+        page.wait_for_selector("dialog", state="hidden")
+        assert (page.url, page.evaluate("scrollY")) == (large, place)
+        assert row.evaluate("row => row === document.activeElement")
+
+    visit(page, f"{large}#c2/s161")
+    page.wait_for_selector(".turns")
+    press_escape_two_sheets_deep()
+    page.wait_for_selector("dialog", state="hidden")
+    assert page.url == large
+
+
+def test_the_keyboard_reaches_any_task_in_a_few_presses(page, large):
+    visit(page, large)
+    in_the_list = "document.activeElement.matches('#tasks .rows a')"
+    for _ in range(10):
+        page.keyboard.press("Tab")
+        if page.evaluate(in_the_list):
+            break
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    assert page.inner_text("dialog[open] h2 code") == listed(page)[1]
+    page.keyboard.press("Escape")
+    page.wait_for_selector("dialog", state="hidden")
+    page.keyboard.press("Tab")
+    assert not page.evaluate(in_the_list)
+
+
+def test_a_real_run_reads_the_same_with_its_ledger_and_without(page, confirmed):
+    page.goto(written(confirmed))
+    charted = page.inner_text("#measured")
+    assert "Draw a picture of a heron." in choose(page, "#c1/s1")
+    assert "skill: art:draw" in page.inner_text(".turns")
+
+    shutil.rmtree(confirmed / "runs")
+    assert Archive(confirmed).ledger.runs() == []
+    wordopt(confirmed, "report", "--html", confirmed / "clone.html")
+    page.goto((confirmed / "clone.html").as_uri())
+    assert page.inner_text("#measured") == charted
+    assert copied(page, "#wording") == GOOD
+    assert listed(page) == ["s1", "s2"]
+    assert "Draw a picture of a heron." in page.inner_text("#tasks")
+    assert "Kept" in choose(page, "#c1")
