@@ -1,5 +1,6 @@
 """The verbs that read the history, which work during a run too, and those that keep it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,14 +11,13 @@ from optimizer.evidence.results import other_results
 from optimizer.history.archive import Archive, Story
 from optimizer.history.records import BASELINE
 from optimizer.history.state import Phase
+from optimizer.report.account import Account
+from optimizer.report.accounts import Accounts, command, gate_of
 from optimizer.report.analysis import Analysis
 from optimizer.report.facts import (
     CandidateSummary,
     RunSummary,
     ShownTranscript,
-    command,
-    gate_of,
-    next_step,
     summarise,
     summarise_candidate,
     transcripts_named,
@@ -52,6 +52,7 @@ class Log(Result):
     rehearsal: bool
     best: str
     candidates: list[CandidateSummary]
+    account: Account = field(metadata=INTERNAL, repr=False)
     story: Story = field(metadata=INTERNAL, repr=False)
 
 
@@ -84,17 +85,16 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
     archive = Archive(root)
     if not (run or archive.ledger.runs() or archive.runs()):
         return NoRunYet(command(root, "tune --rehearse"))
-    is_busy = archive.is_running()
-    found = archive.find(run) if is_busy else archive.latest(run)
-    running = is_busy and found.stopped is None and not found.done
+    found = archive.find(run) if archive.is_running() else archive.latest(run)
     gate = gate_of(archive, found)
     story = archive.story(found)
+    account = Accounts(archive).of(story)
     return Status(
-        **vars(summarise(story, gate)),
+        **vars(summarise(story, account, gate)),
         cautions=harm_in(other_results(archive, story)),
-        running=running,
+        running=account.ending == "running",
         phase=found.state.phase,
-        next=command(root, "status" if running else next_step(found, gate)),
+        next=account.next.command,
     )
 
 
@@ -111,7 +111,8 @@ def log(workspace: PathLike = ".", *, kept: bool = False, run: str | None = None
     candidates = [summarise_candidate(candidate) for candidate in story.candidates]
     if kept:
         candidates = [each for each in candidates if each.verdict in ("baseline", "kept")]
-    return Log(story.run.id, story.run.rehearsal, story.run.best, candidates, story)
+    account = Accounts(archive).of(story)
+    return Log(story.run.id, story.run.rehearsal, story.run.best, candidates, account, story)
 
 
 @verb
@@ -183,7 +184,7 @@ def report(
 def runs(workspace: PathLike = ".") -> Runs:
     """Every run, oldest first."""
     archive = Archive(workspace_root(workspace))
-    return Runs([summarise(archive.story(run)) for run in archive.runs()])
+    return _summaries(archive, [archive.story(run) for run in archive.runs()])
 
 
 @verb
@@ -193,8 +194,13 @@ def compare(workspace: PathLike, first: str, second: str) -> Runs:
     Raises:
         CheckFailed: Their locks, back ends, models or Claude Code versions differ.
     """
-    stories = upkeep.comparable(Archive(workspace_root(workspace)), first, second)
-    return Runs([summarise(story) for story in stories])
+    archive = Archive(workspace_root(workspace))
+    return _summaries(archive, upkeep.comparable(archive, first, second))
+
+
+def _summaries(archive: Archive, stories: Sequence[Story]) -> Runs:
+    accounts = Accounts(archive)
+    return Runs([summarise(story, accounts.of(story)) for story in stories])
 
 
 @verb

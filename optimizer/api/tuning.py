@@ -8,7 +8,10 @@ from typing import Literal, TypedDict, Unpack, overload
 from optimizer.api.common import Names, PathLike, Paths, paths, verb, workspace_root
 from optimizer.api.options import options, require_count
 from optimizer.evidence.progress import Cancel, Progress
+from optimizer.history.archive import Archive
 from optimizer.history.confirmation import Comparison, Completion, Harm, Whose
+from optimizer.history.counts import Paired
+from optimizer.report.accounts import Accounts
 from optimizer.report.facts import RunSummary, summarise
 from optimizer.runs import demo as demos
 from optimizer.runs import tune as tuning
@@ -43,6 +46,7 @@ class Confirmed(RunSummary):
     whose: dict[str, Whose] = field(default_factory=dict)
     done: dict[str, Completion] = field(default_factory=dict)
     corrections: list[str] = field(default_factory=list)
+    counts: dict[str, Paired] = field(default_factory=dict)
 
 
 class TuneFlags(TypedDict, total=False):
@@ -222,7 +226,7 @@ def confirm(
 
     def work() -> Confirmed:
         story, cautions = confirm_run(root, given, candidate)
-        keys = vars(summarise(story))
+        keys = vars(summarise(story, Accounts(Archive(root)).of(story)))
         if story.run.done and story.run.confirmation:
             keys = keys | vars(story.run.confirmation)
         return Confirmed(**keys, cautions=cautions)

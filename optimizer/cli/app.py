@@ -91,10 +91,10 @@ def call(context: typer.Context, verb: Callable[..., R], **more: Any) -> R:
 
 def command(context: typer.Context, verb: str) -> str:
     """Another verb on this workspace, as it can be typed where the user stands."""
-    from optimizer.report import facts
+    from optimizer.report import accounts
     from optimizer.workspace.config import find_root
 
-    return facts.command(find_root(context.obj), verb)
+    return accounts.command(find_root(context.obj), verb)
 
 
 def emit(as_json: bool, result: "Result", view: Iterable[Any] = ()) -> None:

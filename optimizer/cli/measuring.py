@@ -1,34 +1,12 @@
 """Verbs that run cells."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from optimizer.cli import app as flags
 from optimizer.cli.app import Json, app, call, command, emit
-
-if TYPE_CHECKING:
-    from optimizer.report.facts import Promotion, RunSummary
-
-
-def _ending(
-    context: typer.Context,
-    result: "RunSummary",
-    promotion: "Promotion | None",
-    cautions: Sequence[str] = (),
-) -> Iterator[Any]:
-    from optimizer.report import gate, terminal
-    from optimizer.report.facts import next_step
-
-    yield from terminal.outcome(result.story)
-    yield from terminal.cautions(cautions)
-    yield ""
-    if promotion:
-        yield from gate.decision(promotion)
-        yield ""
-    yield f"Next: {command(context, next_step(result.story.run, result.gate))}"
 
 
 @app.command()
@@ -46,11 +24,11 @@ def demo(
     """See the whole path for free, in a copy of the os-vault workspace."""
     from optimizer.api import tuning
     from optimizer.cli.attending import attending
+    from optimizer.report import gate
 
     with attending() as terminal:
         result = tuning.demo(folder, jobs=jobs, models=models, reps=reps, **terminal)
-    context.obj = Path(result.workspace)
-    emit(as_json, result, _ending(context, result, result.promotion))
+    emit(as_json, result, gate.ending(result, result.promotion))
 
 
 @app.command()
@@ -88,6 +66,7 @@ def tune(
     """Search for better wording within your limits, then confirm it."""
     from optimizer.api import tuning
     from optimizer.cli.attending import attending
+    from optimizer.report import gate
     from optimizer.report.plain import plan_lines
     from optimizer.runs.tune import Planned
 
@@ -98,7 +77,7 @@ def tune(
         return
     with attending() as terminal:
         result: Any = call(context, tuning.tune, **terminal)
-    emit(as_json, result, _ending(context, result, result.promotion))
+    emit(as_json, result, gate.ending(result, result.promotion))
 
 
 @app.command()
@@ -122,10 +101,11 @@ def confirm(
     """Test a run's best wording on the full grid, then on the reserve."""
     from optimizer.api import tuning
     from optimizer.cli.attending import attending
+    from optimizer.report import telling
 
     with attending() as terminal:
         result = call(context, tuning.confirm, **terminal)
-    emit(as_json, result, _ending(context, result, None, result.cautions))
+    emit(as_json, result, telling.outcome(result, result.cautions))
 
 
 @app.command()

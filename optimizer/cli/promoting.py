@@ -1,11 +1,11 @@
-"""Verbs that ship a winner, and take it back."""
+"""Verbs that ship a wording, and take it back."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from optimizer.cli.app import Json, RunId, Usd, app, call, command, emit
+from optimizer.cli.app import Json, RunId, Usd, app, call, emit
 
 if TYPE_CHECKING:
     from optimizer.report.facts import Promotion
@@ -31,15 +31,12 @@ def promote(
     """Put a confirmed run through the gate. A dry run unless approved."""
     from optimizer.api import promoting
     from optimizer.cli.attending import attending
-    from optimizer.report import gate
+    from optimizer.report import gate, telling
 
     with attending(live=False) as terminal:
         result = call(context, promoting.promote, **terminal)
-    view = list(gate.promotion(result))
-    if result.decision != "discard" and not result.commit:
-        step = f"promote --approve --run {run}" if run else "promote --approve"
-        view.append(f"Next: {command(context, step)}")
-    emit(as_json, result, view)
+    assert result.account
+    emit(as_json, result, [*gate.promotion(result), "", *telling.next_step(result.account)])
 
 
 @app.command()

@@ -12,14 +12,13 @@ from optimizer.cli.app import Json, RunId, app, call, emit
 def status(context: typer.Context, run: RunId = None, as_json: Json = False) -> None:
     """Is it better, how sure, what changed, what did it cost, and what now?"""
     from optimizer.api import reviewing
-    from optimizer.report import terminal
+    from optimizer.report import telling
 
     result = call(context, reviewing.status)
     if isinstance(result, reviewing.NoRunYet):
         emit(as_json, result, [f"No run yet. Next: {result.next}"])
         return
-    view = terminal.status(result.story, result.gate, running=result.running)
-    emit(as_json, result, [*view, *terminal.cautions(result.cautions), f"Next      {result.next}"])
+    emit(as_json, result, telling.status(result, result.cautions))
 
 
 @app.command()
@@ -37,7 +36,7 @@ def log(
 
     result = call(context, reviewing.log)
     width = terminal.console().width
-    emit(as_json, result, terminal.log(result.story, kept_only=kept, width=width))
+    emit(as_json, result, terminal.log(result.story, result.account, kept_only=kept, width=width))
 
 
 @app.command()
@@ -89,7 +88,7 @@ def report(
 ) -> None:
     """The whole result: in the terminal, as HTML, as a note or as Markdown."""
     from optimizer.api import reviewing
-    from optimizer.report import terminal
+    from optimizer.report import telling
 
     result = call(context, reviewing.report)
     written = [f"Wrote {path}" for path in result.written]
@@ -99,29 +98,29 @@ def report(
             typer.echo(line, err=True)
         typer.echo(result.markdown, nl=False)
         return
-    emit(as_json, result, written or terminal.results(result.analysis))
+    emit(as_json, result, written or telling.report(result, result.analysis))
 
 
 @app.command()
 def runs(context: typer.Context, as_json: Json = False) -> None:
     """List the runs, oldest first."""
     from optimizer.api import reviewing
-    from optimizer.report import terminal
+    from optimizer.report import telling
 
     result = call(context, reviewing.runs)
-    emit(as_json, result, terminal.runs([run.story for run in result.runs]))
+    emit(as_json, result, telling.runs(result.runs))
 
 
 @app.command()
 def compare(context: typer.Context, first: str, second: str, as_json: Json = False) -> None:
     """Two runs side by side, if they were measured alike."""
     from optimizer.api import reviewing
-    from optimizer.report import terminal
+    from optimizer.report import telling, terminal
 
     result = call(context, reviewing.compare)
     one, other = (run.story for run in result.runs)
     changes = terminal.diff(one.best.wording, other.best.wording)
-    emit(as_json, result, [*terminal.runs([one, other]), "", *changes])
+    emit(as_json, result, [*telling.runs(result.runs), "", *changes])
 
 
 @app.command()

@@ -77,7 +77,7 @@ def init(
     """Make a locked workspace, for an example or for your own plugin."""
     from optimizer.api import setting_up
     from optimizer.cli.attending import attending
-    from optimizer.report import facts
+    from optimizer.report import accounts
 
     # A live view would paint over a question.
     may_ask = _may_ask(plugin)
@@ -138,7 +138,7 @@ def init(
     next_verb = "tune --rehearse" if result.scenarios else "draft"
     if result.drafted and not rehearse:
         next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"
-    view.append(f"Next: {facts.command(folder, next_verb)}")
+    view.append(f"Next: {accounts.command(folder, next_verb)}")
     emit(as_json, result, view)
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from optimizer.evidence.rates import Rate
 from optimizer.files.text import visible
 from optimizer.gates.gate import Gate
-from optimizer.report.plain import kind_label
+from optimizer.report.plain import GROUP_NAMES, kind_label
 from optimizer.report.terminal import View, banner, line, table, word
 from optimizer.runs.grid import Grid, Rescored
 from optimizer.runs.sandbox import Graded
@@ -20,26 +20,33 @@ def grid(result: Grid) -> View:
     yield from banner(result.rehearsal)
     scored = "not scored" if result.score is None else f"score {result.score:.2f}"
     yield line(
-        f"Run {result.run}: {scored}; {result.cells} cells, {result.passed} passed, "
+        f"Run {result.run}: {scored}; {result.cells} runs, {result.passed} passed, "
         f"{result.failed} failed, {result.errors} errors.",
         "bold",
     )
     totals = [groups for grouping, groups in result.rates.items() if grouping != "kind"]
-    rows = [_rate_row(*group) for groups in totals for group in groups.items()]
+    rows = [
+        _rate_row(GROUP_NAMES.get(name, name), rate)
+        for groups in totals
+        for name, rate in groups.items()
+    ]
     yield table(" ", "passed", "rate", "95% interval", rows=rows)
     if kinds := result.rates.get("kind"):
         rows = [_rate_row(kind_label(kind), rate) for kind, rate in kinds.items()]
         yield table("by kind", "passed", "rate", "95% interval", rows=rows)
     yes = result.positives
     no = result.negatives
-    yield line(f"Triggering: Claude did something on {yes.triggered} of {yes.cells} positives.")
+    who = "the stand-in" if result.rehearsal else "Claude"
+    yield line(
+        f"Triggering: {who} did something in {yes.triggered} of {yes.cells} runs where it should."
+    )
     yield line(f"Routing: {yes.routed} of those {yes.triggered} went to the right place.")
     yield line(
-        f"Positives: {yes.acted} acted, {yes.offered} offered. "
-        f"Negatives: {no.acted} acted, {no.offered} offered."
+        f"Where it should: {yes.acted} acted, {yes.offered} offered. "
+        f"Where it should not: {no.acted} acted, {no.offered} offered."
     )
     if done := result.done:
-        yield line(f"Work done: the task was finished in {done.passed} of {done.cells} cells.")
+        yield line(f"Work done: the task was finished in {done.passed} of {done.cells} runs.")
     for label, counts in (("Causes", result.causes), ("Noted", result.noted)):
         if counts:
             listed = ", ".join(f"{name} ×{count}" for name, count in counts.items())
@@ -65,7 +72,7 @@ def rescored(result: Rescored) -> View:
         yield table(*columns, rows=rows)
     yield (
         f"{len(result.changed)} verdicts changed. "
-        f"{result.stale} cells are stale, and the next grid runs them again."
+        f"{result.stale} runs are stale, and the next grid repeats them."
     )
 
 

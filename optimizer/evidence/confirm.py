@@ -32,9 +32,9 @@ from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.workspace import Workspace
 
 _REASONS = {
-    "confirmed": "the winner beat the baseline on tasks that tuning never saw",
-    "inconclusive": "the reserve cannot tell the winner from the baseline",
-    "worse": "the winner lost to the baseline on tasks that tuning never saw",
+    "confirmed": "the new wording beat the current one on tasks that tuning never saw",
+    "inconclusive": "the held-out tasks cannot tell the new wording from the current one",
+    "worse": "the new wording lost to the current one on tasks that tuning never saw",
 }
 
 
@@ -57,13 +57,13 @@ def confirm(
         corrections=corrections(workspace),
     )
     if winner.wording == baseline:
-        return replace(shut, reason="no candidate beat the baseline, so the reserve stays shut")
+        return replace(shut, reason="no edit beat the current wording, so none was tested")
     wordings = (wording_id(baseline), wording_id(winner.wording))
     name = digest(*wordings, sorted(bench.identities), reps, workspace.digests)[:20]
     opening = openings.find(name)
     # An answer from before a correction to the checker is worked out again, in the same opening.
     if opening and opening.result and opening.result.corrections == shut.corrections:
-        progress.say("This wording has met the reserve before; the stored answer stands.")
+        progress.say("This wording has met the held-out tasks before; the stored answer stands.")
         return replace(opening.result, candidate=winner.id)
 
     on_run_set = _Cells(bench, workspace.run_set, baseline, winner.wording)
@@ -78,8 +78,8 @@ def confirm(
         counts={"run_set": paired(*on_run_set.sides)},
     )
     if not grid.holds:
-        scores = f"{grid.winner:.2f} against {grid.baseline:.2f}"
-        return replace(shut, reason=f"the winner did not hold on the full grid ({scores})")
+        scores = f"{grid.winner:.0%} against {grid.baseline:.0%}"
+        return replace(shut, reason=f"the edit was no better on all tuning tasks ({scores})")
 
     if opening is None:
         opening = Opening(name, openings.count() + 1, openings.tasks)
@@ -107,8 +107,8 @@ def confirm(
 def why_shut(workspace: Workspace, opening: int) -> str | None:
     if opening > statistics.MAX_OPENINGS:
         return (
-            "the reserve is spent after three openings; "
-            "run `wordopt draft --renew`, or replace its tasks, and relock"
+            "the held-out tasks are used up after three tests; "
+            "run `wordopt draft --renew`, or replace them, and relock"
         )
     positives, negatives = count_groups(workspace.reserve)
     if statistics.can_confirm(positives, negatives, opening):
@@ -117,8 +117,8 @@ def why_shut(workspace: Workspace, opening: int) -> str | None:
     if positives + negatives < len(workspace.reserve):
         size += f" ({len(workspace.reserve)} tasks, with rewordings counted as one)"
     return (
-        f"a reserve of {size} is too small ever to confirm; "
-        "add scenarios of both polarities and relock"
+        f"a held-out set of {size} is too small ever to confirm; "
+        "add tasks to reserve/ that should and should not use the plugin, and relock"
     )
 
 
@@ -129,7 +129,7 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
     seconds = count * fmean(cell.seconds for cell in like) / bench.jobs
     if left.cells < count or left.usd < usd or left.seconds < seconds:
         raise LimitReached(
-            f"the reserve needs {count} cells, about ${usd:.2f} and {seconds / 60:.0f} min, "
+            f"the held-out test needs {count} runs, about ${usd:.2f} and {seconds / 60:.0f} min, "
             "which is more than the limit leaves"
         )
 
@@ -137,8 +137,8 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
 def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
     if sizes.power < statistics.FEEBLE_POWER:
         progress.say(
-            f"Warning: opening {sizes.opening} of {statistics.MAX_OPENINGS} is about to be spent "
-            f"on a reserve that has only {sizes.power:.0%} power to confirm a 20-point gain; "
+            f"Warning: test {sizes.opening} of {statistics.MAX_OPENINGS} is about to be spent on "
+            f"held-out tasks with only a {sizes.power:.0%} chance to confirm a 20-point gain; "
             "`wordopt draft` writes more tasks."
         )
 

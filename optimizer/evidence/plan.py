@@ -250,11 +250,11 @@ def make_plan(
 def _note(sizes: Sizes, reps: int, most_reps: int) -> str:
     if reps == most_reps:
         return ""
-    fits = f"the budget fits {reps} of {most_reps} reps"
+    fits = f"the budget fits {reps} of {most_reps} repeats"
     if reps:
         return fits
     needed = sizes.confirmation(1, budget=0)
-    return f"{fits}, so this run only searches: `wordopt confirm` needs {needed} cells or more"
+    return f"{fits}, so this run only searches: `wordopt confirm` needs {needed} runs or more"
 
 
 def require_learnable(budget: Amount, speed: Pace) -> None:
@@ -262,7 +262,7 @@ def require_learnable(budget: Amount, speed: Pace) -> None:
     if budget.cells < LEAST_SEARCH or budget.seconds <= 0 or budget.usd < 2 * speed.usd:
         raise BadInput(
             f"the limit is too small to learn anything: a search needs at least {LEAST_SEARCH} "
-            f"cells, about ${speed.of(LEAST_SEARCH).usd:.2f}; raise it (see `wordopt tune --plan`)"
+            f"runs, about ${speed.of(LEAST_SEARCH).usd:.2f}; raise it (see `wordopt tune --plan`)"
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from optimizer.history.confirmation import Harm, guard_doubts
+from optimizer.history.confirmation import Harm, guard_doubts, guarded
 from optimizer.wording.surface import Wording
 
 SHADOW = 1.0
@@ -51,7 +51,7 @@ def decide(evidence: Evidence, threshold: float) -> Decision:
     if evidence.objections:
         return Decision("discard", confidence, tuple(evidence.objections))
     if evidence.confidence < FLOOR - _EPSILON:
-        return Decision("discard", confidence, (f"the reserve's confidence is below {FLOOR:.2f}",))
+        return Decision("discard", confidence, (f"the confidence in a gain is below {FLOOR:.2f}",))
     reasons = (*evidence.cautions, *_doubts(evidence, confidence, threshold))
     if reasons:
         return Decision("preview", confidence, reasons)
@@ -61,7 +61,7 @@ def decide(evidence: Evidence, threshold: float) -> Decision:
 
 def _doubts(evidence: Evidence, confidence: float, threshold: float) -> Iterator[str]:
     if threshold >= SHADOW:
-        yield "the threshold is shadow, which is never automatic"
+        yield "automatic promotion is off"
     elif confidence + _EPSILON < threshold:
         yield f"the confidence is below the threshold of {threshold:.2f}"
     if evidence.verdict != "confirmed":
@@ -70,7 +70,7 @@ def _doubts(evidence: Evidence, confidence: float, threshold: float) -> Iterator
         yield "the critic could not run"
     yield from _harms(evidence)
     if evidence.spent:
-        yield "the reserve is spent"
+        yield "the held-out tasks are used up"
     if evidence.rehearsal:
         yield "the evidence is a rehearsal"
 
@@ -80,9 +80,9 @@ def _harms(evidence: Evidence) -> Iterator[str]:
         yield from guard_doubts(evidence.guard)
         return
     if evidence.negatives_drop > MAX_DROP + _EPSILON:
-        yield "the negatives dropped by more than 5 points"
+        yield f"it did more than 5 points worse on {guarded('negatives')}"
     if evidence.model_drop > MAX_DROP + _EPSILON:
-        yield "a model dropped by more than 5 points"
+        yield "it did more than 5 points worse on one model"
 
 
 def added_commands_and_links(

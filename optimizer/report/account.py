@@ -1,6 +1,6 @@
 """A run's story in plain words, told once for the terminal, the reports and the commit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -10,7 +10,7 @@ from optimizer.history.records import BASELINE
 from optimizer.report import counting, details
 from optimizer.report.counting import Measured
 from optimizer.report.endings import Ending, Setting, ending_of, tested_ending
-from optimizer.report.plain import REHEARSAL, cost, in_plain_words
+from optimizer.report.plain import REHEARSAL, cost, counted, in_plain_words
 from optimizer.report.steps import Step, more_money, next_step
 
 Tone = Literal["good", "bad", "warning", "neutral"]
@@ -20,10 +20,10 @@ _SHIPPED: tuple[Ending, ...] = ("held", "on_branch", "applied", "reverted", "rej
 
 # The headline, its tone, and what the run's wording is called.
 _WORDS: dict[Ending, tuple[str, Tone, str]] = {
-    "running": ("Still running", "neutral", "Best wording so far, untested"),
-    "interrupted": ("Interrupted", "warning", "Best wording so far, untested"),
-    "provider_stopped": ("Stopped by the provider", "warning", "Best wording so far, untested"),
-    "out_of_money": ("Out of money", "warning", "Best wording so far, untested"),
+    "running": ("Still running", "neutral", "Best wording so far"),
+    "interrupted": ("Interrupted", "warning", "Best wording so far"),
+    "provider_stopped": ("Stopped by the provider", "warning", "Best wording so far"),
+    "out_of_money": ("Out of money", "warning", "Best wording so far"),
     "measured": ("Measured", "neutral", "Measured wording"),
     "already_good": ("Already good", "good", "Current wording"),
     "never_called": ("Never called at all", "bad", "Wording that was tried"),
@@ -49,7 +49,8 @@ class Account:
 
     ending: Ending
     tone: Tone
-    headline: str
+    title: str
+    """Such as "Better". Only `headline` says if it was a rehearsal."""
     lead: str
     """What was measured, and what that means."""
     cautions: list[str]
@@ -74,10 +75,14 @@ class Account:
     """Such as "$4.20, 310 runs, 25 min"."""
 
     @property
+    def headline(self) -> str:
+        return f"{self.title} (in a rehearsal)." if self.rehearsal else f"{self.title}."
+
+    @property
     def about(self) -> str:
         """The plugin, models, date and cost, as one line."""
-        subject = f"{self.plugin} on {self.models}" if self.plugin else f"On {self.models}"
-        return f"{subject}, {self.date}: {self.cost}."
+        subject = f"Plugin {self.plugin}, on" if self.plugin else "On"
+        return f"{subject} {self.models}, {self.date}: {self.cost}."
 
 
 def account_of(story: Story, setting: Setting) -> Account:
@@ -86,12 +91,12 @@ def account_of(story: Story, setting: Setting) -> Account:
     tested = tested_ending(story) if ending in _SHIPPED else ending
     result = run.confirmation if run.done else None
     cautions = details.cautions(result) if result else []
-    headline, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
+    title, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
     lead = [*_findings(story, tested), _fate(ending, setting)]
     return Account(
         ending=ending,
         tone=tone,
-        headline=f"{headline} (in a rehearsal)." if run.rehearsal else f"{headline}.",
+        title=title,
         lead=" ".join(filter(None, lead)),
         cautions=cautions,
         next=next_step(story, ending, setting),
@@ -99,7 +104,7 @@ def account_of(story: Story, setting: Setting) -> Account:
         certainty=details.certainty(result) if result else "",
         details=details.lines(story, result),
         measured=counting.measured(result) if result else None,
-        wording_label=label,
+        wording_label="Current wording" if story.best.id == BASELINE else label,
         rehearsal=REHEARSAL if run.rehearsal else "",
         run=run.id,
         plugin=run.plugin or setting.plugin,
@@ -107,6 +112,14 @@ def account_of(story: Story, setting: Setting) -> Account:
         date=datetime.fromtimestamp(run.started).strftime("%Y-%m-%d"),
         cost=cost(story),
     )
+
+
+def as_of_its_result(story: Story) -> Story:
+    """The gate weighs a run's latest result, even if another test has been begun since."""
+    if story.run.done:
+        return story
+    state = replace(story.run.state, phase="done", stop=story.run.state.search_end)
+    return replace(story, run=replace(story.run, state=state))
 
 
 def _words(
@@ -145,7 +158,7 @@ def _findings(story: Story, tested: Ending) -> list[str]:
         return [_where_it_stands(story, tested), counting.best_so_far(story)]
     match tested:
         case "measured":
-            return [counting.best_so_far(story) or "One wording was run on the tuning tasks."]
+            return ["One wording was run on the tuning tasks.", counting.best_so_far(story)]
         case "never_called":
             return [counting.never_called(story)]
         case "already_good":
@@ -211,8 +224,8 @@ def _search(story: Story) -> str:
     if end is None:
         return ""
     tried = len(story.candidates) - 1
-    edits = "1 edit" if tried == 1 else f"{tried} edits"
-    return f"The search tried {edits}, and stopped because {in_plain_words(end.reason)}."
+    when = f"after {counted(tried, 'edit')}" if tried else "before any edit"
+    return f"The search stopped {when}: {in_plain_words(end.reason)}."
 
 
 def _models(story: Story) -> str:

@@ -133,7 +133,7 @@ def current_wording(story: Story) -> str:
     run = story.run
     if run.state.usage and run.state.usage.baseline.runs:
         seen = run.state.usage.baseline
-        return _uses(run, f"{counted(seen.tasks, 'task')}, with the current wording", seen)
+        return _uses(run, f"{counted(seen.tasks, 'task')} with the current wording", seen)
     if not story.baseline.standing.cells:
         return ""
     return f"The current wording {record_of(story.baseline)}."
@@ -146,7 +146,7 @@ def best_so_far(story: Story) -> str:
         return current_wording(story)
     return (
         f"In the search the best new wording, {best.id}, {record_of(best)}, and the current one "
-        f"{record_of(story.baseline)}. They met different tasks, and the search flatters its best."
+        f"{record_of(story.baseline)}. Those may be different tasks."
     )
 
 
@@ -176,7 +176,7 @@ def drops(result: Confirmation) -> list[str]:
     if found is None or not found.held_out:
         return []
     return [
-        f"it did worse on tasks that {row.label}: {row.after_text} passed, down from "
+        f"it got worse on the tasks that {row.label}: {row.after_text} passed, down from "
         f"{row.before_text}"
         for row in found.rows
         if row.after < row.before - 1e-9

@@ -13,6 +13,7 @@ from optimizer.history.confirmation import (
 )
 from optimizer.history.records import Candidate
 from optimizer.report import counting
+from optimizer.report.endings import GateState
 from optimizer.report.plain import confidence_text, counted, in_plain_words, points
 
 _NAMED_TASKS = 5
@@ -52,16 +53,21 @@ def cautions(result: Confirmation) -> list[str]:
     return [f"{doubt[0].upper()}{doubt[1:]}." for doubt in doubts]
 
 
+def gate_text(gate: GateState) -> str:
+    decision = f"{gate.decision}, applied" if gate.applied else gate.decision
+    return f"{decision} ({in_plain_words('; '.join(gate.reasons))})."
+
+
 def lines(story: Story, result: Confirmation | None) -> list[str]:
     """`result` is the one that the account is about."""
     run = story.run
-    found = result_lines(result) if result else []
+    found = _result_lines(result) if result else []
     found += [_entry_line(each, run.best) for each in story.candidates if each.entered_from]
     found += [f"Set aside {name}: {reason}." for name, reason in run.state.set_aside.items()]
     return found + [_earlier(each) for each in run.state.confirmations if each != result]
 
 
-def result_lines(result: Confirmation) -> list[str]:
+def _result_lines(result: Confirmation) -> list[str]:
     found = [*_whose_lines(result), *_done_lines(result)]
     if result.fixed or result.broken:
         fixed = _tasks(result.fixed)

@@ -1,19 +1,28 @@
 """A run as a vault note or the body of a pull request."""
 
 import re
-from datetime import datetime
+import textwrap
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from optimizer.files.text import one_line, visible
 from optimizer.report import plain
+from optimizer.report.account import Account
 from optimizer.report.analysis import Analysis
-from optimizer.report.facts import GateState, earlier_results
+from optimizer.report.details import gate_text
+from optimizer.report.endings import GateState
 
 
 def markdown_text(text: object) -> str:
     return re.sub(r"[\\`*_\[\]<>|~&$@#!]", r"\\\g<0>", one_line(str(text), 2000))
+
+
+def _code_span(text: str) -> str:
+    """Between more backticks than the text holds."""
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
+    padding = " " if "`" in text else ""
+    return f"{ticks}{padding}{one_line(text, 2000)}{padding}{ticks}"
 
 
 def _diff_block(before: str, after: str) -> str:
@@ -40,6 +49,7 @@ def environment(*packages: str) -> Environment:
     )
     made.filters |= {
         "text": markdown_text,
+        "code": _code_span,
         "visible": visible,
         "points": plain.points,
         "score": plain.score_text,
@@ -52,11 +62,15 @@ def environment(*packages: str) -> Environment:
     return made
 
 
-def _render(template: str, analysis: Analysis, gate: GateState | None, **more: Any) -> str:
+def _render(
+    template: str, analysis: Analysis, account: Account, gate: GateState | None, **more: Any
+) -> str:
     story = analysis.story
-    result = story.run.confirmation
-    lines = plain.verdict_lines(result) if result else [plain.UNCONFIRMED]
-    lines += [f"Earlier: {earlier}" for earlier in earlier_results(story.run)]
+    result = story.run.confirmation if account.measured else None
+    held_out = {}
+    if result:
+        held_out["Group"] = plain.reserve_rows(result)
+        held_out["Kind"] = plain.reserve_kind_rows(result)
     old = story.baseline.wording
     new = story.best.wording
     return (
@@ -64,26 +78,33 @@ def _render(template: str, analysis: Analysis, gate: GateState | None, **more: A
         .get_template(template)
         .render(
             run=story.run,
-            story=story,
             analysis=analysis,
-            gate=gate,
-            date=datetime.fromtimestamp(story.run.started).strftime("%Y-%m-%d"),
-            rehearsal=plain.REHEARSAL if story.run.rehearsal else "",
-            verdict=result.verdict if result else "not confirmed",
-            lines=lines,
-            reserve=plain.reserve_rows(result) if result else [],
-            reserve_kinds=plain.reserve_kind_rows(result) if result else [],
-            run_set_kinds=analysis.by_kind(),
-            cost=plain.cost(story),
+            account=account,
+            gate=f"Gate: {gate_text(gate)}" if gate else "",
+            held_out=held_out,
+            tuning_kinds=analysis.by_kind(),
             changes=[(name, old[name], new[name]) for name in new if new[name] != old[name]],
             **more,
         )
     )
 
 
-def markdown(analysis: Analysis, gate: GateState | None) -> str:
-    return _render("pull-request.md", analysis, gate)
+def markdown(analysis: Analysis, account: Account, gate: GateState | None) -> str:
+    return _render("pull-request.md", analysis, account, gate)
 
 
-def note(analysis: Analysis, gate: GateState | None, plugin: str) -> str:
-    return _render("note.md", analysis, gate, plugin=plugin)
+def note(analysis: Analysis, account: Account, gate: GateState | None, plugin: str) -> str:
+    return _render("note.md", analysis, account, gate, plugin=plugin)
+
+
+def commit_body(account: Account) -> str:
+    """Paragraphs for a commit message, wrapped as git expects."""
+    paragraphs = [
+        account.rehearsal,
+        f"{account.headline} {account.lead}",
+        *(f"Caution: {caution}" for caution in account.cautions),
+        " ".join([account.certainty, *account.details]),
+        account.about,
+    ]
+    lines = (one_line(paragraph, 2000) for paragraph in paragraphs if paragraph)
+    return "\n\n".join(textwrap.fill(line, 72, break_on_hyphens=False) for line in lines)

@@ -8,14 +8,13 @@ from optimizer.files.schema import suggestion
 from optimizer.history.archive import Story
 from optimizer.history.confirmation import Confirmation, Outcome
 from optimizer.history.ledger import Ledger
-from optimizer.history.records import BASELINE, Candidate, Cell, Place, Run
+from optimizer.history.records import Candidate, Cell, Place, Run
 from optimizer.history.state import StopKind
 from optimizer.promotion.gate import Evidence
-from optimizer.report.accounts import command as command
-from optimizer.report.accounts import gate_of as gate_of
-from optimizer.report.endings import Decided
+from optimizer.report.account import Account
+from optimizer.report.endings import Decided, Ending
 from optimizer.report.endings import GateState as GateState
-from optimizer.report.plain import cell_title, counted, points, transcript_lines
+from optimizer.report.plain import cell_title, points, transcript_lines
 from optimizer.results import INTERNAL, Result
 
 TRANSCRIPT_WIDTH = 2000
@@ -44,6 +43,8 @@ class Promotion(Result):
     notes: list[str] = field(default_factory=list)
     url: str | None = None
     """The pull request's, with `--pr`."""
+    ending: Ending | None = None
+    account: Account | None = field(default=None, metadata=INTERNAL, repr=False)
 
     @property
     def subject(self) -> dict[str, Any]:
@@ -116,6 +117,10 @@ class RunSummary(Result):
     set_aside: dict[str, str]
     """The run-set scenarios that the search gave up on, each with the reason."""
     entries: list[Entered]
+    ending: Ending
+    summary: str
+    """What happened, in a few sentences."""
+    account: Account = field(metadata=INTERNAL, repr=False)
     story: Story = field(metadata=INTERNAL, repr=False)
     gate: GateState | None = field(metadata=INTERNAL, repr=False)
 
@@ -143,7 +148,7 @@ class ShownTranscript:
     lines: list[str]
 
 
-def summarise(story: Story, gate: GateState | None = None) -> RunSummary:
+def summarise(story: Story, account: Account, gate: GateState | None = None) -> RunSummary:
     run = story.run
     result = run.confirmation
     return RunSummary(
@@ -170,6 +175,9 @@ def summarise(story: Story, gate: GateState | None = None) -> RunSummary:
         branch=f"wordopt/{run.id}",
         set_aside=run.state.set_aside,
         entries=entries_of(story),
+        ending=account.ending,
+        summary=f"{account.headline} {account.lead}",
+        account=account,
         story=story,
         gate=gate,
     )
@@ -189,24 +197,6 @@ def entries_of(story: Story) -> list[Entered]:
         for candidate in story.candidates
         if candidate.entered_from
     ]
-
-
-def entry_lines(story: Story) -> list[str]:
-    return [_entry_line(entry, story.run.best) for entry in entries_of(story)]
-
-
-def _entry_line(entry: Entered, best: str) -> str:
-    subject = f"Your {entry.file} ({entry.candidate})"
-    if not entry.cells:
-        return f"{subject} has not been run."
-    fate = {"kept": "was kept and built on", "racing": "is still being tried"}
-    outcome = "is the best" if entry.candidate == best else fate.get(entry.verdict, "was dropped")
-    if entry.passes is None:
-        return f"{subject} {outcome}."
-    return (
-        f"{subject} {outcome}: it passed {entry.passes} of {counted(entry.cells, 'run')}, "
-        f"fixed {counted(entry.fixed, 'task')} and broke {entry.broke}."
-    )
 
 
 def earlier_results(run: Run) -> list[str]:
@@ -255,18 +245,3 @@ def transcripts_named(
     known = sorted({cell.scenario for cell in cells})
     advice = suggestion(wanted, known) if known else "none of its transcripts is on this machine"
     raise BadInput(f'{candidate} has no cell "{wanted}"; {advice}')
-
-
-def next_step(run: Run, gate: GateState | None = None) -> str:
-    if not run.done:
-        verb = "confirm" if run.state.confirm_request else run.kind
-        return f"{verb} --resume"
-    if run.kind == "grid":
-        return "tune --plan"
-    if run.confirmation is None:
-        return "log" if run.best == BASELINE else "confirm"
-    if gate is None:
-        return "promote" if run.confirmation.opening else "log"
-    if gate.applied or gate.undone:
-        return "monitor"
-    return "log" if gate.decision == "discard" else "promote --approve"

@@ -1,11 +1,12 @@
 """The gate and the weekly report, for the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from optimizer.report.facts import Monitored, Promotion
+from optimizer.report import telling
+from optimizer.report.facts import Monitored, Promotion, RunSummary
 from optimizer.report.plain import confidence_text
-from optimizer.report.terminal import STYLES, View, banner, confirmation, diff, line, table
+from optimizer.report.terminal import STYLES, View, diff, line, table
 
 _WEEK_COLUMNS = (
     *("surface", "auto", "preview", "discard", "auto %"),
@@ -17,15 +18,14 @@ def decision(result: Promotion) -> View:
     evidence = result.evidence
     state = "applied" if result.commit else "a dry run"
     yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
-    reserve = confidence_text(evidence.confidence)
+    confidence = confidence_text(evidence.confidence)
     critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
-    yield line(f"Reserve {reserve}, critic {critic}, threshold {result.threshold:.2f}.")
+    yield line(f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.")
     for reason in result.reasons:
         yield line(f"- {reason}")
     for reason in result.critique:
         yield line(f"Critic: {reason}")
-    for warning in result.warnings:
-        yield line(f"Warning: {warning}.", "yellow")
+    yield from _warnings(result.warnings)
     if result.applied and result.commit:
         yield f"Committed {result.commit[:12]} on {result.branch}."
     yield from result.notes
@@ -34,13 +34,36 @@ def decision(result: Promotion) -> View:
 
 
 def promotion(result: Promotion) -> View:
-    yield from banner(result.rehearsal)
-    yield line(f"Run {result.run}, candidate {result.candidate}.")
-    yield from diff(result.before, result.after)
+    account = result.account
+    assert account
+    yield from telling.lead(account)
     yield ""
-    yield from confirmation(result.confirmation)
+    if changes := list(diff(result.before, result.after)):
+        yield line(f"{account.wording_label}, {result.candidate}:", "bold")
+        yield from changes
+        yield ""
+    yield from telling.facts(account)
     yield ""
     yield from decision(result)
+
+
+def ending(result: RunSummary, promotion: Promotion | None) -> View:
+    """What `tune` prints when it has finished."""
+    return telling.outcome(result, more=_after_tuning(promotion))
+
+
+def _after_tuning(result: Promotion | None) -> View:
+    """The gate has nothing to add to a wording that was not confirmed."""
+    if result and result.confirmation.verdict == "confirmed":
+        yield ""
+        yield from decision(result)
+    elif result:
+        yield from _warnings(result.warnings)
+
+
+def _warnings(warnings: Sequence[str]) -> View:
+    for warning in warnings:
+        yield line(f"Warning: {warning}.", "yellow")
 
 
 def week(report: Monitored) -> View:
@@ -62,8 +85,7 @@ def week(report: Monitored) -> View:
     else:
         verb = "would, with --ramp, move to"
     yield line(f"\nThe threshold {verb} {step['to']:.2f}: {step['reason']}.")
-    for warning in report.warnings:
-        yield line(f"Warning: {warning}.", "yellow")
+    yield from _warnings(report.warnings)
 
 
 def _week_row(name: str, figures: Mapping[str, Any]) -> tuple[object, ...]:

@@ -14,11 +14,17 @@ from rich.progress_bar import ProgressBar
 
 from optimizer.evidence.progress import Gauge, Progress
 from optimizer.files.text import one_line, visible
-from optimizer.history.records import Candidate, Cell
-from optimizer.report.plain import duration, score_text
+from optimizer.history.records import BASELINE, Candidate, Cell
+from optimizer.report.counting import record_of
+from optimizer.report.plain import duration, passed_text
 from optimizer.report.terminal import console, line, table
 
 PLAIN_EVERY_SECONDS = 10
+_PHASE_NAMES = {
+    "full grid, baseline": "tuning tasks, current wording",
+    "full grid, winner": "tuning tasks, new wording",
+    "reserve": "held-out tasks",
+}
 
 
 class Watcher(Progress):
@@ -47,7 +53,7 @@ class Watcher(Progress):
         self._gauge = gauge
 
     def phase(self, name: str, cells: int | None = None) -> None:
-        self._phase = name
+        self._phase = _PHASE_NAMES.get(name, name)
         self._done = 0
         self._total = cells
         self._tell()
@@ -73,8 +79,9 @@ class Watcher(Progress):
         errors = f", {self._errors} errors" if self._errors else ""
         yield f"{self._phase}: {count}{errors}"
         if self._best and self._best.standing.score is not None:
-            baseline = score_text(self._candidates[0].standing)
-            yield f"best {self._best.id} {score_text(self._best.standing)}, baseline {baseline}"
+            current = f"the current wording {record_of(self._candidates[0])}"
+            is_new = self._best.id != BASELINE
+            yield f"best {self._best.id} {record_of(self._best)}, {current}" if is_new else current
         if self._gauge:
             yield from _gauge_facts(self._gauge())
 
@@ -82,12 +89,9 @@ class Watcher(Progress):
         bar = ProgressBar(self._total, self._done, width=min(60, self.console.width))
         parts: list[RenderableType] = [Padding(bar, 0), *map(line, self._facts())]
         racing = [c for c in self._candidates if c.standing.verdict == "racing"][-6:]
-        rows = [
-            (c.id, score_text(c.standing), c.standing.cells, c.proposer, one_line(c.why, 36))
-            for c in racing
-        ]
+        rows = [(c.id, passed_text(c.standing), c.proposer, one_line(c.why, 48)) for c in racing]
         if rows:
-            parts.append(table("racing", "score", "cells", "from", "edit", rows=rows, fold=False))
+            parts.append(table("trying", "passed", "from", "edit", rows=rows, fold=False))
         return Group(*parts)
 
 

@@ -79,31 +79,36 @@ def score_text(standing: Standing) -> str:
     return f"{standing.score:.2f} [{standing.low:.2f}, {standing.high:.2f}]"
 
 
+def passed_text(standing: Standing) -> str:
+    """A run of format 1 did not count the passes."""
+    return f"{'?' if standing.passes is None else standing.passes}/{standing.cells}"
+
+
 def confidence_text(confidence: float) -> str:
     """Rounded down, so that it never reads as certainty."""
     return f"{min(int(confidence * 1000 + 1e-9), 999) / 1000:.3f}"
 
 
 def plan_lines(plan: "Plan", *, rehearsal: bool = False) -> list[str]:
-    search = f"{plan.search_cells} cells to search"
+    search = f"{plan.search_cells} runs to search"
     if plan.search_cells is None:
         search = "no limit on the search"
     confirm = "no confirmation"
     if plan.reps and plan.sequential:
         confirm = f"{plan.confirm_cells} held back to confirm, by a test that may end sooner"
     elif plan.reps:
-        confirm = f"{plan.confirm_cells} to confirm at {counted(plan.reps, 'rep')}"
+        confirm = f"{plan.confirm_cells} to confirm at {counted(plan.reps, 'repeat')}"
     dollars = "free, and about" if rehearsal else f"about ${plan.cost_usd:.2f} and"
-    source = "a guess until cells have run"
+    source = "a guess until some have run"
     if plan.priced_from:
-        source = f"priced from {plan.priced_from} cells"
+        source = f"priced from {counted(plan.priced_from, 'run')}"
     lines = [f"Plan: {search}, {confirm}; {dollars} {duration(3600 * plan.hours)} ({source})."]
     if plan.proposer_calls:
         calls = f"The search includes about {counted(plan.proposer_calls, 'call')} to the proposer"
         paid = plan.proposer_usd and not rehearsal
         lines.append(f"{calls}, for ${plan.proposer_usd:.2f}." if paid else f"{calls}.")
     lines.append(_room_line(plan))
-    power = f"This reserve has {plan.power:.0%} power to confirm a 20-point gain"
+    power = f"The held-out tasks have a {plan.power:.0%} chance to confirm a 20-point gain"
     if plan.smallest_gain is None:
         lines.append(f"{power}, and cannot reliably confirm any gain.")
     else:
@@ -115,13 +120,13 @@ def plan_lines(plan: "Plan", *, rehearsal: bool = False) -> list[str]:
 
 def _room_line(plan: "Plan") -> str:
     if plan.room is None:
-        return "The baseline has not been measured, so the room to improve on it is unknown."
+        return "The current wording has not been measured, so the room to improve is unknown."
     line = (
-        f"The baseline scores {plan.baseline_score:.2f} on {plan.baseline_tasks} run-set tasks, "
-        f"which leaves {100 * plan.room:.0f} points to gain"
+        f"The current wording scores {plan.baseline_score:.0%} on {plan.baseline_tasks} tuning "
+        f"tasks, which leaves {100 * plan.room:.0f} points to gain"
     )
     if plan.smallest_gain is not None and plan.room < plan.smallest_gain:
-        return f"{line}: less than this reserve can reliably confirm."
+        return f"{line}: less than the held-out tasks can reliably confirm."
     return f"{line}."
 
 
@@ -213,10 +218,12 @@ def _tasks(ids: list[str]) -> str:
 
 
 def reserve_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
+    """By model and by level. A grouping of one would only repeat the total."""
+    groupings = [result.by.get(grouping, {}) for grouping in ("model", "level")]
     return [
         _compared_row(name, group)
-        for grouping, groups in result.by.items()
-        if grouping != "kind"
+        for groups in groupings
+        if len(groups) > 1
         for name, group in groups.items()
     ]
 
@@ -232,7 +239,7 @@ def kind_label(kind: str) -> str:
 
 
 def _compared_row(name: str, group: Comparison) -> tuple[str, str, str, str]:
-    return name, f"{group.baseline:.2f}", f"{group.winner:.2f}", points(group.gain)
+    return name, f"{group.baseline:.0%}", f"{group.winner:.0%}", points(group.gain)
 
 
 def cost(story: Story) -> str:

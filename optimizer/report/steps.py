@@ -41,10 +41,12 @@ def next_step(story: Story, ending: Ending, setting: Setting) -> Step:
         case "provider_stopped":
             return on_run("When the provider answers again, go on from there.", _resume(run))
         case "out_of_money" if _only_the_test_is_left(story):
-            return on_run("Test the wording. This says the most it can cost.", _confirm(run))
+            return on_run(
+                "Finish the test, which first says the most that it can cost.", _confirm(run)
+            )
         case "out_of_money":
             more = f"{run.kind} --resume {_doubled_limits(run)}"
-            return on_run("Go on with a higher limit, which counts what is spent.", more.strip())
+            return on_run("Go on with a higher limit, which includes what is spent.", more.strip())
         case "measured":
             return Step("See what a search for better wording would cost.", plan)
         case "already_good":
@@ -68,7 +70,9 @@ def next_step(story: Story, ending: Ending, setting: Setting) -> Step:
         case "confirmed":
             return on_run("Read the new wording, and commit it to a branch.", "promote --approve")
         case "held":
-            return on_run("When that is put right, ask the gate again.", "promote")
+            return Step(
+                "Search again from the plugin as it is now. See what that would cost.", plan
+            )
         case "on_branch" | "applied" if run.rehearsal:
             return Step("A rehearsal is no reason to ship. See what a real run would cost.", plan)
         case "on_branch":
@@ -77,7 +81,7 @@ def next_step(story: Story, ending: Ending, setting: Setting) -> Step:
                 return Step("Review and merge the pull request.", f"gh pr view --web {gate.url}")
             return Step("Merge the branch.", f"{setting.git} merge {shlex.quote(gate.branch)}")
         case "applied":
-            advice = "Nothing is left to do. To see the week's promotions and reverts:"
+            advice = "Nothing is left to do but to watch for reverts."
             return Step(advice, f"{setting.wordopt} monitor")
         case "reverted" | "rejected":
             return Step("To try again, see what a new search would cost.", plan)

@@ -10,9 +10,9 @@ from optimizer.files.text import write_atomically
 from optimizer.history.archive import Archive
 from optimizer.history.kinds import noted_kinds
 from optimizer.report import documents
-from optimizer.report.accounts import Accounts
+from optimizer.report.accounts import Accounts, gate_of
 from optimizer.report.analysis import Analysis
-from optimizer.report.facts import RunSummary, gate_of, summarise
+from optimizer.report.facts import RunSummary, summarise
 from optimizer.report.page import document
 from optimizer.report.page.sources import read_sources
 from optimizer.results import INTERNAL
@@ -47,7 +47,8 @@ def write_reports(
         story, archive.ledger.cells(story.run), noted_kinds(archive.ledger, story.run)
     )
     gate = gate_of(archive, story.run)
-    account = Accounts(archive).of(story, portable=True)
+    accounts = Accounts(archive)
+    account = accounts.of(story, portable=True)
 
     outputs = {}
     if html:
@@ -55,8 +56,8 @@ def write_reports(
     note_path = _note_path(archive, story.run.id, file) if note else None
     if note_path:
         plugin = (root / read_config(root).plugin).resolve().name
-        outputs[note_path] = documents.note(analysis, gate, plugin)
-    body = documents.markdown(analysis, gate) if markdown else None
+        outputs[note_path] = documents.note(analysis, account, gate, plugin)
+    body = documents.markdown(analysis, account, gate) if markdown else None
     if body and file:
         outputs[file] = body
     for path, text in outputs.items():
@@ -64,7 +65,7 @@ def write_reports(
             raise BadInput(f"{path}: is a folder; name a file")
         write_atomically(path, text)
     return Report(
-        **vars(summarise(story, gate)),
+        **vars(summarise(story, accounts.of(story), gate)),
         html=str(html) if html else None,
         note=str(note_path) if note_path else None,
         markdown=body,

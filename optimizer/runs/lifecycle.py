@@ -122,7 +122,7 @@ class Lifecycle:
         if self._access.rehearsal:
             return Limits()
         most = (cells + CANARY_CELLS) * self._workspace.config.caps.usd
-        self._say(f"At most {cells} cells and ${most:.2f}, by `caps`; --usd sets a lower limit.")
+        self._say(f"At most {cells} runs and ${most:.2f}, by `caps`; --usd sets a lower limit.")
         return Limits(usd=spent_usd + most)
 
     def begin(self, run: Run, bench: Bench, state: RunState) -> None:
@@ -157,7 +157,7 @@ class Lifecycle:
             if isinstance(error, WordoptError):
                 error.data["run"] = run.id
             resume = f"wordopt {verb} --resume --run {run.id}"
-            error.add_note(f"Finished cells are saved. To go on: {resume}")
+            error.add_note(f"Finished runs are saved. To go on: {resume}")
             # A full disk must not hide the first error.
             with contextlib.suppress(OSError, sqlite3.Error, Damaged, GitFailed):
                 self._save(run)

@@ -77,7 +77,7 @@ class Night:
         bench = self._bench
         say = self._progress.say
         if run.method == METHOD and run.basis not in ("", bench.basis):
-            say("The model or Claude Code has changed, so the search goes on with new cells.")
+            say("The model or Claude Code has changed, so the search goes on with new runs.")
         self._lifecycle.begin(run, bench, run.state.searching())
         self._tell_plan()
         shut = why_shut(self._workspace, self._planner.sizes.opening)

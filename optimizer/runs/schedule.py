@@ -19,7 +19,7 @@ from optimizer.history.records import Run
 from optimizer.history.repo import GitFailed
 from optimizer.promotion.audit import Audit, promotions_of, pull_request_of, standing_promotions
 from optimizer.promotion.change import plugin_repo
-from optimizer.report.facts import gate_of
+from optimizer.report.accounts import gate_of
 from optimizer.runs import upkeep
 from optimizer.shipping.pull_request import fetch_branches
 from optimizer.workspace.workspace import Workspace

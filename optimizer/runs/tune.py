@@ -19,6 +19,7 @@ from optimizer.history.limits import Limits
 from optimizer.history.memo import Memo
 from optimizer.history.records import Candidate, Cell, Run, wording_id
 from optimizer.history.state import TuneRequest
+from optimizer.report.accounts import Accounts
 from optimizer.report.facts import Promotion, RunSummary, summarise
 from optimizer.results import INTERNAL, Result
 from optimizer.runs.lifecycle import Lifecycle
@@ -121,7 +122,8 @@ def tune(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
                 run.limits = Limits()
                 work(run)
         except WordoptError as error:
-            error.data |= summarise(archive.story(run)).as_json()
+            story = archive.story(run)
+            error.data |= summarise(story, Accounts(archive).of(story)).as_json()
             raise
 
         promotion = None
@@ -132,7 +134,9 @@ def tune(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
             except (BadInput, CheckFailed) as error:
                 # The night's result stands, whatever keeps it from landing.
                 options.progress.say(f"Warning: the gate stopped: {error}")
-    summary = summarise(archive.story(run), promotion.gate_state if promotion else None)
+    story = archive.story(run)
+    gate = promotion.gate_state if promotion else None
+    summary = summarise(story, Accounts(archive).of(story), gate)
     return Tuned(**vars(summary), promotion=promotion)
 
 
@@ -197,7 +201,7 @@ def _new_run(
         )
     if connection.access.subscription and not replace(run.limits, usd=None):
         raise BadInput(
-            "on a subscription dollars are notional; give --hours, --until or --cells too"
+            "a subscription is not billed in dollars; give --hours, --until or --cells too"
         )
     planner = _planner(workspace, archive, connection, run)
     if not run.limits:

@@ -224,17 +224,17 @@ class Race:
     def why_over(self) -> str | None:
         """Why it asks for no more edits, if it does not."""
         leader = self.board.runners[self.leader]
-        who = "the best wording" if self.leader else "the baseline"
-        counts = f"{who} passes {leader.passes.sum()} of {leader.cells.sum()} cells"
+        who = "the best wording" if self.leader else "the current wording"
+        counts = f"{who} passes {leader.passes.sum()} of {leader.cells.sum()} runs"
         if self._has_no_room:
-            return f"{counts}, so the run-set leaves no room to improve"
+            return f"{counts}, so the tuning tasks leave no room to improve"
         if self._is_on_plateau:
             return f"the last {self._plateau} edits brought no gain"
         if self.failures():
             return None
         if self._given_up().any():
-            return f"{counts}, and edits have stopped mending the rest"
-        return f"{counts}, and no failure repeats, so the run-set leaves no room to improve"
+            return f"{counts}, and no edit has fixed the rest"
+        return f"{counts}, and no failure repeats, so the tuning tasks leave no room to improve"
 
     def best(self) -> int:
         return self._guide.best() if self._final is None else self._final

@@ -7,7 +7,7 @@ from optimizer.evidence.openings import Openings
 from optimizer.evidence.results import other_results
 from optimizer.evidence.searched import Searched
 from optimizer.history.archive import Archive, Story
-from optimizer.history.confirmation import Confirmation, done_doubts, own_task_doubts
+from optimizer.history.confirmation import Confirmation, done_doubts, guarded, own_task_doubts
 from optimizer.promotion.gate import MAX_DROP
 from optimizer.workspace.workspace import Workspace
 
@@ -33,7 +33,7 @@ def cautions_from_history(
     if problem := Searched(archive.record, archive.ledger).problem(workspace):
         yield problem
     if _undercounted(result, openings):
-        yield f"another clone had opened the reserve, so this was not its opening {result.opening}"
+        yield f"another clone had used the held-out tasks, so this was not test {result.opening}"
 
 
 def harm_in(others: Sequence[Confirmation]) -> list[str]:
@@ -51,18 +51,18 @@ def _harm(result: Confirmation) -> str | None:
     if result.verdict == "worse":
         return "the verdict was worse"
     if result.grid and result.grid["winner"] < result.grid["baseline"]:
-        return "it lost to the baseline on the full grid"
+        return "it lost to the current wording on the tuning tasks"
     if any(tasks.state == "harmed" for tasks in result.whose.values()):
         return "your own tasks got worse"
     if doubts := done_doubts(result.done):
         return doubts[0]
     if result.guard:
-        harmed = [name for name, state in result.guard.items() if state == "harmed"]
-        return f"the score on {', '.join(harmed)} dropped" if harmed else None
+        harmed = [guarded(name) for name, state in result.guard.items() if state == "harmed"]
+        return f"it did worse on {', '.join(harmed)}" if harmed else None
     if round(result.model_drop, 9) > MAX_DROP:
-        return f"a model dropped {100 * result.model_drop:.0f} points"
+        return f"it did {100 * result.model_drop:.0f} points worse on one model"
     if round(result.negatives_drop, 9) > MAX_DROP:
-        return f"the negatives dropped {100 * result.negatives_drop:.0f} points"
+        return f"it did {100 * result.negatives_drop:.0f} points worse on {guarded('negatives')}"
     return None
 
 

@@ -25,8 +25,11 @@ from optimizer.promotion.change import plugin_repo, prepare
 from optimizer.promotion.critic import CRITIC, RUBRIC, Critique, criticise
 from optimizer.promotion.landing import enabled, land
 from optimizer.promotion.thresholds import read_thresholds
+from optimizer.report.account import Account, account_of, as_of_its_result
+from optimizer.report.accounts import Accounts
+from optimizer.report.documents import commit_body
+from optimizer.report.endings import Setting
 from optimizer.report.facts import Promotion
-from optimizer.report.plain import REHEARSAL, verdict_lines
 from optimizer.shipping import pull_request
 from optimizer.shipping.cautions import cautions_from_history
 from optimizer.wording.costs import running_costs
@@ -74,11 +77,12 @@ def promote(
     limits = run.limits if within_run else on_top_of(spent_by(run, archive.ledger), for_critic)
     with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
         promotion = weigh(workspace, archive, connection, run, limits)
-        if dry:
-            return promotion
-        if pr:
-            return _propose(workspace, archive, connection.binary, promotion)
-        return apply(workspace, archive, connection.binary, promotion, approve=approve)
+        if pr and not dry:
+            promotion = _propose(workspace, archive, connection.binary, promotion)
+        elif not dry:
+            promotion = apply(workspace, archive, connection.binary, promotion, approve=approve)
+    account = Accounts(archive).of(as_of_its_result(archive.story(run)))
+    return replace(promotion, ending=account.ending, account=account)
 
 
 def _propose(
@@ -156,7 +160,7 @@ def _evidence(
     if added := gate.added_commands_and_links(old, new, skill_names):
         cautions.append(f"it adds a command or link: {one_line(', '.join(added))}")
     if result.lock != workspace.digests:
-        cautions.append("the instrument was relocked after confirmation")
+        cautions.append("the tasks or checks were relocked after confirmation")
     elif result.corrections != corrections(workspace):
         cautions.append("the checker was corrected after confirmation; run `wordopt confirm`")
     cautions += own_task_doubts(result.whose)
@@ -178,11 +182,11 @@ def _evidence(
 
 def _objection(workspace: Workspace, old: Wording, new: Wording) -> str | None:
     if new == old:
-        return "no candidate beat the baseline"
+        return "no edit beat the current wording"
     if workspace.baseline == new:
         return "the plugin has this wording already"
     if workspace.baseline != old:
-        return "the plugin's wording is no longer the baseline that this winner beat; tune again"
+        return "the plugin's wording has changed since this edit was tested; tune again"
     problem = lint(new, workspace.plugin, [scenario.text for scenario in workspace.run_set])
     return f"the lint fails: {problem}" if problem else None
 
@@ -242,7 +246,9 @@ def apply(
     old = {name: promotion.before[name] for name in promotion.surfaces}
     new = {name: promotion.after[name] for name in promotion.surfaces}
     by = "approved" if approve else "auto"
-    change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, by))
+    story = as_of_its_result(archive.story(archive.find(promotion.run)))
+    account = account_of(story, Setting(plugin=plugin.name))
+    change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, account, by))
     promoted = Workspace(replace(workspace.snapshot, plugin=change.plugin))
     problem = next(undelivered_surfaces(promoted, binary, promoted.baseline), None)
     if problem:
@@ -267,14 +273,11 @@ def apply(
     return replace(promotion, applied=True, commit=landed.commit, branch=landed.branch, notes=notes)
 
 
-def _commit_message(promotion: Promotion, by: str) -> str:
+def _commit_message(promotion: Promotion, account: Account, by: str) -> str:
     subject = one_line(f"Reword {', '.join(promotion.surfaces)}", 72)
-    body = verdict_lines(promotion.confirmation)
-    if promotion.rehearsal:
-        body.insert(0, REHEARSAL)
     trailers = [
         f"Run: {promotion.run}",
         f"Candidate: {promotion.candidate}",
         f"Decision: {promotion.decision}, {by}",
     ]
-    return "\n".join([subject, "", *body, "", *trailers, ""])
+    return "\n".join([subject, "", commit_body(account), "", *trailers, ""])
