@@ -1,7 +1,6 @@
 """The workspace with its plugin as it was at a git ref, and today's tasks and checker."""
 
 import contextlib
-import difflib
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -13,15 +12,13 @@ from optimizer.files.text import one_line
 from optimizer.history.checkout import Checkout, find_commit
 from optimizer.history.repo import Repo
 from optimizer.report.plain import counted
+from optimizer.runs.renames import later_names
 from optimizer.wording.layout import layout_of
 from optimizer.wording.plugin import Plugin
 from optimizer.wording.surface import Surface
 from optimizer.workspace.config import CONFIG, Config
 from optimizer.workspace.lock import changes_since, in_brief, locked_files
 from optimizer.workspace.snapshot import LOCK, Snapshot
-
-_ALIKE = 0.5
-"""As in git, a file that keeps this share of its words was renamed."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +115,7 @@ class _Reader:
         snapshot = replace(
             now,
             config=now.config.model_copy(update={"surfaces": then.surfaces}),
-            plugin=replace(plugin, later_names=_later_names(plugin, now.plugin)),
+            plugin=replace(plugin, later_names=later_names(plugin, now.plugin)),
             rivals=tuple(self._rivals()),
         )
         for name in lost_surfaces(plugin):
@@ -209,45 +206,3 @@ class _Reader:
                 f"Git does not track {counted(len(names), 'file')} of {now.name}, such as "
                 f"{names[0]}, so both sides have them as they are now."
             )
-
-
-def _later_names(then: Plugin, now: Plugin) -> dict[str, str]:
-    """Today's rules use today's names. Without these, any rename would come out as `better`."""
-    skills = _same_as_before(then.skills, now.skills, then, now)
-    names = {name: skills[skill] for name, skill in now.skill_names.items() if skill in skills}
-    for agent, before in _same_as_before(then.agents, now.agents, then, now).items():
-        names |= {agent: before, now.call_name(agent): before}
-    return names
-
-
-def _same_as_before(
-    before: Mapping[str, str], after: Mapping[str, str], then: Plugin, now: Plugin
-) -> dict[str, str]:
-    """For each of today's skills or agents that was there before, the name that it had."""
-    names = {name: name for name in after if name in before}
-    moved = {
-        (then.surfaces[name].file, surface.file)
-        for name, surface in now.surfaces.items()
-        if name in then.surfaces
-    }
-
-    def likeness(old: str, new: str) -> float:
-        if (before[old], after[new]) in moved:
-            return 1.0
-        words = _own_words(then.text(before[old])), _own_words(now.text(after[new]))
-        return difflib.SequenceMatcher(None, *words).ratio()
-
-    pairs = [
-        (likeness(old, new), old, new)
-        for old in before.keys() - after.keys()
-        for new in after.keys() - before.keys()
-    ]
-    for alike, old, new in sorted(pairs, reverse=True):
-        if alike >= _ALIKE and new not in names and old not in names.values():
-            names[new] = old
-    return names
-
-
-def _own_words(text: str) -> list[str]:
-    """Without the frontmatter's fences and keys, which any two files share."""
-    return [word for word in text.split() if word != "---" and not word.endswith(":")]
