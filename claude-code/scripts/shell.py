@@ -35,6 +35,8 @@ def simple_commands(command: str) -> Iterator[list[str]]:
     """The words between operators, and those of any `sh -c` among them."""
     words: list[str] = []
     for word in [*words_of(command), ";"]:
+        if word == "<":  # The file after it is read, as if it were an argument.
+            continue
         if not word or word.strip(_OPERATORS):
             words.append(word)
         elif words:

@@ -96,6 +96,7 @@ def test_a_limit_is_used_up_and_a_later_one_replaces_it(allowance):
         (f"python3 {SCRIPTS}/start.py limit.json KEY wordopt tune --usd 1", "user is asked"),
         ("cd ws && head -3 res*/*.yaml", "held-out"),
         ("git show HEAD:ws/reserve/a.yaml", "held-out"),
+        ("head -3 < ws/reserve/a.yaml", "held-out"),
         ("grep -rn picture", "held-out"),
         ("grep -r --exclude-dir=reserve picture ws", "held-out"),
         ("rg picture ws", "held-out"),
