@@ -7,7 +7,7 @@ from optimizer.evidence import rates
 from optimizer.evidence.calls import Calls, calls_in
 from optimizer.history.archive import Story
 from optimizer.history.records import Candidate, Cell, wording_id
-from optimizer.report.plain import kind_label
+from optimizer.report.plain import GROUP_NAMES, kind_label
 
 FLIP = 0.499
 """A half, less rounding."""
@@ -71,9 +71,8 @@ class Analysis:
         passes = []
         for by, old_groups in old.rates.items():
             for name in sorted({*old_groups, *new.rates[by]}):
-                passes.append(
-                    (name, _passed(old_groups.get(name)), _passed(new.rates[by].get(name)))
-                )
+                counts = (_passed(old_groups.get(name)), _passed(new.rates[by].get(name)))
+                passes.append((_group_label(name), *counts))
         if old.done or new.done:
             passes.append(("work done", _passed(old.done), _passed(new.done)))
         causes = [
@@ -88,6 +87,12 @@ class Analysis:
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]
+
+
+def _group_label(name: str) -> str:
+    """`name` is a polarity, after a model or a level if it has one."""
+    *group, polarity = name.rsplit(" ", 1)
+    return ", ".join([*group, GROUP_NAMES[polarity]])
 
 
 def _passed(rate: rates.Rate | None) -> str:

@@ -1,5 +1,6 @@
 """The HTML report, as a reader meets it in Chromium."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -46,16 +47,29 @@ def visit(page, address):
     page.goto(address)
 
 
+def press(page, selector, then):
+    """Clicks, waits for the page to change, and evaluates `then`.
+
+    One round trip, since Playwright's own clicks cost too much to repeat for every ending.
+    """
+    script = f"""selector => new Promise(done => {{
+        const changes = {{subtree: true, childList: true}};
+        new MutationObserver(done).observe(document.body, changes);
+        document.querySelector(selector).click();
+    }}).then(() => {then})"""
+    return page.evaluate(script, selector)
+
+
 def choose(page, link):
-    page.click(f"a[href='{link}']:visible")
-    page.wait_for_selector("dialog[open]")
-    return page.inner_text("dialog")
+    return press(page, f"main a[href='{link}']", "document.querySelector('dialog[open]').innerText")
 
 
 def copied(page, within):
-    page.click(f"{within} button[data-copy]")
-    page.wait_for_selector(f"{within} button:text('Copied')")
-    return page.evaluate("navigator.clipboard.readText()")
+    return press(page, f"{within} button[data-copy]", "navigator.clipboard.readText()")
+
+
+def text(page, selector):
+    return page.evaluate("selector => document.querySelector(selector).innerText", selector)
 
 
 def listed(page):
@@ -115,7 +129,7 @@ def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_p
         page.goto(written(archive.root))
 
     assert account.ending == ending
-    first_screen = page.inner_text("#account")
+    first_screen = text(page, "#account")
     for said in (account.headline, account.lead, account.about, account.next.advice):
         assert said in first_screen
     assert account.search in first_screen
@@ -123,9 +137,9 @@ def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_p
     assert ("--approve" in first_screen) == (ending == "confirmed")
     assert fits(page)
     if story.best.id == "c0":
-        assert page.locator("#wording button").count() == 0
+        assert "Copy" not in text(page, "#wording")
     else:
-        assert account.wording_label in page.inner_text("#wording h2")
+        assert account.wording_label in text(page, "#wording h2")
         assert copied(page, "#wording") == GOOD
     if len(story.candidates) > 1:
         detail = choose(page, "#c1")
@@ -139,7 +153,7 @@ def test_the_chart_draws_the_measured_counts_of_both_sets(page, tmp_path):
 
     def bars(panel):
         shares = "bars => bars.map(bar => bar.offsetWidth / bar.parentElement.offsetWidth)"
-        counts = page.locator(f"{panel} td:last-child").all_inner_texts()
+        counts = re.findall(r"(\d+ of \d+) passed", text(page, panel))
         return counts, page.eval_on_selector_all(f"{panel} .track div", shares)
 
     counts, shares = bars("#held-out")
@@ -151,9 +165,9 @@ def test_the_chart_draws_the_measured_counts_of_both_sets(page, tmp_path):
 def test_the_new_text_is_copied_exactly_and_selected_without_the_old(page, large):
     visit(page, large)
 
-    assert "skills/draw/SKILL.md" in page.inner_text("#wording .place")
+    assert "skills/draw/SKILL.md" in text(page, "#wording .place")
     assert copied(page, "#wording") == REWRITE
-    assert page.inner_text("#wording .old pre") == DESCRIPTION
+    assert text(page, "#wording .old pre") == DESCRIPTION
     selected = page.eval_on_selector(
         "#wording .new", "side => (getSelection().selectAllChildren(side), `${getSelection()}`)"
     )
@@ -164,7 +178,9 @@ def test_the_new_text_is_copied_exactly_and_selected_without_the_old(page, large
     assert set(marks) == {"line-through", "underline"}
 
     page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject() }")
-    assert copied(page, ".next").startswith("wordopt confirm")
+    page.click(".next button")
+    page.wait_for_selector(".next button:text('Copied')")
+    assert page.evaluate("navigator.clipboard.readText()").startswith("wordopt confirm")
 
 
 def test_hundreds_of_tasks_start_from_the_troubled_ones_and_can_be_filtered(page, large):
@@ -180,7 +196,7 @@ def test_hundreds_of_tasks_start_from_the_troubled_ones_and_can_be_filtered(page
     page.click("#kinds button:text('maps')")
     assert set(listed(page)) == {name for name in failing if int(name[1:]) % 2}
     page.fill("#tasks [type=search]", "NUMBER s319.")
-    assert (listed(page), page.inner_text("#tasks .empty")) == ([], "None here. “All” has 1.")
+    assert (listed(page), text(page, "#tasks .empty")) == ([], "None here. “All” has 1.")
     page.check("#tasks [value=all]")
     assert listed(page) == ["s319"]
     box = page.locator("#tasks li:not([hidden]) code").bounding_box()
@@ -192,8 +208,13 @@ def test_a_transcript_says_whose_it_is_and_keeps_all_text_as_text(page, large):
     visit(page, large)
     shown = choose(page, "#c2/s161")
 
-    assert page.inner_text("#sheet-title").startswith("s161 with c2")
-    for fact in ("Should not use it", "Failed: unneeded action", LONG_NOTE, "Sketches «pictures»"):
+    assert text(page, "#sheet-title").startswith("s161 with c2")
+    for fact in (
+        "Should not use the skill",
+        "Failed: unneeded action",
+        LONG_NOTE,
+        "Sketches «pictures»",
+    ):
         assert fact in shown
     assert page.locator(".turns b").all_inner_texts() == [
         "User",
@@ -202,7 +223,7 @@ def test_a_transcript_says_whose_it_is_and_keeps_all_text_as_text(page, large):
         "The tool answers",
         "Claude",
     ]
-    assert page.inner_text(".turns").count("</pre><script>") == 3
+    assert text(page, ".turns").count("</pre><script>") == 3
     assert fits(page)
     page.click("dialog h3 a")
     assert "</pre><script>" in page.inner_text("dialog:has(.fate) .facts")
@@ -223,7 +244,8 @@ def test_a_sheet_opens_at_its_top_and_closes_onto_the_page_as_it_was(page, large
         page.keyboard.press("Escape")
 
     for close in (page.go_back, press_escape_two_sheets_deep, lambda: page.click("#close")):
-        choose(page, "#c2/s161")
+        row.click()
+        page.wait_for_selector("dialog[open]")
         assert page.evaluate("document.getElementById('sheet-body').scrollTop") == 0
         page.mouse.wheel(0, 9000)
         page.wait_for_function("() => document.getElementById('sheet-body').scrollTop > 0")
@@ -258,16 +280,16 @@ def test_the_keyboard_reaches_any_task_in_a_few_presses(page, large):
 
 def test_a_real_run_reads_the_same_with_its_ledger_and_without(page, confirmed):
     page.goto(written(confirmed))
-    charted = page.inner_text("#measured")
+    charted = text(page, "#measured")
     assert "Draw a picture of a heron." in choose(page, "#c1/s1")
-    assert "skill: art:draw" in page.inner_text(".turns")
+    assert "skill: art:draw" in text(page, ".turns")
 
     shutil.rmtree(confirmed / "runs")
     assert Archive(confirmed).ledger.runs() == []
     wordopt(confirmed, "report", "--html", confirmed / "clone.html")
     page.goto((confirmed / "clone.html").as_uri())
-    assert page.inner_text("#measured") == charted
+    assert text(page, "#measured") == charted
     assert copied(page, "#wording") == GOOD
     assert listed(page) == ["s1", "s2"]
-    assert "Draw a picture of a heron." in page.inner_text("#tasks")
+    assert "Draw a picture of a heron." in text(page, "#tasks")
     assert "Kept" in choose(page, "#c1")

@@ -17,11 +17,11 @@ _AUTHORS = {
     _TRIM: "The last step, which tries the best wording without each added sentence",
     USER: "You",
 }
-_PLACES = {"baseline": "Current", "racing": "Undecided", "kept": "Kept", "dropped": "Dropped"}
+_PLACES = {"baseline": "Original", "racing": "Undecided", "kept": "Kept", "dropped": "Dropped"}
 _RESULTS = {
-    "confirmed": "It then beat the current wording on the held-out tasks.",
-    "inconclusive": "The held-out tasks did not confirm it.",
-    "worse": "It then did worse than the current wording on the held-out tasks.",
+    "confirmed": ("Confirmed", "It then beat the original on the held-out tasks."),
+    "inconclusive": ("Unproven", "The held-out tasks did not confirm it."),
+    "worse": ("Refused", "It then did worse than the original on the held-out tasks."),
 }
 
 
@@ -41,6 +41,7 @@ class Record:
 class Tried:
     candidate: Candidate
     place: str
+    """The result of its test if it had one, or else its place in the search."""
     edit: str
     record: Record
     fate: str
@@ -56,12 +57,13 @@ def tried(story: Story, outcomes: Outcomes) -> list[Tried]:
         record = _record(candidate, outcomes)
         fate = fate_of(candidate, record, heirs.get(candidate.parent))
         parent = by_id[candidate.parent] if candidate.parent else None
+        tested, sequel = _test_result(story, candidate)
         row = Tried(
             candidate=candidate,
-            place=_PLACES[candidate.standing.verdict],
+            place=tested or _PLACES[candidate.standing.verdict],
             edit=_edit(parent, candidate) if parent else "The plugin's own wording",
             record=record,
-            fate=" ".join([fate, *_held_out_result(story, candidate)]),
+            fate=f"{fate} {sequel}".strip(),
             author=_AUTHORS.get(candidate.proposer, candidate.proposer),
         )
         rows.append(row)
@@ -136,11 +138,14 @@ def _why_dropped(candidate: Candidate, record: Record, runs: Count, heir: str | 
     return f"it {fixed}, which was too little for the search to rate it above {parent}"
 
 
-def _held_out_result(story: Story, candidate: Candidate) -> list[str]:
+def _test_result(story: Story, candidate: Candidate) -> tuple[str, str]:
+    """As a word and as a sentence, each empty if there is nothing to say."""
     results = [each for each in story.run.state.confirmations if each.candidate == candidate.id]
     opened = [result for result in results if result.opening]
     if opened:
-        return [_RESULTS[opened[-1].verdict]]
+        return _RESULTS[opened[-1].verdict]
+    if any(each.grid and each.grid["winner"] <= each.grid["baseline"] for each in results):
+        return "Refused", "On all the tuning tasks it then did no better than the original."
     if candidate.parent and candidate is story.best:
-        return ["It has not been tested on the held-out tasks."]
-    return []
+        return "", "It has not been tested on the held-out tasks."
+    return "", ""

@@ -29,7 +29,8 @@ class Change:
     surface: str
     text: str
     """The new text exactly, for the clipboard."""
-    pieces: list[tuple[str, str]]
+    pieces: list[tuple[str, str, str]]
+    """Each is `=`, `-` or `+`, then the white space before it, and then its words."""
     size: str
 
 
@@ -44,9 +45,20 @@ def _place(surface: Surface | None) -> Place:
     return Place(_PARTS.get(surface.kind, otherwise), visible(surface.file))
 
 
+def shown(text: str) -> str:
+    return visible(text.replace("\r\n", "\n"))
+
+
+def _pieces(old: str, new: str) -> list[tuple[str, str, str]]:
+    return [
+        (mark, piece.removesuffix(piece.lstrip()), piece.lstrip())
+        for mark, piece in word_diff(shown(old), shown(new))
+    ]
+
+
 def changes(old: Wording, new: Wording) -> list[Change]:
     return [
-        Change(name, text, word_diff(old[name], text), byte_change(old[name], text))
+        Change(name, text, _pieces(old[name], text), byte_change(old[name], text))
         for name, text in new.items()
         if text != old[name]
     ]

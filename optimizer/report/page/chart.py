@@ -8,7 +8,7 @@ from optimizer.report.analysis import Analysis
 from optimizer.report.counting import Measured, Row
 from optimizer.report.plain import GROUP_NAMES, counted
 
-_FLATTERS = "The wording was fitted to these, so they flatter it."
+_FLATTERS = "The edit was fitted to these, so they flatter it."
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Panel:
 def held_out_panel(measured: Measured | None) -> Panel:
     if measured is None or not measured.held_out:
         return Panel("Not run. Only these can show that a new wording is better.", [])
-    return Panel("Runs passed. The search never saw these, so they decide.", measured.rows)
+    return Panel("The search never saw these, so they decide.", measured.rows)
 
 
 def run_set_panel(analysis: Analysis) -> Panel:
@@ -31,13 +31,13 @@ def run_set_panel(analysis: Analysis) -> Panel:
     if result:
         pair = result.counts.get("run_set", pair)
     if rows := _rows(pair):
-        note = f"Runs passed, on {counted(pair.after.tasks, 'task')}."
+        note = f"Runs of {counted(pair.after.tasks, 'task')}."
         return Panel(note if story.best is story.baseline else f"{note} {_FLATTERS}", rows)
     if result and result.grid:
         old = result.grid["baseline"]
         new = result.grid["winner"]
         row = Row("all tasks", old, new, f"{old:.0%}", f"{new:.0%}")
-        return Panel(f"Runs passed. {_FLATTERS}", [row])
+        return Panel(_FLATTERS, [row])
     if analysis.cells:
         return Panel("Too little has been run to compare.", [])
     return Panel("This machine has none of their runs.", [])

@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cache, partial
 from typing import Any
+
+from jinja2 import Template
 
 from optimizer.files.text import one_line, visible
 from optimizer.history.ledger import Ledger
@@ -14,12 +17,15 @@ from optimizer.report.documents import environment
 from optimizer.report.endings import GateState
 from optimizer.report.page import chart
 from optimizer.report.page.candidates import Tried, tried
-from optimizer.report.page.changes import changes, places
+from optimizer.report.page.changes import changes, places, shown
 from optimizer.report.page.outcomes import Count, Outcomes
 from optimizer.report.page.sources import Sources
 from optimizer.report.page.tasks import Task, filter_counts, kind_rows, task_rows
-from optimizer.report.page.transcripts import Turn, packed, turns_of
+from optimizer.report.page.transcripts import Conversation, packed, turns_of
 
+MAX_BYTES = 9_000_000
+_FAVOUR = 4
+"""How much more room the transcripts of the original and of the best wording get."""
 _WORK = {
     "cell": "Runs of Claude Code",
     "proposer": "Requests for an edit",
@@ -31,11 +37,9 @@ _MOST_OF_A_TASK = 2000
 
 @dataclass
 class _Transcripts:
-    favoured: list[list[Turn]] = field(default_factory=list)
-    """The original wording's and the best's."""
-    others: list[list[Turn]] = field(default_factory=list)
+    conversations: list[Conversation] = field(default_factory=list)
     numbers: dict[str, int] = field(default_factory=dict)
-    """By a cell's key, its place among the favoured and then the others."""
+    """By a cell's key, its place among the conversations."""
     asked: dict[str, str] = field(default_factory=dict)
     """By id, each task's text as it was sent."""
 
@@ -50,37 +54,42 @@ def html(
     tasks = task_rows(analysis, outcomes, transcripts.asked, sources.run_set)
     candidates = tried(story, outcomes)
     where = places(story.baseline.wording, sources.surfaces)
+    roles = {story.best.id: account.wording_label.lower(), BASELINE: "the original"}
     data = {
         "run": story.run.id,
         "best": story.best.id,
         "places": {name: asdict(place) for name, place in where.items()},
         "tasks": [_task_data(task) for task in tasks],
-        **_candidates_data(candidates, story.best.id, outcomes, transcripts.numbers),
+        **_candidates_data(candidates, roles, outcomes, transcripts.numbers),
     }
-    return (
-        environment()
-        .get_template("report.html")
-        .render(
-            run=story.run,
-            story=story,
-            analysis=analysis,
-            gate=gate,
-            plain=plain,
-            result=result,
-            account=account,
-            edited=story.best is not story.baseline,
-            held_out=chart.held_out_panel(account.measured),
-            run_set=chart.run_set_panel(analysis),
-            changes=changes(story.baseline.wording, story.best.wording),
-            places=where,
-            tasks=tasks,
-            task_counts=filter_counts(tasks),
-            kinds=kind_rows(tasks, result.by.get("kind", {}) if result else {}),
-            candidates=candidates,
-            spend=_spend_rows(story.spend),
-            packed=packed(data, transcripts.favoured, transcripts.others),
-        )
+    render = partial(
+        _template().render,
+        run=story.run,
+        story=story,
+        analysis=analysis,
+        gate=gate,
+        plain=plain,
+        shown=shown,
+        result=result,
+        account=account,
+        edited=story.best is not story.baseline,
+        held_out=chart.held_out_panel(account.measured),
+        run_set=chart.run_set_panel(analysis),
+        changes=changes(story.baseline.wording, story.best.wording),
+        places=where,
+        tasks=tasks,
+        task_counts=filter_counts(tasks),
+        kinds=kind_rows(tasks, result.by.get("kind", {}) if result else {}),
+        candidates=candidates,
+        spend=_spend_rows(story.spend),
     )
+    room = MAX_BYTES - len(render(packed="").encode())
+    return render(packed=packed(data, transcripts.conversations, room))
+
+
+@cache
+def _template() -> Template:
+    return environment().get_template("report.html")
 
 
 def _read_transcripts(analysis: Analysis, ledger: Ledger) -> _Transcripts:
@@ -88,12 +97,14 @@ def _read_transcripts(analysis: Analysis, ledger: Ledger) -> _Transcripts:
     favoured = {
         cell.key for each in (story.baseline, story.best) for cell in analysis.cells_of(each)
     }
+    speaker = "The stand-in model" if story.run.rehearsal else "Claude"
     found = _Transcripts()
     for cell in sorted(analysis.cells, key=lambda cell: cell.key not in favoured):
         if transcript := ledger.transcript(cell.key):
             found.numbers[cell.key] = len(found.numbers)
             found.asked.setdefault(cell.scenario, "\n\n".join(transcript.turns))
-            (found.favoured if cell.key in favoured else found.others).append(turns_of(transcript))
+            share = _FAVOUR if cell.key in favoured else 1
+            found.conversations.append(Conversation(turns_of(transcript, speaker), share))
     return found
 
 
@@ -116,11 +127,13 @@ def _task_data(task: Task) -> dict[str, str]:
 
 
 def _candidates_data(
-    candidates: list[Tried], best: str, outcomes: Outcomes, transcripts: Mapping[str, int]
+    candidates: list[Tried],
+    roles: Mapping[str, str],
+    outcomes: Outcomes,
+    transcripts: Mapping[str, int],
 ) -> dict[str, Any]:
     """Candidates share most of their texts, so each is stored once, as shown and as copied."""
     wordings = {row.candidate.id: row.candidate.wording for row in candidates}
-    roles = {best: "the best wording", BASELINE: "the current wording"}
     texts: dict[str, int] = {}
     listed = []
     for row in candidates:
@@ -147,7 +160,7 @@ def _candidates_data(
             "results": results,
         }
         listed.append(entry)
-    return {"candidates": listed, "texts": [(visible(text), text) for text in texts]}
+    return {"candidates": listed, "texts": [(shown(text), text) for text in texts]}
 
 
 def _measured(row: Tried) -> str:

@@ -78,7 +78,7 @@ def task_rows(
         text = asked.get(name) or (scenario.text if scenario else "")
         # A task that has been edited since says nothing of what this run expected.
         unedited = scenario if scenario and text in (scenario.text, _as_sent(scenario)) else None
-        expected = _expected(polarity, unedited)
+        expected = _expected(polarity, unedited, analysis.story.run.uses)
         tasks.append(_measured(analysis, outcomes, name, text, expected))
     order = list(_STATES)
     return sorted(
@@ -91,18 +91,17 @@ def _as_sent(scenario: Scenario) -> str:
     return "\n\n".join(scenario.sent)
 
 
-def _expected(polarity: str, scenario: Scenario | None) -> str:
+def _expected(polarity: str, scenario: Scenario | None, uses: str) -> str:
     named = " or ".join(scenario.expected) if scenario else ""
     if polarity == "positive":
-        return f"Should use {named or 'it'}"
-    return f"Should use {named} instead" if named else "Should not use it"
+        return f"Should use {named or uses}"
+    return f"Should use {named} instead" if named else f"Should not use {uses}"
 
 
 def _measured(analysis: Analysis, outcomes: Outcomes, name: str, text: str, expected: str) -> Task:
     best = analysis.story.best.id
     latest = best if outcomes.cells(best, name) else outcomes.nearest(best, name)
-    # A task may have been met only by an edit that was dropped.
-    cells = outcomes.cells(latest, name) if latest else []
+    cells = outcomes.cells(latest or BASELINE, name)
     before = Count.of(outcomes.cells(BASELINE, name))
     now = Count.of(cells)
     is_stale = latest == BASELINE and best != BASELINE
@@ -117,11 +116,18 @@ def _measured(analysis: Analysis, outcomes: Outcomes, name: str, text: str, expe
         move=move,
         before=before,
         after=_NOT_RUN if is_stale else now,
-        latest=latest or best,
+        latest=latest or _first_to_run(analysis, outcomes, name),
         failing=now.failed > 0,
         cause=", ".join(cause for cause, _ in causes.most_common(2)),
         set_aside=analysis.story.run.state.set_aside.get(name, ""),
     )
+
+
+def _first_to_run(analysis: Analysis, outcomes: Outcomes, name: str) -> str:
+    """A task may have been met only by edits that were dropped."""
+    candidates = analysis.story.candidates
+    ran = (candidate.id for candidate in candidates if outcomes.cells(candidate.id, name))
+    return next(ran, BASELINE)
 
 
 def _state(before: Count, now: Count, move: Move, *, is_stale: bool, is_edited: bool) -> str:
@@ -154,7 +160,7 @@ def _recorded(analysis: Analysis, today: Mapping[str, Scenario]) -> list[Task]:
             id=name,
             text=scenario.text if scenario else "",
             kind=(scenario and scenario.kind) or "",
-            expected=_expected(scenario.polarity, scenario) if scenario else "",
+            expected=_expected(scenario.polarity, scenario, run.uses) if scenario else "",
             state=state,
             move=move,
             before=_NOT_RUN,

@@ -3,21 +3,21 @@
 import base64
 import gzip
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from optimizer.cells.transcript import Event, Transcript, blocks, ends_turn, text_of, told
-from optimizer.files.text import one_line, visible
+from optimizer.files.text import one_line
+from optimizer.report.page.changes import shown
 
-MAX_PACKED_BYTES = 6_000_000
-"""Base64 makes 8 MB of this."""
 _MOST_FOR_ONE = 16_000
 _LEAST_FOR_ONE = 400
 _MOST_FOR_ALL = 24_000_000
 _LEAST_FOR_A_TURN = 100
+_MOST_FOR_A_TURN = 4000
 _MOST_FOR_A_PROMPT = 20_000
-_FAVOUR = 4
-"""How much more room the runs of the original and of the best wording get."""
+_FEWEST_TURNS = 8
+_SAMPLE = 500
 _WHOLE = ("user", "hook")
 _ENDINGS = {
     "settled": "The run was ended here, since its result could no longer change.",
@@ -32,7 +32,14 @@ class Turn(NamedTuple):
     text: str
 
 
-def turns_of(transcript: Transcript) -> list[Turn]:
+class Conversation(NamedTuple):
+    turns: list[Turn]
+    share: int
+    """How much of the room it gets, beside the others."""
+
+
+def turns_of(transcript: Transcript, model: str) -> list[Turn]:
+    """`model` is what to call the model."""
     waiting = [Turn("user", "User", text) for text in transcript.turns]
     turns = waiting[:1]
     del waiting[:1]
@@ -41,17 +48,16 @@ def turns_of(transcript: Transcript) -> list[Turn]:
             turns += _hook_turns(event)
         elif ends_turn(event) and waiting:
             turns.append(waiting.pop(0))
-        turns += _message_turns(event)
+        turns += _message_turns(event, model)
     if files := [f"{change.kind}: {path}" for path, change in transcript.changes.items()]:
         turns.append(Turn("answer", "Files", "\n".join(files)))
     if transcript.ended in _ENDINGS:
         turns.append(Turn("note", "", _ENDINGS[transcript.ended]))
-    return [_tidied(turn) for turn in turns]
+    return [_capped(turn) for turn in turns]
 
 
-def _tidied(turn: Turn) -> Turn:
-    most = _MOST_FOR_A_PROMPT if turn.role in _WHOLE else _MOST_FOR_ONE // 4
-    return Turn(turn.role, turn.speaker, visible(_cut(turn.text, most).replace("\r\n", "\n")))
+def _capped(turn: Turn) -> Turn:
+    return _cut(turn, _MOST_FOR_A_PROMPT if turn.role in _WHOLE else _MOST_FOR_A_TURN)
 
 
 def _hook_turns(event: Event) -> list[Turn]:
@@ -62,8 +68,8 @@ def _hook_turns(event: Event) -> list[Turn]:
     return turns
 
 
-def _message_turns(event: Event) -> Iterator[Turn]:
-    who = "Subagent" if event.get("parent_tool_use_id") else "Claude"
+def _message_turns(event: Event, model: str) -> Iterator[Turn]:
+    who = "Subagent" if event.get("parent_tool_use_id") else model
     for block in blocks(event.get("message")):
         kind = block.get("type")
         if kind == "tool_use":
@@ -85,55 +91,72 @@ def _arguments(given: object) -> str:
     )
 
 
-def _cut(text: str, most: int) -> str:
+def _cut(turn: Turn, most: int) -> Turn:
+    role, speaker, text = turn
     if len(text) <= most:
-        return text
-    return f"{text[: most * 3 // 4]} […] {text[-most // 4 :]}"
+        return turn
+    return Turn(role, speaker, f"{text[: most * 3 // 4]} […] {text[-most // 4 :]}")
 
 
-def shortened(turns: list[Turn], most: int) -> list[Turn]:
+def _shortened(turns: list[Turn], most: int) -> list[Turn]:
     """To about `most` characters, not counting what the user and the hooks said."""
     lengths = [len(turn.text) for turn in turns if turn.role not in _WHOLE]
     if sum(lengths) <= most:
         return turns
-    each = max(_LEAST_FOR_A_TURN, most // len(lengths))
-    cut = [
-        turn if turn.role in _WHOLE else Turn(turn.role, turn.speaker, _cut(turn.text, each))
-        for turn in turns
-    ]
+    each = max(_LEAST_FOR_A_TURN, _fair_length(lengths, most))
+    cut = [turn if turn.role in _WHOLE else _cut(turn, each) for turn in turns]
     # The first steps show whether the plugin was used, and the last how the run ended.
-    room = max(6, most // each + len(turns) - len(lengths))
+    room = max(_FEWEST_TURNS, most // _LEAST_FOR_A_TURN + len(turns) - len(lengths))
     if len(cut) <= room + 1:
         return cut
     gap = Turn("note", "", f"[…] {len(cut) - room} steps are left out here.")
     return [*cut[: room - 2], gap, *cut[-2:]]
 
 
-def packed(data: Mapping[str, Any], favoured: list[list[Turn]], others: list[list[Turn]]) -> str:
-    """`data` and the transcripts as JSON, in gzip and base64.
+def _fair_length(lengths: list[int], total: int) -> int:
+    """The longest that a turn may be. What short turns do not need goes to the long ones."""
+    for place, length in enumerate(sorted(lengths)):
+        even = total // (len(lengths) - place)
+        if length > even:
+            break
+        total -= length
+    return even
+
+
+def packed(data: Mapping[str, Any], runs: Sequence[Conversation], room: int) -> str:
+    """`data` and the transcripts as JSON, in gzip and base64, in at most `room` characters.
 
     Transcripts are shortened until that fits, and only then are the last of them left out.
     """
-    count = len(favoured) + len(others)
-    shares = _FAVOUR * len(favoured) + len(others)
+    shares = sum(each.share for each in runs)
     most = min(_MOST_FOR_ONE, max(_LEAST_FOR_ONE, _MOST_FOR_ALL // max(1, shares)))
-    while True:
-        fitted = [shortened(turns, _FAVOUR * most) for turns in favoured]
-        fitted += [shortened(turns, most) for turns in others]
-        text = json.dumps({**data, **_numbered(fitted[:count])}, separators=(",", ":"))
-        compressed = gzip.compress(text.encode(), 3, mtime=0)
-        if len(compressed) <= MAX_PACKED_BYTES or not count:
-            return base64.b64encode(compressed).decode()
-        shrink = 0.85 * MAX_PACKED_BYTES / len(compressed)
+    # A sample finds about the right length, at a fraction of the cost of trying them all.
+    step = len(runs) // _SAMPLE
+    if step > 1:
+        left = room - len(_encoded(data, [], most))
+        _, most = _fitted({}, runs[::step], left // step, most)
+    return _fitted(data, runs, room, most)[0]
+
+
+def _fitted(
+    data: Mapping[str, Any], runs: Sequence[Conversation], room: int, most: int
+) -> tuple[str, int]:
+    while len(text := _encoded(data, runs, most)) > room and runs:
+        shrink = 0.9 * max(0, room) / len(text)
         if most > _LEAST_FOR_ONE:
-            longest = max(sum(len(turn.text) for turn in turns) for turns in fitted)
-            most = max(_LEAST_FOR_ONE, int(min(most, longest) * shrink))
+            most = max(_LEAST_FOR_ONE, int(most * shrink))
         else:
-            count = int(count * shrink)
+            runs = runs[: int(len(runs) * shrink)]
+    return text, most
 
 
-def _numbered(transcripts: list[list[Turn]]) -> dict[str, Any]:
+def _encoded(data: Mapping[str, Any], runs: Sequence[Conversation], most: int) -> str:
     """Runs repeat their tasks, notes and tools' answers, so each turn is stored once."""
     numbers: dict[Turn, int] = {}
-    listed = [[numbers.setdefault(turn, len(numbers)) for turn in turns] for turns in transcripts]
-    return {"turns": list(numbers), "transcripts": listed}
+    transcripts = [
+        [numbers.setdefault(turn, len(numbers)) for turn in _shortened(turns, share * most)]
+        for turns, share in runs
+    ]
+    turns = [(role, speaker, shown(text)) for role, speaker, text in numbers]
+    text = json.dumps({**data, "turns": turns, "transcripts": transcripts}, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 3, mtime=0)).decode()

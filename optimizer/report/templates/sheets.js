@@ -36,7 +36,7 @@ function side(title, text, exact) {
 function changeView(data, change, candidate) {
   const marked = (mark, element) => change.pieces
     .filter(([each]) => each === "=" || each === mark)
-    .map(([each, piece]) => each === "=" ? piece : make(element, {}, piece));
+    .flatMap(([each, space, words]) => [space, each === "=" ? words : make(element, {}, words)]);
   return make("div", {class: "change"}, placeOf(data, change.surface), make("div", {class: "pair"},
     side(`Before: ${candidate.parent}`, marked("-", "del")),
     side(`After: ${candidate.id}, ${change.size}`, marked("+", "ins"), change.text)));
