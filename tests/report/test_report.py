@@ -52,7 +52,7 @@ def test_the_morning_s_views_answer_the_five_questions_and_hide_the_reserve(conf
     status = wordopt(confirmed, "status", env={"COLUMNS": "80"}).out
     assert all(
         label in status
-        for label in ("confirmed", "Confidence 0.99", "{+Use it for any", "$", "promote --approve")
+        for label in ("Better.", "a gain: 0.99", "{+Use it for any", "$", "promote --approve")
     )
     assert len(status.splitlines()) <= 24
     shown = wordopt(confirmed, "show", "--json").json
