@@ -291,5 +291,6 @@ def test_a_real_run_reads_the_same_with_its_ledger_and_without(page, confirmed):
     assert text(page, "#measured") == charted
     assert copied(page, "#wording") == GOOD
     assert listed(page) == ["s1", "s2"]
+    assert "Failing" not in text(page, "#tasks")
     assert "Draw a picture of a heron." in text(page, "#tasks")
     assert "Kept" in choose(page, "#c1")

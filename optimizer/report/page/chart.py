@@ -8,7 +8,7 @@ from optimizer.report.analysis import Analysis
 from optimizer.report.counting import Measured, Row
 from optimizer.report.plain import GROUP_NAMES, counted
 
-_FLATTERS = "The edit was fitted to these, so they flatter it."
+_FLATTERS = "The edit was chosen on these, so they flatter it."
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def run_set_panel(analysis: Analysis) -> Panel:
     if result:
         pair = result.counts.get("run_set", pair)
     if rows := _rows(pair):
-        note = f"Runs of {counted(pair.after.tasks, 'task')}."
+        note = f"{counted(pair.after.tasks, 'task')}."
         return Panel(note if story.best is story.baseline else f"{note} {_FLATTERS}", rows)
     if result and result.grid:
         old = result.grid["baseline"]

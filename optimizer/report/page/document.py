@@ -80,7 +80,7 @@ def html(
         tasks=tasks,
         task_counts=filter_counts(tasks),
         kinds=kind_rows(tasks, result.by.get("kind", {}) if result else {}),
-        candidates=candidates,
+        candidates=sorted(candidates, key=lambda row: row.candidate is not story.best),
         spend=_spend_rows(story.spend),
     )
     room = MAX_BYTES - len(render(packed="").encode())
