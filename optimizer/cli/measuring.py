@@ -130,13 +130,15 @@ def grid(
     from optimizer.api import measuring
     from optimizer.cli import tables
     from optimizer.cli.attending import attending
+    from optimizer.report.plain import in_plain_words
 
     with attending() as terminal:
         result = call(context, measuring.grid, **terminal)
     view = list(tables.grid(result))
     if result.stopped:
+        reason = in_plain_words(result.reason)
         again = command(context, "grid --resume")
-        view.append(f"Stopped: {result.reason}. Resume with a higher limit: {again}")
+        view.append(f"Stopped: {reason}. Resume with a higher limit: {again}")
     emit(as_json, result, view)
 
 

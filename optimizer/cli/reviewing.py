@@ -137,7 +137,7 @@ def prune(
 
     result = call(context, reviewing.prune)
     view = [f"Kept {name}: {why}." for name, why in result.spared.items()]
-    view.append(f"Pruned {len(result.pruned)} runs and {result.cells} cells.")
+    view.append(f"Pruned {len(result.pruned)} runs and {result.cells} transcripts.")
     emit(as_json, result, view)
 
 

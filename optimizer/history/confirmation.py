@@ -86,6 +86,13 @@ class Confirmation:
     """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
 
     @property
+    def tasks_spared(self) -> int:
+        """How many of the reserve's tasks a sequential test ended without."""
+        if not (self.sequential and "reserve" in self.counts and "reserve" in self.whose):
+            return 0
+        return self.whose["reserve"].tasks - self.counts["reserve"].after.tasks
+
+    @property
     def negatives_drop(self) -> float:
         return -self.by["polarity"]["negative"].gain if self.by else 0.0
 

@@ -146,11 +146,12 @@ def gate_state(entries: list[Entry], run: str, candidate: str) -> Entry | None:
         return None
     applied = last(standing_promotions(entries))
     undone = last(of_kind(entries, "reverted", "rejected"))
+    landed = applied or undone or {}
     return {
         **decision,
         "applied": applied is not None,
         "commit": applied["commit"] if applied else None,
-        "branch": applied["branch"] if applied else None,
+        "branch": landed.get("branch"),
         "url": pull_request_of(entries, applied["commit"]) if applied else None,
         "undone": undone is not None,
         "rejected": undone is not None and undone["event"] == "rejected",

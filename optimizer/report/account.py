@@ -11,14 +11,14 @@ from optimizer.report import counting, details
 from optimizer.report.counting import Measured
 from optimizer.report.endings import Ending, Setting, ending_of, tested_ending
 from optimizer.report.plain import REHEARSAL, cost, counted, in_plain_words
-from optimizer.report.steps import Step, more_money, next_step
+from optimizer.report.steps import Step, lacking, more_money, next_step
 
 Tone = Literal["good", "bad", "warning", "neutral"]
 _REASON_WIDTH = 300
 _UNFINISHED: tuple[Ending, ...] = ("running", "interrupted", "provider_stopped", "out_of_money")
 _SHIPPED: tuple[Ending, ...] = ("held", "on_branch", "applied", "reverted", "rejected")
 
-# The headline, its tone, and what the run's wording is called.
+# The title, its tone, and what the run's wording is called.
 _WORDS: dict[Ending, tuple[str, Tone, str]] = {
     "running": ("Still running", "neutral", "Best wording so far"),
     "interrupted": ("Interrupted", "warning", "Best wording so far"),
@@ -125,29 +125,15 @@ def as_of_its_result(story: Story) -> Story:
 def _words(
     story: Story, ending: Ending, tested: Ending, *, has_cautions: bool
 ) -> tuple[str, Tone, str]:
-    headline, tone, label = _WORDS[ending]
+    title, tone, label = _WORDS[ending]
     if ending == "out_of_money":
-        headline = _which_limit(story)
+        title = f"Out of {lacking(story.run)}"
     elif ending in ("on_branch", "applied") and tested != "confirmed":
         where = "applied" if ending == "applied" else "waiting on a branch"
         return f"Not proven, but {where}", "warning", "Unproven wording"
     elif tone == "good" and has_cautions:
-        return headline.replace("Better", "Better overall"), "warning", label
-    return headline, tone, label
-
-
-def _which_limit(story: Story) -> str:
-    run = story.run
-    asked = run.state.confirm_request
-    limits = asked.limits if asked and not run.done else run.limits
-    if "dollar limit" in run.reason:
-        return "Out of money"
-    if "time limit" in run.reason:
-        return "Out of time"
-    # The reason names no limit when it was the held-out test that did not fit.
-    if "cell limit" in run.reason or limits.cells:
-        return "Out of runs"
-    return "Out of money" if limits.usd else "Out of time"
+        return title.replace("Better", "Better overall"), "warning", label
+    return title, tone, label
 
 
 def _findings(story: Story, tested: Ending) -> list[str]:
@@ -207,11 +193,15 @@ def _fate(ending: Ending, setting: Setting) -> str:
     """What has become of the wording since it was tested."""
     gate = setting.gate
     if ending == "applied":
-        return "The plugin has this wording now." if setting.in_use else "It has been committed."
+        if setting.in_use:
+            return "The plugin has this wording now."
+        return "It was committed, though the plugin's files hold another wording now."
     if ending == "on_branch" and gate:
         return f"It is committed on the branch {gate.branch}."
     if ending == "held" and gate:
         return f"The gate will not apply it: {in_plain_words(gate.reasons[0])}."
+    if ending == "reverted" and setting.in_use:
+        return "It was promoted and then reverted, but the plugin's files still hold it."
     if ending == "reverted":
         return "It was promoted, and that has been undone."
     if ending == "rejected":

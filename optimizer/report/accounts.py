@@ -2,17 +2,19 @@
 
 import contextlib
 import shlex
+import time
 from functools import cached_property
 from pathlib import Path
 
 from optimizer.errors import WordoptError
 from optimizer.history.archive import Archive, Story
 from optimizer.history.records import Run
+from optimizer.history.repo import Repo
 from optimizer.promotion.audit import Audit, Entry, gate_state
 from optimizer.promotion.change import plugin_repo
 from optimizer.promotion.landing import SANDBOX
 from optimizer.report.account import Account, account_of
-from optimizer.report.endings import GateState, Setting
+from optimizer.report.endings import BranchState, GateState, Setting
 from optimizer.wording.plugin import Plugin
 from optimizer.workspace.config import read_config
 
@@ -68,16 +70,18 @@ class Accounts:
         """A `portable` account is for a file: its command names the run, and no folder."""
         run = story.run
         gate = _gate_in(self._entries, run) if run.confirmation else None
-        may_be_in_use = run.winner or (gate and gate.applied)
+        may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
         plugin = self._plugin if may_be_in_use or not run.plugin else None
-        on_branch = plugin and gate and gate.branch
+        repo = self._repo if gate and gate.branch else None
         setting = Setting(
             gate=gate,
             running=self._is_running(run),
             plugin=plugin.name if plugin else "",
             in_use=bool(may_be_in_use and plugin and _has(plugin, story)),
+            branch=_branch_state(repo, gate) if repo and gate else "absent",
+            now=time.time(),
             wordopt="wordopt" if portable else _at("wordopt", self._archive.root),
-            git=self._git if on_branch and not portable else "git",
+            git=_at("git", repo.folder) if repo and not portable else "git",
             latest=not portable and run.id == self._latest.get(run.kind),
         )
         return account_of(story, setting)
@@ -100,11 +104,10 @@ class Accounts:
         return None
 
     @cached_property
-    def _git(self) -> str:
-        assert self._plugin
+    def _repo(self) -> Repo | None:
         with contextlib.suppress(WordoptError):
-            return _at("git", plugin_repo(self._plugin).folder)
-        return "git"
+            return plugin_repo(self._plugin) if self._plugin else None
+        return None
 
     @cached_property
     def _runs(self) -> list[Run]:
@@ -119,6 +122,12 @@ class Accounts:
         """A run that was killed looks the same as one that runs, so the latest of them is meant."""
         open_runs = [each.id for each in self._runs if each.stopped is None and not each.done]
         return open_runs[-1:] == [run.id] and self._archive.is_running()
+
+
+def _branch_state(repo: Repo, gate: GateState) -> BranchState:
+    if gate.commit and repo.contains("HEAD", gate.commit):
+        return "merged"
+    return "waiting" if repo.resolve(f"refs/heads/{gate.branch}") else "absent"
 
 
 def _has(plugin: Plugin, story: Story) -> bool:

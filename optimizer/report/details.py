@@ -61,21 +61,20 @@ def gate_text(gate: GateState) -> str:
 def lines(story: Story, result: Confirmation | None) -> list[str]:
     """`result` is the one that the account is about."""
     run = story.run
-    found = _result_lines(result) if result else []
+    found = result_lines(result) if result else []
     found += [_entry_line(each, run.best) for each in story.candidates if each.entered_from]
     found += [f"Set aside {name}: {reason}." for name, reason in run.state.set_aside.items()]
     return found + [_earlier(each) for each in run.state.confirmations if each != result]
 
 
-def _result_lines(result: Confirmation) -> list[str]:
+def result_lines(result: Confirmation) -> list[str]:
     found = [*_whose_lines(result), *_done_lines(result)]
     if result.fixed or result.broken:
         fixed = _tasks(result.fixed)
         found.append(f"Of the tuning tasks it fixed {fixed} and broke {_tasks(result.broken)}.")
-    met = result.counts.get("reserve")
-    total = result.whose["reserve"].tasks if "reserve" in result.whose else 0
-    if result.sequential and met and met.after.tasks < total:
-        found.append(f"The test ended after {met.after.tasks} of the {total} held-out tasks.")
+    if result.tasks_spared:
+        spared = counted(result.tasks_spared, "held-out task")
+        found.append(f"The test reached its answer without another {spared}.")
     if result.opening and not result.rehearsal:
         found.append(
             f"The held-out tasks allow {MAX_OPENINGS} tests; this was test {result.opening}."

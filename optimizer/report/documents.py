@@ -52,10 +52,8 @@ def environment(*packages: str) -> Environment:
         "code": _code_span,
         "visible": visible,
         "points": plain.points,
-        "score": plain.score_text,
     }
     made.globals |= {
-        "word_diff": plain.word_diff,
         "byte_change": plain.byte_change,
         "diff_block": _diff_block,
     }

@@ -8,6 +8,7 @@ from optimizer.history.confirmation import Confirmation
 from optimizer.history.records import BASELINE, Run
 
 Decided = Literal["auto", "preview", "discard"]
+BranchState = Literal["waiting", "merged", "absent"]
 Ending = Literal[
     # The run has not finished.
     "running",
@@ -54,6 +55,7 @@ class GateState:
     """It was reverted or rejected."""
     rejected: bool = False
     branch: str | None = None
+    """The side branch that got the promotion, or its revert."""
     url: str | None = None
     """Of its pull request."""
 
@@ -68,6 +70,10 @@ class Setting:
     """Its name today, for a run that did not store it."""
     in_use: bool = False
     """Whether the plugin has the run's wording now."""
+    branch: BranchState = "waiting"
+    """What has become of the gate's branch, if it has one."""
+    now: float = 0.0
+    """A Unix time."""
     wordopt: str = "wordopt"
     """How a command on this workspace starts."""
     git: str = "git"
@@ -86,15 +92,16 @@ def ending_of(story: Story, setting: Setting) -> Ending:
         return "measured"
     tested = tested_ending(story)
     gate = setting.gate
-    if setting.in_use and (tested == "confirmed" or (gate and gate.applied)):
-        return "applied"
-    if gate is None:
-        return tested
-    if gate.applied:
-        return "on_branch" if gate.branch else "applied"
-    if gate.undone:
+    if gate and gate.applied:
+        waits = gate.branch and setting.branch != "merged" and not setting.in_use
+        return "on_branch" if waits else "applied"
+    if gate and gate.undone:
         return "rejected" if gate.rejected else "reverted"
-    return "held" if tested == "confirmed" and gate.decision == "discard" else tested
+    if tested != "confirmed":
+        return tested
+    if setting.in_use:
+        return "applied"
+    return "held" if gate and gate.decision == "discard" else tested
 
 
 def _unfinished(run: Run) -> Ending:

@@ -8,13 +8,12 @@ from optimizer.files.schema import suggestion
 from optimizer.history.archive import Story
 from optimizer.history.confirmation import Confirmation, Outcome
 from optimizer.history.ledger import Ledger
-from optimizer.history.records import Candidate, Cell, Place, Run
+from optimizer.history.records import Candidate, Cell, Place
 from optimizer.history.state import StopKind
 from optimizer.promotion.gate import Evidence
 from optimizer.report.account import Account
-from optimizer.report.endings import Decided, Ending
-from optimizer.report.endings import GateState as GateState
-from optimizer.report.plain import cell_title, points, transcript_lines
+from optimizer.report.endings import Decided, Ending, GateState
+from optimizer.report.plain import cell_title, transcript_lines
 from optimizer.results import INTERNAL, Result
 
 TRANSCRIPT_WIDTH = 2000
@@ -197,18 +196,6 @@ def entries_of(story: Story) -> list[Entered]:
         for candidate in story.candidates
         if candidate.entered_from
     ]
-
-
-def earlier_results(run: Run) -> list[str]:
-    """A line for each of the run's results but the one that it reports."""
-    lines = []
-    for result in run.state.confirmations:
-        if result == run.confirmation:
-            continue
-        models = result.by.get("model", {})
-        gains = ", ".join(f"{name} {points(model.gain)}" for name, model in models.items())
-        lines.append(f"{result.candidate} {result.verdict}: {gains or result.reason}.")
-    return lines
 
 
 def summarise_candidate(candidate: Candidate) -> CandidateSummary:

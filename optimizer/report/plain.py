@@ -10,13 +10,8 @@ from optimizer.cells.transcript import Event, Transcript, blocks, ends_turn, tex
 from optimizer.files.text import one_line, visible
 from optimizer.history.archive import Story
 from optimizer.history.confirmation import (
-    SET_NAMES,
     Comparison,
     Confirmation,
-    Whose,
-    done_doubts,
-    guard_doubts,
-    own_task_doubts,
 )
 from optimizer.history.records import Cell, Standing
 
@@ -24,7 +19,6 @@ if TYPE_CHECKING:
     from optimizer.evidence.plan import Plan
 
 REHEARSAL = "REHEARSAL: a stand-in model answered, so this is no evidence about Claude."
-UNCONFIRMED = "not confirmed: only the reserve can call a winner."
 GROUP_NAMES = {"positive": "should use it", "negative": "should not use it"}
 _PLAIN_WORDS = {
     "the threshold is shadow, which is never automatic": "automatic promotion is off",
@@ -36,16 +30,16 @@ _PLAIN_WORDS = {
     "the run-set leaves": "the tuning tasks leave",
     "the full grid": "all the tuning tasks",
     "the baseline": "the current wording",
-    "winner": "new wording",
-    "reserve": "held-out set",
-    "openings": "tests",
-    "opening": "test",
-    "cells": "runs",
-    "cell": "run",
+    "the winner": "the new wording",
+    "this winner": "this edit",
+    "the reserve": "the held-out set",
+    "a reserve of": "a held-out set of",
+    "own reserve tasks": "own held-out tasks",
+    "three openings": "three tests",
+    "scenarios of both polarities": "tasks of both kinds",
 }
-# Not a part of a flag, a path or a name.
-_JARGON = re.compile(rf"(?<![\w/.-])(?:{'|'.join(_PLAIN_WORDS)})(?![\w/-])")
-_NAMED_TASKS = 5
+# Whole phrases, since a reason may quote a wording or an error.
+_JARGON = re.compile(rf"\b(?:{'|'.join(_PLAIN_WORDS)})(?![\w/-])")
 _KIND_WIDTH = 44
 _ENDINGS = {
     "settled": "(ended early: the verdict could no longer change)",
@@ -55,6 +49,7 @@ _ENDINGS = {
 
 def in_plain_words(reason: str) -> str:
     """For reasons that are stored, some of them by earlier versions."""
+    reason = re.sub(r"(?<=\d )cells\b", "runs", reason)
     return _JARGON.sub(lambda found: _PLAIN_WORDS[found[0]], reason)
 
 
@@ -69,14 +64,6 @@ def duration(seconds: float) -> str:
 def points(fraction: float) -> str:
     # Adding zero turns -0.0 into 0.0.
     return f"{round(100 * fraction, 1) + 0.0:+.1f}"
-
-
-def score_text(standing: Standing) -> str:
-    if standing.score is None:
-        return "not scored"
-    if standing.low is None:
-        return f"{standing.score:.2f}"
-    return f"{standing.score:.2f} [{standing.low:.2f}, {standing.high:.2f}]"
 
 
 def passed_text(standing: Standing) -> str:
@@ -132,89 +119,6 @@ def _room_line(plan: "Plan") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def verdict_lines(result: Confirmation) -> list[str]:
-    verdict = f"{result.verdict}: {result.reason}."
-    if result.interval is None:
-        return [verdict, *_whose_lines(result), *_done_lines(result), *_grid_lines(result)]
-    low, high = result.interval
-    negatives = "no drop on the negatives"
-    if result.negatives_drop > 1e-9:
-        negatives = f"the negatives dropped {100 * result.negatives_drop:.1f} points"
-    gain = (
-        f"Gain {points(result.gain)} points (95% bounds {points(low)} and {points(high)}), "
-        f"from {result.baseline_score:.2f} to {result.winner_score:.2f}; {negatives}."
-    )
-    confidence = confidence_text(result.confidence)
-    sure = f"Confidence {confidence}, from {result.reserve_cells} reserve cells"
-    if result.errors:
-        sure += f", {result.errors} of them errors"
-    if not result.rehearsal:
-        sure += f"; opening {result.opening} of 3"
-    details = [
-        *_whose_lines(result),
-        *_done_lines(result),
-        *_guard_lines(result),
-        *_grid_lines(result),
-    ]
-    return [verdict, gain, f"{sure}.", *details]
-
-
-def _whose_lines(result: Confirmation) -> list[str]:
-    sets = {name: result.whose[key] for key, name in SET_NAMES.items() if key in result.whose}
-    if not sets:
-        return []
-    if not any(tasks.model_written for tasks in sets.values()):
-        return ["No task was model-written."]
-    shares = [
-        f"{tasks.model_written} of {tasks.tasks} {name} tasks" for name, tasks in sets.items()
-    ]
-    own = [_own_line(name, tasks) for name, tasks in sets.items() if tasks.own_run]
-    return [f"Model-written: {' and '.join(shares)}.", *own]
-
-
-def _own_line(name: str, tasks: Whose) -> str:
-    count = counted(tasks.own, f"{name} task")
-    if tasks.own_run < tasks.own:
-        count += f" ({tasks.own_run} run)"
-    scores = f"from {tasks.baseline:.2f} to {tasks.winner:.2f}"
-    return f"Your own {count}: {scores}, with {tasks.fixed} fixed and {tasks.broken} broken."
-
-
-def _done_lines(result: Confirmation) -> list[str]:
-    lines = []
-    for key, name in SET_NAMES.items():
-        if tasks := result.done.get(key):
-            count = counted(tasks.tasks, f"{name} task")
-            lines.append(f"Work done on {count}: from {tasks.baseline:.0%} to {tasks.winner:.0%}.")
-    return lines
-
-
-def _guard_lines(result: Confirmation) -> list[str]:
-    if result.verdict != "confirmed":
-        return []
-    doubts = [
-        *guard_doubts(result.guard),
-        *own_task_doubts(result.whose),
-        *done_doubts(result.done),
-    ]
-    return [f"Caution: {doubt}." for doubt in doubts]
-
-
-def _grid_lines(result: Confirmation) -> list[str]:
-    if not result.fixed and not result.broken:
-        return []
-    return [f"On the run-set it fixed {_tasks(result.fixed)} and broke {_tasks(result.broken)}."]
-
-
-def _tasks(ids: list[str]) -> str:
-    if not ids:
-        return "none"
-    names = ", ".join(ids[:_NAMED_TASKS])
-    if len(ids) > _NAMED_TASKS:
-        names += f" and {len(ids) - _NAMED_TASKS} more"
-    return f"{counted(len(ids), 'task')} ({visible(names)})"
 
 
 def reserve_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:

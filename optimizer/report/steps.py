@@ -4,10 +4,13 @@ import math
 import shlex
 from dataclasses import dataclass
 
+from optimizer.evidence.statistics import MAX_OPENINGS
 from optimizer.history.archive import Story
 from optimizer.history.records import BASELINE, Run
 from optimizer.report.endings import Ending, Setting
 
+_PLAN = "tune --plan"
+SMALL_GAIN = 0.10
 DRAFT_PAIRS = 50
 """Enough more held-out tasks for the sequential test, whatever there are now."""
 
@@ -27,73 +30,86 @@ def next_step(story: Story, ending: Ending, setting: Setting) -> Step:
         named = "" if setting.latest else f" --run {run.id}"
         return Step(advice, f"{setting.wordopt} {verb}{named}")
 
-    def anew(advice: str, verb: str) -> Step:
-        rehearse = " --rehearse" if run.rehearsal else ""
-        return Step(advice, f"{setting.wordopt} {verb}{rehearse}")
+    def on_workspace(advice: str, verb: str) -> Step:
+        return Step(advice, f"{setting.wordopt} {verb}")
 
-    plan = f"{setting.wordopt} tune --plan"
-    show = f"show {story.best.id} --baseline"
+    # A rehearsal is no reason to keep a wording, or to ship one.
+    keep = "" if run.rehearsal else "Keep the current wording. "
     match ending:
         case "running":
             return on_run("Wait, and look again.", "status")
         case "interrupted":
-            return on_run("Go on from there. Finished runs are not repeated.", _resume(run))
+            return on_run("Go on from there. Finished runs are kept.", _resume(run, setting.now))
         case "provider_stopped":
-            return on_run("When the provider answers again, go on from there.", _resume(run))
+            return on_run("When the provider answers again, go on.", _resume(run, setting.now))
         case "out_of_money" if _only_the_test_is_left(story):
-            return on_run(
-                "Finish the test, which first says the most that it can cost.", _confirm(run)
-            )
+            return on_run("Finish the test. It first says the most it can cost.", _confirm(run))
         case "out_of_money":
-            more = f"{run.kind} --resume {_doubled_limits(run)}"
-            return on_run("Go on with a higher limit, which includes what is spent.", more.strip())
+            more = f"{run.kind} --resume {_doubled_limits(run)}".strip()
+            return on_run("Go on with a higher limit, which includes what is spent.", more)
+        case "already_good" | "inconclusive" | "on_branch" | "applied" if run.rehearsal:
+            return on_workspace("Only a run on Claude is evidence. See what it would cost.", _PLAN)
         case "measured":
-            return Step("See what a search for better wording would cost.", plan)
+            return on_workspace("See what a search for better wording would cost.", _PLAN)
         case "already_good":
-            advice = "Keep the current wording. To look for weak spots, add tasks, then relock."
-            return anew(advice, f"draft --pairs {DRAFT_PAIRS}")
+            advice = f"{keep}To look for weak spots, add tasks and relock."
+            return on_workspace(advice, f"draft --pairs {DRAFT_PAIRS} --reserve-pairs 0")
         case "never_called":
             return on_run("See why each task failed, and read a transcript.", "show baseline")
         case "no_gain":
-            return on_run("Keep the current wording. See which tasks it fails.", "show baseline")
+            return on_run(f"{keep}See which tasks still fail.", "show baseline")
         case "untested":
             return on_run("Test it on the held-out tasks.", "confirm")
-        case "too_few_tasks" | "inconclusive":
-            advice = "Keep the current wording. Add held-out tasks, then relock and confirm again."
-            return anew(advice, f"draft --reserve-pairs {DRAFT_PAIRS}")
-        case "tasks_used_up":
-            return anew("Get new held-out tasks, then relock and confirm again.", "draft --renew")
-        case "refused" | "worse":
-            return on_run("Keep the current wording. See what the edit fixed and broke.", show)
+        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
+            if _is_used_up(run):
+                return on_workspace("Get new held-out tasks, relock, and confirm.", "draft --renew")
+            draft = f"draft --pairs 0 --reserve-pairs {DRAFT_PAIRS}"
+            return on_workspace(f"{keep}Add held-out tasks, relock, and confirm again.", draft)
         case "confirmed" if gate is None:
-            return on_run("Have the gate review it. This changes nothing yet.", "promote")
+            return on_run("Have the gate review it.", "promote")
         case "confirmed":
             return on_run("Read the new wording, and commit it to a branch.", "promote --approve")
-        case "held":
-            return Step(
-                "Search again from the plugin as it is now. See what that would cost.", plan
-            )
-        case "on_branch" | "applied" if run.rehearsal:
-            return Step("A rehearsal is no reason to ship. See what a real run would cost.", plan)
+        case "on_branch" if gate and gate.url:
+            url = shlex.quote(gate.url)
+            return Step("Review and merge the pull request.", f"gh pr view --web {url}")
+        case "on_branch" if setting.branch == "absent":
+            return on_run("That branch is not in this clone. Commit it again.", "promote --approve")
         case "on_branch":
-            assert gate and gate.branch
-            if gate.url:
-                return Step("Review and merge the pull request.", f"gh pr view --web {gate.url}")
-            return Step("Merge the branch.", f"{setting.git} merge {shlex.quote(gate.branch)}")
+            return Step("Merge the branch.", _merge(setting))
+        case "reverted" if setting.in_use and setting.branch == "waiting":
+            return Step("Merge the revert's branch.", _merge(setting))
         case "applied":
-            advice = "Nothing is left to do but to watch for reverts."
-            return Step(advice, f"{setting.wordopt} monitor")
-        case "reverted" | "rejected":
-            return Step("To try again, see what a new search would cost.", plan)
+            return on_workspace("Nothing is left to do but to watch for reverts.", "monitor")
+        case "held" | "reverted" | "rejected":
+            return on_workspace("To try again, see what a new search would cost.", _PLAN)
+    show = f"show {story.best.id} --baseline"
+    return on_run(f"{keep}See what the edit fixed and broke.", show)
 
 
-def _resume(run: Run) -> str:
-    verb = "confirm" if run.state.confirm_request and run.state.phase == "confirm" else run.kind
-    limits = run.limits
-    if verb == "confirm" and run.state.confirm_request:
-        limits = run.state.confirm_request.limits
+def _merge(setting: Setting) -> str:
+    assert setting.gate and setting.gate.branch
+    return f"{setting.git} merge {shlex.quote(setting.gate.branch)}"
+
+
+def _tasks_could_settle_it(run: Run) -> bool:
+    """Not if the test ruled out a gain worth having, or gave up with tasks to spare."""
+    result = run.confirmation
+    if result is None or result.interval is None:
+        return True
+    return result.interval[1] >= SMALL_GAIN and not result.tasks_spared
+
+
+def _is_used_up(run: Run) -> bool:
+    result = run.confirmation
+    return result is not None and (result.spent or result.opening >= MAX_OPENINGS)
+
+
+def _resume(run: Run, now: float) -> str:
+    asked = run.state.confirm_request if run.state.phase == "confirm" else None
+    verb = "confirm" if asked else run.kind
+    limits = asked.limits if asked else run.limits
     # A resume refuses a time of day that has passed, unless another limit stands.
-    if list(limits.given()) == ["until"]:
+    if limits.until and limits.until <= now and len(limits.given()) == 1:
         return f"{verb} --resume --hours {_twice(run.seconds / 3600)}"
     return f"{verb} --resume"
 
@@ -134,10 +150,25 @@ def _twice(hours: float) -> int:
     return max(1, math.ceil(2 * hours))
 
 
+def lacking(run: Run) -> str:
+    """What a run that met a limit had too little of: "money", "time" or "runs"."""
+    for limit, noun in (("dollar", "money"), ("time", "time"), ("cell", "runs")):
+        if f"{limit} limit" in run.reason:
+            return noun
+    # The reason names no limit when it was the held-out test that did not fit.
+    asked = run.state.confirm_request
+    limits = asked.limits if asked else run.limits
+    if limits.cells:
+        return "runs"
+    return "money" if limits.usd else "time"
+
+
 def more_money(story: Story, tested: Ending) -> str:
     """Whether it would help. `tested` is the ending before the gate. Empty if it is no question."""
     run = story.run
     more = "More runs" if run.rehearsal else "More money"
+    if run.stopped == "limit":
+        more = f"More {lacking(run)}"
     end = run.state.search_end
     cut_short = end is not None and end.kind == "limit"
     match tested:
@@ -145,14 +176,14 @@ def more_money(story: Story, tested: Ending) -> str:
             return f"{more} would help: only the test is left."
         case "out_of_money":
             return f"{more} would let it go on."
-        case "too_few_tasks" | "tasks_used_up" | "inconclusive":
-            return "A longer search would not settle this; more held-out tasks could."
+        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
+            return f"{more} for the search would not settle this; more held-out tasks could."
         case "never_called":
             return f"{more} would not help until the cause is found."
         case "confirmed" | "untested" if cut_short:
             return f"{more} might find a better wording still."
-        case "refused" | "worse" if cut_short:
+        case "refused" | "worse" | "inconclusive" if cut_short:
             return f"{more} might find a wording that holds up."
-        case "confirmed" | "untested" | "refused" | "worse" | "already_good" | "no_gain" if end:
-            return f"{more} would probably not help on these tasks."
+    if end and run.done:
+        return f"{more} would probably not help on these tasks."
     return ""

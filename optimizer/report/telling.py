@@ -9,7 +9,7 @@ from optimizer.report.account import Account, Tone
 from optimizer.report.analysis import Analysis
 from optimizer.report.details import gate_text
 from optimizer.report.facts import RunSummary
-from optimizer.report.plain import GROUP_NAMES, points, reserve_kind_rows, reserve_rows
+from optimizer.report.plain import points, reserve_kind_rows, reserve_rows
 from optimizer.report.terminal import View, banner, diff, line, table
 
 _TONES: dict[Tone, str] = {"good": "green", "bad": "red", "warning": "yellow", "neutral": ""}
@@ -51,7 +51,7 @@ def facts(account: Account) -> View:
     for text in (account.certainty, *account.details, account.search, account.about):
         if text:
             yield line(text)
-    yield line(f"Run {account.run}.")
+    yield line(f"Run id: {account.run}")
 
 
 def status(result: RunSummary, cautions: Sequence[str]) -> View:
@@ -65,7 +65,7 @@ def status(result: RunSummary, cautions: Sequence[str]) -> View:
         "Wording": wording if changes else "Nothing changed.",
         "How sure": " ".join([account.certainty, *account.details]).strip(),
         "Search": account.search,
-        "Gate": gate_text(result.gate) if result.gate and account.certainty else "",
+        "Gate": gate_text(result.gate) if result.gate and result.winner else "",
         "Run": f"{account.run}. {account.about}",
     }
     yield from lead(account, cautions)
@@ -104,8 +104,7 @@ def _rows(
         yield ("held-out tasks, passed", *columns), [*sides, *reserve_rows(result.confirmation)]
         yield ("held-out tasks, by kind", *columns), reserve_kind_rows(result.confirmation)
     compared = analysis.before_and_after()
-    passed = [(GROUP_NAMES.get(name, name), *counts) for name, *counts in compared.rates]
-    yield ("tuning tasks, passed", *columns[:2]), passed
+    yield ("tuning tasks, passed", *columns[:2]), compared.rates
     yield ("tuning tasks, by kind", *columns[:2]), analysis.by_kind()
     yield ("failure causes", *columns[:2]), compared.causes
 

@@ -72,7 +72,7 @@ def test_a_reserve_of_rewordings_is_too_small(workspace, model, tmp_path):
     assert "the reserve of 2 is too small" in wordopt(workspace, "lock").out
     arguments = "--cells", 40, "--proposer-cmd", proposer(tmp_path, GOOD)
     result = wordopt(workspace, "tune", *arguments, "--json", env=model()[0]).json
-    assert result["confirmation"]["reason"].startswith("a reserve of 2 (8 tasks")
+    assert result["confirmation"]["reason"].startswith("a held-out set of 2 (8 tasks")
 
 
 def test_a_gain_on_model_written_tasks_is_not_auto_if_the_users_got_worse(
@@ -112,15 +112,15 @@ def test_a_gain_on_model_written_tasks_is_not_auto_if_the_users_got_worse(
 
     promoted = wordopt(workspace, "promote", "--approve", "--json").json
     assert promoted["decision"] == "preview"
-    assert promoted["reasons"] == ["your own reserve tasks got worse"]
+    assert promoted["reasons"] == ["your own held-out tasks got worse"]
     branch = promoted["branch"]
     wordopt(workspace, "report", "--html", tmp_path / "r.html")
     terminal = wordopt(workspace, "report").out
     markdown = wordopt(workspace, "report", "--markdown").out
     page = (tmp_path / "r.html").read_text()
     for text in (terminal, markdown, page, git(workspace, "log", "-1", branch)):
-        assert "Model-written: 46 of 54 reserve tasks" in text
-        assert "your own reserve tasks got worse" in text
+        assert "Model-written: 46 of 54 held-out tasks" in " ".join(text.split())
+        assert "Your own held-out tasks got worse" in text
     assert terminal.count("<b>terse</b>") == 2
     assert markdown.count(r"\<b\>terse") == page.count("&lt;b&gt;terse") == 2
     assert "<b>terse</b>" in wordopt(workspace, "grid", env=env).out

@@ -7,7 +7,7 @@ from optimizer.checker.verdict import Verdict
 from optimizer.evidence.completion import completion
 from optimizer.history.confirmation import Completion, Confirmation, confirmation_from
 from optimizer.history.records import Cell
-from optimizer.report.plain import verdict_lines
+from optimizer.report.details import result_lines
 from optimizer.shipping.cautions import harm_in
 
 
@@ -45,5 +45,5 @@ def test_a_cell_that_cannot_tell_is_left_out():
 def test_a_drop_is_stored_reported_and_held_against_the_wording():
     done = {"reserve": Completion(20, 0.81, 0.4, "harmed")}
     result = confirmation_from(asdict(Confirmation("c1", done=done)))
-    assert "Work done on 20 reserve tasks: from 81% to 40%." in verdict_lines(result)
-    assert "fewer reserve tasks got done, 40% against 81%" in harm_in([result])[0]
+    assert "Work done on 20 held-out tasks: from 81% to 40%." in result_lines(result)
+    assert "fewer held-out tasks got done, 40% against 81%" in harm_in([result])[0]

@@ -74,7 +74,8 @@ def test_the_third_opening_triples_p_and_there_is_no_fourth(workspace, model, tm
     requests.clear()
     fourth = tune(workspace, proposer(tmp_path, GOOD.replace("any", "every")), env=env)
     assert fourth["winner"] is None
-    assert "spent" in fourth["confirmation"]["reason"]
+    assert "used up" in fourth["confirmation"]["reason"]
+    assert fourth["ending"] == "tasks_used_up"
     assert SECRET not in json.dumps([request.body for request in requests])
 
 
@@ -105,7 +106,8 @@ def test_the_full_grid_vetoes_a_winner_that_was_lucky(workspace, model, tmp_path
     wordopt(workspace, "confirm", "--reps", reps, env=env)
     result = wordopt(workspace, "status", "--json").json
     assert (result["verdict"], result["winner"]) == ("inconclusive", None)
-    assert "did not hold on the full grid" in result["confirmation"]["reason"]
+    assert "no better on all tuning tasks" in result["confirmation"]["reason"]
+    assert result["ending"] == "refused"
     assert result["confirmation"]["grid"] == pytest.approx({"baseline": 0.5, "winner": score})
     assert openings(workspace).count() == 0
     assert not any(SECRET in request.turns[0] for request in requests)
@@ -122,7 +124,7 @@ def test_a_winner_that_loses_on_the_reserve_is_worse_and_never_lands(workspace, 
     assert (result["verdict"], result["winner"]) == ("worse", None)
     assert result["gain"] == pytest.approx(-0.5)
     assert openings(workspace).count() == 1
-    assert "worse" in wordopt(workspace, "status").out
+    assert wordopt(workspace, "status").out.startswith("Worse. On 8 tasks that it had never seen")
 
     outcome = wordopt(workspace, "promote", "--approve", "--json", env=env).json
     assert (outcome["decision"], outcome["applied"]) == ("discard", False)
@@ -169,16 +171,24 @@ def test_a_sequential_test_that_meets_the_limit_resumes_in_the_same_opening(mode
     assert result["verdict"] == "confirmed"
     assert result["guard"] == {"negatives": "clear", "model haiku": "clear"}
     assert result["fixed"]
-    assert f"fixed {len(result['fixed'])} tasks" in wordopt(workspace, "status").out
+    status = " ".join(wordopt(workspace, "status").out.split())
+    assert f"tuning tasks it fixed {len(result['fixed'])} (" in status
+    met = result["counts"]["reserve"]["after"]
+    tasks = met["should"]["tasks"] + met["should_not"]["tasks"]
+    assert f"On {tasks} tasks that it had never seen" in status
+    assert f"without another {result['whose']['reserve']['tasks'] - tasks} held-out" in status
 
 
 def test_check_the_plan_and_the_run_quote_one_power(workspace, model, tmp_path):
-    (power,) = re.findall(r"\d+% power", wordopt(workspace, "check").out.replace("\n", " "))
+    (power,) = re.findall(r"(\d+%) power", wordopt(workspace, "check").out.replace("\n", " "))
     env, _ = model()
-    assert power in wordopt(workspace, "tune", "--plan", "--cells", 60, "--reps", 3, env=env).out
+    planned = wordopt(workspace, "tune", "--plan", "--cells", 60, "--reps", 3, env=env).out
+    assert f"have a {power} chance to confirm" in planned
     flags = "--cells", 60, "--proposer-cmd", proposer(tmp_path, GOOD)
     said = wordopt(workspace, "tune", *flags, env=env).err
-    assert f"about to be spent on a reserve that has only {power}" in " ".join(said.split())
+    assert f"about to be spent on held-out tasks with only a {power} chance" in " ".join(
+        said.split()
+    )
     plan = wordopt(workspace, "tune", "--plan", "--usd", 20, "--json", env=env).json
     assert plan["room"] == 0.5
     assert 0 < plan["proposer_usd"] < plan["cost_usd"] <= 20

@@ -36,7 +36,7 @@ def test_tune_approve_merge_tune_again_and_revert(confirmed, model):
     git(confirmed, "merge", applied["branch"])
     again = wordopt(confirmed, "tune", "--cells", "40", "--json", env=model()[0]).json
     assert again["wording"]["description"] == GOOD
-    assert "baseline passes" in again["reason"]
+    assert "current wording passes" in again["reason"]
     assert approve(confirmed)["decision"] == "discard"
 
     git(confirmed, "checkout", "-b", "older", head)
@@ -100,7 +100,7 @@ def test_a_moved_baseline_is_discarded_and_an_edited_audit_log_is_caught(confirm
     outcome = approve(confirmed)
     assert outcome["decision"] == "discard"
     assert outcome["applied"] is False
-    assert "no longer" in outcome["reasons"][0]
+    assert "has changed since" in outcome["reasons"][0]
     log = confirmed / "runs/audit.jsonl"
     first, second = log.read_text().splitlines(keepends=True)
     write(log, first + second.replace("discard", "auto"))

@@ -44,11 +44,11 @@ def test_a_winner_that_gets_less_done_is_confirmed_and_not_automatic(workspace, 
         "reserve": {"tasks": 8, "baseline": 1, "winner": 1 / 8, "state": "harmed"},
         "run_set": {"tasks": 1, "baseline": 1, "winner": 1, "state": "clear"},
     }
-    assert "fewer reserve tasks got done" in reasons(workspace, env)
+    assert "fewer held-out tasks got done" in reasons(workspace, env)
     html = workspace / "report.html"
     markdown = wordopt(workspace, "report", "--html", html, "--markdown", "--json").json["markdown"]
     for document in (markdown, html.read_text()):
-        assert "Work done on 8 reserve tasks: from 100% to 12%." in document
+        assert "Work done on 8 held-out tasks: from 100% to 12%." in document
 
     grid = wordopt(workspace, "grid", "--json", env=env).json
     assert (grid["done"]["passed"], grid["done"]["cells"]) == (1, 1)

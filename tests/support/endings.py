@@ -24,7 +24,8 @@ NOTE = "The art plugin is installed."
 TUNING = 2
 HELD_OUT = 42
 """How many tasks there are of each polarity."""
-_SHIPPED = ("confirmed", "held", "on_branch", "applied", "reverted", "rejected")
+_PROMOTED = ("on_branch", "applied", "reverted")
+_SHIPPED = ("confirmed", "held", "rejected", *_PROMOTED)
 _UNFINISHED = {
     "running": None,
     "interrupted": Stop("interrupted", "interrupted"),
@@ -76,9 +77,10 @@ def stored_run(root, ending, *, rehearsal=False):
     for cell in every_cell:
         ledger.charge(run.id, "cell", cell.key, cell.usd)
     if run.confirmation:
-        _audit(archive, run, ending)
+        commit = _commit_on_a_branch(root) if ending in _PROMOTED else None
+        _audit(archive, run, ending, commit)
     if ending == "applied":
-        edit(root / "plugin/skills/draw/SKILL.md", DESCRIPTION, GOOD)
+        git(root, "merge", BRANCH)
     return archive
 
 
@@ -136,7 +138,7 @@ def _state(run, ending, cells):
     state = RunState().searching()
     if ending in _UNFINISHED:
         return state.stopped(_UNFINISHED[ending])
-    end = Stop("converged", "the last 12 edits brought no gain")
+    end = Stop("converged", "the last 2 edits brought no gain")
     if ending == "out_of_money":
         end = Stop("limit", "the dollar limit is reached")
     elif ending == "already_good":
@@ -195,7 +197,17 @@ def _compared(before, after):
     return Comparison(old, new, new - old)
 
 
-def _audit(archive, run, ending):
+def _commit_on_a_branch(root):
+    git(root, "add", "plugin")
+    git(root, "commit", "--message", "Start")
+    git(root, "switch", "--create", BRANCH)
+    edit(root / "plugin/skills/draw/SKILL.md", DESCRIPTION, GOOD)
+    git(root, "commit", "--all", "--message", "Reword description")
+    git(root, "switch", "main")
+    return git(root, "rev-parse", BRANCH)
+
+
+def _audit(archive, run, ending, commit):
     audit = Audit(archive.record)
     subject = {"run": run.id, "candidate": run.best, "surfaces": ["description"]}
     subject["rehearsal"] = run.rehearsal
@@ -207,8 +219,7 @@ def _audit(archive, run, ending):
     confidence = run.confirmation.confidence
     facts = {"decision": decision, "confidence": confidence, "reasons": [reason], "critique": []}
     audit.append("decision", **subject, **facts, threshold=1.0)
-    commit = "1234567" + "0" * 33
-    if ending in ("on_branch", "applied", "reverted"):
+    if commit:
         audit.append("applied", **subject, commit=commit, branch=BRANCH)
     if ending == "reverted":
         audit.append("reverted", **subject, promotion=commit)

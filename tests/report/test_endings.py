@@ -1,0 +1,221 @@
+"""Each ending has its own words and next step, and they are the same in every view."""
+
+import contextlib
+import re
+import shlex
+from dataclasses import replace
+
+import pytest
+from filelock import FileLock
+
+from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_OFFER, WRONG_RESULT, Verdict
+from optimizer.evidence.usage import paired, what_is_used
+from optimizer.history.limits import Limits
+from optimizer.history.state import ConfirmRequest, Stop
+from optimizer.report.account import account_of
+from optimizer.report.accounts import Accounts
+from optimizer.report.endings import Setting
+from optimizer.report.plain import REHEARSAL, in_plain_words
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.workspace import Workspace
+from tests.support import DESCRIPTION, GOOD, configure, edit, git, make_workspace, wordopt, write
+from tests.support.endings import BRANCH, ENDINGS, RUN, cells_with, stored_run
+
+JARGON = re.compile(
+    r"(?<!-)\b(cells?|reserve|polarit(y|ies)|openings?|shadow|notional|winner|negatives)\b", re.I
+)
+TOLD = {
+    "running": ("Still running.", "wordopt status"),
+    "interrupted": ("Interrupted.", "wordopt tune --resume"),
+    "provider_stopped": ("Stopped by the provider.", "wordopt tune --resume"),
+    "out_of_money": ("Out of money.", "wordopt tune --resume --usd 10"),
+    "measured": ("Measured.", "wordopt tune --plan"),
+    "already_good": ("Already good.", "wordopt draft --pairs 50 --reserve-pairs 0"),
+    "never_called": ("Never called at all.", "wordopt show baseline"),
+    "no_gain": ("Nothing better found.", "wordopt show baseline"),
+    "untested": ("Not tested yet.", "wordopt confirm"),
+    "too_few_tasks": ("Too few tasks to tell.", "wordopt draft --pairs 0 --reserve-pairs 50"),
+    "tasks_used_up": ("The held-out tasks are used up.", "wordopt draft --renew"),
+    "refused": ("No better.", "wordopt show c2 --baseline"),
+    "inconclusive": ("Not proven.", "wordopt draft --pairs 0 --reserve-pairs 50"),
+    "worse": ("Worse.", "wordopt show c2 --baseline"),
+    "confirmed": ("Better.", "wordopt promote --approve"),
+    "held": ("Better, but held back.", "wordopt tune --plan"),
+    "on_branch": ("Better, and waiting on a branch.", f"git merge {BRANCH}"),
+    "applied": ("Better, and applied.", "wordopt monitor"),
+    "reverted": ("Reverted.", "wordopt tune --plan"),
+    "rejected": ("Rejected in review.", "wordopt tune --plan"),
+}
+
+
+def story_of(root, ending):
+    archive = stored_run(root, ending)
+    return archive.story(archive.latest())
+
+
+def with_state(story, **changes):
+    return replace(story, run=replace(story.run, state=replace(story.run.state, **changes)))
+
+
+def with_result(story, **changes):
+    result = replace(story.run.confirmation, **changes)
+    return with_state(story, confirmation=result, confirmations=(result,))
+
+
+def told(story, **setting):
+    return account_of(story, Setting(latest=True, **setting))
+
+
+def status(root):
+    return wordopt(root, "status", "--json").json
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
+    archive = stored_run(tmp_path, ending)
+    headline, command = TOLD[ending]
+    lock = FileLock(tmp_path / "runs/run.lock") if ending == "running" else contextlib.nullcontext()
+    with lock:
+        facts = status(tmp_path)
+        screen = wordopt(tmp_path, "status", env={"COLUMNS": "80"}).out
+        report = wordopt(tmp_path, "report", env={"COLUMNS": "80"}).out
+        markdown = wordopt(tmp_path, "report", "--markdown").out
+
+    assert (facts["ending"], facts["next"]) == (ending, command)
+    assert len(screen.splitlines()) <= 24
+    for view in (screen, report):
+        assert " ".join(view.split()).startswith(facts["summary"])
+        assert view.startswith(headline)
+        assert view.endswith(f"Next: {command}\n")
+    assert markdown.startswith(f"**{headline}**")
+    assert f"Run `{command}" in markdown
+    for view in (screen, report, markdown):
+        assert not JARGON.findall(view)
+        assert "Plugin art, on claude-haiku-4-5, 2026-01-02:" in " ".join(view.split())
+        assert ("promote --approve" in view) == (ending == "confirmed")
+
+    story = archive.story(archive.latest())
+    rehearsed = replace(story, run=replace(story.run, backend="rehearsal"))
+    account = Accounts(archive).of(rehearsed)
+    assert account.rehearsal == REHEARSAL
+    assert account.headline.endswith("(in a rehearsal).")
+    assert not re.search(r"claude|\$", f"{account.lead} {account.about}", re.I)
+    assert not re.search("Keep|merge", f"{account.next.advice} {account.next.command}")
+
+
+def test_the_lead_gives_the_counts_before_and_after(tmp_path):
+    assert told(story_of(tmp_path, "confirmed")).lead == (
+        "On 84 tasks that it had never seen, Claude used the skill on 39 of the 42 where it should "
+        "(28 before), and on 1 of the 42 where it should not (1 before)."
+    )
+
+
+def test_the_lead_stays_true_with_models_errors_quality_rules_and_offers(tmp_path):
+    def on_two_models(cells):
+        return [replace(cell, model=model) for model in ("haiku", "opus") for cell in cells]
+
+    before = on_two_models(cells_with(DESCRIPTION, 3, 1, 0))
+    after = on_two_models(cells_with(GOOD, 3, 3, 0))
+    after[0] = replace(after[0], verdict=Verdict("error", DID_NOT_ACT))
+    after[1] = replace(after[1], verdict=Verdict("fail", WRONG_RESULT, acted=True, well=False))
+    after[3] = replace(after[3], verdict=Verdict("pass", UNNEEDED_OFFER, acted=False, offered=True))
+    story = with_result(story_of(tmp_path, "confirmed"), counts={"reserve": paired(before, after)})
+
+    account = told(story)
+
+    assert account.lead == (
+        "On 6 tasks that it had never seen, Claude used the skill in 5 of the 5 runs where it "
+        "should (1 before), and in 0 of the 6 where it should not (0 before). "
+        "Where it should, 4 of the 5 passed all of your checks (1 before). "
+        "Where it should not, it offered to in 1 more (0 before)."
+    )
+    assert (account.headline, account.tone) == ("Better overall.", "warning")
+    assert account.cautions == [
+        "It got worse on the tasks that should not use it: 5 of 6 passed, down from 6 of 6."
+    ]
+
+
+def test_a_result_that_stored_no_counts_gives_its_rates(tmp_path):
+    story = with_result(story_of(tmp_path, "confirmed"), counts={})
+    story = replace(story, run=replace(story.run, plugin="", uses="the plugin"))
+
+    account = told(story, plugin="today")
+
+    assert account.lead == (
+        "On tasks that it had never seen, Claude passed 93% of those where it should use the "
+        "plugin (67% before), and 98% of those where it should not (98% before)."
+    )
+    assert account.about.startswith("Plugin today, ")
+
+
+@pytest.mark.parametrize(
+    ("act", "noun"),
+    [
+        ({"skill": "draw"}, "the skill"),
+        ({"agent": "painter"}, "the agent"),
+        ({"mcp": "mcp__easel__paint"}, "the MCP tool"),
+        ({"any": [{"skill": "draw"}, {"agent": "painter"}]}, "the plugin"),
+        ({"wrote": "project/*.png"}, "the plugin"),
+    ],
+)
+def test_what_is_used_is_named_only_if_it_is_one_thing(tmp_path, act, noun):
+    make_workspace(tmp_path)
+    write(tmp_path / "plugin/agents/painter.md", "---\nname: painter\ndescription: Paints.\n---\n")
+    configure(tmp_path, "frozen/checker.yaml", act=act)
+    assert what_is_used(Workspace(Snapshot.take(tmp_path))) == noun
+
+
+def test_more_tasks_are_advised_only_if_they_could_settle_it(tmp_path):
+    story = story_of(tmp_path, "inconclusive")
+    assert "more held-out tasks could" in told(story).search
+
+    small = told(with_result(story, interval=(-0.02, 0.05)))
+    assert small.next.command == "wordopt show c2 --baseline"
+    assert "would probably not help" in small.search
+    assert told(with_result(story, opening=3)).next.command == "wordopt draft --renew"
+    assert told(with_result(story, gain=0.0)).ending == "refused"
+
+
+def test_a_stopped_run_goes_on_as_it_was_asked_to(tmp_path):
+    story = story_of(tmp_path, "untested")
+    asked = ConfirmRequest(Limits(until=100), "c1", 3, ["opus"])
+    testing = with_state(story, phase="confirm", confirm_request=asked)
+
+    limited = told(with_state(testing, stop=Stop("limit", "the time limit is reached")))
+    assert limited.headline == "Out of time."
+    assert limited.next.command == "wordopt confirm --candidate c1 --reps 3 --models opus"
+    killed = with_state(testing, stop=None)
+    assert told(killed, now=99).next.command == "wordopt confirm --resume"
+    assert told(killed, now=101).next.command == "wordopt confirm --resume --hours 1"
+    assert account_of(killed, Setting()).next.command == f"wordopt confirm --resume --run {RUN}"
+
+
+def test_a_branch_waits_until_it_is_merged_and_never_again(tmp_path):
+    stored_run(tmp_path, "on_branch")
+    _, *merge = shlex.split(status(tmp_path)["next"])
+    commit = git(tmp_path, "rev-parse", BRANCH)
+    git(tmp_path, "branch", "--delete", "--force", BRANCH)
+    assert status(tmp_path)["next"] == "wordopt promote --approve"
+
+    git(tmp_path, "branch", BRANCH, commit)
+    git(tmp_path, *merge)
+    assert status(tmp_path)["summary"].endswith("The plugin has this wording now.")
+    edit(tmp_path / "plugin/skills/draw/SKILL.md", GOOD, "Paints.")
+    assert status(tmp_path)["ending"] == "applied"
+
+
+def test_the_log_marks_its_estimates(tmp_path):
+    stored_run(tmp_path, "confirmed")
+    log = wordopt(tmp_path, "log").out
+    assert re.search(r"passed +estimate", log)
+    assert re.search(r"c1 +2/4 +~50%", log)
+    assert not JARGON.findall(log + wordopt(tmp_path, "runs").out)
+
+
+def test_stored_reasons_are_reworded_but_not_what_they_quote():
+    old = "the baseline passes 8 of 8 cells, so the run-set leaves no room to improve"
+    assert in_plain_words(old) == (
+        "the current wording passes 8 of 8 runs, so the tuning tasks leave no room to improve"
+    )
+    quoted = 'error opening reserve/a.yaml: "pick a winner for each cell"'
+    assert in_plain_words(quoted) == quoted
