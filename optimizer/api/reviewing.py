@@ -11,6 +11,7 @@ from optimizer.evidence.results import other_results
 from optimizer.history.archive import Archive, Story
 from optimizer.history.records import BASELINE
 from optimizer.history.state import Phase
+from optimizer.promotion.harms import harm_in
 from optimizer.report.account import Account
 from optimizer.report.accounts import Accounts, command, gate_of
 from optimizer.report.analysis import Analysis
@@ -26,7 +27,6 @@ from optimizer.report.writing import Report, write_reports
 from optimizer.results import INTERNAL, Result
 from optimizer.runs import upkeep
 from optimizer.runs.upkeep import Pruned, Pushed
-from optimizer.shipping.cautions import harm_in
 
 
 @dataclass(frozen=True)
@@ -199,7 +199,7 @@ def compare(workspace: PathLike, first: str, second: str) -> Runs:
 
 
 def _summaries(archive: Archive, stories: Sequence[Story]) -> Runs:
-    accounts = Accounts(archive)
+    accounts = Accounts(archive, brief=True)
     return Runs([summarise(story, accounts.of(story)) for story in stories])
 
 

@@ -138,7 +138,7 @@ def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
     if sizes.power < statistics.FEEBLE_POWER:
         progress.say(
             f"Warning: test {sizes.opening} of {statistics.MAX_OPENINGS} is about to be spent on "
-            f"held-out tasks with only a {sizes.power:.0%} chance to confirm a 20-point gain; "
+            f"held-out tasks whose chance to confirm a 20-point gain is only {sizes.power:.0%}; "
             "`wordopt draft` writes more tasks."
         )
 

@@ -2,11 +2,10 @@
 
 from optimizer.errors import CheckFailed
 from optimizer.evidence.bench import Bench, Order
-from optimizer.evidence.grid import COLUMNS, row
 from optimizer.evidence.progress import Progress
 from optimizer.history.ledger import Ledger
 from optimizer.history.memo import Memo
-from optimizer.report.plain import transcript_lines
+from optimizer.report.plain import cell_title, transcript_lines
 from optimizer.wording.surface import Wording
 from optimizer.workspace.workspace import Workspace
 
@@ -21,7 +20,7 @@ def canary(
     # One scenario's bad luck is no reason to stop; two say that the set-up is wrong.
     for scenario in (positives_first[0], positives_first[-1]):
         cell = bench.submit(Order(wording, scenario, bench.models[-1], 1, early=False)).result()
-        lines = ["Canary cell:", "\t".join(COLUMNS), row(cell)]
+        lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
         if transcript := ledger.transcript(cell.key):
             lines += transcript_lines(transcript)
         progress.say("\n".join(lines))

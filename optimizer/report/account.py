@@ -90,7 +90,7 @@ def account_of(story: Story, setting: Setting) -> Account:
     ending = ending_of(story, setting)
     tested = tested_ending(story) if ending in _SHIPPED else ending
     result = run.confirmation if run.done else None
-    cautions = details.cautions(result) if result else []
+    cautions = details.cautions(result, setting.harms) if result else []
     title, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
     lead = [*_findings(story, tested), _fate(ending, setting)]
     return Account(
@@ -141,10 +141,11 @@ def _findings(story: Story, tested: Ending) -> list[str]:
     result = run.confirmation
     compared = counting.tested(run, result) if result else ""
     if tested in _UNFINISHED:
-        return [_where_it_stands(story, tested), counting.best_so_far(story)]
+        so_far = counting.best_so_far(story) if run.kind == "tune" else ""
+        return [_where_it_stands(story, tested), so_far]
     match tested:
         case "measured":
-            return ["One wording was run on the tuning tasks.", counting.best_so_far(story)]
+            return [counting.on_the_grid(story)]
         case "never_called":
             return [counting.never_called(story)]
         case "already_good":
@@ -183,7 +184,7 @@ def _where_it_stands(story: Story, ending: Ending) -> str:
         return f"It is {stage}."
     if not run.reason:
         return f"It was cut off while {stage}."
-    if run.reason == "interrupted":
+    if run.reason.startswith("interrupted"):
         return f"It was stopped while {stage}."
     reason = in_plain_words(one_line(run.reason, _REASON_WIDTH)).rstrip(".")
     return f"It stopped while {stage}: {reason}."

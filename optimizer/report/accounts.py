@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from optimizer.errors import WordoptError
+from optimizer.evidence.results import other_results
 from optimizer.history.archive import Archive, Story
 from optimizer.history.records import Run
 from optimizer.history.repo import Repo
 from optimizer.promotion.audit import Audit, Entry, gate_state
 from optimizer.promotion.change import plugin_repo
+from optimizer.promotion.harms import harm_in
 from optimizer.promotion.landing import SANDBOX
 from optimizer.report.account import Account, account_of
 from optimizer.report.endings import BranchState, GateState, Setting
@@ -63,7 +65,9 @@ class Accounts:
     say what is wrong with them.
     """
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, *, brief: bool = False) -> None:
+        """`brief` is for a list of runs, and spares each a search through all the others."""
+        self._brief = brief
         self._archive = archive
 
     def of(self, story: Story, *, portable: bool = False) -> Account:
@@ -79,6 +83,7 @@ class Accounts:
             plugin=plugin.name if plugin else "",
             in_use=bool(may_be_in_use and plugin and _has(plugin, story)),
             branch=_branch_state(repo, gate) if repo and gate else "absent",
+            harms=self._harms(story),
             now=time.time(),
             wordopt="wordopt" if portable else _at("wordopt", self._archive.root),
             git=_at("git", repo.folder) if repo and not portable else "git",
@@ -117,6 +122,12 @@ class Accounts:
     def _latest(self) -> dict[str, str]:
         """The id of the latest run of each kind."""
         return {run.kind: run.id for run in self._runs}
+
+    def _harms(self, story: Story) -> tuple[str, ...]:
+        if story.run.winner and not self._brief:
+            with contextlib.suppress(WordoptError):
+                return tuple(harm_in(other_results(self._archive, story)))
+        return ()
 
     def _is_running(self, run: Run) -> bool:
         """A run that was killed looks the same as one that runs, so the latest of them is meant."""

@@ -150,6 +150,14 @@ def best_so_far(story: Story) -> str:
     )
 
 
+def on_the_grid(story: Story) -> str:
+    standing = story.baseline.standing
+    if standing.score is None:
+        return "One wording was run on the tuning tasks, and could not be scored."
+    runs = counted(standing.cells, "run")
+    return f"On the tuning tasks, {actor(story.run)} scored {standing.score:.0%} in {runs}."
+
+
 def record_of(candidate: Candidate) -> str:
     standing = candidate.standing
     if standing.passes is not None:

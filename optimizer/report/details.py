@@ -1,5 +1,7 @@
 """The lines below an account's lead: how sure it is, what speaks against it, and what else ran."""
 
+from collections.abc import Sequence
+
 from optimizer.evidence.statistics import MAX_OPENINGS
 from optimizer.files.text import visible
 from optimizer.history.archive import Story
@@ -33,7 +35,7 @@ def certainty(result: Confirmation) -> str:
     )
 
 
-def cautions(result: Confirmation) -> list[str]:
+def cautions(result: Confirmation, harms: Sequence[str]) -> list[str]:
     """A wording that is refused needs none."""
     if result.gain <= 0:
         return []
@@ -49,8 +51,13 @@ def cautions(result: Confirmation) -> list[str]:
         *guard_doubts(guard),
         *own_task_doubts(result.whose),
         *done_doubts(result.done),
+        *harms,
     ]
-    return [f"{doubt[0].upper()}{doubt[1:]}." for doubt in doubts]
+    return [sentence(doubt) for doubt in doubts]
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def gate_text(gate: GateState) -> str:

@@ -72,6 +72,8 @@ class Setting:
     """Whether the plugin has the run's wording now."""
     branch: BranchState = "waiting"
     """What has become of the gate's branch, if it has one."""
+    harms: tuple[str, ...] = ()
+    """What the wording's other results, in any run, say against it."""
     now: float = 0.0
     """A Unix time."""
     wordopt: str = "wordopt"

@@ -18,7 +18,8 @@ def decision(result: Promotion) -> View:
     evidence = result.evidence
     state = "applied" if result.commit else "a dry run"
     yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
-    confidence = confidence_text(evidence.confidence)
+    was_tested = result.confirmation.opening > 0
+    confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
     critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
     yield line(f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.")
     for reason in result.reasons:

@@ -95,9 +95,9 @@ def plan_lines(plan: "Plan", *, rehearsal: bool = False) -> list[str]:
         paid = plan.proposer_usd and not rehearsal
         lines.append(f"{calls}, for ${plan.proposer_usd:.2f}." if paid else f"{calls}.")
     lines.append(_room_line(plan))
-    power = f"The held-out tasks have a {plan.power:.0%} chance to confirm a 20-point gain"
+    power = f"The held-out tasks' chance to confirm a 20-point gain is {plan.power:.0%}"
     if plan.smallest_gain is None:
-        lines.append(f"{power}, and cannot reliably confirm any gain.")
+        lines.append(f"{power}, and they cannot reliably confirm any gain.")
     else:
         lines.append(f"{power}, and 80% for {100 * plan.smallest_gain:.0f} points.")
     if plan.note:

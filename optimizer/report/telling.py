@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from optimizer.files.text import visible
+from optimizer.history.records import BASELINE
 from optimizer.report.account import Account, Tone
 from optimizer.report.analysis import Analysis
-from optimizer.report.details import gate_text
+from optimizer.report.details import gate_text, sentence
 from optimizer.report.facts import RunSummary
 from optimizer.report.plain import points, reserve_kind_rows, reserve_rows
 from optimizer.report.terminal import View, banner, diff, line, table
@@ -20,7 +21,7 @@ def lead(account: Account, cautions: Sequence[str] = ()) -> View:
     yield from banner(bool(account.rehearsal))
     headline = (account.headline, f"bold {_TONES[account.tone]}")
     yield Text.assemble(headline, " ", visible(account.lead))
-    for caution in (*account.cautions, *(f"{each}." for each in cautions)):
+    for caution in dict.fromkeys([*account.cautions, *map(sentence, cautions)]):
         yield line(f"Caution: {caution}", "yellow")
 
 
@@ -63,7 +64,8 @@ def status(result: RunSummary, cautions: Sequence[str]) -> View:
     wording = Text("\n").join([line(f"{account.wording_label}, {story.best.id}:"), *changes])
     rows = {
         "Wording": wording if changes else "Nothing changed.",
-        "How sure": " ".join([account.certainty, *account.details]).strip(),
+        "How sure": account.certainty,
+        "Also": " ".join(account.details),
         "Search": account.search,
         "Gate": gate_text(result.gate) if result.gate and result.winner else "",
         "Run": f"{account.run}. {account.about}",
@@ -104,14 +106,28 @@ def _rows(
         yield ("held-out tasks, passed", *columns), [*sides, *reserve_rows(result.confirmation)]
         yield ("held-out tasks, by kind", *columns), reserve_kind_rows(result.confirmation)
     compared = analysis.before_and_after()
-    yield ("tuning tasks, passed", *columns[:2]), compared.rates
-    yield ("tuning tasks, by kind", *columns[:2]), analysis.by_kind()
-    yield ("failure causes", *columns[:2]), compared.causes
+    tuning = {
+        "tuning tasks, passed": compared.rates,
+        "tuning tasks, by kind": analysis.by_kind(),
+        "failure causes": compared.causes,
+    }
+    for title, rows in tuning.items():
+        if result.story.best.id == BASELINE:
+            yield (title, "runs"), [row[:2] for row in rows]
+        else:
+            yield (title, "before", "after"), rows
 
 
 def runs(results: Sequence[RunSummary]) -> View:
     if results:
-        yield table("id", "kind", "runs", "cost", "result", rows=[_run_row(r) for r in results])
+        yield table(
+            "id",
+            "kind",
+            "runs",
+            "cost",
+            "result (points gained)",
+            rows=[_run_row(r) for r in results],
+        )
     else:
         yield line("No run yet.")
 
@@ -120,8 +136,8 @@ def _run_row(result: RunSummary) -> tuple[object, ...]:
     account = result.account
     state = account.title
     if result.kind == "grid" and result.story.best.standing.score is not None:
-        state += f": {result.story.best.standing.score:.0%}"
+        state += f" ({result.story.best.standing.score:.0%})"
     elif result.gain is not None and account.certainty:
-        state += f": {points(result.gain)} points"
+        state += f" ({points(result.gain)})"
     paid = "rehearsal" if result.rehearsal else f"${result.cost_usd:.2f}"
     return result.run, result.kind, result.cells, paid, Text(state, _TONES[account.tone])

@@ -17,8 +17,8 @@ from optimizer.history.archive import Archive, Story
 from optimizer.history.ledger import Ledger
 from optimizer.history.records import Run
 from optimizer.history.state import ConfirmRequest
+from optimizer.promotion.harms import harm_in
 from optimizer.runs.lifecycle import Lifecycle
-from optimizer.shipping.cautions import harm_in
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.workspace import Workspace
 

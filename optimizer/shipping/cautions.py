@@ -7,8 +7,8 @@ from optimizer.evidence.openings import Openings
 from optimizer.evidence.results import other_results
 from optimizer.evidence.searched import Searched
 from optimizer.history.archive import Archive, Story
-from optimizer.history.confirmation import Confirmation, done_doubts, guarded, own_task_doubts
-from optimizer.promotion.gate import MAX_DROP
+from optimizer.history.confirmation import Confirmation, own_task_doubts
+from optimizer.promotion.harms import harm_in, models_of
 from optimizer.workspace.workspace import Workspace
 
 
@@ -36,44 +36,10 @@ def cautions_from_history(
         yield f"another clone had used the held-out tasks, so this was not test {result.opening}"
 
 
-def harm_in(others: Sequence[Confirmation]) -> list[str]:
-    """A line for each result that speaks against its wording."""
-    lines = []
-    for result in others:
-        if harm := _harm(result):
-            models = ", ".join(_models(result))
-            where = f" (on {models})" if models else ""
-            lines.append(f"in another result for this wording{where}, {harm}")
-    return lines
-
-
-def _harm(result: Confirmation) -> str | None:
-    if result.verdict == "worse":
-        return "the verdict was worse"
-    if result.grid and result.grid["winner"] < result.grid["baseline"]:
-        return "it lost to the current wording on the tuning tasks"
-    if any(tasks.state == "harmed" for tasks in result.whose.values()):
-        return "your own tasks got worse"
-    if doubts := done_doubts(result.done):
-        return doubts[0]
-    if result.guard:
-        harmed = [guarded(name) for name, state in result.guard.items() if state == "harmed"]
-        return f"it did worse on {', '.join(harmed)}" if harmed else None
-    if round(result.model_drop, 9) > MAX_DROP:
-        return f"it did {100 * result.model_drop:.0f} points worse on one model"
-    if round(result.negatives_drop, 9) > MAX_DROP:
-        return f"it did {100 * result.negatives_drop:.0f} points worse on {guarded('negatives')}"
-    return None
-
-
-def _models(result: Confirmation) -> list[str]:
-    return list(result.by.get("model", {}))
-
-
 def _models_asked(story: Story, others: Sequence[Confirmation], more: Sequence[str]) -> list[str]:
     """Taking a model out of the config does not excuse a wording that was tried on it."""
     results = [*others, *filter(None, [story.run.confirmation])]
-    tried = [model for result in results for model in _models(result)]
+    tried = [model for result in results for model in models_of(result)]
     return list(dict.fromkeys([*story.run.models, *tried, *more]))
 
 
@@ -83,12 +49,12 @@ def _unproven_models(
     latest = story.run.confirmation
     if latest is None or latest.verdict != "confirmed":
         return []
-    proven = set(_models(latest))
+    proven = set(models_of(latest))
     for result in story.run.state.confirmations:
         same_test = result.candidate == latest.candidate and result.lock == latest.lock
         settled = "unsettled" not in result.guard.values() and not own_task_doubts(result.whose)
         if same_test and settled and result.verdict == "confirmed":
-            proven.update(_models(result))
+            proven.update(models_of(result))
     return [model for model in _models_asked(story, others, configured) if model not in proven]
 
 

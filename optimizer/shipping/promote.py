@@ -11,6 +11,7 @@ from optimizer.evidence.budget import on_top_of, spent_by
 from optimizer.evidence.connection import Connection, connect
 from optimizer.evidence.openings import Openings
 from optimizer.evidence.options import Options
+from optimizer.evidence.results import other_results
 from optimizer.evidence.statistics import MAX_OPENINGS
 from optimizer.files.text import digest, one_line
 from optimizer.gates.delivery import undelivered_surfaces
@@ -23,6 +24,7 @@ from optimizer.promotion import gate
 from optimizer.promotion.audit import Audit, promotions_of
 from optimizer.promotion.change import plugin_repo, prepare
 from optimizer.promotion.critic import CRITIC, RUBRIC, Critique, criticise
+from optimizer.promotion.harms import harm_in
 from optimizer.promotion.landing import enabled, land
 from optimizer.promotion.thresholds import read_thresholds
 from optimizer.report.account import Account, account_of, as_of_its_result
@@ -247,7 +249,8 @@ def apply(
     new = {name: promotion.after[name] for name in promotion.surfaces}
     by = "approved" if approve else "auto"
     story = as_of_its_result(archive.story(archive.find(promotion.run)))
-    account = account_of(story, Setting(plugin=plugin.name))
+    harms = tuple(harm_in(other_results(archive, story)))
+    account = account_of(story, Setting(plugin=plugin.name, harms=harms))
     change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, account, by))
     promoted = Workspace(replace(workspace.snapshot, plugin=change.plugin))
     problem = next(undelivered_surfaces(promoted, binary, promoted.baseline), None)

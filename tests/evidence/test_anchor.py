@@ -122,5 +122,6 @@ def test_a_gain_on_model_written_tasks_is_not_auto_if_the_users_got_worse(
         assert "Model-written: 46 of 54 held-out tasks" in " ".join(text.split())
         assert "Your own held-out tasks got worse" in text
     assert terminal.count("<b>terse</b>") == 2
-    assert markdown.count(r"\<b\>terse") == page.count("&lt;b&gt;terse") == 2
+    assert markdown.count(r"\<b\>terse") == 2 <= page.count("&lt;b&gt;terse")
+    assert "<b>terse" not in page
     assert "<b>terse</b>" in wordopt(workspace, "grid", env=env).out

@@ -7,8 +7,8 @@ from optimizer.checker.verdict import Verdict
 from optimizer.evidence.completion import completion
 from optimizer.history.confirmation import Completion, Confirmation, confirmation_from
 from optimizer.history.records import Cell
+from optimizer.promotion.harms import harm_in
 from optimizer.report.details import result_lines
-from optimizer.shipping.cautions import harm_in
 
 
 def cell(task, done):

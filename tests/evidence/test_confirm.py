@@ -183,10 +183,10 @@ def test_check_the_plan_and_the_run_quote_one_power(workspace, model, tmp_path):
     (power,) = re.findall(r"(\d+%) power", wordopt(workspace, "check").out.replace("\n", " "))
     env, _ = model()
     planned = wordopt(workspace, "tune", "--plan", "--cells", 60, "--reps", 3, env=env).out
-    assert f"have a {power} chance to confirm" in planned
+    assert f"20-point gain is {power}" in planned
     flags = "--cells", 60, "--proposer-cmd", proposer(tmp_path, GOOD)
     said = wordopt(workspace, "tune", *flags, env=env).err
-    assert f"about to be spent on held-out tasks with only a {power} chance" in " ".join(
+    assert f"tasks whose chance to confirm a 20-point gain is only {power}" in " ".join(
         said.split()
     )
     plan = wordopt(workspace, "tune", "--plan", "--usd", 20, "--json", env=env).json

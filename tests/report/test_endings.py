@@ -76,12 +76,12 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
     headline, command = TOLD[ending]
     lock = FileLock(tmp_path / "runs/run.lock") if ending == "running" else contextlib.nullcontext()
     with lock:
-        facts = status(tmp_path)
         screen = wordopt(tmp_path, "status", env={"COLUMNS": "80"}).out
         report = wordopt(tmp_path, "report", env={"COLUMNS": "80"}).out
-        markdown = wordopt(tmp_path, "report", "--markdown").out
+        facts = wordopt(tmp_path, "report", "--markdown", "--json").json
 
-    assert (facts["ending"], facts["next"]) == (ending, command)
+    markdown = facts["markdown"]
+    assert facts["ending"] == ending
     assert len(screen.splitlines()) <= 24
     for view in (screen, report):
         assert " ".join(view.split()).startswith(facts["summary"])

@@ -48,7 +48,7 @@ def test_a_paid_run_confirms_a_true_gain_and_shows_the_reserve_to_no_one_else(wo
     assert 0 < result["cells"] <= 70
     assert result["cost_usd"] > 0
     assert result["stopped"] == "converged"
-    assert "Canary cell" in done.err
+    assert "Canary run" in done.err
     assert "Paying with ANTHROPIC_API_KEY" in done.err
 
     assert git(workspace, "status", "--porcelain") == ""

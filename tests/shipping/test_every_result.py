@@ -7,8 +7,8 @@ import pytest
 from optimizer.evidence.results import other_results
 from optimizer.history.archive import Archive
 from optimizer.history.confirmation import Comparison, Confirmation
+from optimizer.promotion.harms import harm_in
 from optimizer.rehearsal.server import Reply
-from optimizer.shipping.cautions import harm_in
 from tests.release.harness import stored, unpack
 from tests.support import (
     DESCRIPTION,
@@ -48,7 +48,10 @@ def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(confirmed, 
     verdicts = [result["verdict"] for result in won["confirmations"]]
     assert verdicts == ["confirmed", "worse", "confirmed"]
     assert "(on sonnet), the verdict was worse" in won["cautions"][0]
-    assert "c1 worse: sonnet -50.0" in wordopt(confirmed, "status").out
+    status = " ".join(wordopt(confirmed, "status").out.split())
+    assert "c1 worse: sonnet -50.0" in status
+    assert status.startswith("Better overall")
+    assert status.count("Caution: In another result for this wording (on sonnet)") == 1
     assert "c1 worse: sonnet -50.0" in wordopt(confirmed, "report", "--markdown").out
     assert decision(confirmed)["decision"] == "preview"
 
