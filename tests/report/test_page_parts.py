@@ -49,6 +49,7 @@ NIGHT = search(
     ("c1", "kept", "dspy", ".+-+-..."),
     ("c7", "dropped", "trim", ".-......"),
     ("c7", "racing", "dspy", "..+....."),
+    ("c7", "kept", "trim", ".+......"),
     best="c7",
 )
 
@@ -57,7 +58,7 @@ NIGHT = search(
     ("number", "said"),
     [
         (1, "Kept: compared with c0, it fixed 1 task and broke none."),
-        (2, "only one edit of c0 can be kept, and that was c1"),
+        (2, "the search went on with c1, another edit of c0"),
         (3, "it fixed 1 task, but broke 2 tasks that passed with c1"),
         (4, "in 2 runs it fixed no task"),
         (5, "before it was run"),
@@ -65,6 +66,7 @@ NIGHT = search(
         (7, "it fixed 1 task and broke 1. It has not been tested on the held-out tasks."),
         (8, "without those words it failed 1 run"),
         (9, "before it was kept or dropped"),
+        (10, "Kept: it is shorter than c7, and passed 1 of 1 runs."),
     ],
 )
 def test_each_candidate_s_fate_is_told_from_its_runs(number, said):

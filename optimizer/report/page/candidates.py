@@ -10,6 +10,7 @@ from optimizer.report.plain import counted
 from optimizer.wording.words import sentences
 
 _TRIM = "trim"
+_ROUNDING = 1e-9
 _AUTHORS = {
     "dspy": "A model that read the failures (dspy)",
     "optuna": "The search over stock sentences and forms (optuna)",
@@ -51,7 +52,7 @@ class Tried:
 def tried(story: Story, outcomes: Outcomes) -> list[Tried]:
     by_id = {candidate.id: candidate for candidate in story.candidates}
     kept = [each for each in story.candidates if each.standing.verdict == "kept"]
-    heirs = {candidate.parent: candidate.id for candidate in kept}
+    heirs = {candidate.parent: candidate.id for candidate in kept if candidate.proposer != _TRIM}
     rows = []
     for candidate in story.candidates:
         record = _record(candidate, outcomes)
@@ -134,7 +135,7 @@ def _why_dropped(candidate: Candidate, record: Record, runs: Count, heir: str | 
     if not record.fixed:
         return f"in {counted(runs.graded, 'run')} it fixed no task that failed with {parent}"
     if heir:
-        return f"it {fixed}, but only one edit of {parent} can be kept, and that was {heir}"
+        return f"it {fixed}, but the search went on with {heir}, another edit of {parent}"
     return f"it {fixed}, which was too little for the search to rate it above {parent}"
 
 
@@ -142,9 +143,13 @@ def _test_result(story: Story, candidate: Candidate) -> tuple[str, str]:
     """As a word and as a sentence, each empty if there is nothing to say."""
     results = [each for each in story.run.state.confirmations if each.candidate == candidate.id]
     opened = [result for result in results if result.opening]
+    if opened and opened[-1].verdict == "inconclusive" and opened[-1].gain <= _ROUNDING:
+        return "Refused", "It then did no better than the original on the held-out tasks."
     if opened:
         return _RESULTS[opened[-1].verdict]
-    if any(each.grid and each.grid["winner"] <= each.grid["baseline"] for each in results):
+    if any(
+        each.grid and each.grid["winner"] <= each.grid["baseline"] + _ROUNDING for each in results
+    ):
         return "Refused", "On all the tuning tasks it then did no better than the original."
     if candidate.parent and candidate is story.best:
         return "", "It has not been tested on the held-out tasks."
