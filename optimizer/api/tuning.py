@@ -1,6 +1,6 @@
 """The verbs that search and confirm."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack, overload
@@ -76,20 +76,24 @@ class TuneFlags(TypedDict, total=False):
 def demo(
     folder: PathLike | None = None,
     *,
+    example: str = "os-vault",
+    seed: int = 0,
     jobs: int | None = None,
     models: Names | None = None,
     reps: int | None = None,
     progress: Progress | None = None,
     cancel: Cancel | None = None,
 ) -> Demo:
-    """See the whole path for free, in a copy of the os-vault workspace.
+    """See the whole path for free, in a copy of an example's workspace.
 
     Args:
         folder: Where the copy goes. The default is a temporary folder.
+        example: `changelog`, which is the smallest, `os-vault` or `os-adr`.
+        seed: Another gives the stand-in other luck.
         jobs, models, reps, progress, cancel: As for `tune`.
     """
     given = options(jobs=jobs, models=models, reps=reps, progress=progress, cancel=cancel)
-    return demos.demo(Path(folder) if folder else None, given)
+    return demos.demo(Path(folder) if folder else None, example, replace(given, seed=seed))
 
 
 @overload

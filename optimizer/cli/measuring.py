@@ -15,20 +15,27 @@ def demo(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="The default is a temporary folder.")
     ] = None,
+    example: Annotated[
+        str, typer.Option(metavar="NAME", help="changelog (the quickest), os-vault or os-adr.")
+    ] = "os-vault",
+    seed: Annotated[int, typer.Option(metavar="N", help="Give the stand-in other luck.")] = 0,
     rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = True,
     jobs: flags.Jobs = None,
     models: flags.Models = None,
     reps: flags.Reps = None,
     as_json: Json = False,
 ) -> None:
-    """See the whole path for free, in a copy of the os-vault workspace."""
+    """Watch an example get tuned, for free."""
     from optimizer.api import tuning
     from optimizer.cli.attending import attending
     from optimizer.report import gate
 
     with attending() as terminal:
-        result = tuning.demo(folder, jobs=jobs, models=models, reps=reps, **terminal)
-    emit(as_json, result, gate.ending(result, result.promotion))
+        result = tuning.demo(
+            folder, example=example, seed=seed, jobs=jobs, models=models, reps=reps, **terminal
+        )
+    *ending, next_step = gate.ending(result, result.promotion)
+    emit(as_json, result, [*ending, f"The full report: {result.html}", next_step])
 
 
 @app.command()

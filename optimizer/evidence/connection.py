@@ -170,7 +170,7 @@ def connect(
     """
     with contextlib.ExitStack() as stack:
         if options.rehearse:
-            access = Access.loopback(stack.enter_context(serve(StandIn())))
+            access = Access.loopback(stack.enter_context(serve(StandIn(options.seed))))
         else:
             access = Access.from_environment()
         cluster = None

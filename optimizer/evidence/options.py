@@ -16,5 +16,7 @@ class Options:
     resume: bool = False
     run: str | None = None
     cluster: str | None = None
+    seed: int = 0
+    """Of the stand-in's noise, in a rehearsal."""
     progress: Progress = field(default_factory=Progress)
     cancel: Cancel = field(default_factory=Cancel)

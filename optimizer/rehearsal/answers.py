@@ -1,18 +1,14 @@
 """The stand-in's replies to the proposer, judge, critic and drafter, from the prompt alone."""
 
-import itertools
 import json
 import random
 import re
-from collections import Counter
 from typing import Any
 
-from optimizer.rehearsal import drafts, projects
+from optimizer.rehearsal import drafts, projects, proposals
 from optimizer.rehearsal.overlap import terms
 from optimizer.rehearsal.request import Request
-from optimizer.wording.words import sentences, words
 
-_AFTER_ARTICLE = re.compile(r"\b(?:an?|the|our|my|this|every) (\w+)")
 _OFFER = re.compile(r"\b(shall i|should i|want me to|would you like|i can|i could)\b", re.I)
 
 
@@ -72,52 +68,19 @@ def _criticise(prompt: str) -> str:
 
 
 def _propose(prompt: str, noise: random.Random) -> str:
-    """An edit adds cues of one polarity to one surface, and a rewrite those of both to several."""
-    wording = _data(prompt, "wording")
-    failures = _data(prompt, "failures")
-    passes = _data(prompt, "passes")
-    skill = _element(prompt, "skill")
-    surfaces = noise.sample(sorted(wording), len(wording))
-    polarities = list(dict.fromkeys(case["polarity"] for case in failures))
-    if not _element(prompt, "assignment").startswith("Rewrite"):
-        surfaces = surfaces[:1]
-        polarities = [noise.choice(failures)["polarity"]] if failures else []
-
-    edits: dict[str, str] = {}
-    aims = []
-    for polarity, surface in zip(polarities * 2, itertools.cycle(surfaces)):
-        missed = [case for case in failures if case["polarity"] == polarity]
-        opposites = [case["task"] for case in passes if case["polarity"] != polarity]
-        taken = terms(" ".join([*(wording | edits).values(), *opposites]))
-        cues = _cues([case["task"] for case in missed], taken, noise)
-        if not cues:
-            continue
-        edits[surface] = f"{(wording | edits)[surface]} {_rule(polarity, skill, cues)}"
-        aims += [case["scenario"] for case in missed if set(cues) & set(words(case["task"]))]
-
-    why = "Name the cues that the failed tasks share."
-    if not edits:
-        why = "Nothing new to name, so try a shorter text."
-        edits[surfaces[0]] = " ".join(sentences(wording[surfaces[0]])[:-1])
-    items = [f"<surface>{name}</surface><text>{text}</text>" for name, text in edits.items()]
-    return f"<why>{why}</why>\n<edits>{_items(items)}</edits>\n<aims>{_items(aims)}</aims>"
-
-
-def _cues(tasks: list[str], taken: set[str], noise: random.Random) -> list[str]:
-    """Words that the tasks share. One that follows an article is likely a noun, and reads best."""
-    weights: Counter[str] = Counter()
-    for task in sorted(set(tasks)):
-        weights.update(word for word in sorted(set(words(task))) if terms(word) - taken)
-    nouns = set(_AFTER_ARTICLE.findall(" ".join(tasks).lower()))
-    return sorted(weights, key=lambda word: -weights[word] - (word in nouns) - noise.random())[:4]
-
-
-def _rule(polarity: str, skill: str, cues: list[str]) -> str:
-    *first, last = (f'"{cue}"' for cue in cues)
-    listed = f"{', '.join(first)} or {last}" if first else last
-    if polarity == "positive":
-        return f"Use {skill} when the user mentions {listed}."
-    return f"Do not use {skill} when the user only mentions {listed}."
+    asked = proposals.Asked(
+        skill=_element(prompt, "skill"),
+        bodies=_data(prompt, "bodies"),
+        surfaces=_data(prompt, "surfaces"),
+        wording=_data(prompt, "wording"),
+        failures=_data(prompt, "failures"),
+        passes=_data(prompt, "passes"),
+        assignment=_element(prompt, "assignment"),
+    )
+    offered = proposals.propose(asked, noise)
+    edits = [f"<surface>{name}</surface><text>{new}</text>" for name, new in offered.edits.items()]
+    aims = _items(offered.aims)
+    return f"<why>{offered.why}</why>\n<edits>{_items(edits)}</edits>\n<aims>{aims}</aims>"
 
 
 def _items(values: list[str]) -> str:

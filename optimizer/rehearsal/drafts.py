@@ -5,6 +5,7 @@ That is enough to rehearse with, and no test of anything.
 
 import json
 import random
+import re
 from collections import Counter
 from typing import Any
 
@@ -12,6 +13,9 @@ from optimizer.rehearsal.overlap import overlap, terms
 from optimizer.wording.words import words
 
 TOPICS = 6
+_AFTER_ARTICLE = re.compile(
+    r"\b(?:an?|the|our|my|every|each) (\w+)(?=[.,;:]| (?:of|in|to|for|and)\b)"
+)
 _CHORES = """invoices payroll rota newsletter passwords backups postage timesheets receipts parking
     laundry insurance""".split()
 _VERBS = "review improve explain finish simplify tidy update rework".split()
@@ -29,7 +33,7 @@ _FORMS = (
     "The {place} opens {time}, so {verb} {person}'s {topic}.",
     "I promised {person} by {time}: please {verb} the {place} {topic}.",
 )
-_STOCK = terms(" ".join([*_VERBS, *_PLACES, *_PEOPLE, *_TIMES, *_FORMS, *_CHORES]))
+_STOCK = terms(" ".join([*_VERBS, *_PLACES, *_PEOPLE, *_TIMES, *_FORMS, *_CHORES, "part"]))
 
 
 def _lines(items: list[dict[str, Any]]) -> str:
@@ -43,7 +47,10 @@ def _short(name: str) -> str:
 
 def _topics(name: str, text: str) -> list[str]:
     counts = Counter(word for word in words(f"{name} {name} {text}") if terms(word) - _STOCK)
-    return [word for word, _ in counts.most_common(TOPICS)] or [name]
+    # A word that follows an article is likely a noun, and so fits the stock sentences.
+    nouns = set(_AFTER_ARTICLE.findall(text.lower()))
+    ranked = sorted(counts, key=lambda word: (word not in nouns, -counts[word]))
+    return ranked[:TOPICS] or [name]
 
 
 def survey(goal: str, skills: dict[str, str]) -> str:
@@ -63,7 +70,9 @@ def write(kinds: dict[str, Any], orders: list[str], noise: random.Random) -> str
         kind = kinds[rest.rpartition(" | ")[0]]
         topic = kind["about"]
         if kind["skill"]:
-            topic = " ".join(dict.fromkeys([*words(_short(kind["skill"])), topic]))
+            title = words(_short(kind["skill"]))
+            thing = "part" if topic in title else topic
+            topic = f'{thing} in "{" ".join(title)}"'
         task = noise.choice(_FORMS).format(
             topic=topic,
             verb=noise.choice(_VERBS),

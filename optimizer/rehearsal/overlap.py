@@ -1,7 +1,10 @@
 """The stand-in's whole understanding of language: which words two texts share."""
 
+import re
+
 from optimizer.wording.words import words
 
+FORBIDS = re.compile(r"\b(do not use|don't use|never use|not for|skip|avoid)\b", re.IGNORECASE)
 _COMMON = frozenset(
     """about after again also and any are because been before being but can could did does doing
     done for from get got had has have her here him his how into its just let like make may more

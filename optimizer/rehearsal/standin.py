@@ -16,12 +16,11 @@ from optimizer.cells.transcript import OPENING_EVENTS
 from optimizer.files.text import digest
 from optimizer.rehearsal import mcp
 from optimizer.rehearsal.answers import answer
-from optimizer.rehearsal.overlap import overlap, terms
+from optimizer.rehearsal.overlap import FORBIDS, overlap, terms
 from optimizer.rehearsal.request import Note, Request
 from optimizer.rehearsal.server import Block, Reply, say, use
 from optimizer.wording.words import sentences, words
 
-_FORBIDS = re.compile(r"\b(do not use|don't use|never use|not for|skip|avoid)\b", re.IGNORECASE)
 _KEEP = re.compile(r"\b(remember\w*|keep in mind|forget)\b", re.IGNORECASE)
 _TEMPLATE = re.compile(r"^```\w*\n(---\n.*?)^```", re.DOTALL | re.MULTILINE)
 _TARGET = re.compile(r"`([^`\s]*<[\w-]+>[^`\s]*\.md)`")
@@ -115,7 +114,7 @@ def _pull(task: str, skill: str, description: str, standing: list[str]) -> float
     """Words shared with what recommends the skill, less those shared with what forbids it."""
     mentions = [sentence for text in standing for sentence in sentences(text) if skill in sentence]
     relevant = sentences(description) + mentions
-    forbidding = [sentence for sentence in relevant if _FORBIDS.search(sentence)]
+    forbidding = [sentence for sentence in relevant if FORBIDS.search(sentence)]
     recommending = [sentence for sentence in relevant if sentence not in forbidding]
     return overlap(task, " ".join(recommending)) - overlap(task, " ".join(forbidding))
 

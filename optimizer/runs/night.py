@@ -99,6 +99,7 @@ class Night:
         cells = bench.left.cells - self._replan(lab).cells
         self._progress.phase("search", None if math.isinf(cells) else int(cells))
         end = self._race(lab)
+        lab.tell_rejections()
         if len(lab.candidates) == 1 and lab.rejected:
             raise CheckFailed(f"no proposal could be raced; the last one: {lab.rejected[-1]}")
         usage = search_usage(self._archive.ledger.cells(run), wording_id(lab.candidates[0].wording))

@@ -1,7 +1,7 @@
 """The search's side of the real world: cells, proposals, the lint, the ledger and git."""
 
 import random
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from optimizer.history.archive import Archive
 from optimizer.history.commits import commit_candidate, point_refs
 from optimizer.history.records import USER, Candidate, Cell, Run, wording_id
 from optimizer.history.repo import Repo
-from optimizer.search import additions
+from optimizer.search import additions, rejections
 from optimizer.search.additions import Clause
 from optimizer.search.briefing import Briefing
 from optimizer.search.likeness import TaskLikeness
@@ -35,6 +35,7 @@ TRIM = "trim"
 MAX_ERRORS_IN_A_ROW = 12
 MAX_OUTAGES = 4
 MAX_REASON = 2000
+SHOWN_REJECTIONS = 5
 HOPELESS = "it fails under every wording; check its label or its project"
 
 
@@ -75,7 +76,7 @@ class BenchLab:
         self._wasted: Counter[str] = Counter()
         self._unfair: dict[str, str] = {}
         self._thinking = ThreadPoolExecutor(max(1, bench.jobs // 4))
-        self.rejected: deque[str] = deque(maxlen=5)
+        self.rejected: list[str] = []
         self.candidates = self._ledger.candidates(run.id)
         self._rng = random.Random(len(self.candidates))
         self.race = Race(
@@ -164,7 +165,7 @@ class BenchLab:
             candidates=[replace(candidate) for candidate in self.candidates],
             failures=[briefing.failure(task, self._ledger.transcript) for task in failures],
             passes=briefing.passes(list(nearness), self._rng),
-            rejected=list(self.rejected),
+            rejected=self.rejected[-SHOWN_REJECTIONS:],
         )
 
     def admit(self, offer: Offer) -> bool:
@@ -202,7 +203,6 @@ class BenchLab:
     def _reject(self, proposer: str, problem: str) -> None:
         self._wasted[proposer] += 1
         self.rejected.append(problem)
-        self._progress.say(f"{proposer}'s proposal was not raced: {problem}")
 
     def _add(self, candidate: Candidate) -> None:
         self.candidates.append(candidate)
@@ -278,6 +278,12 @@ class BenchLab:
 
     def close(self) -> None:
         self._thinking.shutdown(cancel_futures=True)
+
+    def tell_rejections(self) -> None:
+        if self.rejected:
+            folder = self._ledger.folder / self._run.id
+            rejections.keep(folder, self.rejected)
+            self._progress.say(rejections.summary(self.rejected, folder))
 
 
 def _length(wording: Wording) -> int:

@@ -9,7 +9,7 @@ from optimizer.files.tree import File, moved, read_tree
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.snapshot import FOLDERS
 
-EXAMPLES = {"os-vault": ".", "os-adr": "examples/os-adr"}
+EXAMPLES = {"changelog": "examples/changelog", "os-vault": ".", "os-adr": "examples/os-adr"}
 
 
 def example_files(name: str) -> dict[str, File]:

@@ -16,22 +16,21 @@ from tests.support import (
 )
 
 
-def test_the_demo_goes_from_baseline_to_a_reserve_verdict(demo):
-    out, status = demo.with_suffix(".out").read_text(), wordopt(demo, "log", "--json").json
+def test_the_demo_improves_a_wording_and_turns_down_a_copied_task(demo):
+    out, err = (demo.with_suffix(suffix).read_text() for suffix in (".out", ".err"))
+    status = wordopt(demo, "status", "--json").json
+    assert status["verdict"] == "confirmed"
+    assert "Use it to " in status["wording"]["description"]
     assert "REHEARSAL" in out
-    assert "reserve cells" in out
-    assert "{+" in out
-    assert "Next: wordopt -C" in out
-    assert out.index("{+") < out.index("Gate: ")
-    assert "(a dry run)" in out
-    assert "search: " in demo.with_suffix(".err").read_text()
-    assert {candidate["proposer"] for candidate in status["candidates"]} == {
-        "baseline",
-        "dspy",
-        "optuna",
-        "trim",
-    }
+    assert f"The full report: {demo}/runs/report.html" in out
+    assert (demo / "runs/report.html").exists()
+    assert out.splitlines()[-1].startswith("Next: wordopt -C")
+    assert err.count("turned down") == 1 and "copied a tuning task" in err
+    assert "copies the phrase" in (demo / "runs" / status["run"] / "rejected.txt").read_text()
+    candidates = wordopt(demo, "log", "--json").json["candidates"]
+    assert {each["proposer"] for each in candidates} == {"baseline", "dspy", "optuna", "trim"}
     assert git(demo, "status", "--porcelain") == ""
+    assert "did you mean" in wordopt(demo, "demo", "--example", "changelg", code=2).err
 
 
 def test_a_paid_run_confirms_a_true_gain_and_shows_the_reserve_to_no_one_else(workspace, model):

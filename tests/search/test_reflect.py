@@ -156,10 +156,11 @@ def test_the_stand_in_rewrites_across_surfaces_and_then_edits_one(subject):
         return answer(SimpleNamespace(turns=[prompt.user]), random.Random(0))
 
     propose = Reflector(ask, "", subject)
-    rewrite, *_, edit = (propose(BRIEF) for _ in range(len(REWRITES) + 1))
+    pasted, rewrite, *_, edit = (propose(BRIEF) for _ in range(len(REWRITES) + 1))
+    assert BRIEF.failures[0]["task"].rstrip(".") in " ".join(pasted.wording.values())
     assert set(rewrite.wording) == {"description", "note"}
     assert rewrite.aims == ("heron", "kettle")
-    assert 'when the user mentions "heron" or "sketch".' in " ".join(rewrite.wording.values())
+    assert 'when the user says something like "a heron".' in " ".join(rewrite.wording.values())
     assert len(edit.wording) == len(edit.aims) == 1
 
 

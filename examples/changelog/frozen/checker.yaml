@@ -1,0 +1,3 @@
+version: 1
+act: {skill: changelog}
+horizon: 5
