@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from optimizer.rehearsal.overlap import FORBIDS, terms
-from optimizer.wording.words import sentences
+from optimizer.wording.copying import COPIED_WORDS
+from optimizer.wording.words import runs, sentences
 
 Case = Mapping[str, Any]
 MOST_SENTENCES = 3
@@ -160,12 +161,8 @@ def _quoting(failed: Sequence[Case], text: str, opposites: str, name: str) -> st
 
 
 def _phrases(task: str) -> list[str]:
-    """Its noun phrases, or failing those its first few words."""
-    if found := [phrase[0].lower() for phrase in _NOUN_PHRASE.finditer(task)]:
-        return found
-    opening = _CLAUSE_END.split(task.strip())[0].split()[:4]
-    while opening and not terms(opening[-1]):
-        opening.pop()
-    # In a script with no spaces, a word here is a whole clause.
-    phrase = " ".join(opening)
-    return [phrase if phrase.isascii() or len(opening) > 1 else phrase[:6]]
+    """Its noun phrases, and its clauses that are short enough to quote whole."""
+    nouns = [phrase[0].lower() for phrase in _NOUN_PHRASE.finditer(task)]
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(task)]
+    short = [clause for clause in clauses if clause and not runs(clause, COPIED_WORDS)]
+    return nouns or short
