@@ -150,7 +150,7 @@ def test_an_opening_that_comes_to_light_later_keeps_a_result_from_auto(confirmed
     (ours,) = record.read("openings").values()
     theirs = {**ours, "id": "theirs", "opened": ours["opened"] - 60, "result": None}
     record.write("openings/theirs.json", theirs, "Open the reserve")
-    assert "another clone had opened" in decision(confirmed)["reasons"][0]
+    assert "another clone had used" in decision(confirmed)["reasons"][0]
 
 
 def test_format_1_opens_whole_and_a_later_format_is_refused(tmp_path):

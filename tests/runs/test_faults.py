@@ -238,5 +238,5 @@ def test_a_resume_survives_last_night_s_deadline_and_a_cut_off_confirm_keeps_the
     cut_off = wordopt(confirmed, "confirm", "--reps", "2", "--cells", "20", "--json", env=env).json
     assert cut_off["stopped"] == "limit"
     assert cut_off["winner"] == before["winner"]
-    assert "reserve needs" in cut_off["reason"]
+    assert "held-out test needs" in cut_off["reason"]
     assert not any(SECRET in request.turns[0] for request in requests)

@@ -100,7 +100,7 @@ def test_no_job_spends_after_a_lost_job_or_on_spent_held_out_tasks(workspace, tm
     schedule.end(workspace, job)
     assert next_job(6).run is None, "a job that could start no run holds up no night"
     with mock.patch.object(schedule.Openings, "count", return_value=3):
-        assert "spent after three openings" in next_job(6).reason
+        assert "used up after three tests" in next_job(6).reason
 
 
 def test_a_fork_s_code_and_a_kept_token_are_refused(workspace, model, tmp_path):
