@@ -39,23 +39,25 @@ def measured(result: Confirmation) -> Measured | None:
     title = "Passed, on held-out tasks" if held_out else "Passed, on the tuning tasks"
     rows = []
     if pair := _deciding(result):
-        sides = {
-            "positive": (pair.before.should, pair.after.should),
-            "negative": (pair.before.should_not, pair.after.should_not),
-        }
-        rows = [
-            _counted_row(GROUP_NAMES[name], *side) for name, side in sides.items() if side[0].runs
-        ]
+        rows = rows_of(pair)
     elif held_out:
         for name, group in reversed(result.by["polarity"].items()):
-            rows.append(_share_row(GROUP_NAMES[name], group.baseline, group.winner))
+            rows.append(share_row(GROUP_NAMES[name], group.baseline, group.winner))
     elif result.grid:
-        rows = [_share_row("all tasks", result.grid["baseline"], result.grid["winner"])]
+        rows = [share_row("all tasks", result.grid["baseline"], result.grid["winner"])]
     return Measured(title, held_out, rows) if rows else None
 
 
 def _deciding(result: Confirmation) -> Paired | None:
     return result.counts.get("reserve" if result.opening else "run_set")
+
+
+def rows_of(pair: Paired) -> list[Row]:
+    sides = {
+        "positive": (pair.before.should, pair.after.should),
+        "negative": (pair.before.should_not, pair.after.should_not),
+    }
+    return [_counted_row(GROUP_NAMES[name], *side) for name, side in sides.items() if side[0].runs]
 
 
 def _counted_row(label: str, before: Counts, after: Counts) -> Row:
@@ -64,7 +66,7 @@ def _counted_row(label: str, before: Counts, after: Counts) -> Row:
     return Row(label, *shares, *texts)
 
 
-def _share_row(label: str, before: float, after: float) -> Row:
+def share_row(label: str, before: float, after: float) -> Row:
     return Row(label, before, after, f"{before:.0%}", f"{after:.0%}")
 
 

@@ -29,6 +29,7 @@ def certainty(result: Confirmation) -> str:
     if result.errors:
         runs += f", {result.errors} of them errors"
     return (
+        f"Verdict: {result.verdict}. "
         f"Estimated change in the pass rate: {points(result.gain)} points (95% bounds "
         f"{points(low)} and {points(high)}). Confidence in a gain: "
         f"{confidence_text(result.confidence)}, from {runs} on held-out tasks."

@@ -166,7 +166,7 @@ def test_it_stops_on_a_plateau():
 
 
 def test_a_perfect_baseline_meets_every_task_before_the_search_gives_up():
-    assert "baseline passes 24 of 24" in Lab(coins(1.0), models=2).search()
+    assert "current wording passes 24 of 24" in Lab(coins(1.0), models=2).search()
 
 
 def test_a_candidate_gains_nothing_from_its_errors():
