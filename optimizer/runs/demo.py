@@ -13,7 +13,7 @@ from optimizer.setup.init import create
 
 USUAL_CELLS = 290
 SMALL_EXAMPLE = "changelog"
-SMALL_CELLS = 270
+SMALL_CELLS = 400
 """For each model and rep. A cell takes one core about half a second."""
 
 
