@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from optimizer.cli.overview import ByJob
+
 if TYPE_CHECKING:
     from optimizer.results import Result
 
 R = TypeVar("R")
 
 app = typer.Typer(
+    cls=ByJob,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -27,14 +30,17 @@ Rehearse = Annotated[
     typer.Option("--rehearse", help="Use a stand-in model: free, and no evidence about Claude."),
 ]
 Jobs = Annotated[
-    int | None, typer.Option("-j", "--jobs", min=1, max=512, metavar="N", help="Cells at once.")
+    int | None,
+    typer.Option("-j", "--jobs", min=1, max=512, metavar="N", help="Runs of Claude Code at once."),
 ]
 Models = Annotated[
     str | None, typer.Option(metavar="A,B", help="Models to measure, in place of the config's.")
 ]
 Reps = Annotated[
     int | None,
-    typer.Option(min=1, max=100, metavar="N", help="Repeats of each cell in a full grid."),
+    typer.Option(
+        min=1, max=100, metavar="N", help="How often a full measurement repeats each task."
+    ),
 ]
 RunId = Annotated[
     str | None, typer.Option("--run", metavar="ID", help="The run; the default is the latest.")
@@ -42,16 +48,19 @@ RunId = Annotated[
 Usd = Annotated[float | None, typer.Option(metavar="N", help="Spend at most this many dollars.")]
 Hours = Annotated[float | None, typer.Option(metavar="N", help="Run for at most this long.")]
 Until = Annotated[str | None, typer.Option(metavar="HH:MM", help="Be done by this local time.")]
-Cells = Annotated[int | None, typer.Option(min=1, metavar="N", help="Run at most this many cells.")]
+Cells = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Run Claude Code at most this often.")
+]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with a run that was stopped.")]
 Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run cells on this Dask scheduler's workers.")
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run Claude Code on this Dask scheduler's workers."),
 ]
 OnFinish = Annotated[
     str | None, typer.Option(metavar="CMD", help="Run this at the end, with the JSON as its input.")
 ]
 Wording = Annotated[
-    str | None, typer.Option("--candidate", metavar="C", help="A candidate, such as c3 or best.")
+    str | None, typer.Option("--candidate", metavar="C", help="An edit, such as c3 or best.")
 ]
 
 
@@ -73,9 +82,12 @@ def root(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Tune the wording that makes Claude use a plugin, and prove the gain.
+    """Make Claude use your skill or plugin when it should, and only then.
 
-    Start with `wordopt demo`.
+    `survey` finds what needs work, `tune` finds a better wording, and `test` checks a later
+    change.
+
+    To see it work, for free: wordopt demo --example changelog
     """
     context.obj = folder
     if context.invoked_subcommand is None:

@@ -50,7 +50,7 @@ def tune(
     ] = False,
     resume: flags.Resume = False,
     no_confirm: Annotated[
-        bool, typer.Option("--no-confirm", help="Search only; leave the reserve shut.")
+        bool, typer.Option("--no-confirm", help="Search only; use no held-out task.")
     ] = False,
     proposer_cmd: Annotated[
         str | None, typer.Option(metavar="CMD", help="Your program as the only proposer.")
@@ -70,7 +70,7 @@ def tune(
     on_finish: flags.OnFinish = None,
     as_json: Json = False,
 ) -> None:
-    """Search for better wording within your limits, then confirm it."""
+    """Find a better wording within your limits, then confirm it."""
     from optimizer.api import tuning
     from optimizer.cli.attending import attending
     from optimizer.report import gate
@@ -105,7 +105,7 @@ def confirm(
     on_finish: flags.OnFinish = None,
     as_json: Json = False,
 ) -> None:
-    """Test a run's best wording on the full grid, then on the reserve."""
+    """Test the best wording on tasks that the search never saw."""
     from optimizer.api import tuning
     from optimizer.cli.attending import attending
     from optimizer.report import telling
@@ -133,7 +133,7 @@ def grid(
     on_finish: flags.OnFinish = None,
     as_json: Json = False,
 ) -> None:
-    """Measure one wording on every run-set scenario, model and rep."""
+    """Measure one wording on every tuning task and model."""
     from optimizer.api import measuring
     from optimizer.cli import tables
     from optimizer.cli.attending import attending
@@ -157,7 +157,7 @@ def rescore(
     run: flags.RunId = None,
     as_json: Json = False,
 ) -> None:
-    """Regrade a run's transcripts after a checker fix. Runs no cell."""
+    """Grade stored transcripts again, after a fix to the checker."""
     from optimizer.api import measuring
     from optimizer.cli import tables
     from optimizer.cli.attending import attending
@@ -177,7 +177,7 @@ def sandbox(
     run: flags.RunId = None,
     as_json: Json = False,
 ) -> None:
-    """Run one cell of a run-set scenario, and show its transcript."""
+    """Run one tuning task once, and show its transcript."""
     from optimizer.api import measuring
     from optimizer.cli import tables
     from optimizer.cli.attending import attending
@@ -195,7 +195,7 @@ def grade(
     rehearse: flags.Rehearse = False,
     as_json: Json = False,
 ) -> None:
-    """Check one stored transcript against a scenario's rules as they are now."""
+    """Check one stored transcript against a task's present rules."""
     from optimizer.api import measuring
     from optimizer.cli import tables
     from optimizer.cli.attending import attending

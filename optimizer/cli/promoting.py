@@ -28,7 +28,7 @@ def promote(
     run: RunId = None,
     as_json: Json = False,
 ) -> None:
-    """Put a confirmed run through the gate. A dry run unless approved."""
+    """Commit a confirmed wording. A dry run without --approve."""
     from optimizer.api import promoting
     from optimizer.cli.attending import attending
     from optimizer.report import gate, telling
@@ -41,7 +41,7 @@ def promote(
 
 @app.command()
 def review(context: typer.Context, as_json: Json = False) -> None:
-    """Go through the waiting previews, with one key each."""
+    """Approve or reject the wordings that wait for you."""
     from optimizer.api import promoting
     from optimizer.cli.attending import attending
 
@@ -97,7 +97,7 @@ def monitor(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """The week's decisions and reverts, and what each threshold would risk."""
+    """Count the week's promotions and reverts."""
     from optimizer.api import promoting
     from optimizer.report import gate
 

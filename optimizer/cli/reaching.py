@@ -36,7 +36,7 @@ def reach(
     junit: Annotated[Path | None, typer.Option(metavar="F", help="Write JUnit XML here.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Prove, for free, that wording reaches the model."""
+    """Check, for free, that your text reaches Claude."""
     from optimizer.api import reaching as api
     from optimizer.report import reach as views
     from optimizer.report.live import Watcher
@@ -68,12 +68,10 @@ def usage(
     mandatory: Annotated[
         list[str] | None, typer.Option(metavar="SKILL", help="Every conversation needs it.")
     ] = None,
-    harvest: Annotated[
-        bool, typer.Option("--harvest", help="Draft scenarios into drafts/.")
-    ] = False,
+    harvest: Annotated[bool, typer.Option("--harvest", help="Draft tasks into drafts/.")] = False,
     as_json: Json = False,
 ) -> None:
-    """What your saved conversations show. Nothing leaves the machine."""
+    """See how your saved conversations used it. Nothing is sent."""
     from optimizer.api import reaching as api
     from optimizer.report import reach as views
 

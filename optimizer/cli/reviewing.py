@@ -10,7 +10,7 @@ from optimizer.cli.app import Json, RunId, app, call, emit
 
 @app.command()
 def status(context: typer.Context, run: RunId = None, as_json: Json = False) -> None:
-    """Is it better, how sure, what changed, what did it cost, and what now?"""
+    """Is it better, what changed, what did it cost, and what now?"""
     from optimizer.api import reviewing
     from optimizer.report import telling
 
@@ -30,7 +30,7 @@ def log(
     run: RunId = None,
     as_json: Json = False,
 ) -> None:
-    """List a run's candidates as a tree."""
+    """List the edits that were tried, as a tree."""
     from optimizer.api import reviewing
     from optimizer.report import terminal
 
@@ -46,7 +46,7 @@ def show(
         str, typer.Argument(metavar="[C]", help="Such as c3; the default is the best.")
     ] = "best",
     baseline: Annotated[
-        bool, typer.Option("--baseline", help="Compare with the baseline, not the parent.")
+        bool, typer.Option("--baseline", help="Compare with the original wording, not the parent.")
     ] = False,
     cell: Annotated[
         str | None, typer.Option(metavar="SCENARIO[:MODEL[:REP]]", help="Print transcripts.")
@@ -54,7 +54,7 @@ def show(
     run: RunId = None,
     as_json: Json = False,
 ) -> None:
-    """A candidate's edit, what it fixed and broke, and its transcripts."""
+    """One edit, what it fixed and broke, and its transcripts."""
     from optimizer.api import reviewing
     from optimizer.report import terminal
 
@@ -86,7 +86,7 @@ def report(
     run: RunId = None,
     as_json: Json = False,
 ) -> None:
-    """The whole result: in the terminal, as HTML, as a note or as Markdown."""
+    """The whole result, also as HTML, Markdown or a note."""
     from optimizer.api import reviewing
     from optimizer.report import telling
 
@@ -132,7 +132,7 @@ def prune(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Delete runs, with the cells that no other run or promotion needs."""
+    """Delete old runs, and the transcripts that only they need."""
     from optimizer.api import reviewing
 
     result = call(context, reviewing.prune)

@@ -20,7 +20,7 @@ _MAX_NAMED = 10
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A ready workspace: os-vault or os-adr.")
+        str | None, typer.Option(metavar="NAME", help="changelog, os-vault or os-adr.")
     ] = None,
     plugin: Annotated[
         Path | None, typer.Option(metavar="P", help="A plugin, skill, project or marketplace.")
@@ -74,7 +74,7 @@ def init(
     usd: Usd = None,
     as_json: Json = False,
 ) -> None:
-    """Make a locked workspace, for an example or for your own plugin."""
+    """Make a workspace for your plugin, or for an example."""
     from optimizer.api import setting_up
     from optimizer.cli.attending import attending
     from optimizer.report import accounts
@@ -197,19 +197,19 @@ def _choose(folders: Sequence[str]) -> str | None:
 def draft(
     context: typer.Context,
     pairs: Annotated[
-        int | None, typer.Option(min=0, max=1000, metavar="N", help="Pairs for the run-set.")
+        int | None, typer.Option(min=0, max=1000, metavar="N", help="Pairs of tuning tasks.")
     ] = None,
     reserve_pairs: Annotated[
         int | None, typer.Option(min=0, max=1000, metavar="N", help="Pairs to hold out.")
     ] = None,
     renew: Annotated[
-        bool, typer.Option("--renew", help="Move an opened reserve to the run-set first.")
+        bool, typer.Option("--renew", help="First make the used held-out tasks into tuning tasks.")
     ] = False,
     usd: Usd = None,
     rehearse: Rehearse = False,
     as_json: Json = False,
 ) -> None:
-    """Have a model write tasks, by default up to 120 and a reserve of 200."""
+    """Have a model write tasks: 120 to tune on and 200 held out."""
     from optimizer.api import measuring
     from optimizer.cli.attending import attending
 
@@ -228,13 +228,14 @@ def export(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the run-set as `claude plugin eval` cases."""
+    """Write the tuning tasks as `claude plugin eval` cases."""
     from optimizer.api import setting_up
 
     result = setting_up.export(context.obj, folder)
     view = [f"Wrote {result.cases} cases to {result.folder}."]
     view += [f"Note: {note}." for note in result.not_carried]
-    view.append(f"Next: {result.command}")
+    if result.cases:
+        view.append(f"Next: {result.command}")
     emit(as_json, result, view)
 
 
@@ -244,7 +245,7 @@ def lock(
     reason: Annotated[str, typer.Option("--reason", "-m", help="What changed and why.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Accept the instrument as it is now, and write its hash lock."""
+    """Accept the tasks, checker and plugin files as they are now."""
     from optimizer.api import setting_up
     from optimizer.workspace.lock import in_brief
 
@@ -263,7 +264,7 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Run every free gate, and give each failure with its fix."""
+    """Check the workspace for free, and say how to fix each fault."""
     from optimizer.api import measuring
     from optimizer.cli import tables
     from optimizer.report.live import watching

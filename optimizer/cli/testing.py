@@ -44,7 +44,7 @@ def test(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Did this change break triggering? Exits 1 if it is worse than main."""
+    """Did this change break triggering? Exits 1 if it is worse."""
     from optimizer.api import testing
     from optimizer.cli.attending import attending
     from optimizer.report.tested import lines
