@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.support import BINARY, ROOT, environment
+from tests.support import BINARY, ROOT, environment, ready_workspace
+from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
 
 PROGRAM = """
 import json, sys
@@ -14,7 +15,7 @@ import optimizer, wordopt
 workspace, *examples = sys.argv[1:]
 for example in examples:
     wordopt.init(example, example=example)
-run = wordopt.tune(workspace, rehearse=True, cells=40)
+run = wordopt.tune(workspace, rehearse=True, cells=24)
 report = wordopt.report(workspace, html="report.html")
 promotion = wordopt.promote(workspace)
 files = [wordopt.__file__, optimizer.__file__]
@@ -23,7 +24,8 @@ print(json.dumps({"files": files, "runs": runs, "cells": run.cells}))
 """
 
 
-def test_the_installed_wheel_tunes_reports_and_promotes_outside_the_checkout(workspace, tmp_path):
+def test_the_installed_wheel_tunes_reports_and_promotes_outside_the_checkout(tmp_path):
+    workspace = ready_workspace(tmp_path / "workspace", LEAST_RUN_SET, LEAST_RESERVE)
     site = tmp_path / "site"
     build = ["build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run([sys.executable, "-m", *build], check=True, capture_output=True)

@@ -147,7 +147,7 @@ def _rules_in(body: str, name: str) -> Iterator[str]:
 def _quoting(failed: Sequence[Case], text: str, opposites: str, name: str) -> str | None:
     """Names a thing from each of two tasks, with words that no task of the other kind has."""
     taken = terms(f"{text} {opposites}")
-    phrases = []
+    phrases: list[str] = []
     for case in failed:
         best = max(_phrases(case["task"]), key=lambda each: len(terms(each) - taken), default="")
         if terms(best) - taken and len(phrases) < 2:

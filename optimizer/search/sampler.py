@@ -7,6 +7,7 @@ smaller one together. It suits only categorical parameters whose first choice me
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,6 @@ from optuna import Study
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
-from scipy.special import ndtr
 
 # Standard deviations, in units of the score.
 FORM_EFFECT = 0.04
@@ -101,4 +101,5 @@ def _expected_improvement(untried: Points, seen: Points, values: Floats) -> Floa
     spread = np.sqrt(np.maximum(variance, 1e-12))
     lead = (weights @ values - values.max()) / spread
     density = np.exp(-(lead**2) / 2) / np.sqrt(2 * np.pi)
-    return np.asarray(spread * (lead * ndtr(lead) + density))
+    below = np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in lead])
+    return np.asarray(spread * (lead * below + density))

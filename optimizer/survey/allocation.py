@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
-from scipy.special import betaincinv
+import numpy as np
 
 from optimizer.survey.records import Share
 from optimizer.tasks.needs import Need
@@ -29,10 +29,25 @@ def share(count: int, of: int) -> Share:
     It is exact for a fixed number of tasks. Here the number depends on the results, which its
     slack makes up for: `benchmarks/trials.py` measures how often it holds.
     """
-    tail = ERROR_RATE / 2
-    low = betaincinv(count, of - count + 1, tail) if count else 0.0
-    high = betaincinv(count + 1, of - count, 1 - tail) if count < of else 1.0
-    return Share(count, of, float(low), float(high))
+    return Share(count, of, _lowest_rate(count, of), 1 - _lowest_rate(of - count, of))
+
+
+def _lowest_rate(count: int, of: int) -> float:
+    """The rate at which `count` or more has a chance of half the error rate, by bisection."""
+    if not count:
+        return 0.0
+    counts = np.arange(1, of + 1)
+    log_ways = np.cumsum(np.log((of - counts + 1) / counts))[count - 1 :]
+    counts = counts[count - 1 :]
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        rate = (low + high) / 2
+        chance = np.exp(log_ways + counts * np.log(rate) + (of - counts) * np.log1p(-rate)).sum()
+        if chance < ERROR_RATE / 2:
+            low = rate
+        else:
+            high = rate
+    return low
 
 
 def is_clear(recall: Share) -> bool:
