@@ -1,1 +1,1 @@
-"""wordopt: tune the wording that makes Claude use a plugin, and prove the gain."""
+"""wordopt: tune the wording that makes Claude use a plugin, and measure the gain."""

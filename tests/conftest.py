@@ -121,7 +121,7 @@ def demo(built_once):
     """The demo's workspace, with what it printed beside it."""
 
     def build(root):
-        result = wordopt(root.parent, "demo", root, "--example", "changelog")
+        result = wordopt(root.parent, "demo", root, "--example", "changelog", "-j", "1")
         root.with_suffix(".out").write_text(result.out)
         root.with_suffix(".err").write_text(result.err)
 

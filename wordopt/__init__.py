@@ -1,4 +1,4 @@
-"""Tune the wording that makes Claude use a plugin, and prove the gain.
+"""Tune the wording that makes Claude use a plugin, and measure the gain.
 
 Each verb of the command line is a function here. Its flags are keyword arguments, and its result's
 attributes are the `--json` keys. These names are public; those under `optimizer` are not.
