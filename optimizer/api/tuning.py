@@ -88,7 +88,7 @@ def demo(
 
     Args:
         folder: Where the copy goes. The default is a temporary folder.
-        example: `changelog`, which is the smallest, `os-vault` or `os-adr`.
+        example: As for `init`. `changelog` is the quickest.
         seed: Another gives the stand-in other luck.
         jobs, models, reps, progress, cancel: As for `tune`.
     """

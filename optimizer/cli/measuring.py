@@ -16,7 +16,7 @@ def demo(
         Path | None, typer.Argument(metavar="[DIR]", help="The default is a temporary folder.")
     ] = None,
     example: Annotated[
-        str, typer.Option(metavar="NAME", help="changelog (the quickest), os-vault or os-adr.")
+        str, typer.Option(metavar="NAME", help="As for init. changelog is the quickest.")
     ] = "os-vault",
     seed: Annotated[int, typer.Option(metavar="N", help="Give the stand-in other luck.")] = 0,
     rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = True,

@@ -8,7 +8,7 @@ from optimizer.files.text import one_line, read_text, write_atomically
 
 FILE = "rejected.txt"
 _COPIED = "copied a tuning task"
-_SORTS = {"copies the": _COPIED, "a duplicate": "had been tried"}
+_SORTS = {"copies the": _COPIED, "a duplicate": "had been tried", "malformed": "came malformed"}
 _OTHER = "could not be used"
 
 
