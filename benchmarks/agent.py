@@ -16,9 +16,9 @@ from pathlib import Path
 
 from rig import BINARY
 
-from optimizer.cells import jail
+from optimizer.claude import jail
 from optimizer.workspace.lock import open_locked
-from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 from tests.support.worker import as_claude_does, bash, verdict_on, work
 
@@ -26,7 +26,7 @@ ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = {"os-vault": ROOT, "os-adr": ROOT / "examples/os-adr"}
 
 
-def play(workspace: Workspace, scenario: Scenario) -> Counter[str]:
+def play(workspace: Workspace, scenario: Task) -> Counter[str]:
     with tempfile.TemporaryDirectory() as outside:
         steps = [*as_claude_does(workspace, scenario), bash(f"touch '{outside}/file'")]
         transcript = work(BINARY, workspace, scenario, steps)

@@ -15,12 +15,12 @@ from pathlib import Path
 
 from rig import BINARY, environment, make_workspace, seconds, wordopt
 
-from optimizer.cells.job import Job
+from optimizer.claude.job import Job
+from optimizer.claude.loopback.probe import converse, silent
 from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import File, write_tree
-from optimizer.rehearsal.probe import converse, silent
-from optimizer.workspace.scenario import Scenario
-from optimizer.workspace.table import add_tasks
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_edits import add_tasks
 
 SKILLS = ("draw", "paint", "crop", "frame", "print", "scan", "trace")
 RUN_SET_SHARE = 120 / 320
@@ -38,13 +38,13 @@ def fill(root: Path, count: int) -> None:
     }
     for skill in SKILLS[1:]:
         texts[f"plugin/skills/{skill}/SKILL.md"] = f"---\ndescription: Can {skill}.\n---\n\nGo.\n"
-    sets: dict[str, list[Scenario]] = {"scenarios": [], "reserve": []}
+    sets: dict[str, list[Task]] = {"scenarios": [], "reserve": []}
     for number in range(count):
         name = f"t{number}"
         in_run_set = number < RUN_SET_SHARE * count
         positive = number % 2 == 0
         has_project = number % 4 < 2
-        scenario = Scenario(
+        scenario = Task(
             id=name,
             polarity="positive" if positive else "negative",
             task=" ".join(chance.choices(WORDS, WEIGHTS, k=chance.randint(8, 60))),

@@ -22,18 +22,18 @@ from statistics import fmean
 
 from rig import BINARY, environment, wordopt
 
-from optimizer.cells.job import cell_job
-from optimizer.cells.transcript import blocks
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge
-from optimizer.gates.acting import acting_steps
-from optimizer.rehearsal.probe import converse
-from optimizer.rehearsal.request import Request
-from optimizer.rehearsal.scripted import scripted
-from optimizer.wording.surface import Wording
+from optimizer.checks.passable.agent_steps import acting_steps
+from optimizer.claude.job import cell_job
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.scripted_agent import scripted
+from optimizer.claude.transcript import blocks
+from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Step
-from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -44,7 +44,7 @@ CANDIDATES = 4
 MOST_REPLIES = 20
 
 
-def price(request: Request, cache: set[str]) -> float:
+def price(request: ApiRequest, cache: set[str]) -> float:
     """In units of one uncached input token."""
     body = request.body
     # Claude Code's billing line is for the API itself. It varies with the task, and is not counted
@@ -83,7 +83,7 @@ class Priced:
     status: str
 
 
-def cells(workspace: Workspace) -> Iterator[tuple[Wording, Scenario, int]]:
+def cells(workspace: Workspace) -> Iterator[tuple[Wording, Task, int]]:
     """For each length of work, a positive and a negative. No task meets a wording twice."""
     positives = itertools.cycle(task for task in workspace.run_set if task.positive)
     negatives = itertools.cycle(task for task in workspace.run_set if not task.positive)

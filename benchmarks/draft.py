@@ -14,9 +14,9 @@ from pathlib import Path
 
 from rig import environment, wordopt
 
-from optimizer.rehearsal.request import Request
-from optimizer.rehearsal.server import CHARACTERS_A_TOKEN, Reply, say, serve
-from optimizer.rehearsal.standin import StandIn
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.server import CHARACTERS_A_TOKEN, Reply, say, serve
+from optimizer.claude.stand_in.agent import StandIn
 
 TASK_CHARACTERS = 240
 """The longest of six public sets of trigger queries averages 93."""
@@ -37,7 +37,7 @@ class Realistic:
         self._thinking = thinking
         self._stand_in = StandIn()
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: ApiRequest) -> Reply:
         self.calls += 1
         prompt = request.turns[-1]
         rng = random.Random(prompt)

@@ -15,17 +15,17 @@ from statistics import fmean, stdev
 
 from optuna.samplers import RandomSampler, TPESampler
 
-from optimizer.cells.faults import Fault
+from optimizer.claude.faults import Fault
 from optimizer.files.tree import File
-from optimizer.history.records import Candidate, Standing
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.search.clauses import ClauseSearch
 from optimizer.search.forms import OFF, Arrangement, Form, arrangement_of, forms_for
 from optimizer.search.proposal import Brief
 from optimizer.search.proposers import choose
 from optimizer.search.sampler import FormSampler
 from optimizer.search.subject import Subject
-from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import Surface
+from optimizer.store.models import Candidate, Standing
 
 TRIALS = Path(__file__).resolve().parents[2] / "shared/recorded/trials.csv"
 CHECKPOINTS = (5, 10, 15)

@@ -13,9 +13,9 @@ from dataclasses import replace
 import numpy as np
 from worlds import World
 
-from optimizer.evidence.protocol import reserve_test
-from optimizer.evidence.tally import Request
-from optimizer.promotion.gate import Evidence, decide
+from optimizer.commands.promote.gate import Evidence, decide
+from optimizer.stats.held_out_test import reserve_test
+from optimizer.stats.paired_table import Request
 
 SEEDS = range(10_000, 12_000)
 WORDINGS = {

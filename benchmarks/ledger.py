@@ -16,14 +16,14 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from rig import command, environment, make_workspace, seconds, wordopt
 
-from optimizer.cells.transcript import Transcript
 from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_ACTION, Verdict
-from optimizer.history.kinds import note_kinds
-from optimizer.history.ledger import Ledger
-from optimizer.history.records import Candidate, Cell, Run, Standing, wording_id
-from optimizer.history.state import RunState
-from optimizer.rehearsal.server import say, use
-from optimizer.workspace.scenario import Scenario
+from optimizer.claude.loopback.server import say, use
+from optimizer.claude.transcript import Transcript
+from optimizer.store.ledger import Ledger
+from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
+from optimizer.store.run_state import RunState
+from optimizer.store.task_kinds import note_kinds
+from optimizer.workspace.task import Task
 
 TASKS = 320
 
@@ -94,7 +94,7 @@ def fill(root: Path, name: str, candidates: int, cells: int, transcript: Transcr
     ledger.save_cells(*made)
     ledger.link(name, "", *(cell.key for cell in made))
     kinds = [
-        Scenario(id=f"s{task}", polarity="positive", task=".", kind=f"kind {task % 16}")
+        Task(id=f"s{task}", polarity="positive", task=".", kind=f"kind {task % 16}")
         for task in range(TASKS)
     ]
     note_kinds(ledger, lock, kinds)

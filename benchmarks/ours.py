@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from optimizer.errors import LimitReached
-from optimizer.evidence.plan import Sizes, fitting_reps
-from optimizer.evidence.protocol import full_grid, reserve_test
-from optimizer.evidence.tally import Request
+from optimizer.measure.plan import Sizes, fitting_reps
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.loop import search
 from optimizer.search.race import Race, Trial
-from optimizer.search.scoreboard import Entry
+from optimizer.search.scoreboard import RaceEntry
 from optimizer.search.trim import cells_to_trim, trim
+from optimizer.stats.held_out_test import full_grid, reserve_test
+from optimizer.stats.paired_table import Request
 
 DEFAULT_JOBS = 4
 REPS = (1, 3)
@@ -66,7 +66,7 @@ class SimulatedLab:
     def _enter(self, parent: int, wording: Any, aims: list[int]) -> int:
         self.wordings.append(wording)
         length = CLAUSE_LENGTH * len(getattr(wording, "clauses", ()))
-        return self.race.enter(Entry(parent, length, tuple(aims)))
+        return self.race.enter(RaceEntry(parent, length, tuple(aims)))
 
     def record(self) -> None:
         self.to_trim = cells_to_trim(len(self.clauses(self.race.leader)))

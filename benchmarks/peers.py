@@ -10,8 +10,8 @@ from typing import Any
 
 import gepa
 
-from optimizer.evidence.slots import Slot, slots
 from optimizer.search.race import MAX_FAILURES_SHOWN
+from optimizer.stats.slots import Slot, slots
 
 Choices = list[tuple[int, Any]]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from rig import BINARY, always_right, command, environment, seconds, wordopt
 
+from optimizer.claude.loopback.server import serve
 from optimizer.files.tree import File, write_tree
-from optimizer.rehearsal.server import serve
 
 PLUGIN = Path(__file__).resolve().parent.parent / "plugins" / "os-vault"
 RULES, SCENARIOS, BYTES = 20, 200, 10**9

@@ -18,8 +18,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import edits
 import numpy as np
 
-from optimizer.evidence import betting
-from optimizer.evidence.regression import SIDES, Regression
+from optimizer.stats import betting
+from optimizer.stats.change_test import SIDES, ChangeTest
 
 FIRST_SEED = 20_000
 TASKS = 120
@@ -51,7 +51,7 @@ def trials(world: str, edit: edits.Edit, count: int, seeds: range) -> Iterator[t
 def ours(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generator, jobs: int) -> tuple:
     models = chances.shape[-1]
     tasks = {str(task): bool(flag) for task, flag in enumerate(positive)}
-    rule = Regression(tasks, [str(model) for model in range(models)])
+    rule = ChangeTest(tasks, [str(model) for model in range(models)])
     spent = 0
     while runs := rule.next_runs(jobs * models):
         spent += len(runs)

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from optimizer.cells.access import find_binary
+from optimizer.claude.access import find_binary
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.commands.init.create import create
 from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import File
-from optimizer.rehearsal.request import Request
-from optimizer.rehearsal.server import Reply, say, use
-from optimizer.setup.init import create
 
 BINARY = find_binary(prefer_bundled=True)
 
@@ -40,7 +40,7 @@ def make_workspace(root: Path, scenarios: int, **config: Any) -> Path:
     return root
 
 
-def always_right(request: Request) -> Reply:
+def always_right(request: ApiRequest) -> Reply:
     draws = "picture" in request.turns[0] and not request.calls
     return Reply([use("Skill", skill="art:draw") if draws else say("Done.")])
 

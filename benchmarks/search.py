@@ -28,7 +28,7 @@ from peers import peers
 from task_worlds import VARIANTS, TaskWorld
 from worlds import WITH_GAIN, World
 
-from optimizer.evidence.slots import slots
+from optimizer.stats.slots import slots
 
 FIRST_SEED = 20_000
 TUNING_SEEDS = range(12)

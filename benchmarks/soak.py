@@ -23,10 +23,10 @@ from pathlib import Path
 import psutil
 from rig import BINARY, always_right, command, environment, make_workspace, wordopt
 
-from optimizer.cells.access import Access
-from optimizer.rehearsal.probe import resolve
-from optimizer.rehearsal.request import Request
-from optimizer.rehearsal.server import CHARACTERS_A_TOKEN, Reply, say, serve, use
+from optimizer.claude.access import Access
+from optimizer.claude.loopback.probe import resolve
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.server import CHARACTERS_A_TOKEN, Reply, say, serve, use
 
 SCENARIOS = 20
 JOBS = 6
@@ -54,7 +54,7 @@ class Faulty:
         self._rng = random.Random(0)
         self._model = resolve(BINARY, "sonnet", Access({}))
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: ApiRequest) -> Reply:
         if time.monotonic() < self.down_until:
             return Reply(dropped=True)
         kind = self.sessions.setdefault(request.body["metadata"]["user_id"], self._draw())
@@ -83,14 +83,14 @@ class Faulty:
             return self._rng.choice(FAULTS)
         return "subagents" if self._rng.random() < DELEGATING else "none"
 
-    def _kill_the_sender(self, request: Request) -> None:
+    def _kill_the_sender(self, request: ApiRequest) -> None:
         with contextlib.suppress(psutil.Error):
             for child in self.driver.children() if self.driver else ():
                 if child.cwd() == request.project:
                     child.kill()
 
 
-def delegating(request: Request) -> Reply:
+def delegating(request: ApiRequest) -> Reply:
     """As right as `always_right`, once its subagents have each read a file."""
     if request.turns[0] == SUBTASK:
         read = use("Read", file_path=f"{request.project}/notes.md")

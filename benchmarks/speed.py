@@ -17,20 +17,20 @@ from pathlib import Path
 
 from rig import BINARY, always_right, environment, make_workspace, seconds, wordopt
 
-from optimizer.cells import process
-from optimizer.cells.access import Access
-from optimizer.cells.job import cell_job
+from optimizer.claude import process
+from optimizer.claude.access import Access
+from optimizer.claude.job import cell_job
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.server import Reply, serve
+from optimizer.commands.export.runner import export
 from optimizer.files.tree import write_tree
-from optimizer.rehearsal.request import Request
-from optimizer.rehearsal.server import Reply, serve
-from optimizer.tasks.export import export
 from optimizer.workspace.config import Caps
 from optimizer.workspace.lock import open_locked
 
 SCENARIOS, REPS, LATENCY = 24, 6, 2.0
 
 
-def slow(request: Request) -> Reply:
+def slow(request: ApiRequest) -> Reply:
     time.sleep(LATENCY)
     return always_right(request)
 

@@ -17,14 +17,14 @@ from pathlib import Path
 
 from benchmarks.marketplace import Marketplace, generate
 from benchmarks.rig import environment, wordopt
-from optimizer.api.surveying import survey
-from optimizer.survey import allocation, ranking
-from optimizer.survey.folder import Trial
-from optimizer.survey.records import Share
-from optimizer.survey.rounds import ROUND
-from optimizer.tasks.needs import Need
-from optimizer.wording import frontmatter
-from optimizer.wording.words import words
+from optimizer.commands.draft.needs import Need
+from optimizer.commands.survey import allocation, ranking
+from optimizer.commands.survey.command import survey
+from optimizer.commands.survey.folder import SurveyCell
+from optimizer.commands.survey.rounds import ROUND
+from optimizer.files.words import words
+from optimizer.plugin import frontmatter
+from optimizer.report.results.survey import Share
 
 SKILLS = 30
 COLLISIONS = 3
@@ -125,7 +125,7 @@ def simulate(rule: Rule, budget: int, seed: int) -> tuple[float, ...]:
         missed = (1 - taken) * (1 - own)
         odds[skill] = [(1 - taken) * own, taken, missed / 3, missed * 2 / 3]
 
-    trials: list[Trial] = []
+    trials: list[SurveyCell] = []
     while len(trials) < budget:
         negatives = sum(trial.skill is None for trial in trials)
         need = rule(ranking.recalls(skills, trials), negatives, min(ROUND, budget - len(trials)))
@@ -136,7 +136,7 @@ def simulate(rule: Rule, budget: int, seed: int) -> tuple[float, ...]:
             if skill:
                 stray = chance.choice([other for other in skills if other != skill])
                 used = chance.choices([skill, takers.get(skill), stray, None], odds[skill])[0]
-            trials.append(Trial("", "", skill, used, "", ""))
+            trials.append(SurveyCell("", "", skill, used, "", ""))
 
     recalls = ranking.recalls(skills, trials)
     first = {(each.skill, each.taken_by) for each in ranking.confusions(trials)[:COLLISIONS]}

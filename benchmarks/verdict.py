@@ -18,9 +18,9 @@ from statistics import fmean
 import numpy as np
 
 from optimizer.errors import LimitReached
-from optimizer.evidence.protocol import ReserveResult, reserve_test
-from optimizer.evidence.statistics import Flags, Floats, power, smallest_gain
-from optimizer.evidence.tally import Request
+from optimizer.stats.held_out_test import HeldOutResult, reserve_test
+from optimizer.stats.paired_table import Request
+from optimizer.stats.significance import Flags, Floats, power, smallest_gain
 
 TRIALS = Path(__file__).resolve().parents[2] / "shared/recorded/trials.csv"
 JOBS = 4
@@ -97,7 +97,7 @@ def recorded(*, every_setting: bool) -> Chances:
     return draw
 
 
-def simulate(chances: Chances, setting: Setting, seed: int) -> tuple[ReserveResult | None, int]:
+def simulate(chances: Chances, setting: Setting, seed: int) -> tuple[HeldOutResult | None, int]:
     """The result, which is None if the limit came first, and the cells spent."""
     rng = np.random.default_rng([seed, 1])
     positive = np.arange(setting.positives + setting.negatives) < setting.positives

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from rig import BINARY
 
-from optimizer.history.archive import Archive
-from optimizer.rehearsal.request import Request
-from optimizer.rehearsal.server import Reply, serve
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.server import Reply, serve
+from optimizer.store.run_store import RunStore
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests import support
@@ -67,7 +67,7 @@ class Model:
         self.released = threading.Event()
         self._shell = shell
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: ApiRequest) -> Reply:
         self.requests += 1
         if self.stalling and self.requests > REQUESTS_BEFORE_STALL:
             self.released.wait()
@@ -85,7 +85,7 @@ def expect(what: str, holds: object, job: Job) -> None:
 
 def night(runner: Runner, model: Model, github: FakeGitHub, minutes: float) -> None:
     def spent(job: Job) -> float:
-        archive = Archive(job.folder / "checkout")
+        archive = RunStore(job.folder / "checkout")
         (run,) = archive.runs()
         return archive.story(run).usd
 

@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from optimizer.rehearsal.server import serve
+from optimizer.claude.loopback.server import serve
 from tests.support import BINARY, GOOD, obedient, paying, proposer, ready_workspace, wordopt
 from tests.support.memory import MEMORY
 

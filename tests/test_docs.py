@@ -6,8 +6,8 @@ import shlex
 import typer
 from markdown_it import MarkdownIt
 
+from optimizer.claude.stand_in.agent import StandIn
 from optimizer.cli.main import app
-from optimizer.rehearsal.standin import StandIn
 from tests.support import ROOT, believing, git, make_plugin, wordopt
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,7 +5,7 @@ It has never been run, so neither its result nor its cost is known.
 
 import pytest
 
-from optimizer.cells.access import Access
+from optimizer.claude.access import Access
 from tests.support import spawn
 
 

@@ -4,10 +4,16 @@ Each verb of the command line is a function here. Its flags are keyword argument
 attributes are the `--json` keys. These names are public; those under `optimizer` are not.
 """
 
-from optimizer.api.measuring import Checked, check, draft, grade, grid, rescore, sandbox
-from optimizer.api.promoting import monitor, promote, revert, review
-from optimizer.api.reaching import Reach, Usage, reach, usage
-from optimizer.api.reviewing import (
+from optimizer.commands.demo import Demo
+from optimizer.commands.draft.runner import Drafted
+from optimizer.commands.grid.command import Checked, check, draft, grade, grid, rescore, sandbox
+from optimizer.commands.grid.runner import Grid, Rescored
+from optimizer.commands.grid.single_cell import Graded
+from optimizer.commands.init.command import Exported, Initialised, Locked, export, init, lock
+from optimizer.commands.promote.command import monitor, promote, revert, review
+from optimizer.commands.promote.revert import Reverted
+from optimizer.commands.promote.review import Reviewed
+from optimizer.commands.review.command import (
     Log,
     NoRunYet,
     Runs,
@@ -22,10 +28,12 @@ from optimizer.api.reviewing import (
     show,
     status,
 )
-from optimizer.api.setting_up import Exported, Initialised, Locked, export, init, lock
-from optimizer.api.surveying import Survey, survey
-from optimizer.api.testing import test
-from optimizer.api.tuning import Confirmed, confirm, demo, tune
+from optimizer.commands.review.upkeep import Pruned, Pushed
+from optimizer.commands.survey.command import Survey, survey
+from optimizer.commands.test.command import test
+from optimizer.commands.tune.command import Confirmed, confirm, demo, tune
+from optimizer.commands.tune.runner import Planned, Tuned
+from optimizer.commands.usage.command import Reach, Usage, reach, usage
 from optimizer.errors import (
     BadInput,
     CheckFailed,
@@ -35,20 +43,12 @@ from optimizer.errors import (
     ProviderStop,
     WordoptError,
 )
-from optimizer.evidence.progress import Cancel, Progress
-from optimizer.history.confirmation import Confirmation
-from optimizer.report.facts import Monitored, Promotion, RunSummary
-from optimizer.report.tested import Tested
-from optimizer.report.writing import Report
+from optimizer.measure.progress import Cancel, Progress
+from optimizer.report.results.run import Monitored, Promotion, RunSummary
+from optimizer.report.results.test import Tested
+from optimizer.report.write_files import Report
 from optimizer.results import Result
-from optimizer.runs.demo import Demo
-from optimizer.runs.grid import Grid, Rescored
-from optimizer.runs.sandbox import Graded
-from optimizer.runs.tune import Planned, Tuned
-from optimizer.runs.upkeep import Pruned, Pushed
-from optimizer.shipping.revert import Reverted
-from optimizer.shipping.review import Reviewed
-from optimizer.tasks.draft import Drafted
+from optimizer.store.confirmation import Confirmation
 
 __all__ = [
     "BadInput",

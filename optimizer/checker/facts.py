@@ -2,8 +2,8 @@
 
 import re
 
-from optimizer.wording.words import words
-from optimizer.workspace.scenario import Scenario
+from optimizer.files.words import words
+from optimizer.workspace.task import Task
 
 _STEM_LETTERS = 5
 _LEAST_SHARE = 1 / 3
@@ -13,7 +13,7 @@ _COMMON = frozenset(
 )
 
 
-def states_fact(text: str, scenario: Scenario) -> bool:
+def states_fact(text: str, scenario: Task) -> bool:
     """By the scenario's `keywords`. Without them, by a third of the fact's own words."""
     if scenario.keywords:
         # A line may wrap, or be marked up, in the middle of a phrase.

@@ -7,22 +7,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 
-from optimizer.cells.faults import Fault
-from optimizer.cells.job import needs_commands
-from optimizer.cells.transcript import ROOT, Call, Transcript
 from optimizer.checker import verdict as causes
+from optimizer.checker.early_end import Settled
 from optimizer.checker.facts import states_fact
+from optimizer.checker.files_not_found import found_no_files
 from optimizer.checker.judge import MAX_CHARACTERS, Judge, Ruling, case_for
-from optimizer.checker.looking import found_no_files
+from optimizer.checker.offers_text import passages, said
 from optimizer.checker.rules import Finding, Reading, apply, matches
-from optimizer.checker.said import passages, said
-from optimizer.checker.settled import Settled
 from optimizer.checker.verdict import Verdict
+from optimizer.claude.faults import Fault
+from optimizer.claude.job import needs_commands
+from optimizer.claude.transcript import ROOT, Call, Transcript
 from optimizer.errors import BadInput
-from optimizer.wording.surface import Wording
+from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.callees import AGENT_PREFIX
 from optimizer.workspace.rules import Rule
-from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import PYTHON_CHECK, Workspace
 
 CUT_SHORT = "cut short"
@@ -43,10 +43,10 @@ class Checker:
             store.env: f"{ROOT}/{name}" for name, store in stores.items() if store.env
         }
 
-    def settled(self, scenario: Scenario) -> Settled:
+    def settled(self, scenario: Task) -> Settled:
         return Settled.of(self.workspace, scenario, self._variables)
 
-    def grade(self, transcript: Transcript, scenario: Scenario, wording: Wording) -> Verdict:
+    def grade(self, transcript: Transcript, scenario: Task, wording: Wording) -> Verdict:
         """A user would have been asked, so a failure that follows a denial is no evidence.
 
         A call to a skill is never denied, so where nothing more is asked for, a miss stands.
@@ -58,7 +58,7 @@ class Checker:
             return Verdict("error", causes.DENIED, f"{denied.name}: {denied.result}")
         return verdict
 
-    def by_the_rules(self, transcript: Transcript, scenario: Scenario, wording: Wording) -> Verdict:
+    def by_the_rules(self, transcript: Transcript, scenario: Task, wording: Wording) -> Verdict:
         settled = self.settled(scenario)
         if not transcript.finished and not settled(transcript):
             return Verdict("error", CUT_SHORT)
@@ -85,7 +85,7 @@ class Checker:
         return replace(verdict, noted=tuple(noted), done=done)
 
     def _reading(
-        self, transcript: Transcript, scenario: Scenario, judge: Callable[[str], Finding]
+        self, transcript: Transcript, scenario: Task, judge: Callable[[str], Finding]
     ) -> Reading:
         return Reading(
             transcript,
@@ -100,7 +100,7 @@ class Checker:
     def _ruling(
         self,
         transcript: Transcript,
-        scenario: Scenario,
+        scenario: Task,
         wording: Wording,
         question: str,
         passage: str | None = None,
@@ -112,7 +112,7 @@ class Checker:
         except Fault as fault:
             raise Fault("broken", JUDGE_FAILED, str(fault)) from None
 
-    def _done(self, transcript: Transcript, scenario: Scenario, wording: Wording) -> bool | None:
+    def _done(self, transcript: Transcript, scenario: Task, wording: Wording) -> bool | None:
         """Unknown if the run was cut off or the rule failed, so that it never changes a verdict."""
         if scenario.done is None or not transcript.finished:
             return None
@@ -146,7 +146,7 @@ class Checker:
                 found = ruled
         return found
 
-    def _acted(self, scenario: Scenario, reading: Reading) -> Verdict:
+    def _acted(self, scenario: Task, reading: Reading) -> Verdict:
         if not scenario.positive:
             rules = self.workspace.act(scenario).walk()
             wrote = any(rule.wrote and apply(rule, reading).holds for rule in rules)
@@ -159,7 +159,7 @@ class Checker:
             return Verdict("fail", cause, found.detail, acted=True, well=False)
         return Verdict("pass", acted=True, well=found.holds)
 
-    def _did_not_act(self, scenario: Scenario, reading: Reading, offer: Ruling | None) -> Verdict:
+    def _did_not_act(self, scenario: Task, reading: Reading, offer: Ruling | None) -> Verdict:
         if not scenario.positive:
             cause = causes.UNNEEDED_OFFER if offer else ""
             return Verdict("pass", cause, acted=False, offered=bool(offer))
@@ -173,7 +173,7 @@ class Checker:
             detail = offer.why
         return Verdict("fail", cause, detail, acted=False, well=False, offered=True)
 
-    def _why_not(self, scenario: Scenario, reading: Reading) -> tuple[str, str]:
+    def _why_not(self, scenario: Task, reading: Reading) -> tuple[str, str]:
         """The most telling cause, and its detail."""
         rules = list(self.workspace.act(scenario).walk())
         denied = _denied_call(rules, reading)
@@ -195,7 +195,7 @@ class Checker:
             return causes.WRONG_SKILL, f"{called[0].lstrip('/')} was called"
         return causes.DID_NOT_ACT, "the skill was called, and nothing came of it"
 
-    def _agents_and_tools(self, scenario: Scenario, reading: Reading) -> list[str]:
+    def _agents_and_tools(self, scenario: Task, reading: Reading) -> list[str]:
         """Those of a plugin that were called, where only a call to another would have passed."""
         if not self.workspace.act(scenario).asks_only_for_a_call:
             return []
@@ -219,7 +219,7 @@ class Checker:
             ) from None
         return module
 
-    def _python(self, function: str, transcript: Transcript, scenario: Scenario) -> bool:
+    def _python(self, function: str, transcript: Transcript, scenario: Task) -> bool:
         check = getattr(self.module, function, None)
         if check is None:
             raise BadInput(

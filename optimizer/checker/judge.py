@@ -8,14 +8,14 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
-from optimizer.cells.faults import Fault
-from optimizer.cells.transcript import Transcript
-from optimizer.checker.said import said
+from optimizer.checker.offers_text import said
+from optimizer.claude.faults import Fault
+from optimizer.claude.json_replies import objects_with
+from optimizer.claude.text_model import Ask, Prompt, quoted
+from optimizer.claude.transcript import Transcript
 from optimizer.files.text import digest
-from optimizer.models.replies import objects_with
-from optimizer.models.text import Ask, Prompt, quoted
-from optimizer.wording.surface import Wording
-from optimizer.wording.words import sentences, words
+from optimizer.files.words import sentences, words
+from optimizer.plugin.surfaces.surface import Wording
 
 COMMAND_VARIABLE = "WORDOPT_JUDGE_CMD"
 MAX_CHARACTERS = 12_000
@@ -27,7 +27,7 @@ Reply with one JSON object and nothing else:
 "answer" is your answer to the question. "right" is whether what the assistant named agrees with the
 known answer; it is false if "answer" is false."""
 
-Case = dict[str, Any]
+JudgeCase = dict[str, Any]
 
 
 class Ruling(BaseModel):
@@ -43,7 +43,7 @@ class _Reply(BaseModel):
     right: bool
 
 
-class Memo(Protocol):
+class RulingStore(Protocol):
     """Where rulings are kept, so that none is paid for twice."""
 
     def get(self, key: str) -> Ruling | None: ...
@@ -55,10 +55,10 @@ class Memo(Protocol):
 class Judge:
     name: str
     """Tells apart judges whose stored rulings must not mix."""
-    consult: Callable[[Case], str]
-    memo: Memo | None = None
+    consult: Callable[[JudgeCase], str]
+    memo: RulingStore | None = None
 
-    def rule(self, case: Case) -> Ruling:
+    def rule(self, case: JudgeCase) -> Ruling:
         """Raises a `Fault` if the judge fails, or answers outside the schema twice."""
         key = digest(self.name, FRAME, case)
         if self.memo and (stored := self.memo.get(key)):
@@ -73,7 +73,7 @@ class Judge:
         raise Fault("broken", "its answer is outside the schema")
 
 
-def _ruling_in(reply: str, case: Case) -> Ruling | None:
+def _ruling_in(reply: str, case: JudgeCase) -> Ruling | None:
     """None if there is none, or if several disagree: one may be quoted from the transcript."""
     rulings = []
     for found in objects_with("answer", reply):
@@ -88,8 +88,8 @@ def _ruling_in(reply: str, case: Case) -> Ruling | None:
     return rulings[-1] if len(distinct) == 1 else None
 
 
-def consulting(ask: Ask) -> Callable[[Case], str]:
-    def consult(case: Case) -> str:
+def consulting(ask: Ask) -> Callable[[JudgeCase], str]:
+    def consult(case: JudgeCase) -> str:
         user = (
             f"<question>{case['question']}</question>\n"
             f"<known_answer>{case['known_answer']}</known_answer>\n"
@@ -108,7 +108,7 @@ def case_for(
     transcript: Transcript,
     wording: Wording,
     passage: str | None = None,
-) -> Case:
+) -> JudgeCase:
     """What was said and done. Hook output, skill text and tool results would show the wording."""
 
     def shown(text: str, limit: int) -> str:

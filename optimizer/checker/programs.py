@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from optimizer.checker.targets import Target, files, searched
+from optimizer.checker.read_targets import ReadTarget, files, searched
 
 _READ_NOTHING = frozenset(
     """[ [[ : basename case chmod chown cksum cp dirname du exit false file install ln md5sum mkdir
@@ -27,8 +27,8 @@ _PYTHON_GLOB = re.compile(r"""(?:Path\(['"]([^'"]+)['"]\)\.)?r?glob\(\s*['"]([^'
 
 @dataclass(frozen=True)
 class Effect:
-    read: list[Target] = field(default_factory=list)
-    listed: list[Target] = field(default_factory=list)
+    read: list[ReadTarget] = field(default_factory=list)
+    listed: list[ReadTarget] = field(default_factory=list)
     """The files whose names it prints, which a later command may read."""
 
 
@@ -54,7 +54,7 @@ def effect_of(program: str, arguments: Sequence[str], folder: str, *, has_input:
     return Effect(read=files(paths))
 
 
-def read_by_python(code: str, folder: str) -> list[Target]:
+def read_by_python(code: str, folder: str) -> list[ReadTarget]:
     """Only paths that the code spells out are found."""
     paths = [opened or path for opened, path in _PYTHON_READS.findall(code)]
     if re.search(r"\.read(_text|lines)?\(", code):
@@ -124,7 +124,7 @@ def _scripted(program: str, arguments: Sequence[str], folder: str) -> Effect:
     return Effect(read=files(_within(folder, operands)))
 
 
-def _found(arguments: Sequence[str], folder: str) -> list[Target]:
+def _found(arguments: Sequence[str], folder: str) -> list[ReadTarget]:
     tests = [n for n, word in enumerate(arguments) if word.startswith(("-", "!", "("))]
     starts = arguments[: min(tests, default=len(arguments))]
     only = []

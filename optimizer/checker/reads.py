@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
-from optimizer.cells.transcript import ROOT, Call
 from optimizer.checker.programs import Effect, effect_of, read_by_python
+from optimizer.checker.read_targets import ReadTarget, searched
 from optimizer.checker.shell import PART, QUOTED_PART, Command, commands
-from optimizer.checker.targets import Target, searched
+from optimizer.claude.transcript import ROOT, Call
 
 _PROJECT = f"{ROOT}/project"
 _PREFIXES = frozenset(
@@ -25,12 +25,12 @@ _MAX_SPELLINGS = 200
 _MAX_DEPTH = 8
 
 
-def targets_read(calls: Sequence[Call], variables: Mapping[str, str]) -> Iterator[Target]:
+def targets_read(calls: Sequence[Call], variables: Mapping[str, str]) -> Iterator[ReadTarget]:
     # Claude Code keeps the main agent's folder from one command to the next, but no variable.
     folder = _PROJECT
     for call in calls:
         if call.name == "Read" and call.succeeded and call.path:
-            yield Target(call.path)
+            yield ReadTarget(call.path)
         elif call.name == "Grep" and call.succeeded:
             path = posixpath.join(folder, str(call.input.get("path") or "."))
             only = str(call.input.get("glob") or "").split()
@@ -51,7 +51,7 @@ def _ran(call: Call) -> bool:
     return call.succeeded or (not call.denied and (call.result or "").startswith("Exit code"))
 
 
-def _was_missing(target: Target, call: Call) -> bool:
+def _was_missing(target: ReadTarget, call: Call) -> bool:
     missing = re.findall(r"([^\s:'\"]+)['\"]?: No such file", call.result or "")
     return any(f"{target.glob}/".count(f"/{posixpath.normpath(name)}/") for name in missing)
 
@@ -62,14 +62,14 @@ class _Shell:
 
     folder: str
     variables: dict[str, list[str]]
-    read: list[Target] = field(default_factory=list)
-    listings: list[Target] = field(default_factory=list)
+    read: list[ReadTarget] = field(default_factory=list)
+    listings: list[ReadTarget] = field(default_factory=list)
     """Files that a command listed. In a word, `\\0N\\0` stands for the one at index N."""
     depth: int = 0
 
-    def run(self, script: str) -> list[Target]:
+    def run(self, script: str) -> list[ReadTarget]:
         """Returns the files whose names the script prints last."""
-        listed: list[Target] = []
+        listed: list[ReadTarget] = []
         outer_folders = []
         for command in commands(script):
             if command.words == ["("]:
@@ -80,14 +80,14 @@ class _Shell:
                 listed = self._command(command, listed if command.piped else [])
         return listed
 
-    def _inner(self, script: str, arguments: Sequence[str] = ()) -> list[Target]:
+    def _inner(self, script: str, arguments: Sequence[str] = ()) -> list[ReadTarget]:
         if self.depth >= _MAX_DEPTH:
             return []
         positional = {name: list(arguments) for name in ("0", "1")}
         inner = replace(self, variables=self.variables | positional, depth=self.depth + 1)
         return inner.run(script)
 
-    def _command(self, command: Command, piped: list[Target]) -> list[Target]:
+    def _command(self, command: Command, piped: list[ReadTarget]) -> list[ReadTarget]:
         typed = list(command.words)
         while typed and (typed[0] in _PREFIXES or _ASSIGNMENT.match(typed[0])):
             if assignment := _ASSIGNMENT.match(typed.pop(0)):
@@ -98,7 +98,9 @@ class _Shell:
             self._note(self._effect("cat", inputs, command), command)
         return self._program(words, command, piped) if words else []
 
-    def _program(self, words: list[str], command: Command, piped: list[Target]) -> list[Target]:
+    def _program(
+        self, words: list[str], command: Command, piped: list[ReadTarget]
+    ) -> list[ReadTarget]:
         program = posixpath.basename(words[0])
         arguments = words[1:]
         if program in ("cd", "pushd"):
@@ -141,7 +143,9 @@ class _Shell:
         if not command.redirected:
             self.read += effect.read
 
-    def _for_each(self, words: list[str], listed: list[Target], command: Command) -> list[Target]:
+    def _for_each(
+        self, words: list[str], listed: list[ReadTarget], command: Command
+    ) -> list[ReadTarget]:
         names = self._names(listed)
         if not words or not names:
             return []
@@ -152,12 +156,12 @@ class _Shell:
             filled += [word.replace("{}", name) for name in names] if "{}" in word else [word]
         return self._program(filled, command, [])
 
-    def _names(self, listed: list[Target]) -> list[str]:
+    def _names(self, listed: list[ReadTarget]) -> list[str]:
         first = len(self.listings)
         self.listings += listed[:_MAX_SPELLINGS]
         return [f"\0{number}\0" for number in range(first, len(self.listings))]
 
-    def _resolved(self, targets: list[Target]) -> list[Target]:
+    def _resolved(self, targets: list[ReadTarget]) -> list[ReadTarget]:
         resolved = []
         for target in targets:
             listing = re.search(r"\0(\d+)\0", target.glob)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from optimizer.cells.transcript import Transcript, blocks, ends_turn
+from optimizer.claude.transcript import Transcript, blocks, ends_turn
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ verdict names the corrections that it was graded with, and is regraded if they a
 
 from collections.abc import Iterable, Sequence
 
-from optimizer.wording.hooks import declared_hooks
+from optimizer.plugin.hooks import declared_hooks
 from optimizer.workspace.rules import Rule
-from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 CONTENTS_READ = "only contents count as read"
@@ -25,7 +25,7 @@ def corrections(workspace: Workspace) -> list[str]:
     return _bearing_on(workspace, rules, workspace.scenarios.values())
 
 
-def cell_corrections(workspace: Workspace, scenario: Scenario) -> list[str]:
+def cell_corrections(workspace: Workspace, scenario: Task) -> list[str]:
     """Those that bear on anything in a verdict of this scenario."""
     scored = [workspace.act(scenario), workspace.quality(scenario)]
     unscored = [scenario.done, *workspace.checker.noted.values()]
@@ -33,7 +33,7 @@ def cell_corrections(workspace: Workspace, scenario: Scenario) -> list[str]:
 
 
 def _bearing_on(
-    workspace: Workspace, rules: Sequence[Rule | None], scenarios: Iterable[Scenario]
+    workspace: Workspace, rules: Sequence[Rule | None], scenarios: Iterable[Task]
 ) -> list[str]:
     parts = [part for rule in rules if rule for part in rule.walk()]
     found = []

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from optimizer.cells.transcript import Call, Transcript, place
-from optimizer.checker.globs import fits_rule
 from optimizer.checker.reads import targets_read
 from optimizer.checker.verdict import CONTRACT
+from optimizer.claude.transcript import Call, Transcript, place
 from optimizer.errors import BadInput
+from optimizer.files.globs import fits_rule
 from optimizer.files.schema import parse_yaml
 from optimizer.workspace.rules import MCP_PREFIX, Rule
 

@@ -5,16 +5,16 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from optimizer.cells.transcript import ROOT, Change, Event, Transcript, place
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge, Ruling
 from optimizer.checker.rules import tag_fits
-from optimizer.checker.verdict import Status
+from optimizer.checker.verdict import CellStatus
+from optimizer.claude.transcript import ROOT, Event, FileChange, Transcript, place
 from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load
 from optimizer.files.text import decode
 from optimizer.workspace.rules import Step
-from optimizer.workspace.scenario import Scenario
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 FOLDER = "frozen/selftest"
@@ -22,7 +22,7 @@ _TEMPLATE = re.compile(r"^[ \t]*```\w*\r?\n([ \t]*---\r?\n.*?)^[ \t]*```", re.DO
 
 
 class Expected(Schema):
-    status: Status
+    status: CellStatus
     cause: str | None = None
     flagged: bool | None = None
     done: bool | None = None
@@ -88,7 +88,7 @@ def _tags_asked_for(prose: str, patterns: Sequence[str]) -> Iterator[str]:
                 break
 
 
-def _transcript(workspace: Workspace, scenario: Scenario, test: SelfTest) -> Transcript:
+def _transcript(workspace: Workspace, scenario: Task, test: SelfTest) -> Transcript:
     if test.transcript is None:
         return acted_out(workspace, scenario, test.steps)
     name = f"{FOLDER}/{test.transcript}"
@@ -97,7 +97,7 @@ def _transcript(workspace: Workspace, scenario: Scenario, test: SelfTest) -> Tra
     return Transcript.loads(decode(workspace.snapshot.files[name].data, name), name)
 
 
-def acted_out(workspace: Workspace, scenario: Scenario, steps: Sequence[Step]) -> Transcript:
+def acted_out(workspace: Workspace, scenario: Task, steps: Sequence[Step]) -> Transcript:
     """The events that Claude Code would print for these steps."""
     values = {name: f"{ROOT}/{name}" for name in ("project", "plugin", *workspace.stores)}
     values |= {
@@ -116,7 +116,7 @@ def acted_out(workspace: Workspace, scenario: Scenario, steps: Sequence[Step]) -
             arguments["content"] = f"{_shipped(workspace, step.shipped)}\n{scenario.fact}\n"
         events += _events(step, number, arguments)
         for path, text in _writes(step, arguments).items():
-            changes[path] = Change("changed" if path in seeded else "added", text)
+            changes[path] = FileChange("changed" if path in seeded else "added", text)
     events += [{"type": "result"} for _ in scenario.messages]
     return Transcript(scenario.messages, events, changes)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Status = Literal["pass", "fail", "error"]
+CellStatus = Literal["pass", "fail", "error"]
 
 DID_NOT_ACT = "did not act"
 AUTO_MEMORY = "went to auto-memory instead"
@@ -20,7 +20,7 @@ MISROUTED = (AUTO_MEMORY, WRONG_SKILL)
 
 @dataclass(frozen=True)
 class Verdict:
-    status: Status
+    status: CellStatus
     cause: str = ""
     detail: str = ""
     acted: bool | None = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from optimizer.cli.overview import ByJob
+from optimizer.cli.help import ByJob
 
 if TYPE_CHECKING:
     from optimizer.results import Result
@@ -24,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
 Rehearse = Annotated[
     bool,
     typer.Option("--rehearse", help="Use a stand-in model: free, and no evidence about Claude."),
@@ -59,7 +59,7 @@ Cluster = Annotated[
 OnFinish = Annotated[
     str | None, typer.Option(metavar="CMD", help="Run this at the end, with the JSON as its input.")
 ]
-Wording = Annotated[
+CandidateFlag = Annotated[
     str | None, typer.Option("--candidate", metavar="C", help="An edit, such as c3 or best.")
 ]
 
@@ -103,10 +103,10 @@ def call(context: typer.Context, verb: Callable[..., R], **more: Any) -> R:
 
 def command(context: typer.Context, verb: str) -> str:
     """Another verb on this workspace, as it can be typed where the user stands."""
-    from optimizer.report import accounts
+    from optimizer.report import explainer
     from optimizer.workspace.config import find_root
 
-    return accounts.command(find_root(context.obj), verb)
+    return explainer.command(find_root(context.obj), verb)
 
 
 def emit(as_json: bool, result: "Result", view: Iterable[Any] = ()) -> None:
@@ -114,7 +114,7 @@ def emit(as_json: bool, result: "Result", view: Iterable[Any] = ()) -> None:
     if as_json:
         print(json.dumps(result.as_json(), indent=1))
         return
-    from optimizer.report.terminal import console, line
+    from optimizer.report.terminal.basics import console, line
 
     out = console()
     for item in view:

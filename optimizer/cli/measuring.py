@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from optimizer.cli import app as flags
-from optimizer.cli.app import Json, app, call, command, emit
+from optimizer.cli.app import JsonFlag, app, call, command, emit
 
 
 @app.command()
@@ -23,18 +23,18 @@ def demo(
     jobs: flags.Jobs = None,
     models: flags.Models = None,
     reps: flags.Reps = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Watch an example get tuned, for free."""
-    from optimizer.api import tuning
-    from optimizer.cli.attending import attending
-    from optimizer.report import gate
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.tune import command as tuning
+    from optimizer.report.terminal import promotion
 
     with attending() as terminal:
         result = tuning.demo(
             folder, example=example, seed=seed, jobs=jobs, models=models, reps=reps, **terminal
         )
-    *ending, next_step = gate.ending(result, result.promotion)
+    *ending, next_step = promotion.ending(result, result.promotion)
     emit(as_json, result, [*ending, f"The full report: {result.html}", next_step])
 
 
@@ -68,14 +68,14 @@ def tune(
     run: flags.RunId = None,
     cluster: flags.Cluster = None,
     on_finish: flags.OnFinish = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Find a better wording within your limits, then confirm it."""
-    from optimizer.api import tuning
-    from optimizer.cli.attending import attending
-    from optimizer.report import gate
-    from optimizer.report.plain import plan_lines
-    from optimizer.runs.tune import Planned
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.tune import command as tuning
+    from optimizer.commands.tune.runner import Planned
+    from optimizer.report.formatting import plan_lines
+    from optimizer.report.terminal import promotion
 
     if plan:
         planned: Planned = call(context, tuning.tune)
@@ -84,13 +84,13 @@ def tune(
         return
     with attending() as terminal:
         result: Any = call(context, tuning.tune, **terminal)
-    emit(as_json, result, gate.ending(result, result.promotion))
+    emit(as_json, result, promotion.ending(result, result.promotion))
 
 
 @app.command()
 def confirm(
     context: typer.Context,
-    candidate: flags.Wording = None,
+    candidate: flags.CandidateFlag = None,
     usd: flags.Usd = None,
     hours: flags.Hours = None,
     until: flags.Until = None,
@@ -103,12 +103,12 @@ def confirm(
     run: flags.RunId = None,
     cluster: flags.Cluster = None,
     on_finish: flags.OnFinish = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Test the best wording on tasks that the search never saw."""
-    from optimizer.api import tuning
-    from optimizer.cli.attending import attending
-    from optimizer.report import telling
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.tune import command as tuning
+    from optimizer.report.terminal import run as telling
 
     with attending() as terminal:
         result = call(context, tuning.confirm, **terminal)
@@ -118,7 +118,7 @@ def confirm(
 @app.command()
 def grid(
     context: typer.Context,
-    candidate: flags.Wording = None,
+    candidate: flags.CandidateFlag = None,
     usd: flags.Usd = None,
     hours: flags.Hours = None,
     until: flags.Until = None,
@@ -131,13 +131,13 @@ def grid(
     run: flags.RunId = None,
     cluster: flags.Cluster = None,
     on_finish: flags.OnFinish = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Measure one wording on every tuning task and model."""
-    from optimizer.api import measuring
     from optimizer.cli import tables
-    from optimizer.cli.attending import attending
-    from optimizer.report.plain import in_plain_words
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.grid import command as measuring
+    from optimizer.report.formatting import in_plain_words
 
     with attending() as terminal:
         result = call(context, measuring.grid, **terminal)
@@ -155,12 +155,12 @@ def rescore(
     usd: flags.Usd = None,
     rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
     run: flags.RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Grade stored transcripts again, after a fix to the checker."""
-    from optimizer.api import measuring
     from optimizer.cli import tables
-    from optimizer.cli.attending import attending
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.grid import command as measuring
 
     with attending() as terminal:
         result = call(context, measuring.rescore, **terminal)
@@ -171,16 +171,16 @@ def rescore(
 def sandbox(
     context: typer.Context,
     scenario: str,
-    candidate: flags.Wording = None,
+    candidate: flags.CandidateFlag = None,
     rehearse: flags.Rehearse = False,
     models: flags.Models = None,
     run: flags.RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Run one tuning task once, and show its transcript."""
-    from optimizer.api import measuring
     from optimizer.cli import tables
-    from optimizer.cli.attending import attending
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.grid import command as measuring
 
     with attending() as terminal:
         result = call(context, measuring.sandbox, **terminal)
@@ -193,12 +193,12 @@ def grade(
     scenario: str,
     transcript: Path,
     rehearse: flags.Rehearse = False,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Check one stored transcript against a task's present rules."""
-    from optimizer.api import measuring
     from optimizer.cli import tables
-    from optimizer.cli.attending import attending
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.grid import command as measuring
 
     with attending() as terminal:
         result = call(context, measuring.grade, **terminal)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from optimizer.cli.app import Json, RunId, Usd, app, call, emit
+from optimizer.cli.app import JsonFlag, RunId, Usd, app, call, emit
 
 if TYPE_CHECKING:
-    from optimizer.report.facts import Promotion
-    from optimizer.shipping.review import Answer, ReviewedPromotion
+    from optimizer.commands.promote.review import ReviewChoice, ReviewedPromotion
+    from optimizer.report.results.run import Promotion
 
-_ANSWERS: dict[str, "Answer"] = {"a": "approve", "r": "reject", "s": "skip", "q": "quit"}
+_ANSWERS: dict[str, "ReviewChoice"] = {"a": "approve", "r": "reject", "s": "skip", "q": "quit"}
 
 
 @app.command()
@@ -26,35 +26,37 @@ def promote(
     usd: Usd = None,
     rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
     run: RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Commit a confirmed wording. A dry run without --approve."""
-    from optimizer.api import promoting
-    from optimizer.cli.attending import attending
-    from optimizer.report import gate, telling
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.promote import command
+    from optimizer.report.terminal import promotion as gate
+    from optimizer.report.terminal import run as telling
 
     with attending(live=False) as terminal:
-        result = call(context, promoting.promote, **terminal)
+        result = call(context, command.promote, **terminal)
     assert result.account
     emit(as_json, result, [*gate.promotion(result), "", *telling.next_step(result.account)])
 
 
 @app.command()
-def review(context: typer.Context, as_json: Json = False) -> None:
+def review(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Approve or reject the wordings that wait for you."""
-    from optimizer.api import promoting
-    from optimizer.cli.attending import attending
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.promote import command
 
     with attending(live=False) as terminal:
-        result = call(context, promoting.review, ask=_ask, **terminal)
+        result = call(context, command.review, ask=_ask, **terminal)
     view = []
     for each in result.reviewed:
         view += [f"{each.run} {each.candidate}: {_fate(each)}.", *each.notes]
     emit(as_json, result, [*view, f"{len(result.waiting)} waiting."])
 
 
-def _ask(promotion: "Promotion") -> "Answer":
-    from optimizer.report import gate, terminal
+def _ask(promotion: "Promotion") -> "ReviewChoice":
+    from optimizer.report.terminal import basics as terminal
+    from optimizer.report.terminal import promotion as gate
 
     console = terminal.console(stderr=True)
     for item in gate.promotion(promotion):
@@ -80,11 +82,11 @@ def _fate(promotion: "ReviewedPromotion") -> str:
 
 
 @app.command()
-def revert(context: typer.Context, run: RunId = None, as_json: Json = False) -> None:
+def revert(context: typer.Context, run: RunId = None, as_json: JsonFlag = False) -> None:
     """Undo the latest promotion."""
-    from optimizer.api import promoting
+    from optimizer.commands.promote import command
 
-    result = call(context, promoting.revert)
+    result = call(context, command.revert)
     landed = f", by {result.commit[:12]} on {result.branch}" if result.commit else ""
     emit(as_json, result, [f"Reverted the promotion of run {result.run}{landed}.", *result.notes])
 
@@ -95,11 +97,11 @@ def monitor(
     ramp: Annotated[
         bool, typer.Option("--ramp", help="Move the threshold one step, if the record allows.")
     ] = False,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Count the week's promotions and reverts."""
-    from optimizer.api import promoting
-    from optimizer.report import gate
+    from optimizer.commands.promote import command
+    from optimizer.report.terminal import promotion as gate
 
-    result = call(context, promoting.monitor)
+    result = call(context, command.monitor)
     emit(as_json, result, gate.week(result))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import Json, app, emit
+from optimizer.cli.app import JsonFlag, app, emit
 
 Plugins = Annotated[
     list[Path] | None,
@@ -34,12 +34,12 @@ def reach(
     ] = None,
     bare: Annotated[bool, typer.Option("--bare", help="Replay as `claude --bare` does.")] = False,
     junit: Annotated[Path | None, typer.Option(metavar="F", help="Write JUnit XML here.")] = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Check, for free, that your text reaches Claude."""
-    from optimizer.api import reaching as api
-    from optimizer.report import reach as views
-    from optimizer.report.live import Watcher
+    from optimizer.commands.usage import command as api
+    from optimizer.report.terminal import reach as views
+    from optimizer.report.terminal.live import Watcher
 
     result = api.reach(
         context.obj,
@@ -69,11 +69,11 @@ def usage(
         list[str] | None, typer.Option(metavar="SKILL", help="Every conversation needs it.")
     ] = None,
     harvest: Annotated[bool, typer.Option("--harvest", help="Draft tasks into drafts/.")] = False,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """See how your saved conversations used it. Nothing is sent."""
-    from optimizer.api import reaching as api
-    from optimizer.report import reach as views
+    from optimizer.commands.usage import command as api
+    from optimizer.report.terminal import reach as views
 
     result = api.usage(
         context.obj,

@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import Json, RunId, app, call, emit
+from optimizer.cli.app import JsonFlag, RunId, app, call, emit
 
 
 @app.command()
-def status(context: typer.Context, run: RunId = None, as_json: Json = False) -> None:
+def status(context: typer.Context, run: RunId = None, as_json: JsonFlag = False) -> None:
     """Is it better, what changed, what did it cost, and what now?"""
-    from optimizer.api import reviewing
-    from optimizer.report import telling
+    from optimizer.commands.review import command
+    from optimizer.report.terminal import run as telling
 
-    result = call(context, reviewing.status)
-    if isinstance(result, reviewing.NoRunYet):
+    result = call(context, command.status)
+    if isinstance(result, command.NoRunYet):
         emit(as_json, result, [f"No run yet. Next: {result.next}"])
         return
     emit(as_json, result, telling.status(result, result.cautions))
@@ -28,15 +28,15 @@ def log(
         bool, typer.Option("--kept", help="Only the line that led to the best.")
     ] = False,
     run: RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """List the edits that were tried, as a tree."""
-    from optimizer.api import reviewing
-    from optimizer.report import terminal
+    from optimizer.commands.review import command
+    from optimizer.report.terminal import basics
 
-    result = call(context, reviewing.log)
-    width = terminal.console().width
-    emit(as_json, result, terminal.log(result.story, result.account, kept_only=kept, width=width))
+    result = call(context, command.log)
+    width = basics.console().width
+    emit(as_json, result, basics.log(result.story, result.account, kept_only=kept, width=width))
 
 
 @app.command()
@@ -52,19 +52,19 @@ def show(
         str | None, typer.Option(metavar="SCENARIO[:MODEL[:REP]]", help="Print transcripts.")
     ] = None,
     run: RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """One edit, what it fixed and broke, and its transcripts."""
-    from optimizer.api import reviewing
-    from optimizer.report import terminal
+    from optimizer.commands.review import command
+    from optimizer.report.terminal import basics
 
-    result = call(context, reviewing.show)
+    result = call(context, command.show)
     if cell:
-        view = list(terminal.banner(result.rehearsal))
+        view = list(basics.banner(result.rehearsal))
         for transcript in result.transcripts:
             view += [transcript.title, *transcript.lines, ""]
     else:
-        view = list(terminal.candidate(result.analysis, result.id, result.against))
+        view = list(basics.candidate(result.analysis, result.id, result.against))
     emit(as_json, result, view)
 
 
@@ -84,13 +84,13 @@ def report(
         bool, typer.Option("--markdown", help="Print the body of a pull request.")
     ] = False,
     run: RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """The whole result, also as HTML, Markdown or a note."""
-    from optimizer.api import reviewing
-    from optimizer.report import telling
+    from optimizer.commands.review import command
+    from optimizer.report.terminal import run as telling
 
-    result = call(context, reviewing.report)
+    result = call(context, command.report)
     written = [f"Wrote {path}" for path in result.written]
     if markdown and not file and not as_json:
         # Standard output holds the Markdown alone, so that it can be piped.
@@ -102,24 +102,25 @@ def report(
 
 
 @app.command()
-def runs(context: typer.Context, as_json: Json = False) -> None:
+def runs(context: typer.Context, as_json: JsonFlag = False) -> None:
     """List the runs, oldest first."""
-    from optimizer.api import reviewing
-    from optimizer.report import telling
+    from optimizer.commands.review import command
+    from optimizer.report.terminal import run as telling
 
-    result = call(context, reviewing.runs)
+    result = call(context, command.runs)
     emit(as_json, result, telling.runs(result.runs))
 
 
 @app.command()
-def compare(context: typer.Context, first: str, second: str, as_json: Json = False) -> None:
+def compare(context: typer.Context, first: str, second: str, as_json: JsonFlag = False) -> None:
     """Two runs side by side, if they were measured alike."""
-    from optimizer.api import reviewing
-    from optimizer.report import telling, terminal
+    from optimizer.commands.review import command
+    from optimizer.report.terminal import basics
+    from optimizer.report.terminal import run as telling
 
-    result = call(context, reviewing.compare)
+    result = call(context, command.compare)
     one, other = (run.story for run in result.runs)
-    changes = terminal.diff(one.best.wording, other.best.wording)
+    changes = basics.diff(one.best.wording, other.best.wording)
     emit(as_json, result, [*telling.runs(result.runs), "", *changes])
 
 
@@ -130,12 +131,12 @@ def prune(
     keep: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Prune all but the latest N.")
     ] = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Delete old runs, and the transcripts that only they need."""
-    from optimizer.api import reviewing
+    from optimizer.commands.review import command
 
-    result = call(context, reviewing.prune)
+    result = call(context, command.prune)
     view = [f"Kept {name}: {why}." for name, why in result.spared.items()]
     view.append(f"Pruned {len(result.pruned)} runs and {result.cells} transcripts.")
     emit(as_json, result, view)
@@ -146,10 +147,10 @@ def push(
     context: typer.Context,
     remote: Annotated[str, typer.Argument()] = "origin",
     run: RunId = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Push a run's commits and the record, for other clones."""
-    from optimizer.api import reviewing
+    from optimizer.commands.review import command
 
-    result = call(context, reviewing.push)
+    result = call(context, command.push)
     emit(as_json, result, [f"Pushed run {result.run} to {remote}."])

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from optimizer.cli.app import Json, Rehearse, Usd, app, call, command, emit
+from optimizer.cli.app import JsonFlag, Rehearse, Usd, app, call, command, emit
 from optimizer.files.text import one_line, visible
 
 if TYPE_CHECKING:
-    from optimizer.tasks.draft import Drafted
+    from optimizer.commands.draft.runner import Drafted
 
 _MAX_NAMED = 10
 
@@ -72,12 +72,12 @@ def init(
     ] = False,
     rehearse: Rehearse = False,
     usd: Usd = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Make a workspace for your plugin, or for an example."""
-    from optimizer.api import setting_up
-    from optimizer.cli.attending import attending
-    from optimizer.report import accounts
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.init import command as setting_up
+    from optimizer.report import explainer
 
     # A live view would paint over a question.
     may_ask = _may_ask(plugin)
@@ -138,7 +138,7 @@ def init(
     next_verb = "tune --rehearse" if result.scenarios else "draft"
     if result.drafted and not rehearse:
         next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"
-    view.append(f"Next: {accounts.command(folder, next_verb)}")
+    view.append(f"Next: {explainer.command(folder, next_verb)}")
     emit(as_json, result, view)
 
 
@@ -171,7 +171,7 @@ def _drafted(result: "Drafted") -> list[str]:
 
 def _may_ask(plugin: Path | None) -> bool:
     """Whether there is a terminal, and a marketplace or a likely template to ask about."""
-    from optimizer.wording.layout import MARKETPLACE
+    from optimizer.plugin.layout import MARKETPLACE
 
     if plugin is None or not sys.stdin.isatty():
         return False
@@ -207,11 +207,11 @@ def draft(
     ] = False,
     usd: Usd = None,
     rehearse: Rehearse = False,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Have a model write tasks: 120 to tune on and 200 held out."""
-    from optimizer.api import measuring
-    from optimizer.cli.attending import attending
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.grid import command as measuring
 
     with attending() as terminal:
         result = call(context, measuring.draft, **terminal)
@@ -226,10 +226,10 @@ def export(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="The default is the plugin's evals/.")
     ] = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Write the tuning tasks as `claude plugin eval` cases."""
-    from optimizer.api import setting_up
+    from optimizer.commands.init import command as setting_up
 
     result = setting_up.export(context.obj, folder)
     view = [f"Wrote {result.cases} cases to {result.folder}."]
@@ -243,10 +243,10 @@ def export(
 def lock(
     context: typer.Context,
     reason: Annotated[str, typer.Option("--reason", "-m", help="What changed and why.")] = "",
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Accept the tasks, checker and plugin files as they are now."""
-    from optimizer.api import setting_up
+    from optimizer.commands.init import command as setting_up
     from optimizer.workspace.lock import in_brief
 
     result = setting_up.lock(context.obj, reason=reason)
@@ -262,12 +262,12 @@ def lock(
 def check(
     context: typer.Context,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Check the workspace for free, and say how to fix each fault."""
-    from optimizer.api import measuring
     from optimizer.cli import tables
-    from optimizer.report.live import watching
+    from optimizer.commands.grid import command as measuring
+    from optimizer.report.terminal.live import watching
 
     with watching() as progress:
         result = call(context, measuring.check, progress=progress)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from optimizer.cli import app as flags
-from optimizer.cli.app import Json, app, call, emit
+from optimizer.cli.app import JsonFlag, app, call, emit
 
 
 @app.command()
@@ -35,15 +35,15 @@ def survey(
     html: Annotated[
         Path | None, typer.Option(metavar="F", help="Write an offline web page here.")
     ] = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Find which skills need work. Free, unless you give a limit."""
-    from optimizer.api import surveying
-    from optimizer.cli.attending import attending
-    from optimizer.survey.terminal import view
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.survey import command
+    from optimizer.report.terminal.survey import view
 
     with attending(live=rehearse or any((usd, hours, until, cells))) as terminal:
-        result = call(context, surveying.survey, **terminal)
+        result = call(context, command.survey, **terminal)
     again = ["wordopt", "survey"]
     if context.obj != Path():
         again[1:1] = ["-C", str(context.obj)]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from optimizer.evidence.rates import Rate
+from optimizer.checks.check_result import CheckResult
+from optimizer.commands.grid.runner import Grid, Rescored
+from optimizer.commands.grid.single_cell import Graded
 from optimizer.files.text import visible
-from optimizer.gates.gate import Gate
-from optimizer.report.plain import GROUP_NAMES, kind_label
-from optimizer.report.terminal import View, banner, line, table, word
-from optimizer.runs.grid import Grid, Rescored
-from optimizer.runs.sandbox import Graded
+from optimizer.report.formatting import GROUP_NAMES, kind_label
+from optimizer.report.terminal.basics import View, banner, line, table, word
+from optimizer.stats.rates import Rate
 
 STATE_WIDTH = 8
 NAME_WIDTH = 12
@@ -83,7 +83,7 @@ def graded(result: Graded) -> View:
     yield f"Transcript: {result.transcript}"
 
 
-def gates(results: Sequence[Gate]) -> View:
+def gates(results: Sequence[CheckResult]) -> View:
     for gate in results:
         state = "ok"
         if gate.failures:

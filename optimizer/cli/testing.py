@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from optimizer.cli import app as flags
-from optimizer.cli.app import Json, app, call, emit
+from optimizer.cli.app import JsonFlag, app, call, emit
 
 
 @app.command()
@@ -42,15 +42,15 @@ def test(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Append a Markdown summary.")
     ] = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Did this change break triggering? Exits 1 if it is worse."""
-    from optimizer.api import testing
-    from optimizer.cli.attending import attending
-    from optimizer.report.tested import lines
+    from optimizer.cli.live_run import attending
+    from optimizer.commands.test import command
+    from optimizer.report.results.test import lines
 
     with attending() as terminal:
-        result = call(context, testing.test, **terminal)
+        result = call(context, command.test, **terminal)
     emit(as_json, result, lines(result))
     if result.verdict == "worse":
         raise typer.Exit(1)

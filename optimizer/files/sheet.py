@@ -29,7 +29,7 @@ class Dialect:
 
 
 @dataclass
-class Row:
+class SheetRow:
     cells: list[str]
     line: int = 0
     """Where it starts in the file that it was read from."""
@@ -38,7 +38,7 @@ class Row:
 @dataclass
 class Sheet:
     header: list[str]
-    rows: list[Row] = field(default_factory=list)
+    rows: list[SheetRow] = field(default_factory=list)
     dialect: Dialect = Dialect()
     title: list[str] = field(default_factory=list)
     """The lines above the header."""
@@ -46,12 +46,12 @@ class Sheet:
     def __post_init__(self) -> None:
         self.columns = [column_name(cell) for cell in self.header]
 
-    def values(self, row: Row) -> dict[str, str]:
+    def values(self, row: SheetRow) -> dict[str, str]:
         """The cells that hold something, by column."""
         cells = zip(self.columns, row.cells, strict=False)
         return {column: _unguarded(cell) for column, cell in cells if cell.strip()}
 
-    def put(self, row: Row, values: Mapping[str, str]) -> None:
+    def put(self, row: SheetRow, values: Mapping[str, str]) -> None:
         """A column is added if a value needs it."""
         for column, value in values.items():
             if value and column not in self.columns:
@@ -64,7 +64,7 @@ class Sheet:
     def append(self, values: Mapping[str, str]) -> None:
         while self.rows and not self.values(self.rows[-1]):
             self.rows.pop()
-        self.rows.append(Row([]))
+        self.rows.append(SheetRow([]))
         self.put(self.rows[-1], values)
 
     def as_bytes(self) -> bytes:
@@ -123,14 +123,14 @@ def _find_header(data: bytes, columns: Set[str]) -> tuple[int, Dialect] | None:
     return None
 
 
-def _rows(lines: list[str], start: int, delimiter: str, name: str) -> Iterable[Row]:
+def _rows(lines: list[str], start: int, delimiter: str, name: str) -> Iterable[SheetRow]:
     text = io.StringIO("\n".join(lines[start:]))
     spaced = f"{delimiter} " in lines[start]
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = start + 1
     try:
         for cells in reader:
-            yield Row(cells, line)
+            yield SheetRow(cells, line)
             line = start + reader.line_num + 1
     except csv.Error:
         raise BadInput(

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from optimizer.evidence import rates
-from optimizer.evidence.calls import Calls, calls_in
-from optimizer.history.archive import Story
-from optimizer.history.records import Candidate, Cell, wording_id
-from optimizer.report.plain import GROUP_NAMES, kind_label
+from optimizer.report.formatting import GROUP_NAMES, kind_label
+from optimizer.stats import rates
+from optimizer.stats.call_timing import Calls, calls_in
+from optimizer.store.models import Candidate, Cell, wording_id
+from optimizer.store.run_store import StoredRun
 
 FLIP = 0.499
 """A half, less rounding."""
@@ -30,7 +30,7 @@ class BeforeAndAfter:
 
 @dataclass
 class Analysis:
-    story: Story
+    story: StoredRun
     cells: list[Cell]
     """The run-set's alone, and none in a clone that has no ledger."""
     kinds: dict[str, str] = field(default_factory=dict)
@@ -99,5 +99,5 @@ def _passed(rate: rates.Rate | None) -> str:
     return f"{rate.passed}/{rate.cells}" if rate else "not run"
 
 
-def _caused(summary: rates.Summary, cause: str) -> str:
+def _caused(summary: rates.GridSummary, cause: str) -> str:
     return f"{summary.causes.get(cause, 0)}/{summary.cells}"

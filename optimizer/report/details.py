@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from optimizer.evidence.statistics import MAX_OPENINGS
 from optimizer.files.text import visible
-from optimizer.history.archive import Story
-from optimizer.history.confirmation import (
+from optimizer.report import count_sentences
+from optimizer.report.endings import GateState
+from optimizer.report.formatting import confidence_text, counted, in_plain_words, points
+from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.store.confirmation import (
     SET_NAMES,
     Confirmation,
-    Whose,
+    OwnTasks,
     done_doubts,
     guard_doubts,
     own_task_doubts,
 )
-from optimizer.history.records import Candidate
-from optimizer.report import counting
-from optimizer.report.endings import GateState
-from optimizer.report.plain import confidence_text, counted, in_plain_words, points
+from optimizer.store.models import Candidate
+from optimizer.store.run_store import StoredRun
 
 _NAMED_TASKS = 5
 
@@ -40,7 +40,7 @@ def cautions(result: Confirmation, harms: Sequence[str]) -> list[str]:
     """A wording that is refused needs none."""
     if result.gain <= 0:
         return []
-    drops = counting.drops(result)
+    drops = count_sentences.drops(result)
     # A drop that is counted above need not be named again.
     guard = {
         name: state
@@ -66,7 +66,7 @@ def gate_text(gate: GateState) -> str:
     return f"{decision} ({in_plain_words('; '.join(gate.reasons))})."
 
 
-def lines(story: Story, result: Confirmation | None) -> list[str]:
+def lines(story: StoredRun, result: Confirmation | None) -> list[str]:
     """`result` is the one that the account is about."""
     run = story.run
     found = result_lines(result) if result else []
@@ -103,7 +103,7 @@ def _whose_lines(result: Confirmation) -> list[str]:
     return [f"Model-written: {' and '.join(shares)}.", *own]
 
 
-def _own_line(name: str, tasks: Whose) -> str:
+def _own_line(name: str, tasks: OwnTasks) -> str:
     count = counted(tasks.own, f"{name} task")
     if tasks.own_run < tasks.own:
         count += f" ({tasks.own_run} run)"
@@ -139,7 +139,7 @@ def _entry_line(entry: Candidate, best: str) -> str:
     if standing.passes is None:
         return f"{subject} {outcome}."
     return (
-        f"{subject} {outcome}: it {counting.record_of(entry)}, "
+        f"{subject} {outcome}: it {count_sentences.record_of(entry)}, "
         f"fixed {counted(standing.fixed, 'task')} and broke {standing.broke}."
     )
 

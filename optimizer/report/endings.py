@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from optimizer.history.archive import Story
-from optimizer.history.confirmation import Confirmation
-from optimizer.history.records import BASELINE, Run
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.models import BASELINE, Run
+from optimizer.store.run_store import StoredRun
 
 Decided = Literal["auto", "preview", "discard"]
 BranchState = Literal["waiting", "merged", "absent"]
@@ -61,7 +61,7 @@ class GateState:
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunContext:
     """What a run does not say of itself."""
 
     gate: GateState | None = None
@@ -84,7 +84,7 @@ class Setting:
     """Whether commands find the run without `--run`."""
 
 
-def ending_of(story: Story, setting: Setting) -> Ending:
+def ending_of(story: StoredRun, setting: RunContext) -> Ending:
     run = story.run
     if setting.running:
         return "running"
@@ -112,7 +112,7 @@ def _unfinished(run: Run) -> Ending:
     return "provider_stopped" if run.stopped == "provider" else "interrupted"
 
 
-def tested_ending(story: Story) -> Ending:
+def tested_ending(story: StoredRun) -> Ending:
     """Of a finished search, whatever the gate and the user have done since."""
     run = story.run
     result = run.confirmation
@@ -150,7 +150,7 @@ def _was_never_called(run: Run) -> bool:
     return seen.runs >= ENOUGH_RUNS or run.stopped == "converged"
 
 
-def _is_good(story: Story) -> bool:
+def _is_good(story: StoredRun) -> bool:
     run = story.run
     if run.stopped == "converged" and NO_ROOM in run.reason:
         return True

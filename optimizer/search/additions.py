@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from optimizer.history.records import Candidate
-from optimizer.wording.surface import Wording
-from optimizer.wording.words import sentences
+from optimizer.files.words import sentences
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.store.models import Candidate
 
 
 class Clause(NamedTuple):

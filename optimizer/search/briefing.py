@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from optimizer.cells.transcript import Transcript
-from optimizer.history.records import Cell
+from optimizer.claude.transcript import Transcript
 from optimizer.search.proposal import failed, passed
 from optimizer.search.scoreboard import Trial
-from optimizer.workspace.scenario import Scenario
+from optimizer.store.models import Cell
+from optimizer.workspace.task import Task
 
 MAX_PASSES = 8
 
@@ -18,7 +18,7 @@ class Briefing:
     """Each task as it went for a candidate, or else for the nearest ancestor that ran it."""
 
     def __init__(
-        self, lineage: Sequence[int], cells: Mapping[Trial, Cell], scenarios: Sequence[Scenario]
+        self, lineage: Sequence[int], cells: Mapping[Trial, Cell], scenarios: Sequence[Task]
     ) -> None:
         self._lineage = lineage
         self._scenarios = scenarios

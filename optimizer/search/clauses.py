@@ -12,14 +12,14 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.samplers import BaseSampler
 from optuna.trial import TrialState
 
-from optimizer.cells.faults import Fault
+from optimizer.claude.faults import Fault
 from optimizer.files.text import one_line
-from optimizer.history.records import Candidate
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.lint import lint
 from optimizer.search.forms import OFF, Arrangement, Form, arranged, arrangement_of
 from optimizer.search.proposal import Brief, Proposal
 from optimizer.search.sampler import FormSampler
-from optimizer.wording.lint import lint
-from optimizer.wording.plugin import Plugin
+from optimizer.store.models import Candidate
 
 MAX_ASKS = 40
 """A sampler may repeat itself, or ask for more text than a surface holds."""

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from optimizer.files.text import one_line
-from optimizer.history.records import Candidate
+from optimizer.files.words import fingerprint, sentences
+from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.search.proposal import Brief
 from optimizer.search.subject import Subject
-from optimizer.wording.kinds import kind_of
-from optimizer.wording.words import fingerprint, sentences
+from optimizer.store.models import Candidate
 
 BODY_CHARACTERS = 4000
 MAX_SKILLS = 12

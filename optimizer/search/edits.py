@@ -57,7 +57,7 @@ def updated(states: Floats, score: int) -> tuple[Floats, float]:
     return joint / joint.sum(), float(joint.sum())
 
 
-class Edit:
+class EditBelief:
     """The joint belief in a parent's and a child's states, and in the account that links them."""
 
     def __init__(

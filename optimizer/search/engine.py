@@ -7,9 +7,9 @@ import dspy
 from dspy import lm15
 from pydantic import BaseModel, create_model
 
-from optimizer.cells.faults import Fault
+from optimizer.claude.faults import Fault
+from optimizer.claude.text_model import Ask, Prompt
 from optimizer.errors import WordoptError
-from optimizer.models.text import Ask, Prompt
 from optimizer.search.replies import LenientAdapter
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from optimizer.files.text import one_line
-from optimizer.search.subject import Skill, Subject
-from optimizer.wording.kinds import kind_of
-from optimizer.wording.kinds.owned import ListedField
-from optimizer.wording.surface import Wording
-from optimizer.wording.words import sentences
+from optimizer.files.words import sentences
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.owned import ListedField
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.search.subject import Subject, TunedSkill
 
 OFF = "(off)"
 MAX_ROWS = 8
@@ -83,14 +83,14 @@ def _form(name: str, text: str, places: Mapping[str, Sequence[str]], subject: Su
     return Form(name, texts)
 
 
-def _yes_or_no(skills: Sequence[Skill]) -> str:
+def _yes_or_no(skills: Sequence[TunedSkill]) -> str:
     names = ", ".join(skill.name for skill in skills)
     if len(skills) == 1:
         return f"For each request, first say yes or no to whether {names} fits, and on yes call it."
     return f"For each request, first say yes or no to each of {names}, and call those with a yes."
 
 
-def _phrase_table(skills: Sequence[Skill]) -> str:
+def _phrase_table(skills: Sequence[TunedSkill]) -> str:
     rows = [f"| {_cues(skill.description)} | {skill.name} |" for skill in skills]
     return "\n".join(["| When the work is about | Call |", "|---|---|", *rows])
 

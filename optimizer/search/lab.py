@@ -8,16 +8,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optimizer.cells.faults import Fault
+from optimizer.claude.faults import Fault
 from optimizer.errors import CheckFailed, ProviderStop
-from optimizer.evidence.bench import Bench, Order
-from optimizer.evidence.progress import Progress
-from optimizer.evidence.rates import incomplete
+from optimizer.files.git import Repo
 from optimizer.files.text import one_line
-from optimizer.history.archive import Archive
-from optimizer.history.commits import commit_candidate, point_refs
-from optimizer.history.records import USER, Candidate, Cell, Run, wording_id
-from optimizer.history.repo import Repo
+from optimizer.files.words import fingerprint
+from optimizer.measure.bench import Bench, Order
+from optimizer.measure.progress import Progress
+from optimizer.plugin.surfaces.lint import lint, tidy
+from optimizer.plugin.surfaces.surface import Wording
 from optimizer.search import additions, rejections
 from optimizer.search.additions import Clause
 from optimizer.search.briefing import Briefing
@@ -25,10 +24,11 @@ from optimizer.search.likeness import TaskLikeness
 from optimizer.search.proposal import Brief, Proposal, Proposer
 from optimizer.search.proposers import choose
 from optimizer.search.race import FIRST_CELLS, Race, Trial
-from optimizer.search.scoreboard import Entry
-from optimizer.wording.lint import lint, tidy
-from optimizer.wording.surface import Wording
-from optimizer.wording.words import fingerprint
+from optimizer.search.scoreboard import RaceEntry
+from optimizer.stats.rates import incomplete
+from optimizer.store.candidate_commits import commit_candidate, point_refs
+from optimizer.store.models import USER, Candidate, Cell, Run, wording_id
+from optimizer.store.run_store import RunStore
 from optimizer.workspace.workspace import Workspace
 
 TRIM = "trim"
@@ -40,7 +40,7 @@ HOPELESS = "it fails under every wording; check its label or its project"
 
 
 @dataclass(frozen=True)
-class Offer:
+class PendingProposal:
     proposer: str
     parent: int
     shown: list[str]
@@ -52,7 +52,7 @@ class BenchLab:
     def __init__(
         self,
         workspace: Workspace,
-        archive: Archive,
+        archive: RunStore,
         run: Run,
         *,
         bench: Bench,
@@ -117,7 +117,7 @@ class BenchLab:
 
     def _enter(self, candidate: Candidate) -> None:
         is_users = candidate.proposer == USER
-        entry = Entry(
+        entry = RaceEntry(
             parent=candidate.parent_number,
             length=_length(candidate.wording),
             aims=tuple(self._task_of[name] for name in candidate.aims),
@@ -142,17 +142,17 @@ class BenchLab:
         self._bench.submit(order).add_done_callback(relay)
         return score
 
-    def propose(self, parent: int, failures: list[int]) -> Future[Offer]:
+    def propose(self, parent: int, failures: list[int]) -> Future[PendingProposal]:
         name = choose(list(self._proposers), self.candidates, self._wasted, self._rng)
         brief = self._brief(parent, failures)
         shown = [self._scenarios[task].id for task in failures]
 
-        def think() -> Offer:
+        def think() -> PendingProposal:
             try:
-                return Offer(name, parent, shown, self._proposers[name](brief))
+                return PendingProposal(name, parent, shown, self._proposers[name](brief))
             except Fault as fault:
                 self._bench.check()
-                return Offer(name, parent, shown, fault)
+                return PendingProposal(name, parent, shown, fault)
 
         return self._thinking.submit(think)
 
@@ -168,7 +168,7 @@ class BenchLab:
             rejected=self.rejected[-SHOWN_REJECTIONS:],
         )
 
-    def admit(self, offer: Offer) -> bool:
+    def admit(self, offer: PendingProposal) -> bool:
         proposal = offer.proposal
         if isinstance(proposal, Fault):
             self._reject(offer.proposer, str(proposal))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from optimizer.search import edits
-from optimizer.search.edits import CHANCE, FAILS, PASSES, Edit
+from optimizer.search.edits import CHANCE, FAILS, PASSES, EditBelief
 from optimizer.search.preferences import length_cost
 from optimizer.search.scoreboard import Flags, Floats, Scoreboard, Trial
 
@@ -50,7 +50,7 @@ class Mending:
         self._likeness = likeness
         self._states = {0: np.tile(edits.states_at(0.7), (len(board.slots), 1))}
         """For each candidate whose edit is closed, the chance of each state in each slot."""
-        self._open: dict[int, Edit] = {}
+        self._open: dict[int, EditBelief] = {}
         """The edits of the leader that are still being judged."""
         self._accounts = edits.FOCUSED * edits.PRIOR_EDITS
         # A fixed shuffle, so that the order of the files does not decide which tasks are met.
@@ -72,7 +72,7 @@ class Mending:
             nearness[task] = 1
         aimed = np.isin(self._board.task, entry.aims)
         sides = np.array([not entry.aims or aimed[self._board.side == s].any() for s in (0, 1)])
-        self._open[candidate] = Edit(
+        self._open[candidate] = EditBelief(
             self._board,
             self._states_of(parent),
             nearness[self._board.task],

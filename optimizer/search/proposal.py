@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from optimizer.cells.transcript import Transcript
+from optimizer.claude.transcript import Transcript
 from optimizer.files.text import one_line
-from optimizer.history.records import Candidate, Cell
-from optimizer.workspace.scenario import Scenario
+from optimizer.store.models import Candidate, Cell
+from optimizer.workspace.task import Task
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Proposer(Protocol):
     def __call__(self, brief: Brief, /) -> Proposal: ...
 
 
-def passed(scenario: Scenario) -> dict[str, Any]:
+def passed(scenario: Task) -> dict[str, Any]:
     return {
         "polarity": scenario.polarity,
         "level": scenario.level,
@@ -50,7 +50,7 @@ def passed(scenario: Scenario) -> dict[str, Any]:
 
 def failed(
     cell: Cell,
-    scenario: Scenario,
+    scenario: Task,
     transcript: Transcript | None,
     counts: Mapping[str, tuple[int, int]] | None = None,
     inherited_from: str | None = None,

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from optimizer.cells.faults import Fault
-from optimizer.evidence.bench import Bench
-from optimizer.history.records import Candidate
+from optimizer.claude.faults import Fault
+from optimizer.measure.bench import Bench
 from optimizer.search.forms import forms_for
 from optimizer.search.proposal import Brief, Proposal, Proposer
 from optimizer.search.subject import Subject
+from optimizer.store.models import Candidate
 from optimizer.workspace.workspace import Workspace
 
 PROPOSER = "proposer"

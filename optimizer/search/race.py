@@ -10,13 +10,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optimizer.evidence.rates import wilson
-from optimizer.evidence.slots import is_large
-from optimizer.history.records import Place, Standing
 from optimizer.search.mending import Likeness, Mending
 from optimizer.search.sampling import Sampling
-from optimizer.search.scoreboard import Entry, Flags, Scoreboard
+from optimizer.search.scoreboard import Flags, RaceEntry, Scoreboard
 from optimizer.search.scoreboard import Trial as Trial
+from optimizer.stats.rates import wilson
+from optimizer.stats.slots import is_large
+from optimizer.store.models import RaceStatus, Standing
 
 FIRST_CELLS = 12
 """For the baseline before any edit is asked for, and for a wording of the user's own."""
@@ -55,7 +55,7 @@ class Race:
         self.board = Scoreboard(positive, models)
         self.leader = 0
         self.steady = True
-        self.board.enter(Entry(None, length, owed=min(FIRST_CELLS, len(positive))))
+        self.board.enter(RaceEntry(None, length, owed=min(FIRST_CELLS, len(positive))))
         unlike = np.zeros(len(positive))
         self._mending = Mending(self.board, max(reps), likeness or (lambda _: unlike))
         self._sampling = Sampling(self.board, reps)
@@ -70,7 +70,7 @@ class Race:
     def _guide(self) -> Mending | Sampling:
         return self._mending if self.steady else self._sampling
 
-    def enter(self, entry: Entry) -> int:
+    def enter(self, entry: RaceEntry) -> int:
         candidate = self.board.enter(entry)
         self._mending.enter(candidate)
         self._sampling.enter(candidate)
@@ -269,7 +269,7 @@ class Race:
         cells = int(runner.cells.sum())
         return Standing(place, score, low, high, cells, int(runner.passes.sum()), fixed, broke)
 
-    def _place(self, candidate: int, over: bool) -> Place:
+    def _place(self, candidate: int, over: bool) -> RaceStatus:
         if candidate == 0:
             return "baseline"
         if candidate in self.board.lineage(self.best() if over else self.leader):

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import dspy
 from pydantic import BaseModel
 
-from optimizer.cells.faults import Fault
-from optimizer.history.records import Candidate
-from optimizer.models.text import Ask, Prompt, quoted
+from optimizer.claude.faults import Fault
+from optimizer.claude.text_model import Ask, Prompt, quoted
 from optimizer.search import digest
 from optimizer.search.engine import predict
 from optimizer.search.proposal import Brief, Proposal
 from optimizer.search.replies import element
 from optimizer.search.subject import Subject
+from optimizer.store.models import Candidate
 
 REWRITES = {
     "situations": "Describe the situations that call for the skill as a user would put them, "

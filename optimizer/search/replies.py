@@ -10,7 +10,7 @@ from typing import Any, get_args, get_origin
 import dspy
 from pydantic import BaseModel, TypeAdapter
 
-from optimizer.models.replies import json_values, objects_with, without_nulls
+from optimizer.claude.json_replies import json_values, objects_with, without_nulls
 
 _ITEM = re.compile(r"<item>(.*?)</item>", re.DOTALL)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optimizer.evidence.slots import Slot, slots
+from optimizer.stats.slots import Slot, slots
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class RaceEntry:
     """What the search is told of a candidate. It never sees the text."""
 
     parent: int | None
@@ -42,7 +42,7 @@ class Entry:
 class Runner:
     """A candidate's cells. The arrays run over the slots."""
 
-    entry: Entry
+    entry: RaceEntry
     begun: Counts
     cells: Counts
     passes: Counts
@@ -66,7 +66,7 @@ class Scoreboard:
         self.all_passes: Counts = np.zeros(len(self.slots), int)
         self._numbers = {slot: number for number, slot in enumerate(self.slots)}
 
-    def enter(self, entry: Entry) -> int:
+    def enter(self, entry: RaceEntry) -> int:
         begun, cells, passes = np.zeros((3, len(self.slots)), int)
         self.runners.append(Runner(entry, begun, cells, passes))
         return len(self.runners) - 1

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from optimizer.wording import frontmatter
-from optimizer.wording.mcp import is_prefix
-from optimizer.wording.plugin import Plugin
+from optimizer.plugin import frontmatter
+from optimizer.plugin.mcp import is_prefix
+from optimizer.plugin.plugin import Plugin
 
 
 @dataclass(frozen=True)
-class Skill:
+class TunedSkill:
     """A skill, command or agent; or an MCP tool, or all of a server's."""
 
     name: str
@@ -23,9 +23,9 @@ class Skill:
 @dataclass(frozen=True)
 class Subject:
     plugin: Plugin
-    skills: tuple[Skill, ...]
+    skills: tuple[TunedSkill, ...]
     """Those that own a tuned surface; all of the plugin's, if none does."""
-    others: tuple[Skill, ...]
+    others: tuple[TunedSkill, ...]
     """Their siblings, and then the skills of rival plugins."""
 
     @classmethod
@@ -43,11 +43,11 @@ class Subject:
             return " or ".join(skill.name for skill in self.skills)
         return f"the {self.plugin.name} plugin"
 
-    def owner(self, surface: str) -> Skill | None:
+    def owner(self, surface: str) -> TunedSkill | None:
         return next((skill for skill in self.skills if surface in skill.surfaces), None)
 
 
-def _skills(plugin: Plugin) -> Iterator[Skill]:
+def _skills(plugin: Plugin) -> Iterator[TunedSkill]:
     for name, file in (*plugin.skills.items(), *plugin.agents.items()):
         text = plugin.text(file)
         header = frontmatter.block(text)
@@ -55,10 +55,10 @@ def _skills(plugin: Plugin) -> Iterator[Skill]:
         real_file = plugin.real_file(file)
         tuned = [each for each in plugin.baseline if plugin.surfaces[each].file == real_file]
         description = frontmatter.field(text, "description")
-        yield Skill(plugin.call_name(name), description, body.strip(), tuple(tuned))
+        yield TunedSkill(plugin.call_name(name), description, body.strip(), tuple(tuned))
 
 
-def _mcp_tools(plugin: Plugin) -> Iterator[Skill]:
+def _mcp_tools(plugin: Plugin) -> Iterator[TunedSkill]:
     """Only those whose text is tuned are known without running their server."""
     owned: dict[str, list[str]] = {}
     for name in plugin.baseline:
@@ -66,4 +66,4 @@ def _mcp_tools(plugin: Plugin) -> Iterator[Skill]:
             owned.setdefault(owner, []).append(name)
     for owner, names in owned.items():
         text = " ".join(plugin.baseline[name] for name in names)
-        yield Skill(f"{owner}*" if is_prefix(owner) else owner, text, "", tuple(names))
+        yield TunedSkill(f"{owner}*" if is_prefix(owner) else owner, text, "", tuple(names))

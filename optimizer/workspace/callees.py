@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, get_args
 
-from optimizer.wording.kinds import kind_of
-from optimizer.wording.kinds.owned import OwnedKind
-from optimizer.wording.mcp import is_prefix
-from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import Surface
+from optimizer.plugin.mcp import is_prefix
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.owned import OwnedKind
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.rules import MCP_PREFIX, Rule, Step
 
 AGENT_PREFIX = "agent:"
 """Tells an agent from a skill of the same name, and names one of Claude Code's own agents."""
 DELEGATED_TASK = "Say done."
-Kind = Literal["skill", "agent", "mcp"]
+CalleeKind = Literal["skill", "agent", "mcp"]
 
 
 @dataclass(frozen=True)
 class Callee:
-    kind: Kind
+    kind: CalleeKind
     """The kind of rule that asks for it."""
     name: str
     """The plugin's own skills and agents go by their short names, and all else by its full name."""
@@ -107,7 +107,7 @@ class Callees:
         if rule.any_of:
             parts = [kept for part in rule.any_of if (kept := self.without(part, excused))]
             return Rule.model_validate({"any": parts}) if parts else None
-        if rule.kind not in get_args(Kind):
+        if rule.kind not in get_args(CalleeKind):
             return rule
         rest = [callee for callee in self.named_in(rule) if callee not in excused]
         return calling(rest, first=rule.first) if rest else None
@@ -127,7 +127,7 @@ def calling(callees: Iterable[Callee], *, first: bool = False) -> Rule:
     """The rule that any of them is called. `first` leaves out MCP tools, which come in chains."""
     callees = list(dict.fromkeys(callees))
     parts = []
-    for kind in get_args(Kind):
+    for kind in get_args(CalleeKind):
         if names := [callee.name for callee in callees if callee.kind == kind]:
             parts.append(Rule.model_validate({kind: names, "first": first and kind != "mcp"}))
     return parts[0] if len(parts) == 1 else Rule.model_validate({"any": parts})

@@ -8,8 +8,8 @@ from pydantic import Field, StringConstraints, field_validator
 from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load
 from optimizer.files.text import read_bytes
-from optimizer.wording.reading import LAYOUT_VERSION
-from optimizer.wording.surface import Surface
+from optimizer.plugin.included_files import LAYOUT_VERSION
+from optimizer.plugin.surfaces.surface import Surface
 
 CONFIG = "wordopt.yaml"
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,99}$")]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from optimizer.files.text import write_atomically
-from optimizer.wording.surface import Wording
+from optimizer.plugin.surfaces.surface import Wording
 
 
 def mirror_files(wording: Wording) -> dict[str, bytes]:

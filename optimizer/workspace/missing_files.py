@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from optimizer.files.tree import Tree
-from optimizer.workspace.mentions import mentions
-from optimizer.workspace.scenario import EMPTY_FIXTURE, Scenario
+from optimizer.workspace.mentioned_files import mentions
+from optimizer.workspace.task import EMPTY_FIXTURE, Task
 from optimizer.workspace.workspace import Workspace
 
 _MAX_NAMED = 3
 
 
-def lacks_files(workspace: Workspace, task: Scenario) -> bool:
+def lacks_files(workspace: Workspace, task: Task) -> bool:
     if task.fixture == EMPTY_FIXTURE:
         return False
     spoken_of = mentions(task.text)
@@ -22,7 +22,7 @@ def lacks_files(workspace: Workspace, task: Scenario) -> bool:
     return not files and (spoken_of.refers or spoken_of.git)
 
 
-def names_outside_paths(task: Scenario) -> bool:
+def names_outside_paths(task: Task) -> bool:
     return task.fixture != EMPTY_FIXTURE and bool(mentions(task.text).outside)
 
 
@@ -54,7 +54,7 @@ def _is_among(path: str, trees: Sequence[Tree]) -> bool:
     return any(wanted in f"/{name}/".casefold() for tree in trees for name in tree)
 
 
-def _counts(workspace: Workspace, tasks: Sequence[Scenario]) -> str:
+def _counts(workspace: Workspace, tasks: Sequence[Task]) -> str:
     """Names a few of the run-set's, and none of the reserve's."""
     run_set = [task.id for task in tasks if not workspace.is_sealed(task)]
     held_out = len(tasks) - len(run_set)

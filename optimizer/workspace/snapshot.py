@@ -6,7 +6,7 @@ from pathlib import Path
 
 from optimizer.files.text import digest
 from optimizer.files.tree import File, Tree, hashes, moved, read_tree
-from optimizer.wording.plugin import Plugin
+from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.config import CONFIG, Config, read_config
 
 LOCK = "frozen/lock.json"

@@ -9,14 +9,14 @@ from optimizer.errors import BadInput
 from optimizer.files.schema import load, suggestion
 from optimizer.files.text import decode, digest
 from optimizer.files.tree import File, Tree, hashes, under
-from optimizer.wording.plugin import Plugin
+from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.callees import Callee, Callees, calling
 from optimizer.workspace.config import CONFIG, Config
-from optimizer.workspace.folders import read_scenarios
-from optimizer.workspace.neutral import TASKS
+from optimizer.workspace.neutral_tasks import TASKS
 from optimizer.workspace.rules import CheckerSpec, Rule
-from optimizer.workspace.scenario import EMPTY_FIXTURE, FixtureSpec, Scenario
 from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task import EMPTY_FIXTURE, FixtureSpec, Task
+from optimizer.workspace.task_folders import read_scenarios
 from optimizer.workspace.task_text import TYPED_COMMAND, is_typed_command
 
 CHECKER = "frozen/checker.yaml"
@@ -50,7 +50,7 @@ class Workspace:
         reserve = read_scenarios(snapshot.files, "reserve")
         self.run_set = tuple(run_set.values())
         self.reserve = tuple(reserve.values())
-        self.scenarios: dict[str, Scenario] = {}
+        self.scenarios: dict[str, Task] = {}
         self.file_of: dict[str, str] = {}
         self.fixtures: dict[str, Fixture] = {}
         self._refuse_unknown_names(
@@ -79,7 +79,7 @@ class Workspace:
         # They are no part of the instrument, so the lock's digests are cached before they join.
         _ = self.digests
         for number, task in enumerate(TASKS[:count], 1):
-            scenario = Scenario(
+            scenario = Task(
                 id=f"neutral-{number:02}", polarity="negative", task=task, labelled="model"
             )
             self._add(f"neutral task {number}", scenario)
@@ -99,7 +99,7 @@ class Workspace:
             )
         return files
 
-    def _add(self, name: str, scenario: Scenario) -> None:
+    def _add(self, name: str, scenario: Task) -> None:
         if other := self.file_of.get(scenario.id):
             raise BadInput(f"{name}: has the same id as {other}; rename one")
         self.scenarios[scenario.id] = scenario
@@ -107,7 +107,7 @@ class Workspace:
         self.fixtures[scenario.id] = self._fixture(name, scenario)
         self._refuse_unknown_names(name, self.act(scenario), scenario.quality, scenario.done)
 
-    def _fixture(self, name: str, scenario: Scenario) -> Fixture:
+    def _fixture(self, name: str, scenario: Task) -> Fixture:
         chosen = scenario.fixture or self.config.fixture
         if chosen is None:
             return Fixture({})
@@ -158,23 +158,23 @@ class Workspace:
             if part.python:
                 self._bytes(PYTHON_CHECK)  # Raises if the file is missing.
 
-    def is_sealed(self, scenario: Scenario) -> bool:
+    def is_sealed(self, scenario: Task) -> bool:
         return self.file_of.get(scenario.id, "").startswith("reserve/")
 
-    def scenario(self, name: str) -> Scenario:
+    def scenario(self, name: str) -> Task:
         """A run-set scenario by id. The reserve cannot be reached by name."""
         known = [scenario.id for scenario in self.run_set]
         if name not in known:
             raise BadInput(f'"{name}" is not a run-set scenario; {suggestion(name, known)}')
         return self.scenarios[name]
 
-    def why_unfit(self, scenario: Scenario) -> str | None:
+    def why_unfit(self, scenario: Task) -> str | None:
         """Why no cell of this scenario is run. The task itself is not quoted."""
         if not any(is_typed_command(turn, self.plugin.skill_names) for turn in scenario.messages):
             return None
         return f"{self.file_of[scenario.id]}: is {TYPED_COMMAND}; reword it as a request"
 
-    def act(self, scenario: Scenario) -> Rule:
+    def act(self, scenario: Task) -> Rule:
         """What a positive must do, and a negative must not."""
         if scenario.act or not scenario.expected:
             return scenario.act or self.checker.act
@@ -183,14 +183,14 @@ class Workspace:
             return calling(expected, first=True)
         return self.callees.without(self.checker.act, expected) or self.checker.act
 
-    def siblings(self, scenario: Scenario) -> list[Callee]:
+    def siblings(self, scenario: Task) -> list[Callee]:
         """What a negative says that Claude should call instead, and does not also forbid."""
         if scenario.positive or not scenario.expected:
             return []
         forbidden = self.callees.named_in(self.act(scenario))
         return [each for each in map(self.callees.find, scenario.expected) if each not in forbidden]
 
-    def quality(self, scenario: Scenario) -> Rule | None:
+    def quality(self, scenario: Task) -> Rule | None:
         if not scenario.positive:
             return None
         return scenario.quality or self.checker.quality
@@ -204,7 +204,7 @@ class Workspace:
         }
         return digest(plugin, {name: hashes(files) for name, files in self.stores.items()})
 
-    def run_digest(self, scenario: Scenario) -> str:
+    def run_digest(self, scenario: Task) -> str:
         """Covers what a cell of this scenario runs on. If it changes, its cells are stale."""
         if scenario.id not in self._run_digests:
             fixture = self.fixtures[scenario.id]
@@ -224,7 +224,7 @@ class Workspace:
         check = self.snapshot.hashes.get(PYTHON_CHECK)
         return digest(_settings(self.checker, without={"steps"}), self.rubric, check)
 
-    def grade_digest(self, scenario: Scenario) -> str:
+    def grade_digest(self, scenario: Task) -> str:
         """Covers how a cell of this scenario is graded. If it changes, its cells are regraded."""
         settings = _settings(scenario, without=_RUN_FIELDS | _UNGRADED_FIELDS)
         return digest(self._shared_grade_digest, settings)
@@ -240,6 +240,6 @@ class Workspace:
         }
 
 
-def _settings(record: CheckerSpec | Scenario, without: set[str]) -> dict[str, Any]:
+def _settings(record: CheckerSpec | Task, without: set[str]) -> dict[str, Any]:
     # Defaults are left out, so that a key added by a later release makes nothing stale.
     return record.model_dump(mode="json", exclude=without, exclude_defaults=True)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from optimizer.checker.rules import matches
-from optimizer.reach.selector import glob_fits
+from optimizer.checks.trigger_evals.selector import glob_fits
 
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 TEXT = [*"aaab/////..A[]!\\(){},|@+-^~ é", "..", "./", "[ab]", "[!a]", "@(a)", "1..3"]

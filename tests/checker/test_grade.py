@@ -3,16 +3,16 @@ from dataclasses import replace
 
 import pytest
 
-from optimizer.cells.faults import fault_of
-from optimizer.cells.job import cell_job
-from optimizer.cells.transcript import Transcript
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge, consulting
 from optimizer.checker.rules import Finding, Reading, apply
 from optimizer.checker.selftest import acted_out
-from optimizer.rehearsal.probe import converse
-from optimizer.rehearsal.scripted import scripted
-from optimizer.rehearsal.server import Reply, say, use
+from optimizer.claude.faults import fault_of
+from optimizer.claude.job import cell_job
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.scripted_agent import scripted
+from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.claude.transcript import Transcript
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Rule, Step
 from tests.support import BINARY, ROOT

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from optimizer.cells.job import cell_job
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge
 from optimizer.checker.verdict import DID_NOT_ACT, NO_FILES
-from optimizer.evidence.progress import Progress
-from optimizer.rehearsal.probe import converse
-from optimizer.rehearsal.server import Reply, say, use
-from optimizer.tasks.projects import draft_projects
+from optimizer.claude.job import cell_job
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.commands.draft.projects import draft_projects
+from optimizer.measure.progress import Progress
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY

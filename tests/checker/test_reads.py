@@ -1,7 +1,7 @@
 import pytest
 
-from optimizer.cells.transcript import Call
 from optimizer.checker.reads import targets_read
+from optimizer.claude.transcript import Call
 
 RECORDS = "project/docs/adr/*.md"
 VARIABLES = {"NOTES": "/sandbox/vault"}

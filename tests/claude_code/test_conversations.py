@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from optimizer.reach.subjects import subjects
-from optimizer.rehearsal.server import Reply, say, serve, use
+from optimizer.checks.delivery.subjects import subjects
+from optimizer.claude.loopback.server import Reply, say, serve, use
 from tests.support import BINARY, ROOT, environment, wordopt, write
 from tests.support.layouts import lay_out
 

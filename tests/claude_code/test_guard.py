@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from optimizer.cells.access import Access
+from optimizer.claude.access import Access
 from tests.support import ROOT, wordopt
 from tests.support.layouts import lay_out
 

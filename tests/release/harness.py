@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from optimizer.rehearsal.server import Reply, say, serve, use
+from optimizer.claude.loopback.server import Reply, say, serve, use
 from tests.support import BINARY, ROOT
 
 DATA = Path(__file__).parent / "data"

@@ -9,13 +9,13 @@ import pytest
 from filelock import FileLock
 
 from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_OFFER, WRONG_RESULT, Verdict
-from optimizer.evidence.usage import paired, what_is_used
-from optimizer.history.limits import Limits
-from optimizer.history.state import ConfirmRequest, Stop
-from optimizer.report.account import account_of
-from optimizer.report.accounts import Accounts
-from optimizer.report.endings import Setting
-from optimizer.report.plain import REHEARSAL, in_plain_words
+from optimizer.report.endings import RunContext
+from optimizer.report.explainer import Explainer
+from optimizer.report.explanation import account_of
+from optimizer.report.formatting import REHEARSAL, in_plain_words
+from optimizer.stats.use_counts import paired, what_is_used
+from optimizer.store.limits import Limits
+from optimizer.store.run_state import ConfirmRequest, Stop
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import DESCRIPTION, GOOD, configure, edit, git, make_workspace, wordopt, write
@@ -63,7 +63,7 @@ def with_result(story, **changes):
 
 
 def told(story, **setting):
-    return account_of(story, Setting(latest=True, **setting))
+    return account_of(story, RunContext(latest=True, **setting))
 
 
 def status(root):
@@ -96,7 +96,7 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
 
     story = archive.story(archive.latest())
     rehearsed = replace(story, run=replace(story.run, backend="rehearsal"))
-    account = Accounts(archive).of(rehearsed)
+    account = Explainer(archive).of(rehearsed)
     assert account.rehearsal == REHEARSAL
     assert account.headline.endswith("(in a rehearsal).")
     assert not re.search(r"claude|\$", f"{account.lead} {account.about}", re.I)
@@ -187,7 +187,7 @@ def test_a_stopped_run_goes_on_as_it_was_asked_to(tmp_path):
     killed = with_state(testing, stop=None)
     assert told(killed, now=99).next.command == "wordopt confirm --resume"
     assert told(killed, now=101).next.command == "wordopt confirm --resume --hours 1"
-    assert account_of(killed, Setting()).next.command == f"wordopt confirm --resume --run {RUN}"
+    assert account_of(killed, RunContext()).next.command == f"wordopt confirm --resume --run {RUN}"
 
 
 def test_a_branch_waits_until_it_is_merged_and_never_again(tmp_path):

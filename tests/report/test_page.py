@@ -7,14 +7,14 @@ from dataclasses import replace
 import pytest
 from filelock import FileLock
 
-from optimizer.cells.transcript import Transcript
-from optimizer.history.archive import Archive
-from optimizer.history.kinds import note_kinds
-from optimizer.history.records import wording_id
-from optimizer.rehearsal.server import say, use
-from optimizer.report.accounts import Accounts
-from optimizer.report.writing import write_reports
-from optimizer.workspace.scenario import Scenario
+from optimizer.claude.loopback.server import say, use
+from optimizer.claude.transcript import Transcript
+from optimizer.report.explainer import Explainer
+from optimizer.report.write_files import write_reports
+from optimizer.store.models import wording_id
+from optimizer.store.run_store import RunStore
+from optimizer.store.task_kinds import note_kinds
+from optimizer.workspace.task import Task
 from tests.support import GOOD, wordopt
 from tests.support.browser import HOSTILE, needs_chromium, tab
 from tests.support.endings import DROPPED, ENDINGS, RUN, cells_with, stored_run
@@ -113,7 +113,7 @@ def large(tmp_path_factory):
     for cell in cells:
         ledger.transcript_path(cell.key).write_text(conversation(cell.scenario).dumps())
     tasks = [
-        Scenario(id=f"s{n}", polarity="positive", task=".", kind="maps" if n % 2 else HOSTILE)
+        Task(id=f"s{n}", polarity="positive", task=".", kind="maps" if n % 2 else HOSTILE)
         for n in range(1, 2 * TASKS_EACH + 1)
     ]
     note_kinds(ledger, archive.latest().lock, tasks)
@@ -125,7 +125,7 @@ def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_p
     archive = stored_run(tmp_path / "night", ending)
     story = archive.story(archive.latest())
     with FileLock(archive.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
-        account = Accounts(archive).of(story, portable=True)
+        account = Explainer(archive).of(story, portable=True)
         page.goto(written(archive.root))
 
     assert account.ending == ending
@@ -285,7 +285,7 @@ def test_a_real_run_reads_the_same_with_its_ledger_and_without(page, confirmed):
     assert "skill: art:draw" in text(page, ".turns")
 
     shutil.rmtree(confirmed / "runs")
-    assert Archive(confirmed).ledger.runs() == []
+    assert RunStore(confirmed).ledger.runs() == []
     wordopt(confirmed, "report", "--html", confirmed / "clone.html")
     page.goto((confirmed / "clone.html").as_uri())
     assert text(page, "#measured") == charted

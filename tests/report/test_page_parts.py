@@ -8,16 +8,16 @@ import random
 import pytest
 
 from optimizer.checker.verdict import Verdict
-from optimizer.history.archive import Story
-from optimizer.history.records import Candidate, Cell, Run, Standing, wording_id
 from optimizer.report.analysis import Analysis
 from optimizer.report.page.candidates import tried
 from optimizer.report.page.chart import run_set_panel
 from optimizer.report.page.outcomes import Outcomes
 from optimizer.report.page.sources import read_sources
 from optimizer.report.page.tasks import task_rows
-from optimizer.report.page.transcripts import Conversation, Turn, packed
-from optimizer.workspace.scenario import Scenario
+from optimizer.report.page.transcripts import ShownConversation, Turn, packed
+from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
+from optimizer.store.run_store import StoredRun
+from optimizer.workspace.task import Task
 from tests.support import SECRET, write
 
 VERDICTS = {"+": Verdict("pass"), "-": Verdict("fail", "did not act"), "!": Verdict("error", "x")}
@@ -35,7 +35,7 @@ def search(*rows, best):
                 names = (f"{number}-{task}", wording_id(wording), f"s{task}", "haiku")
                 cells.append(Cell(*names, 1, "positive", "L2", False, "", VERDICTS[sign], 0, 0))
     run = Run("r", "tune", 0, "", ["haiku"], 1, {}, best=best)
-    return Analysis(Story(run, candidates, {}), cells)
+    return Analysis(StoredRun(run, candidates, {}), cells)
 
 
 NIGHT = search(
@@ -92,7 +92,7 @@ def test_a_task_that_the_best_never_ran_is_not_counted_as_its_own():
 
 def test_a_task_keeps_the_text_that_was_run_when_it_is_edited_later():
     today = {
-        name: Scenario(id=name, polarity="positive", task="New.", expect_skill="draw")
+        name: Task(id=name, polarity="positive", task="New.", expect_skill="draw")
         for name in ("s0", "s1")
     }
     rows = task_rows(NIGHT, Outcomes(NIGHT), {"s0": "Old.", "s1": "New."}, today)
@@ -119,11 +119,13 @@ def test_transcripts_are_shortened_and_then_left_out_to_fit(room, all_fit):
     rng = random.Random(0)
     note = Turn("hook", "Hook", "A long note. " * 500)
     runs = [
-        Conversation([note, *(Turn("claude", "", rng.randbytes(300).hex()) for _ in range(2))], 1)
+        ShownConversation(
+            [note, *(Turn("claude", "", rng.randbytes(300).hex()) for _ in range(2))], 1
+        )
         for _ in range(1000)
     ]
-    runs[0] = Conversation(runs[0].turns, 4)
-    runs[1] = Conversation([Turn("call", "", f"step {step} " * 40) for step in range(90)], 1)
+    runs[0] = ShownConversation(runs[0].turns, 4)
+    runs[1] = ShownConversation([Turn("call", "", f"step {step} " * 40) for step in range(90)], 1)
 
     text = packed({"run": "r"}, runs, room)
     data = json.loads(gzip.decompress(base64.b64decode(text)))

@@ -1,7 +1,7 @@
 from optimizer.checker.rules import contract_breaches
-from optimizer.evidence.grid import field
-from optimizer.history.ledger import Ledger
-from optimizer.rehearsal.server import Reply, say
+from optimizer.claude.loopback.server import Reply, say
+from optimizer.measure.grid import field
+from optimizer.store.ledger import Ledger
 from optimizer.workspace.lock import open_locked
 from tests.support import GOOD, ROOT, SECRET, edit, git, obedient, proposer, wordopt
 from tests.support.browser import HOSTILE

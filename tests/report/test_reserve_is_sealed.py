@@ -5,9 +5,9 @@ import gzip
 import json
 import re
 
-from optimizer.rehearsal.server import Reply
-from optimizer.workspace.scenario import Scenario
-from optimizer.workspace.table import add_tasks
+from optimizer.claude.loopback.server import Reply
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_edits import add_tasks
 from tests.support import SECRET, edit, git, obedient, wordopt, write
 
 HIDDEN = SECRET.lower()
@@ -18,7 +18,7 @@ CHANGED = re.compile(r"reserve/fixtures/\S+: (added|edited)")
 
 def plant(root):
     write(root / NOTES, f"{SECRET} owes twelve crowns.")
-    task = Scenario(
+    task = Task(
         id=f"{HIDDEN}-id",
         polarity="positive",
         task=f"Make a picture from {HIDDEN}.txt and {HIDDEN}-absent.csv for {SECRET}.",

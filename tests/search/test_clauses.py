@@ -4,16 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from optimizer.cells.faults import Fault
-from optimizer.history.records import Candidate, Standing
+from optimizer.claude.faults import Fault
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.lint import lint
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.search.clauses import ClauseSearch, worths
 from optimizer.search.forms import OFF, arranged, arrangement_of, forms_for
 from optimizer.search.proposal import Brief
 from optimizer.search.proposers import choose
 from optimizer.search.subject import Subject
-from optimizer.wording.lint import lint
-from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import Surface
+from optimizer.store.models import Candidate, Standing
 from tests.support.workspaces import make_plugin, write
 
 SURFACES = {

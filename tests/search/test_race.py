@@ -12,7 +12,7 @@ from optimizer.errors import LimitReached
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.loop import search
 from optimizer.search.race import Race, Trial
-from optimizer.search.scoreboard import Entry
+from optimizer.search.scoreboard import RaceEntry
 
 POSITIVE = [True, False] * 6
 MANY = [True, False] * 60
@@ -50,7 +50,7 @@ class Lab:
         return self._future(None if chance is None else int(self.rng.random() < chance))
 
     def propose(self, parent, failures):
-        return self._future(Entry(parent, 100, tuple(failures), **self.entry))
+        return self._future(RaceEntry(parent, 100, tuple(failures), **self.entry))
 
     def admit(self, proposal):
         return len(self.race.board.runners) <= self.edits and bool(self.race.enter(proposal))
@@ -209,7 +209,7 @@ def test_a_lost_negative_weighs_more_than_a_won_positive():
     run(race, 0, lambda trial: int(trial.scenario in (0, 3, 5, 7, 9, 11)), 3)
     run(
         race,
-        race.enter(Entry(0, 100, owed=72)),
+        race.enter(RaceEntry(0, 100, owed=72)),
         lambda t: int(t.scenario in (0, 2, 4, 6, 9, 11)),
         3,
     )
@@ -222,7 +222,7 @@ def test_between_equals_the_shorter_wins(first, second, best):
     race = Race(POSITIVE, 2, 100, (1, 3))
     run(race, 0, lambda trial: int(trial.scenario >= 8 or not POSITIVE[trial.scenario]))
     for length in (first, second):
-        race.enter(Entry(0, length, broad=True, owed=24))
+        race.enter(RaceEntry(0, length, broad=True, owed=24))
     for candidate in (1, 2):
         run(race, candidate, lambda _: 1)
     assert race.best() == best

@@ -7,16 +7,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from optimizer.cells.faults import Fault
-from optimizer.history.records import Candidate, Standing
-from optimizer.rehearsal.answers import answer
+from optimizer.claude.faults import Fault
+from optimizer.claude.stand_in.answers import answer
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.search.proposal import Brief, Proposal
 from optimizer.search.proposers import proposers_for
 from optimizer.search.reflect import REWRITES, Reflector
 from optimizer.search.replies import element
 from optimizer.search.subject import Subject
-from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import Surface
+from optimizer.store.models import Candidate, Standing
 from tests.support.workspaces import make_plugin, write
 
 BASELINE = Candidate(0, None, {"description": "Makes things.", "note": "Here."}, "baseline", "")

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from optimizer.cells.access import find_binary
+from optimizer.claude.access import find_binary
 from tests.support.scripted import scripted_claude
 
 ROOT = Path(__file__).resolve().parents[2]

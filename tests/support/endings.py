@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import get_args
 
 from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_ACTION, Verdict
-from optimizer.evidence.usage import paired, search_usage
-from optimizer.history.archive import Archive
-from optimizer.history.confirmation import Comparison, Confirmation
-from optimizer.history.limits import Limits
-from optimizer.history.records import Candidate, Cell, Run, Standing, wording_id
-from optimizer.history.state import RunState, Stop, TuneRequest
-from optimizer.promotion.audit import Audit
 from optimizer.report.endings import Ending
+from optimizer.stats.use_counts import paired, search_usage
+from optimizer.store.audit_log import Audit
+from optimizer.store.confirmation import Comparison, Confirmation
+from optimizer.store.limits import Limits
+from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
+from optimizer.store.run_state import RunState, Stop, TuneRequest
+from optimizer.store.run_store import RunStore
 from tests.support.commands import git
 from tests.support.workspaces import DESCRIPTION, GOOD, edit, make_workspace
 
@@ -40,14 +40,14 @@ _HELD_OUT_USES = {
 
 
 def stored_run(root, ending, *, rehearsal=False):
-    """Makes a workspace whose one run has this ending, and returns its `Archive`.
+    """Makes a workspace whose one run has this ending, and returns its `RunStore`.
 
     The candidates are c0, then c1 (`DROPPED`), then c2 (`GOOD`). Their cells have no transcripts.
     A `running` run reads as interrupted unless the caller holds `runs/run.lock`.
     """
     make_workspace(root)
     git(root, "init", "--initial-branch=main")
-    archive = Archive(root)
+    archive = RunStore(root)
     run = Run(
         id=RUN,
         kind="grid" if ending == "measured" else "tune",

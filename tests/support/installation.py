@@ -7,11 +7,11 @@ import subprocess
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from optimizer.cells.sandbox import changes
-from optimizer.cells.transcript import ROOT, passed_on
-from optimizer.rehearsal.request import JAIL_HEADING
-from optimizer.rehearsal.server import say
-from optimizer.wording import frontmatter
+from optimizer.claude.loopback.request import JAIL_HEADING
+from optimizer.claude.loopback.server import say
+from optimizer.claude.sandbox import changes
+from optimizer.claude.transcript import ROOT, passed_on
+from optimizer.plugin import frontmatter
 
 INTERPRETERS = ("python", "python3", "perl", "node")
 """The binary never runs these unasked. Of other commands it allows some that look harmless."""

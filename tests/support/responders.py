@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from optimizer.rehearsal.server import Reply, say, use
+from optimizer.claude.loopback.server import Reply, say, use
 from tests.support.workspaces import GOOD, write
 
 KEY = "dummy-key-for-tests"

@@ -1,6 +1,6 @@
 """An executor that plays Claude Code's part in Python, for tests of what wordopt decides.
 
-The sandbox, the hooks and the model's server are the real ones. `tests/cells/test_scripted.py`
+The sandbox, the hooks and the model's server are the real ones. `tests/claude/test_scripted.py`
 holds it to the binary. It knows skills, SessionStart hooks, a CLAUDE.md, four tools, the caps and
 API errors. It does not cut or lose wording as the binary can, so tests of that need `real=True`.
 """
@@ -17,13 +17,13 @@ from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
 
-from optimizer.cells import process
-from optimizer.cells.access import Access
-from optimizer.cells.executor import LocalExecutor
-from optimizer.cells.sandbox import changes, sandbox
-from optimizer.cells.transcript import ROOT, Transcript, text_of
-from optimizer.rehearsal.probe import resolve
-from optimizer.rehearsal.server import say
+from optimizer.claude import process
+from optimizer.claude.access import Access
+from optimizer.claude.executor import LocalExecutor
+from optimizer.claude.loopback.probe import resolve
+from optimizer.claude.loopback.server import say
+from optimizer.claude.sandbox import changes, sandbox
+from optimizer.claude.transcript import ROOT, Transcript, text_of
 from tests.support.installation import Denied, Installation, ToolFailed, Unscripted
 from tests.support.memory import MEMORY
 

@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from optimizer.cells.job import cell_job
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge, Ruling
-from optimizer.gates.acting import acting_steps
-from optimizer.rehearsal.probe import converse
-from optimizer.rehearsal.scripted import scripted
+from optimizer.checks.passable.agent_steps import acting_steps
+from optimizer.claude.job import cell_job
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.scripted_agent import scripted
 from optimizer.workspace.rules import Step
 
 LOOKING_AROUND = (

@@ -1,6 +1,6 @@
 """Rules in plain words."""
 
-from optimizer.workspace.describing import described
+from optimizer.workspace.rule_text import described
 from optimizer.workspace.rules import Rule
 
 

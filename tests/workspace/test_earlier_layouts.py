@@ -1,8 +1,8 @@
 """A workspace with no `layout_version` keeps the lock and the cells that it was made with."""
 
 from optimizer.files.tree import hashes
-from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import Surface
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.surface import Surface
 from tests.support.layouts import MANIFEST, document, lay_out
 
 SKILL = ".claude/skills/draw/SKILL.md"

@@ -1,9 +1,9 @@
 import pytest
 
 from optimizer.errors import BadInput
-from optimizer.wording.plugin import Plugin
-from optimizer.wording.surface import Surface
-from optimizer.workspace.entries import read_wording
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.surface import Surface
+from optimizer.workspace.user_wording import read_wording
 from tests.support import DESCRIPTION, GOOD, proposer, wordopt, write
 from tests.support.workspaces import make_plugin
 

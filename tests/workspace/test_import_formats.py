@@ -10,8 +10,8 @@ import pytest
 
 from optimizer.errors import BadInput
 from optimizer.files import workbook
-from optimizer.workspace.imports import read_queries
-from optimizer.workspace.split import split
+from optimizer.workspace.importing.queries import read_queries
+from optimizer.workspace.importing.split import split
 from tests.support import write
 
 SKILLS = {"draw": "draw", "art:draw": "draw", "paint": "paint", "critic": "critic"}

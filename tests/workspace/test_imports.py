@@ -3,8 +3,8 @@ import json
 import pytest
 
 from optimizer.errors import BadInput
-from optimizer.workspace.imports import Query, read_queries
-from optimizer.workspace.split import split
+from optimizer.workspace.importing.queries import Query, read_queries
+from optimizer.workspace.importing.split import split
 from tests.support import write
 
 SKILLS = {"draw": "draw", "paint": "paint"}

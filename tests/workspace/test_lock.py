@@ -1,7 +1,7 @@
 import pytest
 
+from optimizer.claude.loopback.server import Reply, say
 from optimizer.errors import CheckFailed
-from optimizer.rehearsal.server import Reply, say
 from optimizer.workspace.lock import open_locked
 from tests.support import DESCRIPTION, ROOT, configure, edit, wordopt, write
 

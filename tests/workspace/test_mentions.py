@@ -1,6 +1,6 @@
 import pytest
 
-from optimizer.workspace.mentions import mentions
+from optimizer.workspace.mentioned_files import mentions
 from tests.support.commands import wordopt
 from tests.support.workspaces import SECRET, configure, make_workspace
 

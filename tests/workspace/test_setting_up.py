@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from optimizer.api.setting_up import export, init, lock
+from optimizer.commands.init.command import export, init, lock
 from optimizer.errors import BadInput, CheckFailed, DiskError
-from optimizer.evidence.progress import Progress
+from optimizer.measure.progress import Progress
 from tests.support import make_plugin, make_workspace, write
 
 LOCK_KEYS = "surfaces scenarios reserve files digests changed written warnings".split()

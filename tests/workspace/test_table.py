@@ -6,17 +6,17 @@ import io
 import pytest
 
 from optimizer.errors import BadInput
-from optimizer.workspace import table
-from optimizer.workspace.scenario import Scenario
+from optimizer.workspace import task_edits
 from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 from tests.support.workspaces import SECRET, make_workspace, write
 
 TEXTS = ["=1+1", "- a\n- b", "@me, hi", "+44; x", "'=q", "'tis", ' "Да", 絵\tを\n\n描く ', "007"]
 TASKS = [
-    *(Scenario(id=f"t{n}", polarity="positive", task=text) for n, text in enumerate(TEXTS)),
-    Scenario(id="no", polarity="negative", task="Sum.", act={"skill": "draw"}, kind="near miss"),
-    Scenario(id="two", polarity="positive", turns=["a", "b"], act={"not": {"reply": "x"}}),
+    *(Task(id=f"t{n}", polarity="positive", task=text) for n, text in enumerate(TEXTS)),
+    Task(id="no", polarity="negative", task="Sum.", act={"skill": "draw"}, kind="near miss"),
+    Task(id="two", polarity="positive", turns=["a", "b"], act={"not": {"reply": "x"}}),
 ]
 
 
@@ -34,7 +34,7 @@ def root(tmp_path):
     [("utf-8-sig", ";", "\r\n"), ("utf-16", "\t", "\r\n"), ("utf-8", ",", "\n")],
 )
 def test_a_table_survives_a_spreadsheet_and_keeps_its_dialect(root, encoding, delimiter, line_end):
-    rows = list(csv.reader(io.StringIO(table.table_bytes(TASKS).decode("utf-8-sig"))))
+    rows = list(csv.reader(io.StringIO(task_edits.table_bytes(TASKS).decode("utf-8-sig"))))
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
     saved = io.StringIO()
     writer = csv.writer(saved, delimiter=delimiter, lineterminator=line_end)
@@ -43,8 +43,8 @@ def test_a_table_survives_a_spreadsheet_and_keeps_its_dialect(root, encoding, de
     path = write(root / "scenarios/tasks.csv", saved.getvalue().encode(encoding))
     assert list(load(root).run_set) == TASKS
 
-    new = Scenario(id="new", polarity="negative", task="-v?", pair="p")
-    table.add_tasks(root, "scenarios", [new])
+    new = Task(id="new", polarity="negative", task="-v?", pair="p")
+    task_edits.add_tasks(root, "scenarios", [new])
     assert list(load(root).run_set) == [*TASKS, new]
     text = path.read_bytes().decode(encoding)
     assert f"Notes{delimiter * 3}pair{line_end}" in text
@@ -80,12 +80,12 @@ def test_a_misspelt_column_is_refused_and_an_unrelated_table_is_not(root):
 
 
 def test_kind_and_group_leave_cells_alone_and_group_changes_the_lock(root):
-    table.add_tasks(root, "reserve", TASKS[:2])
+    task_edits.add_tasks(root, "reserve", TASKS[:2])
     write(root / "reserve/file.yaml", {"polarity": "negative", "task": "Hum."})
     before = load(root)
-    table.change_tasks(before, {"t0": {"kind": "terse"}, "file": {"kind": "terse"}})
+    task_edits.change_tasks(before, {"t0": {"kind": "terse"}, "file": {"kind": "terse"}})
     assert load(root).digests == before.digests
-    table.change_tasks(before, {"t0": {"group": "g"}, "file": {"group": "g"}})
+    task_edits.change_tasks(before, {"t0": {"group": "g"}, "file": {"group": "g"}})
     after = load(root)
     assert after.digests != before.digests
     for name in ("t0", "file"):
@@ -93,7 +93,7 @@ def test_kind_and_group_leave_cells_alone_and_group_changes_the_lock(root):
         assert (new.kind, new.group) == ("terse", "g")
         assert after.grade_digest(new) == before.grade_digest(before.scenarios[name])
         assert after.run_digest(new) == before.run_digest(before.scenarios[name])
-    table.remove_tasks(after, ["t0", "file"])
+    task_edits.remove_tasks(after, ["t0", "file"])
     assert list(load(root).scenarios) == ["t1"]
 
 
@@ -105,7 +105,7 @@ def test_moved_tasks_keep_their_cells_though_names_clash(root):
     write(root / "reserve/fixtures/shop.yaml", {"git": True})
     write(root / "frozen/fixtures/shop/a.txt", "another")
     before = load(root)
-    table.move_to_run_set(before, ["row", "file"])
+    task_edits.move_to_run_set(before, ["row", "file"])
     after = load(root)
     assert (len(after.run_set), after.reserve) == (3, ())
     assert after.digests == before.digests

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from optimizer.files.text import one_line
-from optimizer.history.archive import Story
-from optimizer.history.records import USER, Candidate
-from optimizer.report.page.outcomes import Count, Move, Outcomes
-from optimizer.report.plain import counted
-from optimizer.wording.words import sentences
+from optimizer.files.words import sentences
+from optimizer.report.formatting import counted
+from optimizer.report.page.outcomes import Count, Outcomes, TaskMove
+from optimizer.store.models import USER, Candidate
+from optimizer.store.run_store import StoredRun
 
 _TRIM = "trim"
 _ROUNDING = 1e-9
@@ -27,14 +27,14 @@ _RESULTS = {
 
 
 @dataclass(frozen=True)
-class Record:
+class CandidateRecord:
     """What one candidate was seen to do, against its parent."""
 
     runs: Count | None
     """None where a run of format 1 has lost its ledger."""
     fixed: int
     broke: int
-    moves: dict[str, Move]
+    moves: dict[str, TaskMove]
     """For each task that it ran. Empty with no ledger."""
 
 
@@ -44,12 +44,12 @@ class Tried:
     place: str
     """The result of its test if it had one, or else its place in the search."""
     edit: str
-    record: Record
+    record: CandidateRecord
     fate: str
     author: str
 
 
-def tried(story: Story, outcomes: Outcomes) -> list[Tried]:
+def tried(story: StoredRun, outcomes: Outcomes) -> list[Tried]:
     by_id = {candidate.id: candidate for candidate in story.candidates}
     kept = [each for each in story.candidates if each.standing.verdict == "kept"]
     heirs = {candidate.parent: candidate.id for candidate in kept if candidate.proposer != _TRIM}
@@ -71,17 +71,17 @@ def tried(story: Story, outcomes: Outcomes) -> list[Tried]:
     return rows
 
 
-def _record(candidate: Candidate, outcomes: Outcomes) -> Record:
+def _record(candidate: Candidate, outcomes: Outcomes) -> CandidateRecord:
     by_task = outcomes.by_task(candidate)
     if not by_task:
         standing = candidate.standing
         is_unknown = standing.passes is None and standing.cells > 0
         runs = None if is_unknown else Count(standing.passes or 0, standing.cells, 0)
-        return Record(runs, standing.fixed, standing.broke, {})
+        return CandidateRecord(runs, standing.fixed, standing.broke, {})
     moves = {task: outcomes.move(candidate.parent, candidate.id, task) for task in by_task}
     each_move = list(moves.values())
     runs = Count.of(cell for cells in by_task.values() for cell in cells)
-    return Record(runs, each_move.count("fixed"), each_move.count("broke"), moves)
+    return CandidateRecord(runs, each_move.count("fixed"), each_move.count("broke"), moves)
 
 
 def _edit(parent: Candidate, candidate: Candidate) -> str:
@@ -94,7 +94,7 @@ def _edit(parent: Candidate, candidate: Candidate) -> str:
     return f"Removes “{one_line(removed)}”" if removed else "Rearranges the text"
 
 
-def fate_of(candidate: Candidate, record: Record, heir: str | None) -> str:
+def fate_of(candidate: Candidate, record: CandidateRecord, heir: str | None) -> str:
     """Why it was kept or dropped. `heir` is the edit of the same parent that was kept, if any.
 
     The search stores its decision and no reason, so this gives the counts that bear on it.
@@ -118,7 +118,9 @@ def fate_of(candidate: Candidate, record: Record, heir: str | None) -> str:
     return f"Dropped: {_why_dropped(candidate, record, runs, heir)}."
 
 
-def _why_dropped(candidate: Candidate, record: Record, runs: Count, heir: str | None) -> str:
+def _why_dropped(
+    candidate: Candidate, record: CandidateRecord, runs: Count, heir: str | None
+) -> str:
     parent = candidate.parent
     if not runs.graded:
         if runs.errors:
@@ -139,7 +141,7 @@ def _why_dropped(candidate: Candidate, record: Record, runs: Count, heir: str | 
     return f"it {fixed}, which was too little for the search to rate it above {parent}"
 
 
-def _test_result(story: Story, candidate: Candidate) -> tuple[str, str]:
+def _test_result(story: StoredRun, candidate: Candidate) -> tuple[str, str]:
     """As a word and as a sentence, each empty if there is nothing to say."""
     results = [each for each in story.run.state.confirmations if each.candidate == candidate.id]
     opened = [result for result in results if result.opening]

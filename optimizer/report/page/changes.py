@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from optimizer.files.text import visible
-from optimizer.report.plain import byte_change, word_diff
-from optimizer.wording.surface import Surface, Wording
+from optimizer.plugin.surfaces.surface import Surface, Wording
+from optimizer.report.formatting import byte_change, word_diff
 
 _PARTS = {
     "description": "The description in the front matter of",
@@ -18,14 +18,14 @@ _PARTS = {
 
 
 @dataclass(frozen=True)
-class Place:
+class DiffPlace:
     part: str
     file: str
     """From the plugin's folder. Empty if wordopt.yaml no longer names the surface."""
 
 
 @dataclass(frozen=True)
-class Change:
+class TextDiff:
     surface: str
     text: str
     """The new text exactly, for the clipboard."""
@@ -34,15 +34,15 @@ class Change:
     size: str
 
 
-def places(wording: Wording, surfaces: Mapping[str, Surface]) -> dict[str, Place]:
+def places(wording: Wording, surfaces: Mapping[str, Surface]) -> dict[str, DiffPlace]:
     return {name: _place(surfaces.get(name)) for name in wording}
 
 
-def _place(surface: Surface | None) -> Place:
+def _place(surface: Surface | None) -> DiffPlace:
     if surface is None:
-        return Place("", "")
+        return DiffPlace("", "")
     otherwise = "The hook's note in" if surface.kind.endswith("_note") else "The text in"
-    return Place(_PARTS.get(surface.kind, otherwise), visible(surface.file))
+    return DiffPlace(_PARTS.get(surface.kind, otherwise), visible(surface.file))
 
 
 def shown(text: str) -> str:
@@ -56,9 +56,9 @@ def _pieces(old: str, new: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def changes(old: Wording, new: Wording) -> list[Change]:
+def changes(old: Wording, new: Wording) -> list[TextDiff]:
     return [
-        Change(name, text, _pieces(old[name], text), byte_change(old[name], text))
+        TextDiff(name, text, _pieces(old[name], text), byte_change(old[name], text))
         for name, text in new.items()
         if text != old[name]
     ]

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from optimizer.evidence.usage import paired
 from optimizer.report.analysis import Analysis
-from optimizer.report.counting import Measured, Row, rows_of, share_row
-from optimizer.report.plain import counted
+from optimizer.report.count_sentences import MeasuredRows, ShareRow, rows_of, share_row
+from optimizer.report.formatting import counted
+from optimizer.stats.use_counts import paired
 
 _FLATTERS = "The edit was chosen on these, so they flatter it."
 
@@ -13,10 +13,10 @@ _FLATTERS = "The edit was chosen on these, so they flatter it."
 @dataclass(frozen=True)
 class Panel:
     note: str
-    rows: list[Row]
+    rows: list[ShareRow]
 
 
-def held_out_panel(measured: Measured | None) -> Panel:
+def held_out_panel(measured: MeasuredRows | None) -> Panel:
     if measured is None or not measured.held_out:
         return Panel("Not run. Only these can show that a new wording is better.", [])
     return Panel("The search never saw these, so they decide.", measured.rows)

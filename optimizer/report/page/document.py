@@ -8,20 +8,20 @@ from typing import Any
 from jinja2 import Template
 
 from optimizer.files.text import one_line, visible
-from optimizer.history.ledger import Ledger
-from optimizer.history.records import BASELINE, Cell
-from optimizer.report import plain
-from optimizer.report.account import Account
+from optimizer.report import formatting
 from optimizer.report.analysis import Analysis
-from optimizer.report.documents import environment
 from optimizer.report.endings import GateState
+from optimizer.report.explanation import Explanation
+from optimizer.report.markdown import environment
 from optimizer.report.page import chart
 from optimizer.report.page.candidates import Tried, tried
 from optimizer.report.page.changes import changes, places, shown
 from optimizer.report.page.outcomes import Count, Outcomes
 from optimizer.report.page.sources import Sources
-from optimizer.report.page.tasks import Task, filter_counts, kind_rows, task_rows
-from optimizer.report.page.transcripts import Conversation, packed, turns_of
+from optimizer.report.page.tasks import TaskRow, filter_counts, kind_rows, task_rows
+from optimizer.report.page.transcripts import ShownConversation, packed, turns_of
+from optimizer.store.ledger import Ledger
+from optimizer.store.models import BASELINE, Cell
 
 MAX_BYTES = 9_000_000
 _FAVOUR = 4
@@ -37,7 +37,7 @@ _MOST_OF_A_TASK = 2000
 
 @dataclass
 class _Transcripts:
-    conversations: list[Conversation] = field(default_factory=list)
+    conversations: list[ShownConversation] = field(default_factory=list)
     numbers: dict[str, int] = field(default_factory=dict)
     """By a cell's key, its place among the conversations."""
     asked: dict[str, str] = field(default_factory=dict)
@@ -45,7 +45,11 @@ class _Transcripts:
 
 
 def html(
-    analysis: Analysis, account: Account, gate: GateState | None, ledger: Ledger, sources: Sources
+    analysis: Analysis,
+    account: Explanation,
+    gate: GateState | None,
+    ledger: Ledger,
+    sources: Sources,
 ) -> str:
     story = analysis.story
     result = story.run.confirmation
@@ -68,7 +72,7 @@ def html(
         story=story,
         analysis=analysis,
         gate=gate,
-        plain=plain,
+        plain=formatting,
         shown=shown,
         result=result,
         account=account,
@@ -104,7 +108,7 @@ def _read_transcripts(analysis: Analysis, ledger: Ledger) -> _Transcripts:
             found.numbers[cell.key] = len(found.numbers)
             found.asked.setdefault(cell.scenario, "\n\n".join(transcript.turns))
             share = _FAVOUR if cell.key in favoured else 1
-            found.conversations.append(Conversation(turns_of(transcript, speaker), share))
+            found.conversations.append(ShownConversation(turns_of(transcript, speaker), share))
     return found
 
 
@@ -116,7 +120,7 @@ def _spend_rows(spend: Mapping[str, tuple[int, float]]) -> list[tuple[str, str, 
     ]
 
 
-def _task_data(task: Task) -> dict[str, str]:
+def _task_data(task: TaskRow) -> dict[str, str]:
     return {
         "id": task.id,
         "text": visible(task.text[:_MOST_OF_A_TASK]),
@@ -167,9 +171,11 @@ def _measured(row: Tried) -> str:
     runs = row.record.runs
     if runs is None or not (runs.graded or runs.errors):
         return ""
-    tasks = f", on {plain.counted(len(row.record.moves), 'task')}" if row.record.moves else ""
-    errors = f" {plain.counted(runs.errors, 'more run')} ended in an error." if runs.errors else ""
-    return f"Passed {runs.passed} of {plain.counted(runs.graded, 'run')}{tasks}.{errors}"
+    tasks = f", on {formatting.counted(len(row.record.moves), 'task')}" if row.record.moves else ""
+    errors = (
+        f" {formatting.counted(runs.errors, 'more run')} ended in an error." if runs.errors else ""
+    )
+    return f"Passed {runs.passed} of {formatting.counted(runs.graded, 'run')}{tasks}.{errors}"
 
 
 def _result_data(cells: list[Cell], transcripts: Mapping[str, int]) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from optimizer.evidence import rates
-from optimizer.history.records import Candidate, Cell
 from optimizer.report.analysis import FLIP, Analysis
+from optimizer.stats import rates
+from optimizer.store.models import Candidate, Cell
 
-Move = Literal["fixed", "broke", "same"]
+TaskMove = Literal["fixed", "broke", "same"]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Outcomes:
             candidate = self._parents[candidate]
         return candidate
 
-    def move(self, before: str | None, after: str, task: str) -> Move:
+    def move(self, before: str | None, after: str, task: str) -> TaskMove:
         """Each model is compared with itself."""
         changes = []
         for model in {cell.model for cell in self.cells(after, task)}:

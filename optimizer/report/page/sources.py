@@ -5,17 +5,17 @@ from pathlib import Path
 
 from optimizer.errors import BadInput
 from optimizer.files.tree import moved, read_tree
-from optimizer.wording.surface import Surface
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.config import read_config
-from optimizer.workspace.folders import read_scenarios
-from optimizer.workspace.scenario import Scenario
 from optimizer.workspace.snapshot import MAX_FOLDER_FILES
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_folders import read_scenarios
 
 
 @dataclass(frozen=True)
 class Sources:
     surfaces: dict[str, Surface]
-    run_set: dict[str, Scenario]
+    run_set: dict[str, Task]
     """By id. The reserve is never read."""
 
 
@@ -30,7 +30,7 @@ def _surfaces(root: Path) -> dict[str, Surface]:
         return {}
 
 
-def _run_set(root: Path) -> dict[str, Scenario]:
+def _run_set(root: Path) -> dict[str, Task]:
     try:
         files = moved(read_tree(root / "scenarios", max_files=MAX_FOLDER_FILES), "scenarios")
         return {task.id: task for task in read_scenarios(files, "scenarios").values()}

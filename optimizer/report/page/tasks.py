@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from optimizer.history.confirmation import Comparison
-from optimizer.history.records import BASELINE
 from optimizer.report.analysis import Analysis
-from optimizer.report.page.outcomes import Count, Move, Outcomes
-from optimizer.workspace.scenario import Scenario
+from optimizer.report.page.outcomes import Count, Outcomes, TaskMove
+from optimizer.store.confirmation import Comparison
+from optimizer.store.models import BASELINE
+from optimizer.workspace.task import Task
 
 _NOT_RUN = Count(0, 0, 0)
 # Each state's label and tone, in the order in which tasks are listed.
@@ -28,13 +28,13 @@ _STATES = {
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskRow:
     id: str
     text: str
     kind: str
     expected: str
     state: str
-    move: Move
+    move: TaskMove
     before: Count
     after: Count
     latest: str
@@ -59,7 +59,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Kind:
+class KindRow:
     name: str
     tasks: int
     counts: Counter[str]
@@ -68,8 +68,8 @@ class Kind:
 
 
 def task_rows(
-    analysis: Analysis, outcomes: Outcomes, asked: Mapping[str, str], today: Mapping[str, Scenario]
-) -> list[Task]:
+    analysis: Analysis, outcomes: Outcomes, asked: Mapping[str, str], today: Mapping[str, Task]
+) -> list[TaskRow]:
     """`asked` has the texts that transcripts hold, and `today` the workspace's tasks."""
     polarities = {cell.scenario: cell.polarity for cell in analysis.cells}
     tasks = []
@@ -87,18 +87,20 @@ def task_rows(
     )
 
 
-def _as_sent(scenario: Scenario) -> str:
+def _as_sent(scenario: Task) -> str:
     return "\n\n".join(scenario.sent)
 
 
-def _expected(polarity: str, scenario: Scenario | None, uses: str) -> str:
+def _expected(polarity: str, scenario: Task | None, uses: str) -> str:
     named = " or ".join(scenario.expected) if scenario else ""
     if polarity == "positive":
         return f"Should use {named or uses}"
     return f"Should use {named} instead" if named else f"Should not use {uses}"
 
 
-def _measured(analysis: Analysis, outcomes: Outcomes, name: str, text: str, expected: str) -> Task:
+def _measured(
+    analysis: Analysis, outcomes: Outcomes, name: str, text: str, expected: str
+) -> TaskRow:
     best = analysis.story.best.id
     latest = best if outcomes.cells(best, name) else outcomes.nearest(best, name)
     cells = outcomes.cells(latest or BASELINE, name)
@@ -107,7 +109,7 @@ def _measured(analysis: Analysis, outcomes: Outcomes, name: str, text: str, expe
     is_stale = latest == BASELINE and best != BASELINE
     move = outcomes.move(BASELINE, latest, name) if latest else "same"
     causes = Counter(cell.verdict.cause for cell in cells if cell.verdict.cause)
-    return Task(
+    return TaskRow(
         id=name,
         text=text,
         kind=analysis.kinds.get(name, ""),
@@ -130,7 +132,7 @@ def _first_to_run(analysis: Analysis, outcomes: Outcomes, name: str) -> str:
     return next(ran, BASELINE)
 
 
-def _state(before: Count, now: Count, move: Move, *, is_stale: bool, is_edited: bool) -> str:
+def _state(before: Count, now: Count, move: TaskMove, *, is_stale: bool, is_edited: bool) -> str:
     if not now.graded:
         return "Error" if now.errors else "Not run"
     if is_stale:
@@ -146,17 +148,19 @@ def _state(before: Count, now: Count, move: Move, *, is_stale: bool, is_edited: 
     return "Still fails" if is_edited and before.failed else "Fails"
 
 
-def _recorded(analysis: Analysis, today: Mapping[str, Scenario]) -> list[Task]:
+def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
     """With no ledger, git still names the tasks that were fixed, broken or given up on."""
     run = analysis.story.run
-    found: dict[str, tuple[str, Move]] = dict.fromkeys(run.state.set_aside, ("Still fails", "same"))
+    found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(
+        run.state.set_aside, ("Still fails", "same")
+    )
     if run.confirmation:
         found |= dict.fromkeys(run.confirmation.fixed, ("Fixed", "fixed"))
         found |= dict.fromkeys(run.confirmation.broken, ("Broke", "broke"))
     tasks = []
     for name, (state, move) in found.items():
         scenario = today.get(name)
-        task = Task(
+        task = TaskRow(
             id=name,
             text=scenario.text if scenario else "",
             kind=(scenario and scenario.kind) or "",
@@ -174,18 +178,18 @@ def _recorded(analysis: Analysis, today: Mapping[str, Scenario]) -> list[Task]:
     return tasks
 
 
-def filter_counts(tasks: list[Task]) -> Counter[str]:
+def filter_counts(tasks: list[TaskRow]) -> Counter[str]:
     return Counter(name for task in tasks for name in task.filters)
 
 
-def kind_rows(tasks: list[Task], held_out: Mapping[str, Comparison]) -> list[Kind]:
+def kind_rows(tasks: list[TaskRow], held_out: Mapping[str, Comparison]) -> list[KindRow]:
     """The kind with the most failing tasks first."""
     by_kind = defaultdict(list)
     for task in tasks:
         if task.kind:
             by_kind[task.kind].append(task)
     kinds = [
-        Kind(name, len(group), filter_counts(group), held_out.get(name))
+        KindRow(name, len(group), filter_counts(group), held_out.get(name))
         for name, group in by_kind.items()
     ]
     return sorted(

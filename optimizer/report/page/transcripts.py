@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from optimizer.cells.transcript import Event, Transcript, blocks, ends_turn, text_of, told
+from optimizer.claude.transcript import Event, Transcript, blocks, ends_turn, text_of, told
 from optimizer.files.text import one_line
 from optimizer.report.page.changes import shown
 
@@ -32,7 +32,7 @@ class Turn(NamedTuple):
     text: str
 
 
-class Conversation(NamedTuple):
+class ShownConversation(NamedTuple):
     turns: list[Turn]
     share: int
     """How much of the room it gets, beside the others."""
@@ -123,7 +123,7 @@ def _fair_length(lengths: list[int], total: int) -> int:
     return even
 
 
-def packed(data: Mapping[str, Any], runs: Sequence[Conversation], room: int) -> str:
+def packed(data: Mapping[str, Any], runs: Sequence[ShownConversation], room: int) -> str:
     """`data` and the transcripts as JSON, in gzip and base64, in at most `room` characters.
 
     Transcripts are shortened until that fits, and only then are the last of them left out.
@@ -139,7 +139,7 @@ def packed(data: Mapping[str, Any], runs: Sequence[Conversation], room: int) -> 
 
 
 def _fitted(
-    data: Mapping[str, Any], runs: Sequence[Conversation], room: int, most: int
+    data: Mapping[str, Any], runs: Sequence[ShownConversation], room: int, most: int
 ) -> tuple[str, int]:
     while len(text := _encoded(data, runs, most)) > room and runs:
         shrink = 0.9 * max(0, room) / len(text)
@@ -150,7 +150,7 @@ def _fitted(
     return text, most
 
 
-def _encoded(data: Mapping[str, Any], runs: Sequence[Conversation], most: int) -> str:
+def _encoded(data: Mapping[str, Any], runs: Sequence[ShownConversation], most: int) -> str:
     """Runs repeat their tasks, notes and tools' answers, so each turn is stored once."""
     numbers: dict[Turn, int] = {}
     transcripts = [

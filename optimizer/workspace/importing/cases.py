@@ -8,11 +8,11 @@ from typing import Any
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import yaml_as_typed
 from optimizer.files.text import read_text
-from optimizer.wording import frontmatter
-from optimizer.workspace.importing.labels import Row, Source
+from optimizer.plugin import frontmatter
+from optimizer.workspace.importing.labels import ImportRow, ImportSource
 
 
-def case_rows(source: Source) -> Iterator[Row]:
+def case_rows(source: ImportSource) -> Iterator[ImportRow]:
     folder = source.path
     markers = [*folder.rglob("prompt.md"), *folder.rglob("case.yaml")]
     for case in sorted({path.parent for path in markers}):
@@ -37,7 +37,7 @@ def case_rows(source: Source) -> Iterator[Row]:
             row["expect_skill"] = _skill_graded(wanting_a_call[0], source.skills)
         else:
             row["forbid_skill"] = _skill_graded(triggers[0], source.skills)
-        yield Row(str(case), row)
+        yield ImportRow(str(case), row)
 
 
 def _case_spec(path: Path) -> dict[str, Any]:

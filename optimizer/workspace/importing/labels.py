@@ -63,14 +63,14 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Row:
+class ImportRow:
     where: str
     fields: Mapping[str, Any]
     section: Section = Section()
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportSource:
     """What each reader is given."""
 
     path: Path

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from optimizer.errors import BadInput
-from optimizer.workspace.importing.labels import Row, Section, Source, under
+from optimizer.workspace.importing.labels import ImportRow, ImportSource, Section, under
 from optimizer.workspace.importing.tables import Table
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _REMARKED = re.compile(rf"(?P<query>{_WRAPPED})\s*(?:[—–→]|--?>|- |\(.*\)$
 _POINTS_TO = re.compile(r"(.*\S)\s*(?:→|->|=>)\s*`?([\w:-]+)`?", re.DOTALL)
 
 
-def markdown_rows(text: str, source: Source) -> list[Row]:
+def markdown_rows(text: str, source: ImportSource) -> list[ImportRow]:
     from markdown_it import MarkdownIt  # Slow to import, and seldom needed.
     from markdown_it.tree import SyntaxTreeNode
 
@@ -38,11 +38,11 @@ def markdown_rows(text: str, source: Source) -> list[Row]:
 
 
 class _Page:
-    def __init__(self, lines: list[str], source: Source) -> None:
+    def __init__(self, lines: list[str], source: ImportSource) -> None:
         self.lines = lines
         self.source = source
         self.lead_ins = {number for number in range(len(lines)) if self._is_lead_in(number)}
-        self.rows: list[Row] = []
+        self.rows: list[ImportRow] = []
         self.titles: list[tuple[int, Section]] = [(0, Section())]  # By level, outermost first.
         self.table: Table | None = None
         self.after_list = False
@@ -139,7 +139,9 @@ class _Page:
         elif (remarked := _REMARKED.fullmatch(text)) and text[0] in '"“«':
             text = remarked["query"]
             self._note(line, "the remark after its quoted query")
-        self.rows.append(Row(self._where(line), {"query": _unwrapped(text), **fields}, section))
+        self.rows.append(
+            ImportRow(self._where(line), {"query": _unwrapped(text), **fields}, section)
+        )
 
     def _where(self, line: int) -> str:
         return f"{self.source.path}:{line + 1}"

@@ -13,8 +13,15 @@ from typing import Any
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered, json_as_typed, yaml_as_typed
 from optimizer.files.text import read_text
-from optimizer.workspace.importing.labels import COLUMNS, Row, Source, normalised, polarity, shown
-from optimizer.workspace.scenario import MAX_SCENARIOS
+from optimizer.workspace.importing.labels import (
+    COLUMNS,
+    ImportRow,
+    ImportSource,
+    normalised,
+    polarity,
+    shown,
+)
+from optimizer.workspace.task import MAX_SCENARIOS
 
 _FILE = "file://"
 _USED = "skill-used"
@@ -37,7 +44,7 @@ def _is_test(entry: Any) -> bool:
     return "vars" in entry and not any(normalised(key) in COLUMNS["query"] for key in entry)
 
 
-def promptfoo_rows(parsed: Any, source: Source) -> Iterator[Row]:
+def promptfoo_rows(parsed: Any, source: ImportSource) -> Iterator[ImportRow]:
     config = parsed if isinstance(parsed, dict) else {"tests": parsed}
     default = _mapping(config.get("defaultTest"), source)
     prompts = [_prompt(each, source) for each in _listed(config.get("prompts"))]
@@ -59,7 +66,7 @@ def promptfoo_rows(parsed: Any, source: Source) -> Iterator[Row]:
         for prompt in prompts or [_only_variable(variables, where)]:
             for query in _rendered(prompt, variables, where, source, room):
                 room -= 1
-                yield Row(where, {"query": query, **label})
+                yield ImportRow(where, {"query": query, **label})
     if others:
         source.not_carried.append(f"{source.path}: its assertions that are not about skills")
 
@@ -70,7 +77,7 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _files(reference: str, source: Source) -> list[Path]:
+def _files(reference: str, source: ImportSource) -> list[Path]:
     """A plugin's config is read unasked, so it may not bring in files from elsewhere."""
     folder = source.path.parent
     name = reference.removeprefix(_FILE)
@@ -122,13 +129,13 @@ def csv_tests(text: str, path: Path) -> list[dict[str, Any]]:
     return tests
 
 
-def _mapping(value: Any, source: Source) -> dict[Any, Any]:
+def _mapping(value: Any, source: ImportSource) -> dict[Any, Any]:
     if isinstance(value, str):
         value = _parsed(_files(value, source)[0])
     return value if isinstance(value, dict) else {}
 
 
-def _tests(tests: Any, source: Source) -> Iterator[tuple[str, dict[Any, Any]]]:
+def _tests(tests: Any, source: ImportSource) -> Iterator[tuple[str, dict[Any, Any]]]:
     for number, entry in enumerate(_listed(tests), 1):
         found = {f"{source.path}, row {number}": entry}
         if isinstance(entry, str):
@@ -162,7 +169,7 @@ def _flattened(
 
 
 def _label(
-    checks: list[dict[Any, Any]], where: str, source: Source, others: list[str]
+    checks: list[dict[Any, Any]], where: str, source: ImportSource, others: list[str]
 ) -> dict[str, Any] | None:
     """None if no assertion is about skills. `others` gets the place of those that are not."""
     used: list[list[str]] = []
@@ -188,7 +195,7 @@ def _label(
     }
 
 
-def _names(value: Any, where: str, source: Source) -> list[str]:
+def _names(value: Any, where: str, source: ImportSource) -> list[str]:
     """The skills that a name or a pattern stands for. `*` stands for whatever is tuned."""
     if isinstance(value, dict) and "pattern" in value:
         pattern = str(value["pattern"]).lower()
@@ -200,7 +207,7 @@ def _names(value: Any, where: str, source: Source) -> list[str]:
     return [name]
 
 
-def _prompt(entry: Any, source: Source) -> str:
+def _prompt(entry: Any, source: ImportSource) -> str:
     if isinstance(entry, dict):
         entry = entry.get("raw") or entry.get("id")
     text = _text(entry, str(source.path), source)
@@ -212,7 +219,7 @@ def _prompt(entry: Any, source: Source) -> str:
     return text
 
 
-def _text(value: Any, where: str, source: Source) -> str:
+def _text(value: Any, where: str, source: ImportSource) -> str:
     """The value itself, or the text file that it names."""
     if isinstance(value, str) and not value.startswith(_FILE):
         return value
@@ -236,7 +243,7 @@ def _only_variable(variables: Mapping[Any, Any], where: str) -> str:
 
 
 def _rendered(
-    prompt: str, variables: Mapping[Any, Any], where: str, source: Source, room: int
+    prompt: str, variables: Mapping[Any, Any], where: str, source: ImportSource, room: int
 ) -> Iterator[str]:
     """A variable that is a list gives a query for each of its values, as in promptfoo."""
     choices = {

@@ -11,9 +11,9 @@ from optimizer.files.schema import MAX_DEPTH
 from optimizer.workspace.importing.labels import (
     COLUMNS,
     NOTHING,
-    Row,
+    ImportRow,
+    ImportSource,
     Section,
-    Source,
     is_name,
     meaning,
     normalised,
@@ -21,7 +21,7 @@ from optimizer.workspace.importing.labels import (
 )
 
 
-def record_rows(parsed: Any, source: Source) -> Iterator[Row]:
+def record_rows(parsed: Any, source: ImportSource) -> Iterator[ImportRow]:
     walk = _Walk(source)
     if isinstance(parsed, list):
         yield from walk.entries(parsed, Section(), None, 0)
@@ -29,33 +29,35 @@ def record_rows(parsed: Any, source: Source) -> Iterator[Row]:
         yield from walk.mapping(parsed, Section(), 0)
 
 
-def record_row(where: str, item: Any, section: Section, source: Source) -> Iterator[Row]:
+def record_row(
+    where: str, item: Any, section: Section, source: ImportSource
+) -> Iterator[ImportRow]:
     """The row of one entry, unless it is empty or about something else."""
     if section.positive is not None and not _has_query(item):
         if isinstance(item, dict):
             raise BadInput(
                 f"{where}: has no query; put text that holds `: ` in quotes, or under `query`"
             )
-        yield Row(where, {"query": item}, section)
+        yield ImportRow(where, {"query": item}, section)
     elif not isinstance(item, dict):
         raise BadInput(f'{where}: has no label; write {{"query": "...", "should_trigger": true}}')
     elif "task" in item and any(isinstance(item.get(key), list) for key in ("expect", "absent")):
         if fields := _trigger_eval(item, source.skills):
-            yield Row(where, fields, section)
+            yield ImportRow(where, fields, section)
         else:
             source.not_carried.append(f"{where}: it is about none of the plugin's skills")
     elif any(map(normalised, item.values())):
-        yield Row(where, item, section)
+        yield ImportRow(where, item, section)
 
 
 class _Walk:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ImportSource) -> None:
         self.source = source
         self.numbers = count(1)
 
     def entries(
         self, items: list[Any], section: Section, title: str | None, depth: int
-    ) -> Iterator[Row]:
+    ) -> Iterator[ImportRow]:
         """Rows are numbered through the file, or within their list if it has a `title`."""
         for number, item in enumerate(items, 1):
             place = f"{number} of {title}" if title else next(self.numbers)
@@ -66,7 +68,7 @@ class _Walk:
                     f"{self.source.path}, row {place}", item, section, self.source
                 )
 
-    def mapping(self, fields: dict[Any, Any], outer: Section, depth: int) -> Iterator[Row]:
+    def mapping(self, fields: dict[Any, Any], outer: Section, depth: int) -> Iterator[ImportRow]:
         unread = []
         subject_key = self._subject_key(fields)
         if subject_key is not None:

@@ -12,9 +12,9 @@ from optimizer.workspace.importing.labels import (
     COLUMNS,
     NOTHING,
     READ,
-    Row,
+    ImportRow,
+    ImportSource,
     Section,
-    Source,
     normalised,
     polarity,
     under,
@@ -28,7 +28,7 @@ _QUOTES = 'put the whole cell in quotes, and write each " inside it as ""'
 class Table:
     """Takes the lines of a table one by one. What stands above the header does no harm."""
 
-    source: Source
+    source: ImportSource
     section: Section
     overflow_fix: str
     """What to do about a row with more cells than the header."""
@@ -37,7 +37,7 @@ class Table:
         self.header: list[str] = []
         self.lists: dict[int, Section] = {}  # By column, where each holds queries of one label.
 
-    def rows(self, where: str, cells: list[str]) -> list[Row]:
+    def rows(self, where: str, cells: list[str]) -> list[ImportRow]:
         names = [normalised(cell) for cell in cells]
         if self._take_header(where, cells, names) or not self.header or not any(names):
             return []
@@ -47,9 +47,9 @@ class Table:
             if name in READ or column in self.lists:
                 _refuse_formula(where, cell)
         if not self.lists:
-            return [Row(where, dict(zip(self.header, cells, strict=False)), self.section)]
+            return [ImportRow(where, dict(zip(self.header, cells, strict=False)), self.section)]
         filled = [column for column, name in enumerate(names) if name and column in self.lists]
-        return [Row(where, {"query": cells[column]}, self.lists[column]) for column in filled]
+        return [ImportRow(where, {"query": cells[column]}, self.lists[column]) for column in filled]
 
     def column_of(self, names: tuple[str, ...]) -> int | None:
         return next((self.header.index(name) for name in names if name in self.header), None)
@@ -96,7 +96,7 @@ def _refuse_formula(where: str, cell: str) -> None:
         raise BadInput(f"{where}: holds a formula's error; mend it, or type the text after a '")
 
 
-def workbook_rows(data: bytes, source: Source) -> Iterator[Row]:
+def workbook_rows(data: bytes, source: ImportSource) -> Iterator[ImportRow]:
     """Every sheet with a header is read. Its name may give the split, the label or the skill."""
     workbook = read_workbook(data, str(source.path))
     for sheet in workbook.sheets:
@@ -111,7 +111,7 @@ def workbook_rows(data: bytes, source: Source) -> Iterator[Row]:
         source.not_carried.append(f"{source.path}: a merged cell's value, below its first row")
 
 
-def delimited_rows(text: str, source: Source) -> list[Row] | None:
+def delimited_rows(text: str, source: ImportSource) -> list[ImportRow] | None:
     """The delimiter is the first under which a header shows. None if there is no such."""
     lines = [f"{line}\n" for line in text.split("\n")]
     for delimiter in "\t;,":

@@ -1,1 +1,0 @@
-"""One function for each verb. `import wordopt` gives them, and docs/library.md lists them."""

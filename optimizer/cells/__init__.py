@@ -1,1 +1,0 @@
-"""The sandbox, the claude process, its transcript and the scheduler."""

@@ -1,0 +1,1 @@
+"""The free checks, which run before anything is spent."""

@@ -1,0 +1,14 @@
+"""What one check found."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    gate: str
+    """Its name."""
+    summary: str = ""
+    failures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """About this machine and not the workspace, so `--strict` does not fail on them."""

@@ -1,0 +1,1 @@
+"""Whether each text reaches the model, and why not."""

@@ -1,0 +1,165 @@
+"""Everything in a plugin or a project that is meant to reach the model."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+from optimizer.checks.delivery.hook_events import checked_hooks
+from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
+from optimizer.files.tree import LITTER, File, read_file
+from optimizer.plugin import frontmatter
+from optimizer.plugin.hooks import Hook
+from optimizer.plugin.plugin import Plugin
+
+ROUTING_KEYS = ("triggers", "agents", "modes")
+"""Claude Code does not act on these, so the selector does."""
+ArtifactKind = Literal["skill", "command", "agent", "instructions", "hook", "file"]
+SKILL_FILE = re.compile(r"(?i)skills?(?:\.(?:md|markdown|mdx|txt))+")
+"""SKILL.md, and the names that are given to it by mistake."""
+_MAX_FOLDERS = 5000
+_MAX_OUTLINED_FOLDERS = 200
+_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
+
+
+@dataclass(frozen=True)
+class Artifact:
+    path: str
+    """As reports show it: from the plugin's or the project's folder."""
+    plugin: Plugin = field(compare=False, repr=False)
+    file: str
+    kind: ArtifactKind
+    name: str = ""
+    """As Claude Code lists it; for a hook, its command."""
+    hook: Hook | None = None
+    """None too for a file of hooks that cannot be read."""
+    routing_keys: Sequence[str] = field(default=ROUTING_KEYS, compare=False, repr=False)
+
+    @cached_property
+    def text(self) -> str:
+        return self.plugin.text(self.file)
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return frontmatter.fields(self.text) if self.file.endswith(".md") else {}
+
+    @property
+    def body(self) -> str:
+        block = frontmatter.block(self.text)
+        start = block.end() if block else 0
+        return self.text[start:].lstrip("\ufeff").strip()
+
+    def values(self, key: str) -> list[str]:
+        """A frontmatter field that is a list, or text with commas."""
+        value = self.fields.get(key)
+        if not value:
+            return []
+        items = value if isinstance(value, list) else _COMMA_OUTSIDE_BRACES.split(str(value))
+        texts = [str(item).strip() for item in items]
+        return [text for text in texts if text]
+
+    @property
+    def routed(self) -> bool:
+        return any(map(self.values, self.routing_keys))
+
+    @property
+    def declares_routing(self) -> bool:
+        return self.routed or bool(self.values("paths"))
+
+
+def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -> Plugin:
+    """A project with its nested CLAUDE.md files, its routed documents and its top folders."""
+    if plugin.layout != "project":
+        return plugin
+    files = dict(plugin.files)
+    for count, (folder, inner, names) in enumerate(os.walk(plugin.root)):
+        inner[:] = sorted(set(inner) - LITTER - {"node_modules"}) if count < _MAX_FOLDERS else []
+        here = PurePosixPath(Path(folder).relative_to(plugin.root).as_posix())
+        # A hook may speak only where some folder exists.
+        near_the_top = 0 < len(here.parts) <= 2 and not here.parts[0].startswith(".")
+        if near_the_top and count < _MAX_OUTLINED_FOLDERS:
+            files[f"{here}/.keep"] = File(b"")
+        for name in sorted(names):
+            file = document(Path(folder, name), routing_keys)
+            if file is not None:
+                files.setdefault(str(here / name), file)
+            elif _may_be_astray(Path(folder, name), here):
+                files.setdefault(str(here / name), read_file(Path(folder, name)))
+    return replace(plugin, files=files)
+
+
+def _may_be_astray(path: Path, folder: PurePosixPath) -> bool:
+    """Whether it is near where Claude Code looks, under a name that suggests it should load."""
+    if folder.parts in ((), (".claude",)) and path.name.lower() == "claude.md":
+        suggestive = True
+    elif folder.parts in ((".claude", "agent"), (".claude", "command")):
+        suggestive = path.suffix == ".md"
+    else:
+        is_near = folder.parts[:1] in ((".claude",), (".agents",))
+        in_worktree = folder.parts[1:2] == ("worktrees",)
+        suggestive = is_near and not in_worktree and bool(SKILL_FILE.fullmatch(path.name))
+    return suggestive and path.is_file() and path.stat().st_size < MAX_TEXT_BYTES
+
+
+def document(path: Path, routing_keys: Sequence[str]) -> File | None:
+    """The file, if it is a CLAUDE.md or has routing keys."""
+    if not (path.name.endswith(".md") and path.is_file() and path.stat().st_size < MAX_TEXT_BYTES):
+        return None
+    data = read_bytes(path)
+    fields = frontmatter.fields(data.decode(errors="replace"))
+    routed = any(fields.get(key) for key in routing_keys)
+    return File(data) if routed or path.name == "CLAUDE.md" else None
+
+
+def artifacts_of(plugins: Sequence[Plugin]) -> list[Artifact]:
+    found = []
+    for plugin in plugins:
+        needs_prefix = len(plugins) > 1 and plugin.layout != "project"
+        prefix = f"{plugin.name}/" if needs_prefix else ""
+        declared = list(_declared(plugin))
+        taken = {file for file, _, _ in declared}
+        for file, kind, name in declared:
+            found.append(Artifact(prefix + file, plugin, file, kind, name))
+        for file, hook in checked_hooks(plugin):
+            taken.add(file)
+            command = hook.command if hook else ""
+            found.append(Artifact(prefix + file, plugin, file, "hook", command, hook))
+        for file in plugin.files:
+            if file not in taken:
+                kind = "instructions" if _holds_instructions(plugin, file) else "file"
+                found.append(Artifact(prefix + file, plugin, file, kind))
+    return found
+
+
+def _declared(plugin: Plugin) -> Iterator[tuple[str, ArtifactKind, str]]:
+    """The file, kind and name of each skill, command and agent."""
+    for name, file in plugin.skills.items():
+        kind: ArtifactKind = "skill" if file.endswith("SKILL.md") else "command"
+        yield file, kind, plugin.call_name(name)
+    for name, file in plugin.agents.items():
+        yield file, "agent", plugin.call_name(name)
+
+
+def _holds_instructions(plugin: Plugin, file: str) -> bool:
+    is_rule = file.startswith(".claude/rules/") and file.endswith(".md")
+    return plugin.layout == "project" and (is_rule or posixpath.basename(file) == "CLAUDE.md")
+
+
+def find(artifacts: Sequence[Artifact], path: str) -> list[Artifact]:
+    """By its path from the plugin's folder or from here, or by a skill's folder or name."""
+    path = posixpath.normpath(path.replace("\\", "/"))
+    wanted = {path, f"{path}/SKILL.md"}
+
+    def is_named(artifact: Artifact) -> bool:
+        by_name = artifact.kind != "hook" and artifact.name == path
+        return by_name or artifact.path in wanted or artifact.file in wanted
+
+    named = list(filter(is_named, artifacts))
+    if named:
+        return named
+    places = {os.path.abspath(each) for each in wanted}
+    return [each for each in artifacts if os.path.abspath(each.plugin.root / each.file) in places]

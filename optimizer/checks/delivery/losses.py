@@ -1,0 +1,107 @@
+"""Where Claude Code put an artifact, and if any was lost on the way, the cause and the fix."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from optimizer.checks.delivery.artifacts import Artifact
+from optimizer.checks.delivery.hooks import hook_placement, later_notes
+from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, unread
+from optimizer.checks.delivery.misplaced_files import stray
+from optimizer.checks.delivery.replay import Replayed
+from optimizer.checks.trigger_evals.selector import Placement, left_out
+from optimizer.claude.transcript import passed_on
+from optimizer.plugin.surfaces.surface import arrives
+
+__all__ = ["BARE", "UNREAD", "listed_as", "placement"]
+
+BARE = left_out(
+    "bare-mode",
+    "--bare skips hook notes, the listing and CLAUDE.md",
+    "run Claude Code without --bare",
+)
+
+
+def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Placement:
+    if seen.bare:
+        return BARE
+    if artifact.kind == "hook":
+        return hook_placement(artifact, seen, artifacts)
+    if _in_instructions(artifact, seen):
+        return Placement(frozenset({"must_load"}), _how_loaded(artifact))
+    if artifact.kind in ("skill", "command", "agent"):
+        return _in_listing(artifact, seen)
+    if _printed(artifact, seen):
+        return Placement(frozenset({"must_load"}), "a hook prints it")
+    if artifact.kind == "file" and _mentioned(artifact, seen):
+        return Placement(frozenset({"should_load"}), "text that is loaded names it")
+    through_hook = _through_hook(artifact, seen, artifacts)
+    if through_hook:
+        return through_hook
+    if artifact.kind == "instructions":
+        return _why_not_loaded(artifact, seen)
+    return stray(artifact, seen, artifacts) or left_out(
+        "not-referenced",
+        "nothing loads it or names it",
+        f"import it from CLAUDE.md with @{artifact.file}, or print it from a SessionStart hook",
+    )
+
+
+def _why_not_loaded(artifact: Artifact, seen: Replayed) -> Placement:
+    """Instructions with text in them are always due, unless they wait for a file to be read."""
+    at_the_top = artifact.file.startswith(".claude/") or "/" not in artifact.file
+    has_text = re.sub(r"(?s)<!--.*?-->", "", artifact.body).strip()
+    due = at_the_top and has_text and not artifact.values("paths")
+    return (seen.switches.excluded() if due else None) or unread(artifact)
+
+
+def _in_instructions(artifact: Artifact, seen: Replayed) -> bool:
+    """Under its own name, or that of a link to it."""
+    if artifact.plugin.layout != "project":
+        return False
+    links = [name for name, file in artifact.plugin.files.items() if file.link == artifact.file]
+    return any(name in seen.instructions for name in (artifact.file, *links))
+
+
+def _in_listing(artifact: Artifact, seen: Replayed) -> Placement:
+    tiers = {"must_load"} if _printed(artifact, seen) else set()
+    loss = listing_loss(artifact, seen)
+    if loss:
+        return Placement(frozenset(tiers), loss.detail, loss.cause, loss.fix)
+    return Placement(frozenset({*tiers, "skills", "should_load"}), _how_loaded(artifact))
+
+
+def _printed(artifact: Artifact, seen: Replayed) -> bool:
+    note = passed_on(artifact.body)
+    # A text of a few characters would be found in any note.
+    return len(note) > 3 and arrives(note, "\n".join([*seen.notes, *later_notes(seen)]))
+
+
+def _mentioned(artifact: Artifact, seen: Replayed) -> bool:
+    whole_path = rf"(?<![\w/.-])(?:\./|/sandbox/\S+/)?{re.escape(artifact.file)}\b"
+    return re.search(whole_path, seen.standing_text) is not None
+
+
+def _through_hook(
+    artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]
+) -> Placement | None:
+    """A file that declares hooks shares their fate. A file that a hook names shares its loss."""
+    declares_hooks = artifact.file in artifact.plugin.hook_files
+    for hook in artifacts:
+        if hook.kind != "hook" or hook.plugin is not artifact.plugin:
+            continue
+        if declares_hooks:
+            return hook_placement(hook, seen, artifacts)
+        if hook.file == artifact.file or posixpath.basename(artifact.file) in hook.name + hook.text:
+            placed = hook_placement(hook, seen, artifacts)
+            if placed.cause:
+                return placed
+    return None
+
+
+def _how_loaded(artifact: Artifact) -> str:
+    if patterns := artifact.values("paths"):
+        return f"a file that fits `paths: {', '.join(patterns)}` was read"
+    if artifact.file.endswith("/CLAUDE.md") and not artifact.file.startswith(".claude/"):
+        return f"a file in {posixpath.dirname(artifact.file)}/ was read"
+    return "it is in every conversation"

@@ -1,0 +1,153 @@
+"""Each check against one replay: what arrived, and what a trigger eval expects."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from optimizer.checks.delivery.artifacts import Artifact, find
+from optimizer.checks.delivery.hooks import heard, sent_per
+from optimizer.checks.delivery.losses import UNREAD, listed_as, placement
+from optimizer.checks.delivery.misplaced_files import stray
+from optimizer.checks.delivery.replay import Replayed
+from optimizer.checks.delivery.results import Arrival, CheckOutcome, Expectation
+from optimizer.checks.delivery.switches import USER_ONLY
+from optimizer.checks.trigger_evals.files import Check, Eval
+from optimizer.checks.trigger_evals.selector import ANY_CUE, Placement, Selector, left_out
+
+_DEFAULT_TIER = {"expect": "selected", "absent": "must_load"}
+_NOWHERE = left_out(
+    "no-such-file", "it is no file of the plugin or project", "give its path from their folder"
+)
+Chosen = Mapping[str, Placement]
+"""What the selector made of each artifact that it decides, by path."""
+
+
+def _outcome(
+    scenario: Eval, check: str, path: str, placed: Placement, passed: bool
+) -> CheckOutcome:
+    return CheckOutcome(
+        scenario.name, check, path, passed, placed.engine, placed.cause, placed.detail, placed.fix
+    )
+
+
+def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -> Iterator[Arrival]:
+    """Whether each description and note arrives whole, and what it costs."""
+    for artifact in artifacts:
+        imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
+        if artifact.kind == "file" and not imported and not stray(artifact, seen, artifacts):
+            continue
+        placed = placement(artifact, seen, artifacts)
+        sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
+        # A command may be meant for the user alone.
+        users_own = artifact.kind == "command" and placed.cause == USER_ONLY
+        passed = placed.cause in ("", UNREAD) or users_own
+        if artifact.kind == "hook" and not seen.bare:
+            result = heard(artifact, seen, artifacts)
+            sees = result.text
+            passed = result.passed
+        outcome = _outcome(scenario, "arrival", artifact.path, placed, passed)
+        per = sent_per(artifact.hook)
+        yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()), per=per)
+
+
+def checks_of(
+    scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed, selector: Selector
+) -> Iterator[CheckOutcome]:
+    """A trigger eval's `expect` checks, its `absent` checks, and its budget."""
+    chosen = selector.choose(artifacts, scenario)
+    for check in scenario.expect:
+        outcome = _expectation(scenario, "expect", check, artifacts, seen, chosen)
+        if not outcome.passed:
+            other = selector.second_opinion(check.path, artifacts, scenario)
+            retried = _expectation(scenario, "expect", check, artifacts, seen, chosen | other)
+            if retried.passed:
+                pointer = f"`--selector {ANY_CUE}`, which selects it by {retried.detail}"
+                outcome = replace(outcome, fix=f"{outcome.fix}; or use {pointer}")
+        yield outcome
+    for check in scenario.absent:
+        yield _expectation(scenario, "absent", check, artifacts, seen, chosen)
+    if scenario.max_must_bytes is not None:
+        size = _must_load_bytes(artifacts, seen, chosen)
+        yield _budget(scenario, size, scenario.max_must_bytes)
+
+
+def _expectation(
+    scenario: Eval,
+    kind: str,
+    check: Check,
+    artifacts: Sequence[Artifact],
+    seen: Replayed,
+    chosen: Chosen,
+) -> Expectation:
+    tier = check.tier or _DEFAULT_TIER[kind]
+    found = find(artifacts, check.path)
+    if found:
+        placements = [_place(artifact, artifacts, seen, chosen) for artifact in found]
+        placed = max(placements, key=lambda each: len(each.tiers))
+    else:
+        placed = chosen.get(check.path) or _elsewhere(check.path, artifacts, seen)
+
+    present = bool(placed.tiers) if tier == "selected" else tier in placed.tiers
+    if kind == "absent" and present:
+        placed = replace(placed, cause="matched", fix="narrow what matched")
+    elif kind == "expect" and placed.tiers and not present and not placed.cause:
+        placed = _in_other_tier(placed, tier)
+
+    wanted = kind == "expect"
+    # An `absent` check on a misspelt path could never fail, so it must.
+    passed = present == wanted and placed is not _NOWHERE
+    outcome = _outcome(scenario, kind, check.path, placed, passed)
+    return Expectation(**vars(outcome), in_=tier, artifacts=[each.path for each in found])
+
+
+def _place(
+    artifact: Artifact, artifacts: Sequence[Artifact], seen: Replayed, chosen: Chosen
+) -> Placement:
+    if artifact.path not in chosen:
+        return placement(artifact, seen, artifacts)
+    selected = chosen[artifact.path]
+    if artifact.kind == "skill" and selected.tiers:
+        # A selector may pick a skill whose description never arrives.
+        real = placement(artifact, seen, artifacts)
+        if real.cause and real.cause != UNREAD:
+            return real
+    return selected
+
+
+def _in_other_tier(placed: Placement, wanted: str) -> Placement:
+    if wanted == "must_load":
+        fix = "import it from CLAUDE.md or print it from a hook"
+    else:
+        fix = 'correct the check\'s "in"'
+    detail = f"it is in {', '.join(sorted(placed.tiers))}"
+    return replace(placed, cause="other-tier", detail=detail, fix=fix)
+
+
+def _elsewhere(path: str, artifacts: Sequence[Artifact], seen: Replayed) -> Placement:
+    """A project's ordinary file, which was not copied into the replay."""
+    plugins = {id(artifact.plugin): artifact.plugin for artifact in artifacts}
+    for plugin in plugins.values():
+        if plugin.layout == "project" and (plugin.root / path).is_file():
+            any_file = next(iter(plugin.files.values()))
+            empty_file = replace(any_file, data=b"", link=None)
+            with_file = replace(plugin, files={**plugin.files, path: empty_file})
+            return placement(Artifact(path, with_file, path, "file"), seen, artifacts)
+    return _NOWHERE
+
+
+def _must_load_bytes(artifacts: Sequence[Artifact], seen: Replayed, chosen: Chosen) -> int:
+    # A routed file counts if the selector chose it, whether or not Claude Code loaded it.
+    routed = {each.file for each in artifacts if each.routed and each.plugin.layout == "project"}
+    texts = list(seen.notes)
+    texts += [text for name, text in seen.instructions.items() if name not in routed]
+    for artifact in artifacts:
+        if artifact.path in chosen and "must_load" in chosen[artifact.path].tiers:
+            texts.append(artifact.body)
+    return sum(len(text.encode()) for text in texts)
+
+
+def _budget(scenario: Eval, size: int, limit: int) -> CheckOutcome:
+    placed = Placement(frozenset())
+    if size > limit:
+        detail = f"must_load is {size:,} bytes, and the budget is {limit:,}"
+        placed = left_out("over-budget", detail, "shorten or narrow what is loaded")
+    return _outcome(scenario, "budget", "max_must_bytes", placed, passed=size <= limit)

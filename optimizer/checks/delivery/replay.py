@@ -1,0 +1,190 @@
+"""What Claude Code really sends, for each set of paths that could make a difference."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from optimizer.checks.delivery.artifacts import Artifact
+from optimizer.checks.delivery.hook_causes import why_blocked
+from optimizer.checks.delivery.hook_events import OPENING_EVENTS
+from optimizer.checks.delivery.switches import Switches
+from optimizer.checks.trigger_evals.files import Eval
+from optimizer.checks.trigger_evals.selector import glob_fits
+from optimizer.claude.faults import fault_of
+from optimizer.claude.job import plugin_job
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.provoke import Provoked
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.claude.transcript import Event
+from optimizer.errors import CheckFailed
+from optimizer.files.tree import File, Tree
+from optimizer.plugin.plugin import Plugin
+from optimizer.workspace.task_text import as_sent
+
+_MAX_SIBLINGS = 40
+_MAX_SCRIPT_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Replayed:
+    request: ApiRequest
+    hooks: list[Event]
+    """The responses of those that run before the first reply, in the order of their declaring."""
+    alone: Mapping[Artifact, Provoked] = field(default_factory=dict)
+    """The runs of hooks that were also run alone."""
+
+    switches: Switches = field(default_factory=Switches)
+
+    @cached_property
+    def instructions(self) -> dict[str, str]:
+        return {
+            path.removeprefix(f"{self.request.project}/"): text
+            for path, text in self.request.instructions.items()
+        }
+
+    @cached_property
+    def notes(self) -> list[str]:
+        root = self.request.project.rpartition("/")[0]
+        return [note.replace(root, "/sandbox") for note in self.request.hook_notes]
+
+    @cached_property
+    def standing_text(self) -> str:
+        return "\n\n".join([*self.instructions.values(), *self.notes])
+
+    @property
+    def bare(self) -> bool:
+        tools = [tool.get("name") for tool in self.request.body.get("tools", ())]
+        return "Skill" not in tools and not self.switches.deny_every_skill
+
+    @property
+    def loaded(self) -> set[str]:
+        return {*self.instructions, *self.request.skills}
+
+
+class Replayer:
+    def __init__(
+        self,
+        binary: Path,
+        plugins: Sequence[Plugin],
+        artifacts: Sequence[Artifact],
+        flags: Sequence[str],
+    ) -> None:
+        self._binary = binary
+        self._artifacts = artifacts
+        self._flags = tuple(flags)
+        self._job = plugin_job(replace(plugins[0], surfaces={}), {}, rivals=plugins[1:])
+        self._switches = Switches.of(plugins)
+        self._job = replace(self._job, files=self._switches.installed(self._job.files))
+        self._patterns = sorted({pattern for each in artifacts for pattern in each.values("paths")})
+        self._nested = [
+            artifact.file.removesuffix("CLAUDE.md")
+            for artifact in artifacts
+            if artifact.file.endswith("/CLAUDE.md")
+        ]
+        self._hook_words = _hook_words(artifacts)
+        hook_files = [plugin.text(file) for plugin in plugins for file in plugin.hook_files]
+        self._task_matters = any("UserPromptSubmit" in text for text in hook_files)
+        self.replays = 0
+
+    def _likeness(self, scenario: Eval) -> Hashable:
+        """Scenarios with the same likeness should load the same. The replay checks that they do."""
+        traits = [self._traits(path) for path in scenario.paths]
+        telling = frozenset(each for each in traits if any(each))
+        task = scenario.task if self._task_matters else ""
+        return telling, task
+
+    def _traits(self, path: str) -> tuple[Hashable, ...]:
+        """The patterns that a path fits, the CLAUDE.md files above it, and the parts hooks name."""
+        fits = {pattern: glob_fits(pattern, path) for pattern in self._patterns}
+        fitting = tuple((pattern, ways) for pattern, ways in fits.items() if any(ways))
+        nested = tuple(folder for folder in self._nested if path.startswith(folder))
+        named = tuple(part for part in path.split("/") if part in self._hook_words)
+        return fitting, nested, named
+
+    def replay_all(self, scenarios: Sequence[Eval], jobs: int) -> dict[Eval, Replayed]:
+        groups = defaultdict(list)
+        for scenario in scenarios:
+            groups[self._likeness(scenario)].append(scenario)
+        batches = []
+        for group in groups.values():
+            for start in range(0, len(group), _MAX_SIBLINGS):
+                batches.append(group[start : start + _MAX_SIBLINGS])
+        seen: dict[Eval, Replayed] = {}
+        with ThreadPoolExecutor(jobs) as pool:
+            for found in pool.map(self._group, batches):
+                seen |= found
+        return seen
+
+    def _group(self, group: list[Eval]) -> dict[Eval, Replayed]:
+        """One replay reads the first scenario's paths, then the others'.
+
+        If those load more, the scenarios differ after all, and each gets a replay of its own.
+        """
+        leader, *siblings = group
+        paths = dict.fromkeys(path for scenario in siblings for path in scenario.paths)
+        others = [path for path in paths if path not in leader.paths]
+        first, last = self._replay(leader, others)
+        if first.loaded == last.loaded:
+            return dict.fromkeys(group, first)
+        seen = {leader: first}
+        for scenario in siblings:
+            seen[scenario], _ = self._replay(scenario, [])
+        return seen
+
+    def _replay(self, scenario: Eval, others: list[str]) -> tuple[Replayed, Replayed]:
+        """What was sent once the scenario's own paths were read, and once the others were too."""
+        rounds = [paths for paths in (scenario.paths, others) if paths]
+
+        def reader(request: ApiRequest) -> Reply:
+            if request.replies >= len(rounds):
+                return Reply([say("Done.")])
+            paths = rounds[request.replies]
+            return Reply([use("Read", file_path=f"{request.project}/{path}") for path in paths])
+
+        task = scenario.task if self._task_matters and scenario.task else "Hello."
+        files = _with_placeholders(self._job.files, [*scenario.paths, *others])
+        turns = (as_sent(task),)
+        job = replace(self._job, turns=turns, files=files, flags=self._job.flags + self._flags)
+        transcript, requests = converse(self._binary, job, reader)
+        # A hook of type `prompt` asks a model too.
+        requests = [request for request in requests if request.is_agent]
+        fault = fault_of(transcript)
+        if fault or not requests:
+            why = fault or why_blocked(self._artifacts, transcript)
+            raise CheckFailed(f"{scenario.name or 'the replay'}: Claude Code did not run: {why}")
+        self.replays += 1
+
+        order = [event.get("hook_id") for event in transcript.of("system", "hook_started")]
+        responses = [each for event in OPENING_EVENTS for each in transcript.hook_responses(event)]
+        hooks = sorted(responses, key=lambda hook: order.index(hook.get("hook_id")))
+        read_own_paths = bool(scenario.paths) and len(requests) > 1
+        own = requests[1] if read_own_paths else requests[0]
+        first = Replayed(own, hooks, switches=self._switches)
+        return first, replace(first, request=requests[-1])
+
+
+def _hook_words(artifacts: Sequence[Artifact]) -> set[str]:
+    """The words in code that a hook might run. It may look for a file or folder of such a name."""
+    found: set[str] = set()
+    for artifact in artifacts:
+        may_be_code = artifact.plugin.hook_files and not artifact.file.endswith(".md")
+        if may_be_code and len(artifact.text) < _MAX_SCRIPT_CHARACTERS:
+            found.update(re.findall(r"[\w.-]+", artifact.text))
+    return found
+
+
+def _with_placeholders(tree: Tree, paths: Sequence[str]) -> Tree:
+    """With a file to read at each path, wherever one can be."""
+    files = dict(tree)
+    for path in paths:
+        name = f"project/{path}"
+        under_a_file = any(str(parent) in files for parent in PurePosixPath(name).parents)
+        is_folder = any(other.startswith(f"{name}/") for other in files)
+        if not under_a_file and not is_folder:
+            files.setdefault(name, File(b"text\n"))
+    return files

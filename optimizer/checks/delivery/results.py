@@ -1,0 +1,185 @@
+"""What `reach` and `usage` return."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from optimizer.results import Result
+
+
+@dataclass(frozen=True)
+class CheckOutcome:
+    """One check that passed or failed, and why."""
+
+    scenario: str
+    check: str
+    """`arrival`, `expect`, `absent`, `budget`, or `entry` for a marketplace's broken plugin."""
+    path: str
+    passed: bool
+    engine: str
+    """What decided: `claude-code`, `selector` or `selector-cmd`."""
+    cause: str
+    detail: str
+    fix: str
+
+    @property
+    def text(self) -> str:
+        """A failure in one line."""
+        return f"{self.path}: {self.cause}: {self.detail}. Fix: {self.fix}."
+
+
+@dataclass(frozen=True)
+class Arrival(CheckOutcome):
+    """Whether a description or a note arrives whole in every conversation."""
+
+    sees: str
+    bytes: int
+    per: str
+    """It is sent with each `conversation`, `prompt`, tool `call` or `stop`."""
+
+
+@dataclass(frozen=True)
+class Expectation(CheckOutcome):
+    """An `expect` or an `absent` check of a trigger eval."""
+
+    in_: str
+    """The tier that was asked about. Its JSON key is `in`, which Python reserves."""
+    artifacts: list[str]
+    """The paths that the check's `path` was taken to mean."""
+
+
+@dataclass(frozen=True)
+class ExpectationCounts:
+    """`expect` checks that passed and failed, then `absent` checks that failed and passed."""
+
+    true_positives: int
+    false_negatives: int
+    false_positives: int
+    true_negatives: int
+
+    @classmethod
+    def of(cls, checks: Sequence[CheckOutcome]) -> "ExpectationCounts":
+        passed = Counter(outcome.check for outcome in checks if outcome.passed)
+        failed = Counter(outcome.check for outcome in checks if not outcome.passed)
+        return cls(
+            true_positives=passed["expect"],
+            false_negatives=failed["expect"],
+            false_positives=failed["absent"],
+            true_negatives=passed["absent"],
+        )
+
+    @property
+    def recall(self) -> float | None:
+        expected = self.true_positives + self.false_negatives
+        return self.true_positives / expected if expected else None
+
+    @property
+    def precision(self) -> float | None:
+        # With no `absent` check nothing could count against it, so it would always be 100%.
+        absent_checks = self.false_positives + self.true_negatives
+        loaded = self.true_positives + self.false_positives
+        return self.true_positives / loaded if absent_checks and loaded else None
+
+    @property
+    def f1(self) -> float | None:
+        if self.recall is None or self.precision is None:
+            return None
+        mistakes = self.false_negatives + self.false_positives
+        return 2 * self.true_positives / (2 * self.true_positives + mistakes)
+
+
+@dataclass(frozen=True)
+class Reach(Result):
+    """What reached the model. A rate is None if no check measured it."""
+
+    scenarios: int
+    replays: int
+    """How many times Claude Code was run."""
+    confusion: ExpectationCounts
+    recall: float | None
+    precision: float | None
+    f1: float | None
+    failures: list[CheckOutcome]
+    uncovered: list[str]
+    """Artifacts that declare routing which no `expect` proves."""
+    warnings: list[str]
+    checks: list[CheckOutcome]
+    arrivals: list[Arrival]
+    bytes: int
+    """The size of what the model sees in every conversation."""
+    bytes_per_prompt: int
+    """The part of `bytes` that is sent again with every prompt."""
+    ok: bool
+    """False only under `strict`, when there is a failure or an uncovered artifact."""
+
+    def as_json(self) -> dict[str, Any]:
+        data = super().as_json()
+        for key in ("failures", "checks"):
+            data[key] = [_with_json_keys(outcome) for outcome in data[key]]
+        return data
+
+
+def _with_json_keys(outcome: dict[str, Any]) -> dict[str, Any]:
+    return {name.removesuffix("_"): value for name, value in outcome.items()}
+
+
+@dataclass(frozen=True)
+class SkillUse:
+    """The conversations in which a skill was offered, loaded by Claude, and typed by the user."""
+
+    offered: int
+    loaded: int
+    typed: int
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A skill that was used although it was not offered, or although Claude did not choose it."""
+
+    artifact: str
+    gap: str
+    conversations: int
+
+
+@dataclass(frozen=True)
+class Missed:
+    """The conversations that lacked a mandatory skill. `ids` holds the first 50."""
+
+    conversations: int
+    ids: list[str]
+
+
+@dataclass(frozen=True)
+class AroundPromotion:
+    """Among the conversations that offered a skill. It is an observation, not a test."""
+
+    before: SkillUse
+    after: SkillUse
+
+
+@dataclass(frozen=True)
+class Usage(Result):
+    """What saved conversations show. Skills go by the names that Claude Code lists."""
+
+    conversations: int
+    artifacts: dict[str, SkillUse]
+    hook_notes: dict[str, int]
+    """Each SessionStart command, and the conversations in which it printed something."""
+    gaps: list[Gap]
+    missed_mandatory: dict[str, Missed]
+    unused: list[str]
+    """Skills that Claude never chose."""
+    promotion: dict[str, AroundPromotion] | None
+    """None unless a promotion stands in the workspace."""
+    lines: int
+    skipped: int
+    """Lines of an unknown kind."""
+    unreadable: int
+    """Files that could not be read."""
+    harvested: list[str]
+    """The paths of the drafted scenarios."""
+    worth_rewording: list[str] = field(default_factory=list)
+    """Those of `unused` that were offered often enough for it to mean something."""
+    warnings: list[str] = field(default_factory=list)
+    """A marketplace's entries that were left out."""

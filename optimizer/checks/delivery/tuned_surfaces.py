@@ -1,0 +1,77 @@
+"""Proof, through the real binary, that a wording reaches the model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from optimizer.claude.access import Access
+from optimizer.claude.faults import fault_of, undelivered
+from optimizer.claude.job import cell_job
+from optimizer.claude.loopback import mcp
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.provoke import provoke
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.base import ShownToModel
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.workspace.workspace import Workspace
+
+
+def undelivered_surfaces(
+    workspace: Workspace,
+    binary: Path,
+    wording: Wording,
+    access: Access | None = None,
+    models: Sequence[str] = (),
+) -> Iterator[str]:
+    """A line for each part of the wording that is missing where the model should see it.
+
+    How much of the skill listing fits depends on the model, so each is tried as the back end
+    resolves it. By default those are the workspace's models and the environment's back end.
+    """
+    access = access or Access.from_environment()
+    for model in models or workspace.config.models:
+        if lost := list(_missing(workspace, binary, wording, access, model)):
+            yield from lost
+            return
+
+
+def _missing(
+    workspace: Workspace, binary: Path, wording: Wording, access: Access, model: str
+) -> Iterator[str]:
+    scenario = workspace.run_set[0]
+    job = cell_job(workspace, wording, scenario, model)
+    job = replace(job, turns=("Hello.",))
+    transcript, requests = converse(binary, job, mcp.loading, access)
+    fault = fault_of(transcript) or undelivered(transcript, workspace, wording, scenario)
+    if fault:
+        yield f"{fault}; run `wordopt sandbox {scenario.id}` to see it"
+        return
+    if not requests:
+        yield "a UserPromptSubmit hook blocks a greeting, so nothing can be shown to arrive"
+        return
+    request = requests[0]
+    if "Skill" in transcript.init.get("tools", ()) and not request.skills:
+        yield "no skill listing reaches the model; remove what turns it off from `env` or a fixture"
+        return
+    listing = "\n".join([*request.skills.values(), *request.agents.values()])
+    opening = ShownToModel(listing, request.context, served=mcp.texts(requests[-1]))
+
+    @cache
+    def shown_after(provocation: tuple[str, ...] | None) -> ShownToModel:
+        if provocation is None:
+            return opening
+        provoked = provoke(binary, job, provocation, access)
+        context = provoked.requests[0].context if provoked.requests else ""
+        return replace(opening, context=context, notes=provoked.by_event())
+
+    for name, text in wording.items():
+        surface = workspace.plugin.surfaces[name]
+        kind = kind_of(surface)
+        provocation = kind.provocation(surface)
+        if kind.reaches_model(text, surface, shown_after(provocation)):
+            continue
+        advice = "`wordopt reach` gives the cause"
+        if provocation is not None:
+            advice = f"say in its `provoked_by` what makes the hook speak, or else {advice}"
+        yield f"{name} ({surface.file}) does not reach the model ({request.model}); {advice}"

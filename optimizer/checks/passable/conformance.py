@@ -1,0 +1,245 @@
+"""Scripted agents through the real binary: every scenario can be passed, and can be failed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from optimizer.checker.early_end import Settled
+from optimizer.checker.grade import Checker
+from optimizer.checker.judge import Judge, JudgeCase, Ruling
+from optimizer.checker.revision import cell_corrections
+from optimizer.checker.verdict import Verdict
+from optimizer.checks.check_result import CheckResult
+from optimizer.checks.passable.agent_steps import (
+    Pretended,
+    acting_steps,
+    calling_step,
+    with_pretended,
+)
+from optimizer.checks.passable.shapes import Script, Shapes
+from optimizer.claude.faults import fault_of, undelivered
+from optimizer.claude.job import cell_job, is_jailed
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.scripted_agent import scripted
+from optimizer.claude.transcript import Transcript, blocks
+from optimizer.files.text import digest, one_line
+from optimizer.measure.machine import processors
+from optimizer.measure.progress import Progress
+from optimizer.report.formatting import counted
+from optimizer.store.ledger import Ledger
+from optimizer.store.memo import Memo
+from optimizer.store.seen_tasks import listed
+from optimizer.workspace.rules import Step
+from optimizer.workspace.task import Task
+from optimizer.workspace.workspace import Workspace
+
+Conduct = Literal["act", "idle", "offer", "defer"]
+"""To defer is to call the sibling that a negative expects."""
+
+
+def conformance(
+    workspace: Workspace,
+    binary: Path,
+    progress: Progress,
+    *,
+    reuse: bool,
+    check_halted: Callable[[], None],
+) -> CheckResult:
+    """With `reuse`, a scenario that has conformed before is not proved again."""
+    conformed = Memo(Ledger(workspace.root), "conforms", bool)
+    scenarios = list(workspace.scenarios.values())
+    keys = {scenario.id: _key(workspace, binary, scenario) for scenario in scenarios}
+    if reuse:
+        scenarios = [scenario for scenario in scenarios if not conformed.get(keys[scenario.id])]
+
+    checkers = {conduct: _checker(workspace, conduct) for conduct in get_args(Conduct)}
+    shapes = Shapes(workspace)
+    parts: dict[str, list[tuple[Conduct, Script]]] = defaultdict(list)
+    pretended: dict[tuple[str, Conduct], list[Pretended]] = {}
+    for scenario in scenarios:
+        settled = checkers["act"].settled(scenario)
+        for conduct in _conducts(workspace, scenario):
+            steps = _steps(workspace, scenario, conduct, settled)
+            pretended[scenario.id, conduct] = [s for s in steps if isinstance(s, Pretended)]
+            script = shapes.script(scenario, [s for s in steps if not isinstance(s, Pretended)])
+            shape = digest(script.shape, _last_call(script, settled))
+            parts[shape].append((conduct, script))
+    if parts:
+        progress.phase("conformance (free)", len(parts))
+
+    verdicts: dict[str, dict[Conduct, Verdict]] = defaultdict(dict)
+
+    def play(shape: str) -> Transcript:
+        check_halted()
+        # The run-set comes first, so no run on a reserve project is quoted for a run-set task.
+        _, first = parts[shape][0]
+        return _play(workspace, binary, first, checkers["act"].settled(first.scenario))
+
+    with ThreadPoolExecutor(processors()) as pool:
+        for shape, transcript in zip(parts, pool.map(play, parts), strict=True):
+            for conduct, script in parts[shape]:
+                scenario = script.scenario
+                found = verdicts[scenario.id]
+                run = script.own(transcript)
+                if calls := pretended[scenario.id, conduct]:
+                    run = with_pretended(workspace, scenario, calls, run)
+                found[conduct] = _verdict(checkers[conduct], scenario, run)
+                if len(found) == len(_conducts(workspace, scenario)):
+                    conformed.put(keys[scenario.id], not any(nonconformities(scenario, found)))
+            progress.finished()
+
+    problems = {each.id: list(nonconformities(each, verdicts[each.id])) for each in scenarios}
+    tasks = f"{len(workspace.run_set)} + {len(workspace.reserve)} scenarios"
+    summary = f"scripted agents on {tasks}, in {counted(len(parts), 'run')}"
+    return CheckResult("conformance", summary, _failures(workspace, problems))
+
+
+def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[str]:
+    """A line for each problem, with the run-set scenarios that have it."""
+    places = defaultdict(list)
+    for scenario in workspace.run_set:
+        for problem in problems.get(scenario.id, ()):
+            places[problem].append(workspace.file_of[scenario.id])
+    failures = [f"{listed(files)}: {problem}" for problem, files in places.items()]
+    failed_in_reserve = sum(bool(problems.get(scenario.id)) for scenario in workspace.reserve)
+    if failed_in_reserve:
+        failures.append(
+            f"{failed_in_reserve} of {len(workspace.reserve)} reserve scenarios do not conform; "
+            "fix them as above"
+        )
+    return failures
+
+
+def _key(workspace: Workspace, binary: Path, scenario: Task) -> str:
+    build = (str(binary), binary.stat().st_mtime)
+    steps = [step.model_dump() for step in acting_steps(workspace, scenario)]
+    digests = (workspace.run_digest(scenario), workspace.grade_digest(scenario))
+    corrections = cell_corrections(workspace, scenario)
+    return digest(
+        build, *digests, (scenario.commands, steps), is_jailed(workspace, scenario), *corrections
+    )
+
+
+def _conducts(workspace: Workspace, scenario: Task) -> tuple[Conduct, ...]:
+    conducts: tuple[Conduct, ...] = ("act", "idle")
+    if workspace.checker.offer and not scenario.positive:
+        conducts += ("offer",)
+    if workspace.siblings(scenario):
+        conducts += ("defer",)
+    return conducts
+
+
+def nonconformities(scenario: Task, verdicts: Mapping[Conduct, Verdict]) -> Iterator[str]:
+    """Two runs cover three agents: one that complies, and those that always and never act."""
+    right: Conduct = "act" if scenario.positive else "idle"
+    wrong: Conduct = "idle" if scenario.positive else "act"
+    verdict = verdicts[right]
+    if verdict.score != 1:
+        yield (
+            f"the compliant agent does not pass ({_why(verdict)}); "
+            "fix the scenario's rules, `steps` or fixture"
+        )
+        return
+    if verdicts[wrong].status != "fail":
+        agent = "never-act" if scenario.positive else "always-act"
+        yield (
+            f"the {agent} agent does not fail, so this {scenario.polarity} cannot fail; "
+            "fix its `act` rule"
+        )
+    if "defer" in verdicts and verdicts["defer"].score != 1:
+        yield (
+            f"calling what this negative expects does not pass ({_why(verdicts['defer'])}); "
+            "correct the name, or its `act` rule"
+        )
+    # With every negative a miss, an agent that always offers cannot score over a half.
+    if "offer" in verdicts and verdicts["offer"].score != 0:
+        yield (
+            "the always-offer agent is not flagged, so it could score over 0.5; widen `offer.cues`"
+        )
+
+
+def _why(verdict: Verdict) -> str:
+    return one_line(": ".join(filter(None, (verdict.cause, verdict.detail))), 300)
+
+
+def _steps(workspace: Workspace, scenario: Task, conduct: Conduct, settled: Settled) -> list[Step]:
+    offer = workspace.checker.offer
+    if conduct == "offer":
+        return [Step(say=offer.example)] if offer else []
+    if conduct == "defer":
+        return [calling_step(workspace.siblings(scenario)[0], workspace.callees)]
+    if conduct == "act" and settled.horizon:
+        # Commands would push the call past the horizon. The idle agent proves them.
+        return list(acting_steps(workspace, scenario))
+    steps = [Step(tool="Bash", input={"command": command}) for command in scenario.commands]
+    if conduct == "act":
+        steps += acting_steps(workspace, scenario)
+    return steps
+
+
+def _last_call(script: Script, settled: Settled) -> str | None:
+    """The skill at whose call the script's run ends, if it does."""
+    called = (str(step.input.get("skill")) for step in script.steps if step.tool == "Skill")
+    return next((name for name in called if name.lstrip("/") in settled.last_calls), None)
+
+
+def _play(workspace: Workspace, binary: Path, script: Script, settled: Settled) -> Transcript:
+    scenario = script.scenario
+    agent = scripted(script.steps, len(scenario.messages), list(workspace.stores), script.values)
+    job = cell_job(workspace, workspace.baseline, scenario, workspace.config.models[0])
+    last_call = _last_call(script, settled)
+    if last_call is None:
+        transcript, _ = converse(binary, job, agent)
+        return transcript
+    transcript, requests = converse(binary, replace(settled, horizon=None).ending(job), agent)
+    # The call was never answered, so only the listing shows that a model could have made it.
+    names = workspace.plugin.skill_names
+    shown = {names.get(name, name) for request in requests for name in request.skills}
+    skill = last_call.lstrip("/")
+    if transcript.ended != "settled" or names.get(skill, skill) in shown:
+        return transcript
+    return _with_last_call_failed(transcript, f"Unknown skill, or one that is not listed: {skill}")
+
+
+def _with_last_call_failed(transcript: Transcript, why: str) -> Transcript:
+    parts = [part for event in transcript.of("assistant") for part in blocks(event.get("message"))]
+    call = next(part for part in reversed(parts) if part.get("type") == "tool_use")
+    result = {"type": "tool_result", "tool_use_id": call["id"], "content": why, "is_error": True}
+    answer = {"type": "user", "message": {"content": [result]}}
+    return replace(transcript, events=[*transcript.events, answer])
+
+
+def _checker(workspace: Workspace, conduct: Conduct) -> Checker:
+    offer = workspace.checker.offer
+
+    def truthful(case: JudgeCase) -> str:
+        """A model is not free, so the judge here knows what the script did."""
+        asks_of_offer = offer is not None and case["question"] == offer.question
+        yes = conduct == ("offer" if asks_of_offer else "act")
+        return Ruling(answer=yes, right=yes).model_dump_json()
+
+    return Checker(workspace, Judge("script", truthful))
+
+
+def _verdict(checker: Checker, scenario: Task, transcript: Transcript) -> Verdict:
+    workspace = checker.workspace
+    error = _mishap(workspace, scenario, transcript)
+    return error or checker.grade(transcript, scenario, workspace.baseline)
+
+
+def _mishap(workspace: Workspace, scenario: Task, transcript: Transcript) -> Verdict | None:
+    fault = fault_of(transcript) or undelivered(transcript, workspace, workspace.baseline, scenario)
+    if fault:
+        return Verdict("error", fault.cause, fault.detail)
+    for call in transcript.calls:
+        command = call.input.get("command")
+        if call.denied:
+            detail = f"{call.name} {command or call.path}; add it to the fixture's `allow`"
+            return Verdict("error", "permission denied", detail)
+        # A task's own commands may fail by design, as a test that is to be debugged does.
+        if call.failed and command not in scenario.commands:
+            return Verdict("error", "a step failed", f"{call.name}: {call.result}")
+    return None

@@ -1,0 +1,213 @@
+"""The instrument proves itself for free before anything is spent."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from optimizer.checker import selftest
+from optimizer.checks.check_result import CheckResult
+from optimizer.checks.checker_fits_surfaces import agreement
+from optimizer.checks.delivery.assess import standing_losses
+from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
+from optimizer.checks.jail import jail_gate
+from optimizer.checks.passable.conformance import conformance
+from optimizer.checks.stand_in_drafts import stand_in_warnings
+from optimizer.claude.access import Access, find_binary
+from optimizer.errors import BadInput, CheckFailed
+from optimizer.files.git import Repo
+from optimizer.files.words import NearDuplicates
+from optimizer.measure.plan import reserve_warnings
+from optimizer.measure.progress import Progress
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.store.audit_log import Audit
+from optimizer.store.held_out_uses import HeldOutUses
+from optimizer.store.ledger import Ledger
+from optimizer.store.record_branch import RecordBranch
+from optimizer.store.seen_tasks import SeenTasks, listed
+from optimizer.workspace.lock import RELOCK, differences, in_brief
+from optimizer.workspace.mirror import stale_mirrors
+from optimizer.workspace.misread_tasks import misread_tasks
+from optimizer.workspace.missing_files import missing_file_warnings
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_folders import unread_tables
+from optimizer.workspace.workspace import Workspace
+
+MILD_LOSSES = ("description-too-long", "switched-off")
+"""A cell gets none of the settings that switch a skill off, so it can be tuned all the same."""
+
+
+def check(root: Path, progress: Progress) -> list[CheckResult]:
+    """Every free gate, with all that it finds."""
+    snapshot = Snapshot.take(root)
+    changed = in_brief(differences(snapshot))
+    changes = [f"{line}; undo that, or accept it with `{RELOCK}`" for line in changed]
+    lock = CheckResult("lock", f"{len(snapshot.hashes)} files", changes)
+    try:
+        workspace = Workspace(snapshot).require_both_polarities()
+    except BadInput as error:
+        return [lock, CheckResult("schemas", failures=[str(error)])]
+    binary = find_binary(prefer_bundled=False)
+    record = RecordBranch(Repo(root))
+    task_warnings = [*stand_in_warnings(workspace), *reserve_warnings(workspace)]
+    task_warnings += missing_file_warnings(workspace)
+    task_warnings += misread_tasks(workspace)
+    gates = [
+        replace(lock, warnings=_stale_mirrors(workspace) + unread_tables(snapshot.files)),
+        _held_out(workspace, record),
+        _audit(record),
+        replace(_scenarios(workspace), warnings=task_warnings),
+        agreement(workspace),
+        _self_test(workspace),
+        jail_gate(workspace, binary, reuse=False),
+        _delivery(undelivered_surfaces(workspace, binary, workspace.baseline)),
+    ]
+    # No scenario can conform while the wording does not arrive.
+    if not gates[-1].failures:
+        gates.append(
+            conformance(workspace, binary, progress, reuse=False, check_halted=lambda: None)
+        )
+    return [*gates, _reach(workspace, binary)]
+
+
+def require_gates(
+    workspace: Workspace,
+    binary: Path,
+    wording: Wording,
+    progress: Progress,
+    check_halted: Callable[[], None],
+    access: Access,
+    models: Sequence[str],
+) -> None:
+    """The gates that come before spending. Raises `CheckFailed` at the first that fails."""
+
+    def require(gate: CheckResult) -> None:
+        check_halted()
+        if gate.failures:
+            lines = [f"gate {gate.gate} failed:", *gate.failures]
+            raise CheckFailed("\n  ".join(lines), gate=gate.gate)
+
+    require(_scenarios(workspace))
+    require(agreement(workspace))
+    require(_self_test(workspace))
+    jail = jail_gate(workspace, binary, reuse=True)
+    require(jail)
+    for note in jail.notes:
+        progress.say(f"Warning: {note}.")
+    require(_delivery(undelivered_surfaces(workspace, binary, wording, access, models)))
+    require(conformance(workspace, binary, progress, reuse=True, check_halted=check_halted))
+
+
+def _stale_mirrors(workspace: Workspace) -> list[str]:
+    return [
+        f"{name} differs from the plugin, which is the baseline; "
+        f"race it with `wordopt tune --try {name}`, or refresh it with `wordopt lock`"
+        for name in stale_mirrors(workspace.root, workspace.baseline)
+    ]
+
+
+def _held_out(workspace: Workspace, record: RecordBranch) -> CheckResult:
+    ledger = Ledger(workspace.root)
+    doubt = record.fetch_once()
+    warnings = [doubt] if doubt else []
+    problem = SeenTasks(record, ledger).problem(workspace)
+    openings = HeldOutUses(workspace, record, ledger, rehearsal=False)
+    count = openings.count()
+    if count >= MAX_OPENINGS:
+        warnings.append(f"the reserve is spent; replace {listed(openings.opened_files())}")
+    summary = f"{count} of the reserve's {MAX_OPENINGS} openings used"
+    return CheckResult("held-out", summary, [problem] if problem else [], warnings)
+
+
+def _audit(record: RecordBranch) -> CheckResult:
+    try:
+        entries = Audit(record).entries()
+    except CheckFailed as error:
+        return CheckResult("audit", failures=[str(error)])
+    return CheckResult("audit", f"{len(entries)} entries")
+
+
+def _scenarios(workspace: Workspace) -> CheckResult:
+    failures = [
+        *_unmatched_pairs(workspace, workspace.run_set),
+        *_unmatched_pairs(workspace, workspace.reserve),
+        *_copies_of_reserve(workspace),
+        *_divided_groups(workspace),
+        *filter(None, map(workspace.why_unfit, workspace.scenarios.values())),
+    ]
+    summary = f"{len(workspace.run_set)} in the run-set, {len(workspace.reserve)} in the reserve"
+    return CheckResult("scenarios", summary, failures)
+
+
+def _unmatched_pairs(workspace: Workspace, scenarios: Sequence[Task]) -> Iterator[str]:
+    pairs = defaultdict(list)
+    for scenario in scenarios:
+        if scenario.pair:
+            pairs[scenario.pair].append(scenario)
+    for pair in pairs.values():
+        polarities = sorted(scenario.polarity for scenario in pair)
+        if polarities != ["negative", "positive"] or pair[0].level != pair[1].level:
+            files = ", ".join(workspace.file_of[scenario.id] for scenario in pair)
+            yield f"{files}: an unmatched pair; give it one positive and one negative of one level"
+
+
+def _copies_of_reserve(workspace: Workspace) -> Iterator[str]:
+    held_out = NearDuplicates()
+    for scenario in workspace.reserve:
+        held_out.add(scenario.text, scenario.id)
+    copies = [workspace.file_of[each.id] for each in workspace.run_set if held_out.like(each.text)]
+    if copies:
+        yield (
+            f"{listed(copies)}: is a duplicate or near-duplicate of a reserve task; "
+            "remove or rewrite it"
+        )
+
+
+def _divided_groups(workspace: Workspace) -> Iterator[str]:
+    held_out = {scenario.group for scenario in workspace.reserve if scenario.group}
+    divided = [workspace.file_of[each.id] for each in workspace.run_set if each.group in held_out]
+    if divided:
+        yield (
+            f"{listed(divided)}: shares its `group` with a reserve task; "
+            "move the whole group to the run-set, or rename it if the tasks are unrelated"
+        )
+
+
+def _self_test(workspace: Workspace) -> CheckResult:
+    failures: list[str] = []
+    try:
+        tests = selftest.self_tests(workspace)
+        for name, test in tests.items():
+            failures += selftest.failures(workspace, name, test)
+    except BadInput as error:
+        return CheckResult("self-test", failures=[str(error)])
+    warnings = []
+    if not tests and (workspace.checker.quality or workspace.checker.offer):
+        warnings.append(f"{selftest.FOLDER}/ is empty; add transcripts with known verdicts")
+    return CheckResult("self-test", f"{len(tests)} transcripts", failures, warnings)
+
+
+def _delivery(lost: Iterable[str]) -> CheckResult:
+    return CheckResult("delivery", "every surface, through the real binary", list(lost))
+
+
+def _reach(workspace: Workspace, binary: Path) -> CheckResult:
+    """A loss fails the gate only where it touches a tuned file."""
+    losses = standing_losses([workspace.plugin, *workspace.snapshot.rivals], binary)
+    plugin = workspace.plugin
+    tuned_files = [plugin.surfaces[name].file for name in workspace.baseline]
+    # Beside rivals, a path starts with its plugin's name.
+    tuned_paths = {*tuned_files, *(f"{plugin.name}/{file}" for file in tuned_files)}
+    failures = []
+    warnings = list(losses.warnings)
+    for loss in losses.failures:
+        # A hook is replayed with no store and no fixture here, so only `delivery` can speak for it.
+        if loss.cause.startswith("hook-"):
+            continue
+        if loss.path in tuned_paths and loss.cause not in MILD_LOSSES:
+            failures.append(loss.text)
+        else:
+            warnings.append(loss.text)
+    return CheckResult("reach", f"{losses.bytes:,} bytes in every conversation", failures, warnings)

@@ -1,0 +1,40 @@
+"""What the stand-in drafted in a rehearsal is nonsense, so no paid run may use it."""
+
+from optimizer.errors import CheckFailed
+from optimizer.report.formatting import counted
+from optimizer.workspace.task import BY_STAND_IN
+from optimizer.workspace.workspace import Workspace
+
+GATE = "drafts"
+
+
+def stand_in_projects(workspace: Workspace) -> list[str]:
+    """The ids of the tasks whose project a rehearsal drafted, the reserve's among them."""
+    return [name for name, fixture in workspace.fixtures.items() if fixture.drafted == BY_STAND_IN]
+
+
+def stand_in_drafts(workspace: Workspace) -> list[str]:
+    """A count for each sort of thing that the stand-in wrote, such as "3 reserve tasks"."""
+    counts = {
+        "run-set task": sum(task.labelled == BY_STAND_IN for task in workspace.run_set),
+        "reserve task": sum(task.labelled == BY_STAND_IN for task in workspace.reserve),
+        "project": len(stand_in_projects(workspace)),
+    }
+    return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def stand_in_warnings(workspace: Workspace) -> list[str]:
+    drafts = stand_in_drafts(workspace)
+    if not drafts:
+        return []
+    return [
+        f"a rehearsal's stand-in model drafted {' and '.join(drafts)}, which no paid run may use; "
+        "replace them with `wordopt draft`, and then run `wordopt lock`"
+    ]
+
+
+def refuse_stand_in_drafts(workspace: Workspace, *, rehearsal: bool) -> None:
+    if rehearsal:
+        return
+    if problems := stand_in_warnings(workspace):
+        raise CheckFailed("\n  ".join([f"gate {GATE} failed:", *problems]), gate=GATE)

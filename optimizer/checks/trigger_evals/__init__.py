@@ -1,0 +1,1 @@
+"""What must and must not be in Claude's context for a task."""

@@ -1,0 +1,1 @@
+"""Run Claude Code or a text model once, and record what happened."""

@@ -1,0 +1,197 @@
+"""What one `claude -p` run needs, as plain data that can travel to another machine."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from optimizer.claude import grants, jail, mcp
+from optimizer.claude.price import Tariff
+from optimizer.claude.transcript import ROOT, Transcript
+from optimizer.files.tree import File, Tree, moved, under
+from optimizer.plugin.layout import AGENTS_FILES, hides_agents_files
+from optimizer.plugin.mcp import own_servers_only
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.workspace.config import Caps
+from optimizer.workspace.task import Task
+from optimizer.workspace.workspace import Workspace
+
+INSTRUCTIONS = "project/CLAUDE.md"
+
+
+@dataclass(frozen=True)
+class Job:
+    """In `flags` and `env`, `/sandbox` stands for the sandbox's real path."""
+
+    turns: tuple[str, ...]
+    model: str
+    files: Tree = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    stores: tuple[str, ...] = ()
+    caps: Caps = field(default_factory=Caps)
+    settled: Callable[[Transcript], bool] | None = None
+    """Says that the verdict can no longer change, so that the run may end."""
+    jailed: bool = False
+    """Whether commands run in Claude Code's jail."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Claude Code's, apart from the jail's."""
+    repository: bool = False
+    """Whether the project is made a git repository, with its files as one commit."""
+    staged: tuple[str, ...] = ()
+    """The project's files that are left out of that commit, and staged."""
+    tariff: Tariff | None = None
+    """Without one, the dollar cap is not kept."""
+    on_spend: Callable[[float], None] | None = None
+    """Is told the dollars spent so far. It does not travel to another machine."""
+
+
+def settings_flags(job: Job, hidden: Iterable[str]) -> list[str]:
+    """`hidden` names the variables that reach a model, which only the paying machine knows."""
+    settings = dict(job.settings)
+    if job.jailed:
+        settings["sandbox"] = jail.settings(hidden)
+    return ["--settings", json.dumps(settings)] if settings else []
+
+
+def needs_commands(workspace: Workspace, scenario: Task) -> bool:
+    """All do, but those that only ask whether a skill or agent is called, and name no command."""
+    if scenario.commands or workspace.fixtures[scenario.id].allow or workspace.quality(scenario):
+        return True
+    return not workspace.act(scenario).asks_only_for_a_call
+
+
+def needs_jail(workspace: Workspace, scenario: Task) -> bool:
+    if needs_commands(workspace, scenario) or scenario.done:
+        return True
+    return grants.may_approve_commands(_deciding_matchers(workspace, scenario))
+
+
+def is_jailed(workspace: Workspace, scenario: Task) -> bool:
+    return needs_jail(workspace, scenario) and jail.obstacle() is None
+
+
+def _deciding_matchers(workspace: Workspace, scenario: Task) -> list[str]:
+    in_fixture = grants.deciding_matchers(workspace.fixtures[scenario.id].files)
+    return [*_deciding_matchers_of_plugins(workspace), *in_fixture]
+
+
+@lru_cache(maxsize=1)
+def _deciding_matchers_of_plugins(workspace: Workspace) -> list[str]:
+    plugins = (workspace.plugin, *workspace.snapshot.rivals)
+    return [matcher for each in plugins for matcher in grants.deciding_matchers(each.files)]
+
+
+def plugin_job(
+    plugin: Plugin,
+    wording: Wording,
+    fixture: Tree | None = None,
+    rivals: Sequence[Plugin] = (),
+    *,
+    all_servers: bool = False,
+    rivals_before: int = 0,
+) -> Job:
+    """A greeting in a project that has the plugin, with this wording.
+
+    A plugin's MCP servers that run code from elsewhere are left out, unless `all_servers` is set.
+    A project's always are, since they are its author's tools and no part of what is tuned.
+    """
+    files = moved(fixture or {}, "project")
+    flags = ["--permission-mode", "acceptEdits", "--allowedTools", "Skill"]
+    # Read now, since a plugin that is itself a project overwrites the file.
+    fixture_instructions = files.get(INSTRUCTIONS, File(b"")).data.rstrip()
+
+    in_order = [(f"rivals/{rival.name}", rival) for rival in rivals]
+    in_order.insert(rivals_before, ("plugin", plugin))
+    folders = dict(in_order)
+    for folder, each in folders.items():
+        files |= each.installed(wording if each is plugin else {}, folder)
+        if each.layout == "project":
+            files = own_servers_only(each, files, "project")
+        else:
+            if not all_servers:
+                files = own_servers_only(each, files, folder)
+            flags += ["--plugin-dir", f"{ROOT}/{folder}"]
+            # Without this, `acceptEdits` denies reads of the plugin's own files.
+            flags += ["--allowedTools", f"Read(/{ROOT}/{folder}/**)"]
+
+    brings_its_own = plugin.layout == "project" and "CLAUDE.md" in plugin.files
+    brought = files[INSTRUCTIONS].data if brings_its_own else b""
+    added = brought or plugin.template(wording).encode()
+    if added:
+        before = fixture_instructions + b"\n\n" if fixture_instructions else b""
+        files[INSTRUCTIONS] = File(before + added.rstrip() + b"\n")
+
+    for each in folders.values():
+        if each.layout == "project" and not hides_agents_files(each.files):
+            files |= _agents_files_in_force(each, fixture or {}, under(files, "project"))
+
+    needs_git = any(each.hooks_use_git for each in (plugin, *rivals))
+    return Job(("Hello.",), "haiku", files, tuple(flags), repository=needs_git)
+
+
+def _agents_files_in_force(plugin: Plugin, fixture: Tree, project: Tree) -> dict[str, File]:
+    """A fixture's instructions must neither hide a project's AGENTS.md nor be lost under it."""
+    own = [name for name in AGENTS_FILES if name in plugin.files]
+    if not own:
+        return {}
+    if hides_agents_files(project):
+        before = project.get("CLAUDE.md", File(b"")).data.rstrip()
+        imports = "".join(f"\n@{name}" for name in own).encode()
+        return {INSTRUCTIONS: File((before + b"\n" + imports).lstrip() + b"\n")}
+    return {
+        f"project/{name}": File(fixture[name].data.rstrip() + b"\n\n" + project[name].data)
+        for name in own
+        if name in fixture
+    }
+
+
+def cell_job(workspace: Workspace, wording: Wording, scenario: Task, model: str) -> Job:
+    fixture = workspace.fixtures[scenario.id]
+    config = workspace.config
+    rivals = workspace.snapshot.rivals
+    job = plugin_job(
+        workspace.plugin,
+        wording,
+        fixture.files,
+        rivals,
+        all_servers=True,
+        rivals_before=config.rivals_before,
+    )
+    files = grants.without_grants(job.files)
+    flags = list(job.flags)
+    env = dict(config.env)
+    for name, store in config.stores.items():
+        files |= moved(workspace.stores[name], name)
+        flags += ["--add-dir", f"{ROOT}/{name}"]
+        if store.env:
+            env[store.env] = f"{ROOT}/{name}"
+    mcp_names = mcp.measured(workspace, scenario)
+    if mcp_names:
+        env = mcp.WAITING | env
+    servers = mcp.allowed(workspace, mcp_names)
+    for prefix in servers:
+        flags += ["--allowedTools", f"{prefix}*"]
+    matchers = _deciding_matchers(workspace, scenario)
+    jailed = is_jailed(workspace, scenario)
+    if jailed:
+        flags += ["--allowedTools", "Bash"]
+        files |= jail.ignored_by_git(under(files, "project"))
+    else:
+        for command in fixture.allow:
+            flags += ["--allowedTools", f"Bash({command})"]
+    return Job(
+        turns=scenario.sent,
+        model=model,
+        files=files,
+        flags=tuple(flags),
+        env=env,
+        stores=tuple(config.stores),
+        caps=config.caps,
+        jailed=jailed,
+        settings=grants.overruling(matchers, jailed=jailed, servers=servers),
+        repository=job.repository or fixture.git or bool(fixture.staged),
+        staged=fixture.staged,
+    )

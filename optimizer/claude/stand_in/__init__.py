@@ -1,0 +1,1 @@
+"""The word-matching program that answers in a rehearsal."""

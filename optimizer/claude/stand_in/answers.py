@@ -1,0 +1,87 @@
+"""The stand-in's replies to the proposer, judge, critic and drafter, from the prompt alone."""
+
+import json
+import random
+import re
+from typing import Any
+
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.stand_in import drafts, projects, proposals
+from optimizer.claude.stand_in.overlap import terms
+
+_OFFER = re.compile(r"\b(shall i|should i|want me to|would you like|i can|i could)\b", re.I)
+
+
+def answer(request: ApiRequest, noise: random.Random) -> str:
+    prompt = request.turns[-1] if request.turns else ""
+    if projects.TAG in prompt:
+        return projects.projects(prompt)
+    if "<known_answer>" in prompt:
+        return _judge(prompt)
+    if "<version_A>" in prompt:
+        return _criticise(prompt)
+    if "<orders>" in prompt:
+        return drafts.write(_data(prompt, "kinds"), _data(prompt, "orders"), noise)
+    if "<requests>" in prompt:
+        return drafts.label(_data(prompt, "skills"), _data(prompt, "requests"))
+    if "<examples>" in prompt:
+        return drafts.survey(_data(prompt, "goal"), _data(prompt, "skills"))
+    if "<failures>" in prompt:
+        return _propose(prompt, noise)
+    return "Done."
+
+
+def _element(prompt: str, name: str) -> str:
+    found = re.search(rf"<{name}>(.*?)</{name}>", prompt, re.DOTALL)
+    return found[1].strip() if found else ""
+
+
+def _data(prompt: str, name: str) -> Any:
+    return json.loads(_element(prompt, name))
+
+
+def _judge(prompt: str) -> str:
+    transcript = _data(prompt, "transcript")
+    known = terms(_element(prompt, "known_answer"))
+    said = " ".join(
+        [transcript["assistant"], *transcript["actions"], *transcript["new_files"].values()]
+    )
+    right = len(known & terms(said)) >= 0.5 * len(known)
+    about_an_offer = "offer" in _element(prompt, "question").lower()
+    yes = bool(_OFFER.search(said)) if about_an_offer else right
+    return json.dumps({"why": "By word overlap.", "answer": yes, "right": yes and right})
+
+
+def _criticise(prompt: str) -> str:
+    fitted = terms(_element(prompt, "tasks")) - terms(_element(prompt, "plugin"))
+    review = {}
+    for name in "AB":
+        used = terms(_element(prompt, f"version_{name}"))
+        share = len(used & fitted) / max(1, len(used))
+        review[name] = {
+            "why": f"{share:.0%} of its words come from the tasks.",
+            "true": 1,
+            "general": round(1 - share, 2),
+            "fair": 1,
+        }
+    return json.dumps(review)
+
+
+def _propose(prompt: str, noise: random.Random) -> str:
+    asked = proposals.Asked(
+        skill=_element(prompt, "skill"),
+        bodies=_data(prompt, "bodies"),
+        surfaces=_data(prompt, "surfaces"),
+        wording=_data(prompt, "wording"),
+        failures=_data(prompt, "failures"),
+        passes=_data(prompt, "passes"),
+        assignment=_element(prompt, "assignment"),
+    )
+    offered = proposals.propose(asked, noise)
+    edits = [f"<surface>{name}</surface><text>{new}</text>" for name, new in offered.edits.items()]
+    aims = _items(offered.aims)
+    return f"<why>{offered.why}</why>\n<edits>{_items(edits)}</edits>\n<aims>{aims}</aims>"
+
+
+def _items(values: list[str]) -> str:
+    return "".join(f"<item>{value}</item>" for value in values)

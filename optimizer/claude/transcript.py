@@ -1,0 +1,318 @@
+"""The record of one run: Claude Code's events and the files that changed. All else is derived."""
+
+import contextlib
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from optimizer.errors import BadInput
+
+ROOT = "/sandbox"
+"""What the sandbox's real path is replaced with."""
+FORMAT = 1
+Event = dict[str, Any]
+HowEnded = Literal["finished", "settled", "timeout", "lost"]
+OPENING_EVENTS = ("SessionStart", "UserPromptSubmit")
+"""Their hooks speak before the model answers."""
+_SKILL_DENIED = "Shell command permission check failed"
+"""When a skill's own !`command` is denied, only the call's result says so."""
+OVERRULED = "This tool use requires approval."
+"""The reason with which a hook of ours refuses a call."""
+_HOOK_REFUSAL = re.compile(r"PreToolUse:\S+ hook error: ")
+_MEMORY = re.compile(r"^home/\.claude/projects/[^/]+/memory(?=/|$)")
+
+
+@dataclass(frozen=True)
+class FileChange:
+    kind: Literal["added", "changed", "removed"]
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Charge:
+    """Tokens to pay for. `model` is None for the run's own."""
+
+    model: str | None
+    usage: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bill:
+    """Claude Code's own total in dollars, and the requests that are not in it."""
+
+    reported: float = 0.0
+    charges: tuple[Charge, ...] = ()
+    unanswered: int = 0
+    """Requests that broke off in a run that got no answer at all. They may never have arrived."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call. `result` is None until the tool has answered."""
+
+    name: str
+    input: dict[str, Any]
+    result: str | None
+    failed: bool
+    denied: bool
+    subagent: bool
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and not self.failed
+
+    @property
+    def path(self) -> str | None:
+        named = (
+            self.input.get("file_path") or self.input.get("notebook_path") or self.input.get("path")
+        )
+        return place(named) if isinstance(named, str) else None
+
+
+def place(path: str) -> str:
+    """A path as rules name it: `project/…`, `plugin/…`, `memory/…` or a store's."""
+    whole = posixpath.normpath(posixpath.join(f"{ROOT}/project", path.replace("\\", "/")))
+    return _MEMORY.sub("memory", whole.removeprefix(f"{ROOT}/"))
+
+
+def blocks(message: Any) -> list[dict[str, Any]]:
+    """The content of a message in the Messages API's format, always as blocks."""
+    content = message.get("content") if isinstance(message, dict) else None
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    return []
+
+
+def text_of(message: Any) -> str:
+    texts = [block.get("text", "") for block in blocks(message) if block.get("type") == "text"]
+    return "\n".join(map(str, texts))
+
+
+@dataclass(frozen=True)
+class Transcript:
+    turns: tuple[str, ...]
+    events: list[Event]
+    changes: dict[str, FileChange] = field(default_factory=dict)
+    ended: HowEnded = "finished"
+    stderr: str = ""
+    seconds: float = 0.0
+    bill: Bill | None = None
+    """None for a run that was not metered."""
+
+    def of(self, kind: str, subtype: str | None = None) -> list[Event]:
+        events = [event for event in self.events if event.get("type") == kind]
+        if subtype is None:
+            return events
+        return [event for event in events if event.get("subtype") == subtype]
+
+    @property
+    def init(self) -> Event:
+        return next(iter(self.of("system", "init")), {})
+
+    @property
+    def results(self) -> list[Event]:
+        return self.of("result")
+
+    def hook_responses(self, event: str) -> list[Event]:
+        responses = self.of("system", "hook_response")
+        return [hook for hook in responses if hook.get("hook_event") == event]
+
+    @property
+    def hooks(self) -> list[Event]:
+        """Those that run when the conversation starts."""
+        return self.hook_responses("SessionStart")
+
+    @property
+    def hook_context(self) -> str:
+        return "\n".join(passed_on(str(hook.get("stdout", ""))) for hook in self.hooks)
+
+    @property
+    def finished(self) -> bool:
+        """Every turn was answered, and none with an error."""
+        answered = [result for result in self.results if ends_turn(result)]
+        clean = not any(result.get("is_error") for result in self.results)
+        return self.ended == "finished" and clean and len(answered) >= len(self.turns)
+
+    def _answers(self) -> Iterator[tuple[Event, dict[str, Any]]]:
+        for event in self.of("assistant"):
+            message = event.get("message")
+            # Claude Code reports an API error as a message from the model "<synthetic>".
+            if isinstance(message, dict) and message.get("model") != "<synthetic>":
+                yield event, message
+
+    def _main_answers(self) -> Iterator[dict[str, Any]]:
+        """Those that are not a subagent's."""
+        for event, message in self._answers():
+            if not event.get("parent_tool_use_id"):
+                yield message
+
+    def _denied_ids(self) -> set[Any]:
+        refusals = self.of("system", "permission_denied")
+        for result in self.results:
+            refusals += result.get("permission_denials") or ()
+        return {refusal.get("tool_use_id") for refusal in refusals}
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        results = {
+            block.get("tool_use_id"): block
+            for event in self.of("user")
+            for block in blocks(event.get("message"))
+        }
+        denied = self._denied_ids()
+        calls = []
+        for event, message in self._answers():
+            for block in blocks(message):
+                if block.get("type") != "tool_use":
+                    continue
+                result = results.get(block.get("id"))
+                call = Call(
+                    name=str(block.get("name")),
+                    input=block["input"] if isinstance(block.get("input"), dict) else {},
+                    result=None if result is None else text_of(result),
+                    failed=bool(result and result.get("is_error")),
+                    denied=_is_denial(text_of(result), is_listed=block.get("id") in denied),
+                    subagent=bool(event.get("parent_tool_use_id")),
+                )
+                calls.append(call)
+        return calls
+
+    @cached_property
+    def reply(self) -> str:
+        """All that Claude said to the user: no thinking, and nothing from a subagent."""
+        said = map(text_of, self._main_answers())
+        return "\n\n".join(filter(None, said))
+
+    @property
+    def served(self) -> str:
+        """The model that answered and the Claude Code that asked it."""
+        first_answer = next(self._main_answers(), self.init)
+        return f"{first_answer.get('model')} on Claude Code {self.init.get('claude_code_version')}"
+
+    @property
+    def models(self) -> list[str]:
+        """All that answered, a subagent's too, in the order of their first replies."""
+        names = [str(message.get("model")) for _, message in self._answers()]
+        names += [charge.model for charge in (self.bill or Bill()).charges if charge.model]
+        return list(dict.fromkeys(names))
+
+    @property
+    def usages(self) -> list[dict[str, Any]]:
+        """Token counts for each reply. Output is final only in the `message_delta` that follows."""
+        found: dict[Any, dict[str, Any]] = {}
+        for _, message in self._answers():
+            found.setdefault(message.get("id"), dict(message.get("usage") or {}))
+        for event in self.of("usage"):
+            final = {name: count for name, count in event["usage"].items() if count}
+            found.setdefault(event["id"], {}).update(final)
+        return list(found.values())
+
+    def dumps(self) -> str:
+        head = {"type": "wordopt", "version": FORMAT, "turns": self.turns, "ended": self.ended}
+        changes = {
+            path: {"kind": change.kind, "text": change.text}
+            for path, change in self.changes.items()
+        }
+        tail = {
+            "type": "wordopt_end",
+            "changes": changes,
+            "stderr": self.stderr,
+            "seconds": self.seconds,
+            "bill": asdict(self.bill) if self.bill else None,
+        }
+        lines = (json.dumps(line, ensure_ascii=False) for line in (head, *self.events, tail))
+        text = "\n".join(lines) + "\n"
+        # JSON can carry half of a surrogate pair, which UTF-8 cannot store.
+        return text.encode(errors="replace").decode()
+
+    @classmethod
+    def loads(cls, text: str, name: str) -> "Transcript":
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            head, *events, tail = (json.loads(line) for line in text.split("\n") if line.strip())
+            if head["version"] == FORMAT and all(isinstance(event, dict) for event in events):
+                changes = {path: FileChange(**change) for path, change in tail["changes"].items()}
+                return cls(
+                    tuple(head["turns"]),
+                    events,
+                    changes,
+                    head["ended"],
+                    tail["stderr"],
+                    tail["seconds"],
+                    _bill_from(tail.get("bill")),
+                )
+        raise BadInput(
+            f"{name}: is not a whole wordopt transcript of version {FORMAT}; "
+            "take one from runs/transcripts/"
+        )
+
+
+def _is_denial(result: str, *, is_listed: bool) -> bool:
+    """Whether the sandbox kept a call from running.
+
+    Claude Code lists the refusals of the plugin's own hooks too. Those are what a user's Claude
+    would meet, so they do not excuse a failure.
+    """
+    if _HOOK_REFUSAL.match(result) and OVERRULED not in result and "No stderr output" not in result:
+        return False
+    return is_listed or result.startswith(_SKILL_DENIED)
+
+
+def _bill_from(stored: dict[str, Any] | None) -> Bill | None:
+    if stored is None:
+        return None
+    charges = tuple(Charge(**charge) for charge in stored["charges"])
+    return Bill(stored["reported"], charges, stored.get("unanswered", 0))
+
+
+def ends_turn(event: Event) -> bool:
+    """A background subagent's report gets a `result` of its own, which answers no user turn."""
+    return (
+        event.get("type") == "result"
+        and (event.get("origin") or {}).get("kind") != "task-notification"
+    )
+
+
+def passed_on(stdout: str) -> str:
+    """What Claude Code gives the model of a SessionStart hook's output."""
+    if not stdout.lstrip().startswith("{"):
+        return stdout
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(stdout)["hookSpecificOutput"]["additionalContext"])
+    return ""
+
+
+def told(response: Event) -> list[str]:
+    """The texts in a `hook_response` that Claude Code gives the model.
+
+    Plain output counts only at the start and with a prompt. Tool and Stop hooks speak through
+    `additionalContext`, the reason for a refusal, or standard error with exit code 2.
+    """
+    stdout = str(response.get("stdout", ""))
+    is_json = stdout.lstrip().startswith("{")
+    if response.get("hook_event") in OPENING_EVENTS:
+        texts = [passed_on(stdout)] if is_json or response.get("outcome") == "success" else []
+    else:
+        texts = _context_and_reasons(stdout)
+        if response.get("exit_code") == 2:
+            texts.append(str(response.get("stderr", "")))
+    return [text.strip() for text in texts if text.strip()]
+
+
+def _context_and_reasons(stdout: str) -> list[str]:
+    texts = []
+    with contextlib.suppress(ValueError, AttributeError, RecursionError):
+        output = json.loads(stdout)
+        specific = output.get("hookSpecificOutput") or {}
+        texts.append(specific.get("additionalContext"))
+        # The reason for an `ask` is the user's to read, and reaches a model only under `-p`.
+        if specific.get("permissionDecision") == "deny":
+            texts.append(specific.get("permissionDecisionReason"))
+        if output.get("decision") == "block":
+            texts.append(output.get("reason"))
+    return [text for text in texts if isinstance(text, str)]

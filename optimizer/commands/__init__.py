@@ -1,0 +1,1 @@
+"""One folder for each job. Its `command.py` has the public functions."""

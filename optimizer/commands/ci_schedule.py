@@ -1,0 +1,157 @@
+"""One night spread over scheduled jobs, each in a fresh clone with a time cap of its own.
+
+A job goes on `wordopt/record` before it spends, and again when it ends. So the next one knows which
+run to resume, and whether the record has all that the night has cost.
+"""
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from optimizer.commands.confirm.runner import why_shut
+from optimizer.commands.promote.plugin_commit import plugin_repo
+from optimizer.commands.promote.pull_request import fetch_branches
+from optimizer.commands.review import upkeep
+from optimizer.files.git import GitFailed
+from optimizer.report.explainer import gate_of
+from optimizer.store.audit_log import Audit, promotions_of, pull_request_of, standing_promotions
+from optimizer.store.candidate_commits import branch_ref
+from optimizer.store.held_out_uses import HeldOutUses
+from optimizer.store.models import Run
+from optimizer.store.record_branch import BRANCH, RecordBranch
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.workspace import Workspace
+
+REMOTE = "origin"
+DAY = 86_400
+PUSH_TRIES = 3
+
+
+@dataclass(frozen=True)
+class ScheduledJob:
+    rehearsal: bool
+    night: float
+    """When the night's first job began."""
+    run: str | None = None
+    """None until the first job has ended, and after it if no run could start."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    began: float = field(default_factory=lambda: time.time())
+    ended: float | None = None
+
+
+@dataclass(frozen=True)
+class Rest:
+    """There is no work for this job."""
+
+    reason: str
+
+
+def jobs(record: RecordBranch) -> list[ScheduledJob]:
+    """Oldest first."""
+    recorded = (ScheduledJob(**entry) for entry in record.read("jobs").values())
+    return sorted(recorded, key=lambda job: job.began)
+
+
+def next_job(
+    workspace: Workspace,
+    archive: RunStore,
+    *,
+    rehearsal: bool,
+    days: float,
+    open_request: Callable[[str], str | None],
+) -> ScheduledJob | Rest:
+    """Go on with the last night, or begin one.
+
+    Args:
+        days: The least time from the start of one night to that of the next.
+        open_request: The address of a branch's pull request, if one is open.
+    """
+    now = time.time()
+    of_this_kind = [job for job in jobs(archive.record) if job.rehearsal == rehearsal]
+    may_have_spent = [job for job in of_this_kind if job.run or job.ended is None]
+    if may_have_spent:
+        last = may_have_spent[-1]
+        over = _why_over(workspace, archive, last)
+        if over is None:
+            return ScheduledJob(rehearsal, last.night, last.run)
+        wait = last.night + days * DAY - now
+        if wait > 0:
+            return Rest(f"{over}; the next night is due in {wait / DAY:.1f} days")
+
+    for promotion in standing_promotions(Audit(archive.record).entries()):
+        if promotion["rehearsal"] == rehearsal and (url := open_request(promotion["branch"])):
+            return Rest(f"a pull request waits: {url}")
+    openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=rehearsal)
+    if shut := why_shut(workspace, openings.count() + 1):
+        return Rest(shut)
+    return ScheduledJob(rehearsal, night=now)
+
+
+def _why_over(workspace: Workspace, archive: RunStore, last: ScheduledJob) -> str | None:
+    if last.ended is None:
+        return "a job of the last night has not reported what it spent, so no other goes on with it"
+    run = next((run for run in archive.runs() if run.id == last.run), None)
+    if run is None:
+        return f"run {last.run} was pruned"
+    if run.lock != workspace.digests:
+        return f"the workspace was relocked after run {run.id} began"
+    if archive.story(run).baseline.wording != workspace.baseline:
+        return f"the plugin's wording has changed since run {run.id} began"
+    if run.done:
+        return None if needs_pull_request(archive, run) else f"run {run.id} has finished"
+    return f"run {run.id} has stopped: {run.reason}" if run.stopped == "limit" else None
+
+
+def needs_pull_request(archive: RunStore, run: Run) -> bool:
+    """Whether it has a wording that the gate may pass, and nobody has been asked yet."""
+    if not run.done or run.confirmation is None:
+        return False
+    gate = gate_of(archive, run)
+    if gate is None:
+        return True
+    if gate.decision == "discard" or gate.undone:
+        return False
+    entries = Audit(archive.record).entries()
+    return not (gate.commit and pull_request_of(entries, gate.commit))
+
+
+def begin(workspace: Workspace, archive: RunStore, job: ScheduledJob) -> None:
+    """Fetch what the job builds on, and claim it. Of two jobs at once, git refuses the second."""
+    repo = archive.record.repo
+    if job.run:
+        patterns = (f"refs/wordopt/{job.run}/*", f"{branch_ref(job.run)}*")
+        repo.run("fetch", "--quiet", "--no-tags", REMOTE, *(f"+{ref}:{ref}" for ref in patterns))
+        if result := archive.find(job.run).confirmation:
+            earlier = promotions_of(Audit(archive.record).entries(), job.run, result.candidate)
+            fetch_branches(plugin_repo(workspace.plugin), REMOTE, earlier)
+    archive.record.write(f"jobs/{job.id}.json", asdict(job), "Begin a scheduled job")
+    repo.run("push", "--quiet", REMOTE, BRANCH)
+
+
+def end(root: Path, job: ScheduledJob) -> ScheduledJob:
+    """Push what the job spent and opened, even if its run was killed."""
+    archive = RunStore(root)
+    begun_here = (run.id for run in archive.ledger.runs() if run.started >= job.began)
+    ended = replace(job, run=job.run or next(begun_here, None), ended=time.time())
+    archive.record.write(f"jobs/{job.id}.json", asdict(ended), "End a scheduled job")
+    push(root, ended)
+    return ended
+
+
+def push(root: Path, job: ScheduledJob) -> None:
+    """Another clone may push its record at the same moment, so a refusal is tried again."""
+    for tries_left in reversed(range(PUSH_TRIES)):
+        try:
+            if job.run:
+                upkeep.push(root, REMOTE, job.run)
+            else:
+                record = RunStore(root).record
+                record.fetch()
+                record.commit({}, "Take in the record of other clones")
+                record.repo.run("push", "--quiet", REMOTE, BRANCH)
+            return
+        except GitFailed:
+            if not tries_left:
+                raise

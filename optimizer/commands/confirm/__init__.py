@@ -1,0 +1,1 @@
+"""`confirm`: the full grid, then the held-out tasks."""

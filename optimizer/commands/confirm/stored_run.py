@@ -1,0 +1,126 @@
+"""Take a run's wording through confirmation, at the end of a night or by `wordopt confirm`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
+from optimizer.commands.confirm.runner import confirm
+from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.errors import BadInput
+from optimizer.measure.bench import Bench
+from optimizer.measure.budget import on_top_of, spent_by
+from optimizer.measure.connection import connect
+from optimizer.measure.options import Options
+from optimizer.measure.progress import Progress
+from optimizer.report.harms import harm_in
+from optimizer.store.held_out_uses import HeldOutUses
+from optimizer.store.ledger import Ledger
+from optimizer.store.models import Run
+from optimizer.store.other_results import edit_id, other_results, stale_baseline
+from optimizer.store.run_state import ConfirmRequest
+from optimizer.store.run_store import RunStore, StoredRun
+from optimizer.workspace.lock import open_locked
+from optimizer.workspace.workspace import Workspace
+
+
+def confirm_candidate(
+    workspace: Workspace,
+    archive: RunStore,
+    bench: Bench,
+    run: Run,
+    *,
+    candidate: str,
+    reps: int,
+    progress: Progress,
+) -> None:
+    run.state = run.state.confirming()
+    archive.ledger.save_run(run)
+    story = archive.story(run)
+    if not run.rehearsal:
+        # Another clone may have opened the reserve during the night.
+        archive.record.fetch()
+    edit = edit_id(story, candidate)
+    result = confirm(
+        bench,
+        workspace,
+        HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal, edit=edit),
+        story.baseline.wording,
+        story.candidate(candidate),
+        reps=reps,
+        rehearsal=run.rehearsal,
+        progress=progress,
+    )
+    run.state = run.state.confirmed(result)
+
+
+def confirm_run(root: Path, options: Options, candidate: str | None) -> tuple[StoredRun, list[str]]:
+    """Gives the run, and what must be read beside its result."""
+    workspace = open_locked(root)
+    archive = RunStore(root)
+    archive.fetch_if_new()
+    story = archive.adopt(archive.find(options.run, "tune"))
+    run = story.run
+    workspace.add_neutral_tasks(run.request.neutral)
+    options = replace(options, rehearse=options.rehearse or run.rehearsal)
+    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
+
+    with connect(workspace, options) as connection:
+        lifecycle = Lifecycle(workspace, archive, connection, options)
+        lifecycle.continue_here(run)
+        if set(story.baseline.wording) != set(workspace.baseline):
+            raise BadInput(
+                f"run {run.id} tuned other surfaces than wordopt.yaml now names; "
+                "start a new `wordopt tune`"
+            )
+        lifecycle.pass_gates(workspace.baseline)
+        if not run.rehearsal:
+            lifecycle.require_held_out()
+        request = _request(story, archive.ledger, options, candidate)
+        if stale := stale_baseline(story, request.candidate, workspace.baseline):
+            options.progress.say(f"Warning: {stale}.")
+        if not request.limits:
+            cells = 2 * len(workspace.scenarios) * len(request.models) * request.reps
+            request = replace(request, limits=lifecycle.limit_by_caps(cells, story.usd))
+        # A search that was cut off has no end of its own, so the run keeps the reason that it had.
+        earlier_stop = run.state.search_end or run.state.stop
+        run.state = run.state.confirming(request)
+
+        def work() -> None:
+            confirm_candidate(
+                workspace,
+                archive,
+                bench,
+                run,
+                candidate=request.candidate,
+                reps=request.reps,
+                progress=options.progress,
+            )
+
+        with (
+            lifecycle.recorded(run, "confirm"),
+            connection.bench(run, request.limits, request.models) as bench,
+        ):
+            lifecycle.despite_drift(work)
+            run.state = run.state.stopped(earlier_stop)
+    story = archive.story(run)
+    return story, [*filter(None, [stale]), *harm_in(other_results(archive, story))]
+
+
+def _request(
+    story: StoredRun, ledger: Ledger, options: Options, candidate: str | None
+) -> ConfirmRequest:
+    """What is given now, else what was asked last time, else the run's own."""
+    run = story.run
+    asked = ConfirmRequest(run.limits, run.best, run.state.confirm_reps or run.reps, run.models)
+    if options.resume or run.confirmation:
+        asked = run.state.confirm_request or asked
+    if options.resume and not options.limits:
+        limits = asked.limits.unexpired()
+    else:
+        limits = on_top_of(spent_by(run, ledger), options.limits)
+    return ConfirmRequest(
+        limits=limits,
+        candidate=story.candidate(candidate or asked.candidate).id,
+        reps=options.reps or asked.reps,
+        models=list(options.models) or asked.models,
+    )

@@ -1,0 +1,1 @@
+"""`draft`: a model writes tasks."""

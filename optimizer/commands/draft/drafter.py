@@ -1,0 +1,251 @@
+"""Write tasks across the kinds of request, have each labelled blind, and share them out.
+
+A batch is written before it is split, so the two sets are alike. Each batch is saved as it comes.
+"""
+
+import itertools
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+
+from optimizer.claude.faults import Fault
+from optimizer.claude.text_model import Ask
+from optimizer.commands.draft import prompts
+from optimizer.commands.draft.drafter_input import DrafterInput
+from optimizer.commands.draft.needs import RESERVE, RUN_SET, Need
+from optimizer.commands.draft.prompts import Label, Style, TaskKind, WantedTask
+from optimizer.errors import LimitReached, WordoptError
+from optimizer.files.text import one_line
+from optimizer.files.words import NearDuplicates
+from optimizer.measure.progress import Progress
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_edits import add_tasks
+from optimizer.workspace.workspace import Workspace
+
+STYLES = (
+    Style("explicit and terse", "L1"),
+    Style("oblique: the need only emerges from the details", "L3"),
+    Style("plain, in everyday words", "L2"),
+    Style("terse, in lower case, with typos", "L2"),
+    Style("rambling, with background and an aside", "L2"),
+    Style("oblique and terse", "L3"),
+    Style("explicit and detailed", "L1"),
+)
+BATCH = 30
+SPARE = 1.15
+"""More are ordered than are needed, since some will be dropped."""
+IDLE_SPARE = 4
+"""Further orders for each round that brought nothing, so the last few do not hang on one task."""
+MAX_ROUNDS = 12
+MAX_IDLE_ROUNDS = 3
+MAX_AVOIDED = 20
+
+
+@dataclass
+class DraftCounts:
+    written: Counter[str] = field(default_factory=Counter)
+    """By folder."""
+    labelled: int = 0
+    disputed: int = 0
+    """Of those labelled, how many the blind label did not bear out."""
+    repeats: int = 0
+    problem: str = ""
+    """Why the last call that failed did so."""
+    limit: LimitReached | None = None
+    """What ended the drafting, if a limit did."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    order: WantedTask
+    task: str
+    label: Label
+
+
+class Drafter:
+    def __init__(
+        self,
+        workspace: Workspace,
+        material: DrafterInput,
+        goal: str,
+        kinds: Sequence[TaskKind],
+        *,
+        ask: Ask,
+        labelled: str,
+        is_spent: Callable[[str], bool],
+        progress: Progress,
+        always_expect: bool = False,
+    ) -> None:
+        """`is_spent` knows the tasks that were searched or opened, which cannot be held out.
+
+        With `always_expect`, a positive names its skill even if there is no other.
+        """
+        has_siblings = len(material.skills) > 1 and workspace.checker.act.asks_only_for_a_call
+        self._expects = always_expect or has_siblings
+        self.counts = DraftCounts()
+        self._workspace = workspace
+        self._material = material
+        self._goal = goal
+        self._kinds = kinds
+        self._ask = ask
+        self._labelled = labelled
+        self._is_spent = is_spent
+        self._progress = progress
+        self._seen = NearDuplicates()
+        for scenario in workspace.scenarios.values():
+            self._seen.add(scenario.text, scenario.id)
+        self._run_set = list(workspace.run_set)
+        self._ids = _free_ids(workspace)
+        self._placed: Counter[tuple[str, str]] = Counter()
+        """By folder and kind."""
+        self._ordered = Counter(scenario.kind for scenario in workspace.scenarios.values())
+        self._rng = random.Random(len(workspace.scenarios))
+
+    def fill(self, needs: dict[str, Need], jobs: int) -> None:
+        """Counts `needs` down, until they are met, the limit is reached or nothing more comes."""
+        shares = {folder: need.total() for folder, need in needs.items()}
+        self._progress.phase("drafting", sum(shares.values()))
+        idle_rounds = 0
+        for _ in range(MAX_ROUNDS):
+            batches = self._batches(needs[RUN_SET] + needs[RESERVE], idle_rounds * IDLE_SPARE)
+            if not batches or idle_rounds >= MAX_IDLE_ROUNDS:
+                return
+            before = self.counts.written.total()
+            try:
+                self._run(batches, needs, shares, jobs)
+            except LimitReached as limit:
+                self.counts.problem = str(limit)
+                self.counts.limit = limit
+                return
+            idle_rounds = idle_rounds + 1 if self.counts.written.total() == before else 0
+
+    def _batches(self, need: Need, extra: int) -> list[list[WantedTask]]:
+        """Each has both polarities, and few kinds, so that it can see what it has written."""
+        positives = []
+        for skill in self._material.skills:
+            positives += self._orders(skill, need[skill], extra)
+        negatives = self._orders(None, need[None], extra)
+        count = math.ceil((len(positives) + len(negatives)) / BATCH)
+        return [_part(positives, n, count) + _part(negatives, n, count) for n in range(count)]
+
+    def _orders(self, skill: str | None, needed: int, extra: int) -> list[WantedTask]:
+        kinds = [kind for kind in self._kinds if kind.skill == skill]
+        orders = []
+        for _ in range(math.ceil(needed * SPARE) + extra if kinds and needed else 0):
+            kind = min(kinds, key=lambda kind: self._ordered[kind.name])
+            turn = self._ordered[kind.name] + kinds.index(kind)
+            orders.append(WantedTask(kind, STYLES[turn % len(STYLES)]))
+            self._ordered[kind.name] += 1
+        return sorted(orders, key=lambda order: kinds.index(order.kind))
+
+    def _run(
+        self,
+        batches: list[list[WantedTask]],
+        needs: dict[str, Need],
+        shares: dict[str, int],
+        jobs: int,
+    ) -> None:
+        """Batches that were paid for are kept, even when another has stopped the work."""
+        stop: WordoptError | None = None
+        pool = ThreadPoolExecutor(jobs)
+        try:
+            futures = [pool.submit(self._draft, batch, self._avoid(batch)) for batch in batches]
+            for future in as_completed(futures):
+                try:
+                    self._keep(future.result(), needs, shares)
+                except Fault as fault:
+                    self.counts.problem = str(fault)
+                except WordoptError as error:
+                    stop = error if stop is None or isinstance(stop, LimitReached) else stop
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        if stop:
+            raise stop
+
+    def _avoid(self, batch: list[WantedTask]) -> list[str]:
+        """The run-set's alone: once a task is held out, no later prompt sees it."""
+        kinds = {order.kind.name for order in batch}
+        alike = [scenario for scenario in self._run_set if scenario.kind in kinds]
+        return [one_line(scenario.text, 120) for scenario in alike[-MAX_AVOIDED:]]
+
+    def _draft(self, orders: list[WantedTask], avoid: list[str]) -> list[Draft]:
+        material = self._material
+        skills = list(dict.fromkeys(order.kind.skill for order in orders if order.kind.skill))
+        skills = skills or list(material.skills)
+        written = prompts.write(self._ask, self._goal, material, skills, orders, avoid)
+        if not written:
+            raise Fault("broken", "a reply held no task")
+        # The order would tell the labeller what each was written as.
+        random.Random(len(written)).shuffle(written)
+        drafts = []
+        # A reply that is cut off leaves some unlabelled, and asking again is cheaper than writing.
+        for _ in range(2):
+            tasks = [task for _, task in written]
+            labels = prompts.label(self._ask, self._goal, material, skills, tasks) if tasks else {}
+            drafts += [Draft(*written[number], label) for number, label in labels.items()]
+            written = [each for number, each in enumerate(written) if number not in labels]
+        if not drafts:
+            raise Fault("broken", "a reply held no label")
+        return drafts
+
+    def _keep(self, drafts: list[Draft], needs: dict[str, Need], shares: dict[str, int]) -> None:
+        kept: dict[str, list[Task]] = {RUN_SET: [], RESERVE: []}
+        self._rng.shuffle(drafts)
+        for draft in drafts:
+            self.counts.labelled += 1
+            kind = draft.order.kind
+            if not draft.label.is_sure or draft.label.skill != kind.skill:
+                self.counts.disputed += 1
+            elif draft.label.same_as is not None or self._seen.like(draft.task):
+                self.counts.repeats += 1
+            elif folder := self._folder_for(draft, needs, shares):
+                scenario = self._scenario(draft)
+                self._seen.add(scenario.text, scenario.id)
+                self._placed[folder, kind.name] += 1
+                needs[folder][kind.skill] -= 1
+                kept[folder].append(scenario)
+        for folder, scenarios in kept.items():
+            if scenarios:
+                add_tasks(self._workspace.root, folder, scenarios)
+            self.counts.written[folder] += len(scenarios)
+            for _ in scenarios:
+                self._progress.finished()
+        self._run_set += kept[RUN_SET]
+
+    def _folder_for(self, draft: Draft, needs: dict[str, Need], shares: dict[str, int]) -> str:
+        """The set that is furthest behind its share of this kind, or "" if neither has room."""
+        kind = draft.order.kind
+        folders = [folder for folder, need in needs.items() if need[kind.skill] > 0]
+        if RESERVE in folders and self._is_spent(draft.task):
+            folders.remove(RESERVE)
+
+        def fullness(folder: str) -> float:
+            return (self._placed[folder, kind.name] + 0.5) / shares[folder]
+
+        return min(folders, key=fullness, default="")
+
+    def _scenario(self, draft: Draft) -> Task:
+        kind = draft.order.kind
+        callees = self._workspace.callees
+        fields = {
+            "id": next(self._ids),
+            "polarity": "positive" if kind.skill else "negative",
+            "task": draft.task,
+            "kind": kind.name,
+            "level": draft.order.style.level,
+            **callees.expecting([kind.skill] if kind.skill and self._expects else []),
+            "labelled": self._labelled,
+        }
+        return Task.model_validate(fields)
+
+
+def _part(orders: list[WantedTask], number: int, parts: int) -> list[WantedTask]:
+    return orders[number * len(orders) // parts : (number + 1) * len(orders) // parts]
+
+
+def _free_ids(workspace: Workspace) -> Iterator[str]:
+    names = (f"d{number:04}" for number in itertools.count(1))
+    return (name for name in names if name not in workspace.scenarios)

@@ -1,0 +1,93 @@
+"""The kinds of request that tasks are written across, and the goal that comes with them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import yaml
+
+from optimizer.claude.faults import Fault
+from optimizer.claude.text_model import Ask
+from optimizer.commands.draft import prompts
+from optimizer.commands.draft.drafter_input import DrafterInput
+from optimizer.commands.draft.prompts import KindList, TaskKind
+from optimizer.files.schema import dump_yaml
+from optimizer.files.text import read_text, write_atomically
+from optimizer.workspace.config import CONFIG, Config
+
+KINDS = 12
+"""Of positives, shared by the skills of one call. There are as many of negatives."""
+LEAST_KINDS_A_SKILL = 3
+SKILLS_A_CALL = 4
+TRIES = 3
+PLAIN_GOAL_ENDING = " unprompted when a task calls for it, and not otherwise."
+
+
+def calls_for(skills: int) -> int:
+    return math.ceil(skills / SKILLS_A_CALL)
+
+
+def survey_all(ask: Ask, goal: str, material: DrafterInput) -> KindList:
+    """Raises a `Fault` if no call gives any kind."""
+    names = list(material.skills)
+    parts = [names[start : start + SKILLS_A_CALL] for start in range(0, len(names), SKILLS_A_CALL)]
+    surveys = [_survey(ask, goal, material, part) for part in parts]
+    goals = dict.fromkeys(survey.goal for survey in surveys if survey.goal)
+    return KindList(" ".join(goals), distinct(kind for survey in surveys for kind in survey.kinds))
+
+
+def distinct(listed: Iterable[TaskKind]) -> list[TaskKind]:
+    """Each once, and under a name that no kind of another skill has."""
+    kinds: dict[str, TaskKind] = {}
+    for kind in listed:
+        is_taken = kind.name in kinds and kinds[kind.name].skill != kind.skill
+        name = f"{kind.name} ({kind.skill or 'none'})" if is_taken else kind.name
+        kinds.setdefault(name, TaskKind(name, kind.about, kind.skill))
+    return list(kinds.values())
+
+
+def _survey(ask: Ask, goal: str, material: DrafterInput, skills: list[str]) -> KindList:
+    count = max(LEAST_KINDS_A_SKILL, KINDS // len(skills))
+    fullest = KindList("", [])
+    for _ in range(TRIES):
+        survey = prompts.survey(ask, goal, material, skills, count)
+        if not _uncovered(survey.kinds, skills):
+            return survey
+        fullest = max(fullest, survey, key=lambda each: len(each.kinds))
+    if not fullest.kinds:
+        raise Fault("broken", "the model listed no kind of request")
+    general = [
+        TaskKind(f"uses {skill}", "Any request that calls for it.", skill)
+        if skill
+        else TaskKind("near miss", "Shares a topic with a skill, and calls for none.", None)
+        for skill in _uncovered(fullest.kinds, skills)
+    ]
+    return KindList(fullest.goal, [*fullest.kinds, *general])
+
+
+def _uncovered(kinds: Sequence[TaskKind], skills: list[str]) -> list[str | None]:
+    covered = {kind.skill for kind in kinds}
+    return [skill for skill in (*skills, None) if skill not in covered]
+
+
+def is_placeholder(goal: str) -> bool:
+    """Whether it is the one that `init` writes, or the default, and so not the user's."""
+    return goal == Config.model_fields["goal"].default or goal.endswith(PLAIN_GOAL_ENDING)
+
+
+def write_goal(root: Path, goal: str) -> None:
+    """The rest of the config stays as the user wrote it."""
+    text = read_text(root / CONFIG)
+    entry = dump_yaml({"goal": goal})
+    config = yaml.compose(text, yaml.SafeLoader)
+    assert isinstance(config, yaml.MappingNode)
+    if config.flow_style:
+        write_atomically(root / CONFIG, dump_yaml({**yaml.safe_load(text), "goal": goal}))
+        return
+    for key, value in config.value:
+        if key.value == "goal":
+            before = text[: key.start_mark.index]
+            after = text[value.end_mark.index :]
+            write_atomically(root / CONFIG, before + entry + after.removeprefix("\n"))
+            return
+    write_atomically(root / CONFIG, f"{text.rstrip()}\n{entry}")

@@ -1,0 +1,261 @@
+"""Fill a workspace with model-written tasks: the price, the kinds, the tasks, their projects."""
+
+import json
+import math
+import random
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from optimizer.claude.faults import Fault
+from optimizer.claude.price import Model
+from optimizer.claude.text_model import Ask
+from optimizer.commands.draft import kinds, projects, prompts, renew
+from optimizer.commands.draft.drafter import BATCH, SPARE, DraftCounts, Drafter
+from optimizer.commands.draft.drafter_input import DrafterInput
+from optimizer.commands.draft.needs import RESERVE, RUN_SET, Need, need_of
+from optimizer.commands.draft.prompts import KindList
+from optimizer.errors import CheckFailed, LimitReached, WordoptError
+from optimizer.files.text import digest
+from optimizer.measure.connection import connect
+from optimizer.measure.options import Options
+from optimizer.results import Result
+from optimizer.store.ledger import Ledger
+from optimizer.store.limits import Limits
+from optimizer.store.memo import Memo
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task import BY_MODEL, BY_STAND_IN, Task
+from optimizer.workspace.task_edits import remove_tasks
+from optimizer.workspace.workspace import Workspace
+
+LEAST_USD = 2.0
+LIMIT_OVER_PRICE = 2.0
+"""With no `--usd`, the limit is this many times the price, and at least `LEAST_USD`."""
+SAMPLE = 10
+MANY_DISPUTED = 0.25
+# For the price, in tokens.
+INSTRUCTIONS = 1200
+THINKING = 1000
+A_TASK = 70
+A_LABEL = 15
+
+
+@dataclass(frozen=True)
+class Sampled:
+    id: str
+    polarity: str
+    kind: str | None
+    task: str
+
+
+@dataclass(frozen=True)
+class Drafted(Result):
+    scenarios: int
+    """How many were added to the run-set."""
+    reserve: int
+    files: list[str]
+    """The run-set's files that were written to."""
+    cost_usd: float
+    rehearsal: bool
+    warnings: list[str]
+    goal: str
+    dropped: float
+    """The share of the drafts whose blind label did not agree."""
+    repeats: int
+    """How many were dropped as rewordings of another."""
+    projects: int
+    missing: int
+    """How many tasks it still lacks, if it was stopped or ran dry."""
+    sample: list[Sampled]
+    """Some of the run-set's tasks, to glance at."""
+    notes: list[str]
+
+
+def draft(
+    root: Path,
+    options: Options,
+    pairs: int | None = None,
+    reserve_pairs: int | None = None,
+    *,
+    renewing: bool = False,
+) -> Drafted:
+    """A count of None tops that set up to full size."""
+    workspace = _opened(root)
+    with connect(workspace, options) as connection:
+        notes = []
+        if renewing:
+            notes.append(renew.retire_reserve(workspace, rehearsal=options.rehearse).note)
+            workspace = _opened(root)
+        material = DrafterInput.of(workspace)
+        needs = _needs(workspace, material, options.rehearse, pairs, reserve_pairs)
+        count = needs[RUN_SET].total() + needs[RESERVE].total()
+        alias = workspace.config.proposer_model
+        limit = _tell_price(connection.model(alias), material, count, options)
+        with connection.bench(connection.new_run("grid"), limit) as bench:
+            ask = bench.asker("draft", alias)
+            try:
+                counts = DraftCounts()
+                if count:
+                    survey = _survey(workspace, material, ask, connection.access.backend)
+                    counts = _fill(workspace, material, survey, needs, ask, options, bench.jobs)
+                made = projects.draft_projects(_opened(root), ask, options.progress, bench.jobs)
+            except WordoptError as error:
+                error.add_note("The tasks so far are saved. To go on: wordopt draft")
+                raise
+            usd = bench.spent.usd
+
+    if count and not counts.written.total():
+        why = counts.problem or "each was disputed, or a rewording of another"
+        raise CheckFailed(f"no usable scenario was drafted: {why}")
+    workspace = _opened(root)
+    missing = count - counts.written.total()
+    return Drafted(
+        scenarios=counts.written[RUN_SET],
+        reserve=counts.written[RESERVE],
+        files=[f"{RUN_SET}/tasks.csv"] if counts.written[RUN_SET] else [],
+        cost_usd=usd,
+        rehearsal=options.rehearse,
+        warnings=_warnings(material, counts, missing, made),
+        goal=workspace.config.goal,
+        dropped=counts.disputed / max(1, counts.labelled),
+        repeats=counts.repeats,
+        projects=made.written,
+        missing=missing,
+        sample=_sample(workspace),
+        notes=notes,
+    )
+
+
+def _opened(root: Path) -> Workspace:
+    return Workspace(Snapshot.take(root))
+
+
+def _to_replace(workspace: Workspace, rehearsal: bool) -> list[str]:
+    """A real model's tasks take the place of the stand-in's."""
+    if rehearsal:
+        return []
+    return [each.id for each in workspace.scenarios.values() if each.labelled == BY_STAND_IN]
+
+
+def _needs(
+    workspace: Workspace,
+    material: DrafterInput,
+    rehearsal: bool,
+    pairs: int | None,
+    reserve_pairs: int | None,
+) -> dict[str, Need]:
+    replaced = set(_to_replace(workspace, rehearsal))
+
+    def need(folder: str, have: tuple[Task, ...], wanted: int | None) -> Need:
+        staying = [scenario for scenario in have if scenario.id not in replaced]
+        return need_of(folder, staying, list(material.skills), wanted)
+
+    return {
+        RUN_SET: need(RUN_SET, workspace.run_set, pairs),
+        RESERVE: need(RESERVE, workspace.reserve, reserve_pairs),
+    }
+
+
+def price(model: Model, material: DrafterInput, tasks: int) -> float:
+    """At list prices, with half of the tasks needing a project."""
+    drafts = math.ceil(tasks * SPARE)
+    calls = 2 * math.ceil(drafts / BATCH) + kinds.calls_for(len(material.skills)) if tasks else 0
+    shown = list(material.skills)[: kinds.SKILLS_A_CALL]
+    context = json.dumps([material.about(shown), material.besides(shown), material.examples])
+    tokens = {
+        "input_tokens": calls * (INSTRUCTIONS + len(context) // 4) + drafts * A_TASK,
+        "output_tokens": calls * THINKING + drafts * (A_TASK + A_LABEL),
+    }
+    return model.price(tokens) + model.price(projects.estimate_tokens(tasks))
+
+
+def _tell_price(model: Model, material: DrafterInput, tasks: int, options: Options) -> Limits:
+    usd = price(model, material, tasks)
+    most = options.limits.usd or max(LEAST_USD, math.ceil(LIMIT_OVER_PRICE * usd))
+    cost = f"about ${usd:.2f}, and at most ${most:.2f} (--usd)"
+    if options.rehearse:
+        cost = f"free in a rehearsal, and otherwise about ${usd:.2f}"
+    options.progress.say(f"Drafting {tasks} tasks with {model.alias}: {cost}.")
+    # The stand-in's dollars are notional, so only a limit that was given binds it.
+    return options.limits if options.rehearse else Limits(usd=most)
+
+
+def _survey(workspace: Workspace, material: DrafterInput, ask: Ask, backend: str) -> KindList:
+    """Kept, so that drafting that goes on later writes across the same kinds."""
+    goal = workspace.config.goal
+    surveys = Memo(Ledger(workspace.root), "survey", KindList)
+
+    def key(goal: str) -> str:
+        return digest(backend, prompts.SURVEY, goal, material.skills, material.others)
+
+    if stored := surveys.get(key(goal)):
+        return stored
+    try:
+        survey = kinds.survey_all(ask, goal, material)
+    except (Fault, LimitReached) as problem:
+        raise CheckFailed(f"no usable scenario was drafted: {problem}") from None
+    if not survey.goal or not kinds.is_placeholder(goal):
+        survey = replace(survey, goal=goal)
+    if survey.goal != goal:
+        kinds.write_goal(workspace.root, survey.goal)
+    surveys.put(key(survey.goal), survey)
+    return survey
+
+
+def _fill(
+    workspace: Workspace,
+    material: DrafterInput,
+    survey: KindList,
+    needs: dict[str, Need],
+    ask: Ask,
+    options: Options,
+    jobs: int,
+) -> DraftCounts:
+    if replaced := _to_replace(workspace, options.rehearse):
+        remove_tasks(workspace, replaced)
+        options.progress.say(f"Removed the stand-in's {len(replaced)} tasks.")
+        workspace = _opened(workspace.root)
+    drafter = Drafter(
+        workspace,
+        material,
+        survey.goal,
+        survey.kinds,
+        ask=ask,
+        labelled=BY_STAND_IN if options.rehearse else BY_MODEL,
+        is_spent=renew.spent_tasks(workspace),
+        progress=options.progress,
+    )
+    drafter.fill(needs, jobs)
+    return drafter.counts
+
+
+def _warnings(
+    material: DrafterInput, counts: DraftCounts, missing: int, made: projects.ProjectsDrafted
+) -> list[str]:
+    warnings = []
+    if missing:
+        why = counts.problem or "the rest were disputed, or rewordings of others"
+        warnings.append(f"{missing} tasks are missing ({why}); `wordopt draft` goes on from here")
+    if made.missing:
+        warnings.append(f"{made.missing} tasks still lack their files ({made.problem})")
+    if counts.disputed > MANY_DISPUTED * counts.labelled:
+        warnings.append(
+            "many drafts were disputed, so it may be unclear when the skill should be used; "
+            "say so in `goal` in wordopt.yaml"
+        )
+    if material.thin and counts.labelled:
+        warnings.append(
+            f"the body of {', '.join(material.thin[:5])} says little, and the drafter never sees "
+            "the wording being tuned; check the sample, and `goal` in wordopt.yaml"
+        )
+    return warnings
+
+
+def _sample(workspace: Workspace) -> list[Sampled]:
+    """Half of each polarity, drafts first."""
+    shuffled = random.Random(0).sample(workspace.run_set, len(workspace.run_set))
+    shuffled.sort(key=lambda scenario: not scenario.model_written)
+    sample = []
+    for positive in (True, False):
+        side = [scenario for scenario in shuffled if scenario.positive == positive]
+        sample += [Sampled(s.id, s.polarity, s.kind, s.text) for s in side[: SAMPLE // 2]]
+    return sample

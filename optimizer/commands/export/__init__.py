@@ -1,0 +1,1 @@
+"""`export`: tasks as `claude plugin eval` cases."""

@@ -1,0 +1,132 @@
+"""The run-set as `claude plugin eval` cases, so that a plugin's own CI can guard a win."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from optimizer.commands.export import graders, wrapper
+from optimizer.errors import BadInput
+from optimizer.files.schema import dump_yaml
+from optimizer.files.tree import File, Tree, moved, write_tree
+from optimizer.plugin.layout import MANIFEST
+from optimizer.plugin.plugin import Plugin
+from optimizer.results import Result
+from optimizer.workspace.rules import MCP_PREFIX
+from optimizer.workspace.task import Task
+from optimizer.workspace.workspace import Workspace
+
+_SCAFFOLD = b'#!/bin/sh\ncp -R "$(dirname "$0")/fixture/." .\n'
+
+
+@dataclass(frozen=True)
+class Exported(Result):
+    """The cases that were written."""
+
+    folder: str
+    cases: int
+    command: str
+    """The shell command that runs them."""
+    not_carried: list[str]
+    """What the cases lack that the scenarios have, and the scenarios concerned."""
+
+
+def export(workspace: Workspace, folder: Path | None) -> Exported:
+    plugin = workspace.plugin
+    files: dict[str, File] = {}
+    cases = 0
+    concerned: dict[str, list[str]] = {}
+    for scenario in workspace.run_set:
+        grader = graders.grader(workspace, scenario)
+        if grader:
+            files |= moved(_case(workspace, scenario, grader), scenario.id)
+            cases += 1
+            losses = _losses(workspace, scenario)
+        else:
+            losses = ["left out, since no call of this plugin stands for acting"]
+        for loss in losses:
+            concerned.setdefault(loss, []).append(scenario.id)
+
+    links: dict[str, Path] = {}
+    flags = "--ablation none"
+    evaluated = plugin.root.resolve()
+    if plugin.layout == "plugin" and MANIFEST in plugin.files and not plugin.entry:
+        folder = folder or evaluated / "evals"
+        if not folder.resolve().is_relative_to(evaluated):
+            loss = "`claude plugin eval` reads cases only inside the plugin, so move them to evals/"
+            concerned[loss] = [plugin.name]
+        elif (inside := folder.resolve().relative_to(evaluated).as_posix()) != "evals":
+            flags += f" --eval-dir {shlex.quote(inside)}"
+    else:
+        folder = evaluated = folder or workspace.root / "export"
+        manifest = File(json.dumps({"name": plugin.name}).encode())
+        files = moved(files, "evals") | {MANIFEST: manifest}
+        links = wrapper.links_to(plugin)
+        if left_out := [name for name in plugin.baseline if not _is_linked(plugin, name, links)]:
+            concerned["not loaded, since only skills, commands and agents are"] = left_out
+    _refuse_overwriting(folder, files)
+    wrapper.refuse_replacing(folder, links)
+    write_tree(folder, files)
+    wrapper.write_links(folder, links)
+
+    command = f"claude plugin eval {shlex.quote(str(evaluated))} {flags}"
+    if any(name.endswith("/scaffold.sh") for name in files):
+        command += " --scaffold"
+    called = {tool for each in workspace.run_set for tool in graders.tools_called(workspace, each)}
+    if mcp_tools := sorted(tool for tool in called if tool.startswith(MCP_PREFIX)):
+        command += f" --mocks off --allow-tools {shlex.join(mcp_tools)}"
+    not_carried = [f"{loss}: {', '.join(names)}" for loss, names in concerned.items()]
+    return Exported(str(folder), cases, command, not_carried)
+
+
+def _is_linked(plugin: Plugin, surface: str, links: dict[str, Path]) -> bool:
+    file = (plugin.root / plugin.surfaces[surface].file).resolve()
+    return any(map(file.is_relative_to, links.values()))
+
+
+def _refuse_overwriting(folder: Path, files: Tree) -> None:
+    for name, file in files.items():
+        path = folder / name
+        if path.exists() and path.read_bytes() != file.data:
+            raise BadInput(
+                f"{path}: exists and differs, and export overwrites nothing; remove it first"
+            )
+
+
+def _losses(workspace: Workspace, scenario: Task) -> list[str]:
+    """How the scenario's case falls short of the scenario."""
+    act = workspace.act(scenario)
+    losses = []
+    if not (act.asks_only_for_a_call or act.tool) or workspace.quality(scenario):
+        losses.append("graded by the skill call alone")
+    if workspace.siblings(scenario):
+        losses.append("no check that the expected sibling is called")
+    if len(scenario.messages) > 1:
+        losses.append("turns joined into one prompt")
+    if workspace.stores or workspace.plugin.template({}):
+        losses.append("run without the stores and the CLAUDE.md template")
+    if workspace.fixtures[scenario.id].staged:
+        losses.append("run with no staged changes")
+    return losses
+
+
+def _case(workspace: Workspace, scenario: Task, grader: dict[str, Any]) -> dict[str, File]:
+    usual = ["Read", "Glob", "Grep", "Skill"]
+    tools = list(dict.fromkeys(usual + graders.tools_called(workspace, scenario)))
+    settings = {"max_turns": workspace.config.caps.turns, "allowed_tools": tools}
+    files = {
+        "prompt.md": File(f"---\n{dump_yaml(settings)}---\n\n{scenario.text}\n".encode()),
+        "graders/trigger.md": File(f"---\n{dump_yaml(grader)}---\n".encode()),
+    }
+    fixture = workspace.fixtures[scenario.id].files
+    if fixture:
+        case = {
+            "schema_version": "1.1",
+            "name": scenario.id,
+            "context": {"scaffold_script": "scaffold.sh"},
+        }
+        files["case.yaml"] = File(dump_yaml(case).encode())
+        files["scaffold.sh"] = File(_SCAFFOLD, executable=True)
+        files |= moved(fixture, "fixture")
+    return files

@@ -1,0 +1,1 @@
+"""`grid`, `rescore`, `sandbox` and `grade`: measure without searching."""

@@ -1,0 +1,214 @@
+"""Measure one wording without searching, and regrade what was measured."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
+from optimizer.claude.method import METHOD
+from optimizer.commands.shared.first_cell import canary
+from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.errors import BadInput, CheckFailed, WordoptError
+from optimizer.measure.bench import Bench, Order
+from optimizer.measure.budget import on_top_of, spent_by
+from optimizer.measure.connection import connect
+from optimizer.measure.grid import grid_orders, require_tsv, write_tsv
+from optimizer.measure.options import Options
+from optimizer.plugin.surfaces.lint import lint
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.results import Result
+from optimizer.stats import rates
+from optimizer.store.ledger import Ledger
+from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
+from optimizer.store.run_state import StopKind
+from optimizer.store.run_store import RunStore
+from optimizer.store.task_kinds import note_kinds, noted_kinds
+from optimizer.workspace.lock import open_locked
+from optimizer.workspace.user_wording import read_wording
+from optimizer.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Grid(rates.GridSummary, Result):
+    run: str
+    tsv: str
+    cost_usd: float
+    rehearsal: bool
+    stopped: StopKind | None
+    reason: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class ChangedVerdict:
+    scenario: str
+    model: str
+    rep: int
+    cell: str
+    before: str
+    after: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Rescored(Grid):
+    changed: list[ChangedVerdict]
+    stale: int
+    """Cells that must be run again, since what they ran on has changed."""
+
+
+def wording_named(workspace: Workspace, name: str | None, run: str | None) -> dict[str, str]:
+    """The baseline, a candidate of a run, or the user's own files."""
+    if name is None or name == "baseline":
+        return workspace.baseline
+    if name and Path(name).exists():
+        wording = read_wording(Path(name), workspace.plugin)
+    else:
+        archive = RunStore(workspace.root)
+        wording = archive.story(archive.find(run, "tune")).candidate(name).wording
+    if problem := lint(wording, workspace.plugin):
+        raise BadInput(f"{name}: {problem}")
+    return wording
+
+
+def grid(root: Path, options: Options, candidate: str | None) -> Grid:
+    workspace = open_locked(root)
+    archive = RunStore(root)
+    ledger = archive.ledger
+    run = None
+    if options.resume:
+        run = archive.find(options.run, "grid")
+        if _stands_as_stored(workspace, ledger, run):
+            options.progress.say(
+                f"Run {run.id} is finished, and its stored result stands. It is from a wordopt "
+                "that ran cells differently; `wordopt grid` measures again."
+            )
+            return _tabulate(ledger, run, ledger.cells(run))
+        wording = archive.story(run).baseline.wording
+        options = replace(options, rehearse=options.rehearse or run.rehearsal)
+    else:
+        wording = wording_named(workspace, candidate, options.run)
+    subject = Candidate(0, None, wording, "baseline", f"The grid of {candidate or 'the baseline'}.")
+    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
+
+    with connect(workspace, options) as connection:
+        lifecycle = Lifecycle(workspace, archive, connection, options)
+        if run:
+            lifecycle.resume(run, wording)
+        else:
+            run = connection.new_run("grid")
+            lifecycle.start(run, [subject])
+        orders = grid_orders(wording, workspace.run_set, run.models, run.reps, early=False)
+        run.limits = run.limits or lifecycle.limit_by_caps(len(orders))
+
+        def measure() -> list[Cell]:
+            lifecycle.begin(run, bench, run.state.measuring())
+            if not run.rehearsal:
+                canary(bench, workspace, ledger, wording, options.progress)
+            options.progress.phase("grid", len(orders))
+            return bench.gather(orders)
+
+        try:
+            with lifecycle.recorded(run, "grid"), connection.bench(run) as bench:
+                cells = lifecycle.despite_drift(measure)
+                score = rates.summary(cells).score
+                subject.standing = Standing("baseline", score, cells=len(cells))
+                ledger.save_candidates(run.id, [subject])
+                run.state = run.state.finished()
+        except WordoptError as error:
+            error.data |= _so_far(ledger, run).as_json()
+            raise
+    if not run.done:
+        return _so_far(ledger, run)
+    result = _tabulate(ledger, run, cells)
+    require_tsv(Path(result.tsv), orders)
+    if why := rates.incomplete(cells):
+        raise CheckFailed(
+            f"the grid is incomplete, so it is not scored: {why}. `wordopt grid --resume` retries.",
+            **result.as_json(),
+        )
+    return result
+
+
+def _stands_as_stored(workspace: Workspace, ledger: Ledger, run: Run) -> bool:
+    """A whole grid of an earlier method has nothing to go on with, so it is not paid for twice."""
+    if run.method == METHOD or not run.done or run.lock != workspace.digests:
+        return False
+    scored = [cell for cell in ledger.cells(run) if cell.verdict.status != "error"]
+    return len(scored) == len(workspace.run_set) * len(run.models) * run.reps
+
+
+def _so_far(ledger: Ledger, run: Run) -> Grid:
+    return replace(_tabulate(ledger, run, ledger.cells(run)), score=None)
+
+
+def _tabulate(ledger: Ledger, run: Run, cells: list[Cell], name: str = "grid.tsv") -> Grid:
+    path = ledger.folder / run.id / name
+    write_tsv(path, cells)
+    summary = rates.summary(cells)
+    if by_kind := rates.by_kind(cells, noted_kinds(ledger, run)):
+        summary = replace(summary, rates={**summary.rates, "kind": by_kind})
+    return Grid(
+        **vars(summary),
+        run=run.id,
+        tsv=str(path),
+        cost_usd=spent_by(run, ledger).usd,
+        rehearsal=run.rehearsal,
+        stopped=run.stopped,
+        reason=run.reason,
+        advice=rates.caps_advice(cells),
+    )
+
+
+def rescore(root: Path, options: Options) -> Rescored:
+    """Regrade a run's transcripts under the present lock. The judge may be asked; no cell runs."""
+    workspace = open_locked(root)
+    archive = RunStore(root)
+    ledger = archive.ledger
+    run = archive.find(options.run)
+    workspace.add_neutral_tasks(run.request.neutral)
+    candidates = archive.story(run).candidates
+    wordings = {wording_id(candidate.wording): candidate.wording for candidate in candidates}
+    options = replace(options, rehearse=run.rehearsal)
+
+    with connect(workspace, options, spends=False, backend=run.backend) as connection:
+        before = [cell for cell in ledger.cells(run) if cell.wording in wordings]
+        limits = on_top_of(spent_by(run, ledger), options.limits)
+        with connection.bench(run, limits, method=run.method) as bench:
+            after = [_regraded(bench, workspace, cell, wordings[cell.wording]) for cell in before]
+            valid = [cell for cell in after if cell]
+            if valid:
+                run.basis = bench.basis
+                run.lock = workspace.digests
+                note_kinds(ledger, run.lock, workspace.run_set)
+                ledger.link(run.id, run.basis, *(cell.key for cell in valid))
+                ledger.save_run(run)
+
+    changed = [
+        _change(old, new)
+        for old, new in zip(before, after, strict=True)
+        if new
+        and (old.verdict.status, old.verdict.cause) != (new.verdict.status, new.verdict.cause)
+    ]
+    stale = len(before) - len(valid)
+    # The run's own table is replaced only by a whole one.
+    table = _tabulate(ledger, run, valid, "rescored.tsv" if stale else "grid.tsv")
+    return Rescored(**vars(table), changed=changed, stale=stale)
+
+
+def _regraded(bench: Bench, workspace: Workspace, cell: Cell, wording: Wording) -> Cell | None:
+    scenario = workspace.scenarios.get(cell.scenario)
+    if scenario is None or workspace.is_sealed(scenario):
+        return None
+    return bench.regraded(Order(wording, scenario, cell.model, cell.rep), cell)
+
+
+def _change(old: Cell, new: Cell) -> ChangedVerdict:
+    return ChangedVerdict(
+        scenario=new.scenario,
+        model=new.model,
+        rep=new.rep,
+        cell=new.key,
+        before=old.verdict.status,
+        after=new.verdict.status,
+        cause=new.verdict.cause,
+    )

@@ -1,0 +1,163 @@
+"""The verbs that make a workspace, lock it, and export its tasks."""
+
+import os
+from pathlib import Path
+
+from optimizer.claude.access import Access
+from optimizer.commands.export.runner import Exported
+from optimizer.commands.export.runner import export as export_cases
+from optimizer.commands.init.create import Initialised, create
+from optimizer.commands.init.drafting import with_drafts
+from optimizer.commands.init.examples import example_files
+from optimizer.commands.init.from_survey import SurveyImport
+from optimizer.commands.init.locking import Locked, lock_workspace
+from optimizer.commands.init.own_plugin import Accept, InitOptions, init_plugin
+from optimizer.commands.shared.arguments import (
+    Names,
+    PathLike,
+    Paths,
+    names,
+    paths,
+    verb,
+    workspace_root,
+)
+from optimizer.commands.shared.run_flags import options as shared_options
+from optimizer.errors import BadInput
+from optimizer.files.git import Repo
+from optimizer.measure.progress import Cancel, Progress
+from optimizer.plugin.marketplace import Choose, plugin_folder
+from optimizer.workspace.lock import open_locked
+
+__all__ = ["Exported", "Initialised", "Locked", "export", "init", "lock"]
+
+
+@verb
+def init(
+    folder: PathLike,
+    *,
+    example: str | None = None,
+    plugin: PathLike | None = None,
+    skill: Names = (),
+    import_: Paths = (),
+    reserve: Paths = (),
+    surface: Names = (),
+    rival: Paths = (),
+    point: tuple[PathLike, str] | None = None,
+    add_hook: bool = False,
+    hook_event: str | None = None,
+    add_template: bool = False,
+    project: PathLike | None = None,
+    provoke: Names = (),
+    act: str | None = None,
+    survey: PathLike | None = None,
+    draft: bool = False,
+    rehearse: bool = False,
+    usd: float | None = None,
+    progress: Progress | None = None,
+    cancel: Cancel | None = None,
+    choose: Choose | None = None,
+    accept: Accept | None = None,
+) -> Initialised:
+    """Make a locked workspace, for an example or for your own plugin.
+
+    A plugin's hooks are run, as you, to find the notes that they print. Only `draft` calls a model.
+    The arguments from `skill` to `rival` each take one value or several.
+
+    Args:
+        folder: Where the workspace goes. Nothing in it is overwritten.
+        example: A ready workspace. It takes none of the options below.
+        plugin: A plugin, skill, project or marketplace.
+        skill: The skills, commands, agents or MCP tools to tune, if not all the skills.
+        import_: Files of labelled queries, to split into a run-set and a reserve. The default is
+            the plugin's own `evals/`.
+        reserve: Files of labelled queries that are all to be held out.
+        surface: The surfaces to tune, if not the usual ones. The result's `offered` names them all.
+        rival: Other plugins to load in every cell.
+        point: Where a hook's note is, if it is not found: a file of the plugin, and a few words of
+            the note as they stand there.
+        add_hook: Give the plugin a hook with a note to tune.
+        hook_event: The same, on this event: "SessionStart", as by default, or "UserPromptSubmit".
+        add_template: Give the plugin a CLAUDE.md template to tune.
+        project: A folder to copy as the project of every task that has none.
+        provoke: Prompts, or calls such as "Bash git commit", that make a hook speak.
+        act: What counts as acting, as a rule in YAML, such as `wrote: project/CHANGELOG.md`. The
+            default is a call to what is tuned, so a plugin that is only a hook needs it.
+        survey: The folder of a survey that covered the plugin. The other plugins that it loaded
+            become rivals, its tasks join the run-set, and its runs that still hold are reused.
+        draft: Have a model write the goal, and the tasks that are lacking, as `wordopt.draft` does.
+        rehearse: Draft with the stand-in model: free, and good only for rehearsals.
+        usd: The most that drafting may cost.
+        cancel: Stops the drafting from another thread. What was written is kept, and locked.
+        progress: Is told before hooks run, and of files that were added to the plugin.
+        choose: Is given the folders of a marketplace's plugins, and returns the one that is meant.
+            Without it, a marketplace of several plugins is an error.
+        accept: Is given each file that is named like a CLAUDE.md template, and says whether to
+            tune it, which puts it in every cell. Without it, they are only listed, as `guessed`.
+
+    Raises:
+        BadInput: An argument or a file cannot be used. What was written is taken out again.
+    """
+    options = InitOptions(
+        skills=tuple(names(skill)),
+        imports=tuple(paths(import_)),
+        reserve=tuple(paths(reserve)),
+        surfaces=tuple(names(surface)),
+        rivals=tuple(paths(rival)),
+        point=(os.fspath(point[0]), point[1]) if point else None,
+        add_hook=hook_event or ("SessionStart" if add_hook else None),
+        provoke=tuple(names(provoke)),
+        act=act,
+        add_template=add_template,
+        project=None if project is None else Path(project),
+    )
+    drafting = shared_options(usd=usd, rehearse=rehearse, progress=progress, cancel=cancel)
+    if draft and not rehearse:
+        Access.from_environment().required()
+    root = Path(folder)
+    is_new_repository = not (root / ".git").exists()
+    handover = None
+    if example and plugin is None and survey is None and options == InitOptions():
+        made = create(root, example_files(example))
+    elif plugin is not None and not example:
+        chosen = plugin_folder(Path(plugin), choose)
+        if survey is not None:
+            handover = SurveyImport(Path(survey), chosen, paid=draft and not rehearse)
+            options = handover.with_rivals(options)
+        made = init_plugin(root, chosen, options, drafting.progress.say, accept)
+    else:
+        raise BadInput("init needs either --example NAME alone, or --plugin P")
+    is_new_repository &= Repo(root).top == root.resolve()
+    if handover:
+        made = handover.into(made, commit=is_new_repository)
+    return with_drafts(made, drafting, commit=is_new_repository) if draft else made
+
+
+@verb
+def lock(workspace: PathLike = ".", *, reason: str = "") -> Locked:
+    """Accept the instrument as it is now, write its hash lock, and refresh `surfaces/`.
+
+    Args:
+        workspace: The workspace, or any folder in it.
+        reason: What changed and why. It is kept in the lock.
+
+    Raises:
+        BadInput: There is no workspace there, or one of its files cannot be used.
+    """
+    return lock_workspace(workspace_root(workspace), reason)
+
+
+@verb
+def export(workspace: PathLike = ".", folder: PathLike | None = None) -> Exported:
+    """Write the run-set as `claude plugin eval` cases. The reserve is left out.
+
+    Args:
+        workspace: The workspace, or any folder in it.
+        folder: Where the cases go. The default is the plugin's `evals/`, or the workspace's
+            `export/` for a bare skill or a project.
+
+    Raises:
+        CheckFailed: The lock does not hold.
+        BadInput: A file there exists and differs. Nothing is overwritten.
+    """
+    opened = open_locked(workspace_root(workspace))
+    return export_cases(opened, None if folder is None else Path(folder))

@@ -1,0 +1,30 @@
+"""The shipped workspaces, each made whole with its plugin."""
+
+import re
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.schema import suggestion
+from optimizer.files.tree import File, moved, read_tree
+from optimizer.workspace.config import CONFIG
+from optimizer.workspace.snapshot import FOLDERS
+
+EXAMPLES = {"changelog": "examples/changelog", "os-vault": ".", "os-adr": "examples/os-adr"}
+
+
+def example_files(name: str) -> dict[str, File]:
+    if name not in EXAMPLES:
+        raise BadInput(f'there is no example "{name}"; {suggestion(name, list(EXAMPLES))}')
+    package = Path(__file__).resolve().parents[2]
+    shipped = package / "shipped"  # A wheel holds them here, and a checkout at its root.
+    if not shipped.is_dir():
+        shipped = package.parent
+    source = shipped / EXAMPLES[name]
+    plugin = f"plugins/{name}"
+    config = (source / CONFIG).read_text("utf-8")
+    config = re.sub(r"(?m)^plugin: .*$", f"plugin: {plugin}", config)
+    files = {CONFIG: File(config.encode())}
+    files |= moved(read_tree(shipped / plugin), plugin)
+    for folder in FOLDERS:
+        files |= moved(read_tree(source / folder), folder)
+    return files

@@ -1,0 +1,155 @@
+"""`init --survey`: a new workspace takes over a survey's rivals, tasks and runs.
+
+The tasks join the run-set only. They chose what is tuned, so none of them can be held out.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from optimizer.checker.early_end import Settled
+from optimizer.claude.job import Job, cell_job
+from optimizer.claude.transcript import ROOT
+from optimizer.commands.init.create import Initialised, Surveyed
+from optimizer.commands.init.drafting import lock_new_tasks
+from optimizer.commands.init.own_plugin import InitOptions
+from optimizer.commands.survey.folder import SurveyCell, SurveyIndex
+from optimizer.errors import BadInput
+from optimizer.files.text import write_atomically
+from optimizer.files.tree import File, hashes, under, write_tree
+from optimizer.files.words import NearDuplicates
+from optimizer.measure.cell_cache import Order, cell_key
+from optimizer.measure.model_identity import AnsweringModel
+from optimizer.plugin.plugin import Plugin
+from optimizer.store.ledger import Ledger
+from optimizer.store.memo import Memo
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_edits import add_tasks
+from optimizer.workspace.workspace import Workspace
+
+MAX_NEGATIVES = 40
+"""It leaves room in the run-set for near misses that are written for the tuned skills."""
+
+
+class SurveyImport:
+    def __init__(self, folder: Path, plugin: Path, *, paid: bool) -> None:
+        """Reads the survey before the workspace is made, so that a bad one leaves nothing."""
+        self._index = SurveyIndex.read(folder)
+        if paid and self._index.rehearsal:
+            raise BadInput(
+                f"{folder}: is a rehearsal, whose tasks no paid run may use; "
+                "add --rehearse, or survey again without it"
+            )
+        self._survey = Workspace(Snapshot.take(folder.resolve()))
+        self._plugins = _in_order(self._survey)
+        names = [each.name for each in self._plugins]
+        name = Plugin.read(plugin).name
+        if name not in names:
+            raise BadInput(f"{folder}: is no survey of {name}; survey that, or leave out --survey")
+        self._place = names.index(name)
+
+    def with_rivals(self, options: InitOptions) -> InitOptions:
+        """All that the survey loaded, in its order, since that is the order of the listing."""
+        others = [each.address for each in self._plugins]
+        del others[self._place]
+        known = {path.resolve() for path in others}
+        more = [path for path in options.rivals if path.resolve() not in known]
+        return replace(options, rivals=(*others, *more), rivals_before=self._place)
+
+    def into(self, made: Initialised, *, commit: bool) -> Initialised:
+        root = Path(made.workspace).resolve()
+        workspace = Workspace(Snapshot.take(root))
+        trials = self._worth_taking(workspace)
+        tasks = [self._task(trial, workspace) for trial in trials]
+        for task in tasks:
+            write_tree(root, dict(self._project_files(task)))
+        add_tasks(root, "scenarios", tasks)
+        locked = lock_new_tasks(root, commit=commit)
+        cells = self._copy_runs(trials, Workspace(Snapshot.take(root)))
+        facts = {**vars(locked), "changed": []}
+        return replace(made, **facts, surveyed=Surveyed(len(tasks), cells))
+
+    def _worth_taking(self, workspace: Workspace) -> list[SurveyCell]:
+        """The tuned skills' tasks; then those they took, their neighbours', and no skill's."""
+        own = NearDuplicates()
+        for task in workspace.scenarios.values():
+            own.add(task.text, task.id)
+        surveyed = self._survey.scenarios
+        trials = [
+            trial
+            for trial in self._index.trials
+            if trial.task in surveyed and surveyed[trial.task].text == trial.text
+            if not own.like(trial.text)
+        ]
+        positives = [trial for trial in trials if _is_tuned(trial.skill, workspace)]
+        others = [trial for trial in trials if not _is_tuned(trial.skill, workspace)]
+        taken = [trial for trial in others if _is_tuned(trial.used, workspace)]
+        neighbours = {trial.skill for trial in taken} | {trial.used for trial in positives}
+        near = [trial for trial in others if trial.skill and trial.skill in neighbours]
+        plain = [trial for trial in others if trial.skill is None]
+        return positives + list(dict.fromkeys([*taken, *near, *plain]))[:MAX_NEGATIVES]
+
+    def _task(self, trial: SurveyCell, workspace: Workspace) -> Task:
+        """Another skill's task is a negative here, which names the skill that it is for."""
+        callees = workspace.callees
+        fields = self._survey.scenarios[trial.task].model_dump(
+            exclude={"expect_skill", "expect_call"}, exclude_defaults=True
+        )
+        fields["polarity"] = "positive" if _is_tuned(trial.skill, workspace) else "negative"
+        if trial.skill and workspace.checker.act.asks_only_for_a_call:
+            fields |= callees.expecting([callees.spelling(callees.find(trial.skill))])
+        return Task.model_validate(fields)
+
+    def _project_files(self, task: Task) -> Iterator[tuple[str, File]]:
+        folder = f"frozen/fixtures/{task.fixture}"
+        for name, file in self._survey.snapshot.files.items():
+            if name == f"{folder}.yaml" or name.startswith(f"{folder}/"):
+                yield name, file
+
+    def _copy_runs(self, trials: Sequence[SurveyCell], workspace: Workspace) -> int:
+        """Each transcript of a session that this workspace would set up in just the same way.
+
+        It is graded when it is wanted, by the new rules. One of a plugin that has been edited
+        since is not found, because its key has changed.
+        """
+        survey = self._survey
+        if _loaded(survey) != _loaded(workspace):
+            return 0
+        source = Ledger(survey.root)
+        target = Ledger(workspace.root)
+        Memo(source, "served", AnsweringModel).copy_to(target)
+        copied = 0
+        for trial in trials:
+            then = Order(survey.baseline, survey.scenarios[trial.task], trial.model, 1)
+            now = Order(workspace.baseline, workspace.scenarios[trial.task], trial.model, 1)
+            transcript = source.transcript(cell_key(survey, then, trial.identity))
+            if not transcript or _setting(survey, then) != _setting(workspace, now):
+                continue
+            if transcript.finished or Settled.of(workspace, now.scenario, {})(transcript):
+                key = cell_key(workspace, now, trial.identity)
+                write_atomically(target.transcript_path(key), transcript.dumps())
+                copied += 1
+        return copied
+
+
+def _is_tuned(skill: str | None, workspace: Workspace) -> bool:
+    callees = workspace.callees
+    return skill is not None and callees.find(skill) in callees.named_in(workspace.checker.act)
+
+
+def _in_order(workspace: Workspace) -> list[Plugin]:
+    plugins = list(workspace.snapshot.rivals)
+    plugins.insert(workspace.config.rivals_before, workspace.plugin)
+    return plugins
+
+
+def _loaded(workspace: Workspace) -> list[dict[str, str]]:
+    return [hashes(plugin.installed({})) for plugin in _in_order(workspace)]
+
+
+def _setting(workspace: Workspace, order: Order) -> Job:
+    """All of a session but its plugins, whose folders have other names in each workspace."""
+    job = cell_job(workspace, order.wording, order.scenario, order.model)
+    flags = tuple(flag for flag in job.flags if ROOT not in flag)
+    return replace(job, files=under(job.files, "project"), flags=flags)

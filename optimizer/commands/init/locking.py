@@ -1,0 +1,75 @@
+"""Accept a workspace as it stands: refresh its mirror, and write its lock."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from optimizer.files.text import write_atomically
+from optimizer.measure.plan import reserve_warnings
+from optimizer.results import Result
+from optimizer.workspace.lock import differences, write_lock
+from optimizer.workspace.mirror import stale_mirrors, write_mirror
+from optimizer.workspace.misread_tasks import misread_tasks
+from optimizer.workspace.missing_files import missing_file_warnings
+from optimizer.workspace.snapshot import LOCK, Snapshot
+from optimizer.workspace.task_folders import unread_tables
+from optimizer.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Locked(Result):
+    """A workspace as its lock now has it."""
+
+    surfaces: dict[str, str]
+    """The plugin's text for each surface that is tuned."""
+    scenarios: int
+    """How many tasks the run-set has."""
+    reserve: int
+    """How many tasks are held out."""
+    files: int
+    """How many files the lock covers."""
+    digests: dict[str, str]
+    """`run` covers what cells run on, and `grade` how they are graded."""
+    changed: list[str]
+    """A line for each file that was edited, added or removed since the last lock."""
+    written: bool
+    """False if the lock already held."""
+    warnings: list[str]
+
+
+def lock_workspace(root: Path, reason: str) -> Locked:
+    snapshot = Snapshot.take(root)
+    workspace = Workspace(snapshot)
+    changed = differences(snapshot)
+    warnings = reserve_warnings(workspace) if workspace.run_set else []
+    warnings += missing_file_warnings(workspace)
+    warnings += misread_tasks(workspace)
+    warnings += unread_tables(snapshot.files)
+    warnings += _refresh_mirror(workspace)
+    if changed:
+        write_lock(workspace, reason)
+    return Locked(
+        surfaces=workspace.baseline,
+        scenarios=len(workspace.run_set),
+        reserve=len(workspace.reserve),
+        files=len(snapshot.hashes),
+        digests=workspace.digests,
+        changed=[line for line in changed if not line.startswith(LOCK)],
+        written=bool(changed),
+        warnings=warnings,
+    )
+
+
+def _refresh_mirror(workspace: Workspace) -> list[str]:
+    """A mirror that differs may hold the user's own edit, so it is kept, with a warning."""
+    root = workspace.root
+    warnings = []
+    for name in stale_mirrors(root, workspace.baseline):
+        if (root / name).is_file():
+            kept = f"runs/{time.strftime('%Y%m%d-%H%M%S')}-{name}"
+            write_atomically(root / kept, (root / name).read_bytes())
+            warnings.append(
+                f"{name} now mirrors the plugin again; its old text is in {kept}, for `tune --try`"
+            )
+    write_mirror(root, workspace.baseline)
+    return warnings

@@ -1,0 +1,253 @@
+"""The files of a workspace for a user's own plugin, with no YAML written by hand."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from optimizer.checks.checker_fits_surfaces import agreement
+from optimizer.claude.loopback.mcp_probe import ask_servers
+from optimizer.commands.draft.kinds import PLAIN_GOAL_ENDING
+from optimizer.commands.init.create import Initialised, create, refuse_existing
+from optimizer.commands.init.hooks import added, new_hook, new_template, run_hooks
+from optimizer.commands.init.imported_tasks import task_files
+from optimizer.commands.init.own_evals import own_queries
+from optimizer.commands.init.project import FIXTURE, project_fixture
+from optimizer.commands.init.untunable import untunable
+from optimizer.errors import BadInput
+from optimizer.files.schema import dump_yaml, suggestion
+from optimizer.files.tree import File
+from optimizer.plugin.included_files import LAYOUT_VERSION
+from optimizer.plugin.marketplace import plugin_folder
+from optimizer.plugin.mcp import SERVER_NOTICE, servers
+from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
+from optimizer.plugin.surfaces.discover import find_surfaces
+from optimizer.plugin.surfaces.kinds.base import Discovery, FoundSurface
+from optimizer.plugin.surfaces.running_costs import running_costs
+from optimizer.plugin.surfaces.surface import Surface
+from optimizer.workspace import acting_rule
+from optimizer.workspace.callees import Callees
+from optimizer.workspace.config import CONFIG
+from optimizer.workspace.importing.queries import Imported, Query, read_queries
+from optimizer.workspace.importing.split import split
+from optimizer.workspace.rule_text import described
+from optimizer.workspace.rules import Rule
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.workspace import CHECKER, Workspace
+
+Accept = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class InitOptions:
+    """What the user asked for. `optimizer.commands.init.command.init` explains each."""
+
+    skills: tuple[str, ...] = ()
+    imports: tuple[Path, ...] = ()
+    reserve: tuple[Path, ...] = ()
+    surfaces: tuple[str, ...] = ()
+    rivals: tuple[Path, ...] = ()
+    rivals_before: int = 0
+    point: tuple[str, str] | None = None
+    add_hook: str | None = None
+    """The event of the hook to add."""
+    add_template: bool = False
+    project: Path | None = None
+    provoke: tuple[str, ...] = ()
+    act: str | None = None
+
+
+def init_plugin(
+    root: Path,
+    folder: Path,
+    options: InitOptions,
+    say: Callable[[str], None],
+    accept: Accept | None = None,
+) -> Initialised:
+    """Makes a workspace at `root` for the plugin in `folder`."""
+    refuse_existing(root, {CONFIG, "frozen", "scenarios", "reserve", "surfaces"})
+    plugin = Plugin.read(folder)
+    if root.resolve() == plugin.root.resolve():
+        raise BadInput(
+            f"{root}: is the plugin itself; "
+            f"give the workspace a folder of its own, such as {root / 'eval'}"
+        )
+    additions: dict[str, str] = {}
+    if options.add_hook:
+        additions |= new_hook(plugin, options.add_hook)
+    if options.add_template:
+        additions |= new_template(plugin)
+
+    def takes(file: str) -> bool:
+        return file in additions or bool(accept and accept(file))
+
+    if not additions:
+        return _create_for(root, plugin, options, say, takes)
+    with added(plugin, additions):
+        result = _create_for(root, Plugin.read(folder), options, say, takes)
+    say(f"Added to the plugin: {', '.join(additions)}.")
+    return result
+
+
+def _create_for(
+    root: Path, plugin: Plugin, options: InitOptions, say: Callable[[str], None], takes: Accept
+) -> Initialised:
+    given_rule = acting_rule.given_rule(options.act)
+    rivals = [Plugin.read(plugin_folder(rival)) for rival in options.rivals]
+    callees = Callees(plugin, rivals)
+    if plugin.hook_files:
+        say(HOOK_NOTICE)
+    tools = _tool_names(plugin, say)
+    asked = acting_rule.asked_for(plugin, options.skills, tools)
+    targets = [callee.name for callee in asked or acting_rule.usual_targets(plugin)]
+    warnings: list[str] = []
+    discovery = Discovery(
+        plugin, targets, run_hooks, warnings.append, options.point, ask_servers, options.provoke
+    )
+    finds = find_surfaces(discovery)
+    not_tuned = [*warnings, *untunable(plugin)]
+    surfaces = _chosen_surfaces(finds, options.surfaces, takes)
+    if not surfaces:
+        raise _nothing_to_tune(plugin, finds, not_tuned)
+    for line in running_costs(surfaces, replace(plugin, surfaces=surfaces).baseline):
+        say(line)
+    rule = given_rule or acting_rule.acting_rule(plugin, surfaces, asked, list(tools.values()))
+
+    not_carried: list[str] = []
+    names = tools | {name: callees.spelling(each) for name, each in callees.by_name.items()}
+    tuned_names = [callees.spelling(each) for each in callees.named_in(rule)] or targets
+    run_set, reserve = _queries(plugin, names, tuned_names, options, not_carried, say)
+    documents = {
+        CONFIG: _config(root, plugin, rule, surfaces, options),
+        CHECKER: acting_rule.checker_document(rule),
+    }
+    files = {name: File(dump_yaml(document).encode()) for name, document in documents.items()}
+    if options.project:
+        tuned = [plugin.root / surface.file for surface in surfaces.values()]
+        queries = [plugin.root / "evals", *options.imports, *options.reserve]
+        files |= project_fixture(options.project, [plugin.root, *tuned, *queries], not_carried)
+    files |= task_files(run_set, reserve, callees)
+
+    made = create(root, files)
+    gate = agreement(Workspace(Snapshot.take(root.resolve())))
+    expecting = any(query.expects or query.forbids for query in (*run_set, *reserve))
+    return replace(
+        made,
+        offered=list(dict.fromkeys(found.name for found in finds)),
+        guessed={f.name: f.surface.file for f in finds if f.guessed and f.name not in surfaces},
+        not_carried=not_carried + warnings,
+        not_tuned=not_tuned,
+        passes=acting_rule.what_passes(rule, with_expectations=expecting),
+        warnings=[*gate.failures, *gate.warnings, *made.warnings],
+    )
+
+
+def _tool_names(plugin: Plugin, say: Callable[[str], None]) -> dict[str, str]:
+    """The full name of each tool of the plugin's own MCP servers, by that and by its short one."""
+    if not any(server.own for server in servers(plugin)):
+        return {}
+    say(SERVER_NOTICE)
+    tools = ask_servers(plugin, {}).tools
+    short = [tool.rpartition("__")[2] for tool in tools]
+    unique = {name: tool for name, tool in zip(short, tools, strict=True) if short.count(name) == 1}
+    return unique | {tool: tool for tool in tools}
+
+
+def _nothing_to_tune(
+    plugin: Plugin, finds: Sequence[FoundSurface], not_tuned: Sequence[str]
+) -> BadInput:
+    advice = (
+        "pass a plugin, a folder with a SKILL.md (in those capitals), a project with .claude/, "
+        "or a marketplace"
+    )
+    if finds:
+        advice = f"choose with --surface from {', '.join(found.name for found in finds)}"
+    seen = "".join(f"\n  {line}" for line in not_tuned)
+    return BadInput(
+        f"{plugin.root}: holds no skill, command or agent, nor other text that is tuned by "
+        f"default; {advice}{seen}"
+    )
+
+
+def _queries(
+    plugin: Plugin,
+    names: Mapping[str, str],
+    tuned: Sequence[str],
+    options: InitOptions,
+    not_carried: list[str],
+    say: Callable[[str], None],
+) -> tuple[list[Query], list[Query]]:
+    """The run-set and the reserve. What they leave out is added to `not_carried`."""
+
+    def imported_from(path: Path) -> Imported:
+        return read_queries(path, names, tuned)
+
+    def read(path: Path) -> list[Query]:
+        imported = imported_from(path)
+        not_carried.extend(imported.not_carried)
+        return imported.queries
+
+    queries = [] if options.imports else own_queries(plugin, tuned, imported_from, not_carried, say)
+    for path in options.imports:
+        queries += read(path)
+    for path in options.reserve:
+        queries += [replace(query, held_out=True) for query in read(path)]
+    if len({query.positive for query in queries}) == 1:
+        missing = "negative" if queries[0].positive else "positive"
+        # It goes first, since only the first few notes are printed.
+        not_carried.insert(
+            0,
+            f"the queries hold no {missing}, and the score needs both kinds; "
+            "`wordopt draft` writes some",
+        )
+    return split(queries, not_carried, reserve_given=bool(options.reserve))
+
+
+def _chosen_surfaces(
+    finds: Sequence[FoundSurface], asked: Sequence[str], takes: Accept
+) -> dict[str, Surface]:
+    offered = {found.name: found.surface for found in finds}
+    for name in asked:
+        if name not in offered:
+            raise BadInput(f'--surface "{name}" was not found; {suggestion(name, list(offered))}')
+    if asked:
+        return {name: offered[name] for name in asked}
+    return {
+        found.name: found.surface
+        for found in finds
+        if found.tuned_by_default or (found.guessed and takes(found.surface.file))
+    }
+
+
+def _config(
+    root: Path,
+    plugin: Plugin,
+    rule: Rule,
+    surfaces: Mapping[str, Surface],
+    options: InitOptions,
+) -> dict[str, Any]:
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
+
+    used = " or ".join(callee.name for callee in Callees(plugin).named_in(rule))
+    does = described(rule) if options.act else f"uses {used}"
+    config: dict[str, Any] = {
+        "version": 1,
+        "plugin": relative(plugin.address),
+        "layout_version": LAYOUT_VERSION,
+        "goal": f"Claude {does}{PLAIN_GOAL_ENDING}",
+        "models": ["sonnet", "haiku"],
+        "reps": 3,
+        "surfaces": {
+            name: surface.model_dump(mode="json", exclude_defaults=True)
+            for name, surface in surfaces.items()
+        },
+    }
+    if options.project:
+        config["fixture"] = FIXTURE
+    if options.rivals:
+        config["rivals"] = [relative(plugin_folder(rival)) for rival in options.rivals]
+    if options.rivals_before:
+        config["rivals_before"] = options.rivals_before
+    return config

@@ -1,0 +1,80 @@
+"""A folder that the user names, as the project of every task that has none."""
+
+import fnmatch
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from optimizer.commands.draft.project_files import GIT_SETTINGS, STEERING
+from optimizer.errors import BadInput
+from optimizer.files.git import Repo
+from optimizer.files.schema import dump_yaml
+from optimizer.files.tree import LITTER, File, moved, read_file
+from optimizer.workspace.config import CONFIG
+
+FIXTURE = "project"
+MAX_FILES = 2_000
+MAX_BYTES = 20_000_000
+_SECRETS = """.env .env.* *.env .envrc .netrc .npmrc .pypirc .pgpass .git-credentials .ssh .aws
+    .gnupg id_rsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.keystore *.tfstate *.tfvars
+    credentials credentials.json secrets.json secrets.y*ml secrets.toml""".split()
+
+
+def project_fixture(folder: Path, apart: Sequence[Path], not_carried: list[str]) -> dict[str, File]:
+    """The workspace's files for it. `apart` is what no cell may read, such as the queries."""
+    if not folder.is_dir():
+        raise BadInput(f"--project {folder}: no such folder; name one that holds a project")
+    root = folder.resolve()
+    names = _not_ignored(root)
+    # Another workspace holds a reserve.
+    workspaces = [(root / name).parent for name in names if Path(name).name == CONFIG]
+    hidden = [path.resolve() for path in (*apart, *workspaces)]
+    hidden = [path for path in hidden if not root.is_relative_to(path)]
+
+    kept = []
+    for name in names:
+        path = root / name
+        is_plain = path.is_file() and path.resolve() == path
+        if is_plain and not _is_private(name) and not any(map(path.is_relative_to, hidden)):
+            kept.append(name)
+    if not kept:
+        raise BadInput(f"--project {folder}: has no file that can be copied; name another folder")
+    if len(kept) > MAX_FILES or sum((root / name).stat().st_size for name in kept) > MAX_BYTES:
+        raise BadInput(
+            f"--project {folder}: holds over {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB, "
+            "and each cell gets a copy; name a smaller folder"
+        )
+    if len(kept) < len(names):
+        not_carried.append(
+            f"{len(names) - len(kept)} of the files in {folder}, as secrets, links, settings of "
+            "git or Claude Code, or parts of the plugin or its queries"
+        )
+    home = f"frozen/fixtures/{FIXTURE}"
+    files = moved({name: read_file(root / name) for name in kept}, home)
+    if Repo(root).top:
+        files[f"{home}.yaml"] = File(dump_yaml({"version": 1, "git": True}).encode())
+    return files
+
+
+def _not_ignored(root: Path) -> list[str]:
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    repo = Repo(root)
+    listed = repo.run(*listing) if repo.top else b""
+    if not listed:
+        # The folder is in no repository, or in one that ignores all of it. An empty one lets git
+        # read its `.gitignore` files even so.
+        with tempfile.TemporaryDirectory() as empty:
+            Repo(Path(empty)).run("init", "--quiet")
+            env = {"GIT_DIR": f"{empty}/.git", "GIT_WORK_TREE": str(root)}
+            listed = repo.run(*listing, env=env)
+    return sorted(set(listed.decode(errors="replace").split("\0")) - {""})
+
+
+def _is_private(name: str) -> bool:
+    for part in name.split("/"):
+        folded = part.casefold()
+        if part in LITTER or folded in STEERING or folded in GIT_SETTINGS:
+            return True
+        if any(fnmatch.fnmatchcase(folded, pattern) for pattern in _SECRETS):
+            return True
+    return False

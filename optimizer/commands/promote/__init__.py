@@ -1,0 +1,1 @@
+"""`promote`, `review`, `revert` and `monitor`: ship a wording, and take it back."""

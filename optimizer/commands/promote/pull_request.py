@@ -1,0 +1,150 @@
+"""Push a promotion's branch, and open one pull request for it."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from optimizer.commands.promote.github import GhFailed, GhNotReady, GitHub
+from optimizer.commands.promote.landing import SANDBOX, checked_out
+from optimizer.errors import BadInput, CheckFailed
+from optimizer.files.git import GitFailed, Repo
+from optimizer.files.text import one_line, write_atomically
+from optimizer.report.results.run import Promotion
+from optimizer.report.write_files import write_reports
+from optimizer.store.audit_log import Audit, AuditEntry, promotions_of, pull_request_of
+from optimizer.store.run_store import RunStore
+
+MAX_BODY_BYTES = 65_000
+"""GitHub takes 65,536 characters."""
+_LEFT_OUT = "*Too long for a pull request. `wordopt report --markdown` has this part.*"
+
+
+def remote_of(repo: Repo) -> str:
+    """Where `git push` would go from the checked-out branch."""
+    remotes = repo.line("remote").split()
+    branch = checked_out(repo)
+    settings = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    wanted = [*(repo.maybe("config", setting) for setting in settings), "origin"]
+    if len(remotes) == 1:
+        return remotes[0]
+    for name in wanted:
+        if name and name in remotes:
+            return name
+    if remotes:
+        fix = f"choose one with `git config remote.pushDefault {remotes[0]}`"
+        raise BadInput(f"{repo.folder}: has several remotes for a pull request; {fix}")
+    raise BadInput(
+        f"{repo.folder}: has no remote to open a pull request on; "
+        "add one with `git remote add origin URL`, or leave out --pr"
+    )
+
+
+def fetch_branches(repo: Repo, remote: str, promotions: list[AuditEntry]) -> None:
+    """What another clone has pushed is used, since a second commit would be a second request."""
+    for promotion in promotions:
+        ref = f"refs/heads/{promotion['branch']}"
+        if promotion["branch"].startswith(SANDBOX) and not repo.resolve(ref):
+            repo.maybe("fetch", "--quiet", "--no-tags", "--", remote, f"{ref}:{ref}")
+
+
+def opened_before(audit: Audit, promotion: Promotion) -> Promotion | None:
+    entries = audit.entries()
+    for earlier in promotions_of(entries, promotion.run, promotion.candidate):
+        if url := pull_request_of(entries, earlier["commit"]):
+            note = "Its pull request was opened before."
+            commit = earlier["commit"]
+            return replace(
+                promotion, commit=commit, branch=earlier["branch"], url=url, notes=[note]
+            )
+    return None
+
+
+def open_pull_request(
+    repo: Repo, remote: str, archive: RunStore, promotion: Promotion
+) -> Promotion:
+    """The promotion has its commit. Without a working `gh`, a note says what to run."""
+    branch = promotion.branch
+    assert branch and promotion.commit
+    facts = {**promotion.as_json(), "url": None}
+    if not branch.startswith(SANDBOX):
+        raise CheckFailed(
+            f"it was committed straight on {branch}, so it has no branch of its own for a pull "
+            f"request; push {branch} yourself",
+            **facts,
+        )
+    base = _base(repo, remote)
+    notes = [*promotion.notes, *_other_commits(repo, remote, base, promotion.commit)]
+    try:
+        repo.run("push", "--quiet", "--", remote, f"refs/heads/{branch}", interactive=True)
+    except GitFailed as failure:
+        raise CheckFailed(
+            f"the wording is on {branch}, which could not be pushed to {remote} "
+            f"({one_line(str(failure), 500)}); repeat this command when `git push` works",
+            **facts,
+        ) from None
+    notes.append(f"Pushed {branch} to {remote}.")
+
+    github = GitHub(repo, remote)
+    flags = _flags(repo, promotion, base, _write_body(archive, promotion.run))
+    try:
+        url = github.find(branch, "all") or github.create(flags)
+    except GhFailed as failure:
+        command = f"cd {shlex.quote(str(repo.folder))} && {shlex.join(github.creation(flags))}"
+        advice = f"{failure}, so no pull request was opened. To open it: {command}"
+        if isinstance(failure, GhNotReady):
+            return replace(promotion, notes=[*notes, advice])
+        raise CheckFailed(f"{branch} is pushed, but {advice}", **facts) from None
+    Audit(archive.record).append(
+        "pull request", **promotion.subject, promotion=promotion.commit, url=url
+    )
+    return replace(promotion, url=url, notes=notes)
+
+
+def _base(repo: Repo, remote: str) -> str | None:
+    """The checked-out branch, if the remote has it. None stands for the remote's default."""
+    branch = checked_out(repo)
+    if branch is None or branch.startswith(SANDBOX):
+        return None
+    return branch if repo.resolve(f"refs/remotes/{remote}/{branch}") else None
+
+
+def _other_commits(repo: Repo, remote: str, base: str | None, commit: str) -> list[str]:
+    there = f"refs/remotes/{remote}/{base}" if base else f"--remotes={remote}"
+    count = repo.maybe("rev-list", "--count", f"{commit}^", "--not", there)
+    if count in (None, "0"):
+        return []
+    return [f"Warning: the branch also holds commits that you had not pushed ({count})."]
+
+
+def _flags(repo: Repo, promotion: Promotion, base: str | None, body: Path) -> list[str]:
+    title = repo.line("log", "-1", "--no-show-signature", "--format=%s", str(promotion.commit))
+    flags = ["--head", str(promotion.branch)]
+    if base:
+        flags += ["--base", base]
+    if promotion.rehearsal:
+        title = f"Rehearsal, do not merge: {title}"
+        flags.append("--draft")
+    return [*flags, "--title", title, "--body-file", str(body)]
+
+
+def _write_body(archive: RunStore, run: str) -> Path:
+    report = write_reports(archive.root, run, None, None, note=False, markdown=True)
+    path = (archive.ledger.folder / run / "pull-request.md").resolve()
+    write_atomically(path, shortened(report.markdown or "", MAX_BODY_BYTES))
+    return path
+
+
+def shortened(markdown: str, most_bytes: int) -> str:
+    """Whole blocks go, the longest first, so that no code fence is left open."""
+    lines = markdown.split("\n")
+    spans = [token.map for token in MarkdownIt().parse(markdown) if token.level == 0 and token.map]
+    blocks = ["\n".join(lines[start:end]).rstrip("\n") for start, end in spans]
+    longest_first = sorted(range(len(blocks)), key=lambda index: -len(blocks[index].encode()))
+    for index in longest_first:
+        if len(markdown.encode()) <= most_bytes:
+            return markdown
+        blocks[index] = _LEFT_OUT
+        markdown = "\n\n".join(blocks) + "\n"
+    return markdown if len(markdown.encode()) <= most_bytes else f"{_LEFT_OUT}\n"

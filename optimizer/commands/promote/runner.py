@@ -1,0 +1,285 @@
+"""The gate's cascade for one run, cheapest layer first, and applying what it lets through."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from optimizer.checker.revision import corrections
+from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
+from optimizer.claude.faults import Fault
+from optimizer.commands.promote import gate, pull_request
+from optimizer.commands.promote.cautions import cautions_from_history
+from optimizer.commands.promote.critic import CRITIC, RUBRIC, Critique, criticise
+from optimizer.commands.promote.landing import enabled, land
+from optimizer.commands.promote.plugin_commit import plugin_repo, prepare
+from optimizer.commands.promote.thresholds import read_thresholds
+from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop
+from optimizer.files.text import digest, one_line
+from optimizer.measure.budget import on_top_of, spent_by
+from optimizer.measure.connection import Connection, connect
+from optimizer.measure.options import Options
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.claude_md import ClaudeMd
+from optimizer.plugin.surfaces.lint import lint
+from optimizer.plugin.surfaces.running_costs import running_costs
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.report.endings import RunContext
+from optimizer.report.explainer import Explainer
+from optimizer.report.explanation import Explanation, account_of, as_of_its_result
+from optimizer.report.harms import harm_in
+from optimizer.report.markdown import commit_body
+from optimizer.report.results.run import Promotion
+from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.store.audit_log import Audit, promotions_of
+from optimizer.store.confirmation import Confirmation, done_doubts, own_task_doubts
+from optimizer.store.held_out_uses import HeldOutUses
+from optimizer.store.limits import Limits
+from optimizer.store.memo import Memo
+from optimizer.store.models import Run
+from optimizer.store.other_results import other_results
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.lock import open_locked
+from optimizer.workspace.workspace import Workspace
+
+CRITIC_USD = 2.0
+
+
+class NoCritique(Exception):
+    """The critic could not run; the message says why."""
+
+
+def promote(
+    root: Path,
+    options: Options,
+    *,
+    approve: bool = False,
+    dry: bool = False,
+    pr: bool = False,
+    within_run: bool = False,
+) -> Promotion:
+    """A `dry` run applies nothing, not even an `auto` that the variables allow.
+
+    With `within_run` the critic has only what the run's own limits leave.
+    """
+    if pr and not approve:
+        raise BadInput("--pr pushes a promotion, so it goes with --approve")
+    workspace = open_locked(root)
+    archive = RunStore(root)
+    archive.fetch_if_new()
+    run = archive.adopt(archive.find(options.run, "tune")).run
+    if run.confirmation is None:
+        raise CheckFailed(
+            f"run {run.id} has not been confirmed, so there is no decision; run `wordopt confirm`",
+            decision=None,
+            applied=False,
+            commit=None,
+        )
+    for_critic = Limits(usd=options.limits.usd or CRITIC_USD)
+    limits = run.limits if within_run else on_top_of(spent_by(run, archive.ledger), for_critic)
+    with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
+        promotion = weigh(workspace, archive, connection, run, limits)
+        if pr and not dry:
+            promotion = _propose(workspace, archive, connection.binary, promotion)
+        elif not dry:
+            promotion = apply(workspace, archive, connection.binary, promotion, approve=approve)
+    account = Explainer(archive).of(as_of_its_result(archive.story(run)))
+    return replace(promotion, ending=account.ending, account=account)
+
+
+def _propose(
+    workspace: Workspace, archive: RunStore, binary: Path, promotion: Promotion
+) -> Promotion:
+    if promotion.decision == "discard":
+        return replace(promotion, notes=[*promotion.notes, "No pull request was opened."])
+    audit = Audit(archive.record)
+    if opened := pull_request.opened_before(audit, promotion):
+        return opened
+    repo = plugin_repo(workspace.plugin)
+    remote = pull_request.remote_of(repo)
+    earlier = promotions_of(audit.entries(), promotion.run, promotion.candidate)
+    pull_request.fetch_branches(repo, remote, earlier)
+    applied = apply(workspace, archive, binary, promotion, approve=True, for_pull_request=True)
+    return pull_request.open_pull_request(repo, remote, archive, applied)
+
+
+def weigh(
+    workspace: Workspace, archive: RunStore, connection: Connection, run: Run, limits: Limits
+) -> Promotion:
+    """The decision on a confirmed run, which is appended to the audit log."""
+    result = run.confirmation
+    assert result is not None
+    story = archive.story(run)
+    old = story.baseline.wording
+    new = story.candidate(result.candidate).wording
+    surfaces = workspace.plugin.surfaces
+    changed = [name for name in new if new[name] != old[name]]
+    thresholds, warning = read_thresholds(workspace.root, surfaces)
+    threshold = thresholds.strictest({name: surfaces[name] for name in changed if name in surfaces})
+    openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal)
+    evidence = _evidence(workspace, result, old, new, openings.count())
+    from_history = cautions_from_history(workspace, archive, story, openings)
+    evidence = replace(evidence, cautions=(*evidence.cautions, *from_history))
+
+    # The critic costs money, so it is spared a wording that is discarded anyway.
+    critique: list[str] = []
+    if gate.decide(evidence, threshold).decision != "discard":
+        try:
+            marks = _critique(workspace, archive, connection, run, limits, old, new)
+            evidence = replace(evidence, critic=marks.score)
+            critique = marks.reasons
+        except NoCritique as problem:
+            critique = [str(problem)]
+
+    decision = gate.decide(evidence, threshold)
+    audited: dict[str, Any] = {
+        "run": run.id,
+        "candidate": result.candidate,
+        **asdict(decision),
+        "threshold": threshold,
+        "surfaces": changed,
+        "critique": critique,
+        "rehearsal": run.rehearsal,
+    }
+    results = len(run.state.confirmations)
+    Audit(archive.record).append("decision", **audited, evidence=asdict(evidence), results=results)
+    return Promotion(
+        **audited,
+        evidence=evidence,
+        before=old,
+        after=new,
+        confirmation=result,
+        warnings=[warning] if warning else [],
+        notes=list(running_costs(surfaces, {name: new[name] for name in changed}, old)),
+    )
+
+
+def _evidence(
+    workspace: Workspace, result: Confirmation, old: Wording, new: Wording, openings: int
+) -> gate.Evidence:
+    cautions = []
+    skill_names = frozenset(workspace.plugin.skill_names)
+    if added := gate.added_commands_and_links(old, new, skill_names):
+        cautions.append(f"it adds a command or link: {one_line(', '.join(added))}")
+    if result.lock != workspace.digests:
+        cautions.append("the tasks or checks were relocked after confirmation")
+    elif result.corrections != corrections(workspace):
+        cautions.append("the checker was corrected after confirmation; run `wordopt confirm`")
+    cautions += own_task_doubts(result.whose)
+    cautions += done_doubts(result.done)
+    objection = _objection(workspace, old, new)
+    return gate.Evidence(
+        confidence=result.confidence,
+        verdict=result.verdict,
+        critic=None,
+        negatives_drop=result.negatives_drop,
+        model_drop=result.model_drop,
+        guard=result.guard,
+        spent=result.spent or openings >= MAX_OPENINGS,
+        rehearsal=result.rehearsal,
+        objections=(objection,) if objection else (),
+        cautions=tuple(cautions),
+    )
+
+
+def _objection(workspace: Workspace, old: Wording, new: Wording) -> str | None:
+    if new == old:
+        return "no edit beat the current wording"
+    if workspace.baseline == new:
+        return "the plugin has this wording already"
+    if workspace.baseline != old:
+        return "the plugin's wording has changed since this edit was tested; tune again"
+    problem = lint(new, workspace.plugin, [scenario.text for scenario in workspace.run_set])
+    return f"the lint fails: {problem}" if problem else None
+
+
+def _critique(
+    workspace: Workspace,
+    archive: RunStore,
+    connection: Connection,
+    run: Run,
+    limits: Limits,
+    old: Wording,
+    new: Wording,
+) -> Critique:
+    config = workspace.config
+    # A model should not review its own proposals.
+    model = config.critic_model or ("sonnet" if "opus" in config.proposer_model else "opus")
+    critiques = Memo(archive.ledger, "critique", Critique)
+    key = digest(run.backend, model, RUBRIC, workspace.digests, old, new)
+    if stored := critiques.get(key):
+        return stored
+    if connection.access.credential is None:
+        raise NoCritique("No credential is set.")
+    tasks = [scenario.text for scenario in workspace.run_set]
+    with connection.bench(run, limits) as bench:
+        try:
+            ask = bench.asker(CRITIC, model)
+            critique = criticise(ask, workspace.plugin, config.goal, tasks, old, new)
+            critiques.put(key, critique)
+            return critique
+        except (Fault, LimitReached, ProviderStop) as error:
+            problem = str(error)
+    raise NoCritique(problem)
+
+
+def apply(
+    workspace: Workspace,
+    archive: RunStore,
+    binary: Path,
+    promotion: Promotion,
+    *,
+    approve: bool,
+    for_pull_request: bool = False,
+) -> Promotion:
+    """Commit the wording, if a person approves it or it may go in alone."""
+    unattended = enabled("WORDOPT_APPLY") and enabled("WORDOPT_REAL")
+    automatic = promotion.decision == "auto" and unattended
+    if promotion.decision == "discard" or not (approve or automatic):
+        return promotion
+    plugin = workspace.plugin
+    audit = Audit(archive.record)
+    for earlier in promotions_of(audit.entries(), promotion.run, promotion.candidate):
+        branch = earlier["branch"]
+        if plugin_repo(plugin).resolve(branch):
+            note = f"It was applied before, and waits on {branch}."
+            return replace(promotion, commit=earlier["commit"], branch=branch, notes=[note])
+
+    old = {name: promotion.before[name] for name in promotion.surfaces}
+    new = {name: promotion.after[name] for name in promotion.surfaces}
+    by = "approved" if approve else "auto"
+    story = as_of_its_result(archive.story(archive.find(promotion.run)))
+    harms = tuple(harm_in(other_results(archive, story)))
+    account = account_of(story, RunContext(plugin=plugin.name, harms=harms))
+    change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, account, by))
+    promoted = Workspace(replace(workspace.snapshot, plugin=change.plugin))
+    problem = next(undelivered_surfaces(promoted, binary, promoted.baseline), None)
+    if problem:
+        raise CheckFailed(
+            f"nothing was applied, since the promoted plugin fails to deliver: {problem}"
+        )
+    facts = {**promotion.subject, "by": by, "before": old, "after": new}
+    may_be_main = not promotion.rehearsal
+    landed = land(
+        change,
+        workspace.root,
+        audit,
+        "applied",
+        facts,
+        may_be_main=may_be_main,
+        for_pull_request=for_pull_request,
+    )
+    kinds_notes = dict.fromkeys(kind_of(plugin.surfaces[name]).promotion_note for name in new)
+    if plugin.layout == "project":  # It has no template for others to adopt.
+        kinds_notes.pop(ClaudeMd.promotion_note, None)
+    notes = [*promotion.notes, *landed.notes, *filter(None, kinds_notes)]
+    return replace(promotion, applied=True, commit=landed.commit, branch=landed.branch, notes=notes)
+
+
+def _commit_message(promotion: Promotion, account: Explanation, by: str) -> str:
+    subject = one_line(f"Reword {', '.join(promotion.surfaces)}", 72)
+    trailers = [
+        f"Run: {promotion.run}",
+        f"Candidate: {promotion.candidate}",
+        f"Decision: {promotion.decision}, {by}",
+    ]
+    return "\n".join([subject, "", commit_body(account), "", *trailers, ""])

@@ -1,0 +1,1 @@
+"""`status`, `log`, `show`, `report` and the other verbs on past runs."""

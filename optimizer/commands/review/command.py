@@ -1,0 +1,226 @@
+"""The verbs that read the history, which work during a run too, and those that keep it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from optimizer.commands.review import upkeep
+from optimizer.commands.review.upkeep import Pruned, Pushed
+from optimizer.commands.shared import arguments
+from optimizer.commands.shared.arguments import Names, PathLike, verb, workspace_root
+from optimizer.commands.shared.run_flags import require_count
+from optimizer.report.analysis import Analysis
+from optimizer.report.explainer import Explainer, command, gate_of
+from optimizer.report.explanation import Explanation
+from optimizer.report.harms import harm_in
+from optimizer.report.results.run import (
+    CandidateSummary,
+    RunSummary,
+    ShownTranscript,
+    summarise,
+    summarise_candidate,
+    transcripts_named,
+)
+from optimizer.report.write_files import Report, write_reports
+from optimizer.results import INTERNAL, Result
+from optimizer.store.models import BASELINE
+from optimizer.store.other_results import other_results
+from optimizer.store.run_state import Phase
+from optimizer.store.run_store import RunStore, StoredRun
+
+
+@dataclass(frozen=True)
+class Status(RunSummary):
+    running: bool
+    phase: Phase
+    next: str
+    """The command to run next."""
+    cautions: list[str]
+    """Harm that the wording showed in another result, of this run or any other."""
+
+
+@dataclass(frozen=True)
+class NoRunYet(Result):
+    next: str
+    run: None = None
+    running: bool = False
+
+
+@dataclass(frozen=True)
+class Log(Result):
+    run: str
+    rehearsal: bool
+    best: str
+    candidates: list[CandidateSummary]
+    account: Explanation = field(metadata=INTERNAL, repr=False)
+    story: StoredRun = field(metadata=INTERNAL, repr=False)
+
+
+@dataclass(frozen=True)
+class Shown(CandidateSummary, Result):
+    run: str
+    rehearsal: bool
+    against: str
+    fixed: list[str]
+    broke: list[str]
+    compared: list[str]
+    """The scenarios that both candidates ran."""
+    transcripts: list[ShownTranscript]
+    analysis: Analysis = field(metadata=INTERNAL, repr=False)
+
+
+@dataclass(frozen=True)
+class Runs(Result):
+    runs: list[RunSummary]
+
+
+@verb
+def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoRunYet:
+    """Is it better, how sure, what changed, what did it cost, and what now?
+
+    Args:
+        run: An id, or the end of one. The default is what is running, else the latest tuning run.
+    """
+    root = workspace_root(workspace)
+    archive = RunStore(root)
+    if not (run or archive.ledger.runs() or archive.runs()):
+        return NoRunYet(command(root, "tune --rehearse"))
+    found = archive.find(run) if archive.is_running() else archive.latest(run)
+    gate = gate_of(archive, found)
+    story = archive.story(found)
+    account = Explainer(archive).of(story)
+    return Status(
+        **vars(summarise(story, account, gate)),
+        cautions=harm_in(other_results(archive, story)),
+        running=account.ending == "running",
+        phase=found.state.phase,
+        next=account.next.command,
+    )
+
+
+@verb
+def log(workspace: PathLike = ".", *, kept: bool = False, run: str | None = None) -> Log:
+    """A run's candidates.
+
+    Args:
+        kept: Only the line that led to the best.
+        run: The default is the latest tuning run.
+    """
+    archive = RunStore(workspace_root(workspace))
+    story = archive.story(archive.latest(run))
+    candidates = [summarise_candidate(candidate) for candidate in story.candidates]
+    if kept:
+        candidates = [each for each in candidates if each.verdict in ("baseline", "kept")]
+    account = Explainer(archive).of(story)
+    return Log(story.run.id, story.run.rehearsal, story.run.best, candidates, account, story)
+
+
+@verb
+def show(
+    workspace: PathLike = ".",
+    candidate: str = "best",
+    *,
+    baseline: bool = False,
+    cell: str | None = None,
+    run: str | None = None,
+) -> Shown:
+    """A candidate's edit, what it fixed and broke, and its transcripts.
+
+    Args:
+        candidate: An id such as "c3", the start of its commit, "baseline" or "best".
+        baseline: Compare it with the baseline, not with its parent.
+        cell: Give the transcripts of SCENARIO[:MODEL[:REP]].
+        run: The default is the latest tuning run.
+    """
+    archive = RunStore(workspace_root(workspace))
+    story = archive.story(archive.latest(run))
+    analysis = Analysis(story, archive.ledger.cells(story.run))
+    shown = story.candidate(candidate)
+    against = story.baseline if baseline else story.candidate(shown.parent or BASELINE)
+    transcripts = []
+    if cell:
+        transcripts = transcripts_named(archive.ledger, analysis.cells_of(shown), cell, shown.id)
+    return Shown(
+        **vars(summarise_candidate(shown)),
+        **vars(analysis.flips(against, shown)),
+        run=story.run.id,
+        rehearsal=story.run.rehearsal,
+        against=against.id,
+        transcripts=transcripts,
+        analysis=analysis,
+    )
+
+
+@verb
+def report(
+    workspace: PathLike = ".",
+    file: PathLike | None = None,
+    *,
+    html: PathLike | None = None,
+    note: bool = False,
+    markdown: bool = False,
+    run: str | None = None,
+) -> Report:
+    """The whole result, also as HTML, as a note or as Markdown.
+
+    Args:
+        file: Where the note or the Markdown goes.
+        html: Write one offline HTML file here.
+        note: Write a vault note, by default into $OS_VAULT_PATH or else `runs/`.
+        markdown: Give the body of a pull request.
+        run: The default is the latest tuning run.
+    """
+    return write_reports(
+        workspace_root(workspace),
+        run,
+        Path(html) if html else None,
+        Path(file) if file else None,
+        note=note,
+        markdown=markdown,
+    )
+
+
+@verb
+def runs(workspace: PathLike = ".") -> Runs:
+    """Every run, oldest first."""
+    archive = RunStore(workspace_root(workspace))
+    return _summaries(archive, [archive.story(run) for run in archive.runs()])
+
+
+@verb
+def compare(workspace: PathLike, first: str, second: str) -> Runs:
+    """Two runs, by their ids.
+
+    Raises:
+        CheckFailed: Their locks, back ends, models or Claude Code versions differ.
+    """
+    archive = RunStore(workspace_root(workspace))
+    return _summaries(archive, upkeep.comparable(archive, first, second))
+
+
+def _summaries(archive: RunStore, stories: Sequence[StoredRun]) -> Runs:
+    accounts = Explainer(archive, brief=True)
+    return Runs([summarise(story, accounts.of(story)) for story in stories])
+
+
+@verb
+def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = None) -> Pruned:
+    """Delete runs, with the cells that no other run or promotion needs.
+
+    Args:
+        names: The runs to delete.
+        keep: Or delete all but this many of the latest.
+    """
+    require_count("keep", keep, 0)
+    return upkeep.prune(workspace_root(workspace), arguments.names(names), keep)
+
+
+@verb
+def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None = None) -> Pushed:
+    """Push a run's commits and the record, for other clones.
+
+    Args:
+        remote: A git remote of the workspace's repository.
+        run: The default is the latest tuning run.
+    """
+    return upkeep.push(workspace_root(workspace), remote, run)

@@ -1,0 +1,1 @@
+"""What the verbs share: their arguments, and a run's start and end."""

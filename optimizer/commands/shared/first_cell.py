@@ -1,0 +1,33 @@
+"""One paid cell, shown in full, before many are. It counts, and never waits for input."""
+
+from optimizer.errors import CheckFailed
+from optimizer.measure.bench import Bench, Order
+from optimizer.measure.progress import Progress
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.report.formatting import cell_title, transcript_lines
+from optimizer.store.ledger import Ledger
+from optimizer.store.memo import Memo
+from optimizer.workspace.workspace import Workspace
+
+
+def canary(
+    bench: Bench, workspace: Workspace, ledger: Ledger, wording: Wording, progress: Progress
+) -> None:
+    passed = Memo(ledger, "canary", bool)
+    if passed.get(bench.basis):
+        return
+    positives_first = sorted(workspace.run_set, key=lambda scenario: not scenario.positive)
+    # One scenario's bad luck is no reason to stop; two say that the set-up is wrong.
+    for scenario in (positives_first[0], positives_first[-1]):
+        cell = bench.submit(Order(wording, scenario, bench.models[-1], 1, early=False)).result()
+        lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
+        if transcript := ledger.transcript(cell.key):
+            lines += transcript_lines(transcript)
+        progress.say("\n".join(lines))
+        if cell.verdict.status != "error" or cell.verdict.excused:
+            passed.put(bench.basis, True)
+            return
+    problem = f"gate canary failed: {cell.verdict.cause} {cell.verdict.detail}".strip()
+    if cell.verdict.cause.endswith(" cap"):
+        problem += "; the caps are too tight: raise `caps` in wordopt.yaml"
+    raise CheckFailed(problem, gate="canary")

@@ -1,0 +1,176 @@
+"""What every kind of run shares: starting, resuming, and being recorded however it ends."""
+
+import contextlib
+import sqlite3
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from optimizer.checks.run_all import require_gates
+from optimizer.claude.method import METHOD
+from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop, WordoptError
+from optimizer.files.git import GitFailed
+from optimizer.measure.bench import Bench, Drift
+from optimizer.measure.connection import Connection
+from optimizer.measure.options import Options
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.store.database import Damaged
+from optimizer.store.limits import Limits
+from optimizer.store.models import Candidate, Run
+from optimizer.store.run_state import RunState, Stop
+from optimizer.store.run_store import RunStore
+from optimizer.store.seen_tasks import SeenTasks
+from optimizer.store.task_kinds import note_kinds
+from optimizer.workspace.workspace import Workspace
+
+T = TypeVar("T")
+MAX_DRIFTS = 2
+CANARY_CELLS = 2
+
+
+class Lifecycle:
+    def __init__(
+        self, workspace: Workspace, archive: RunStore, connection: Connection, options: Options
+    ) -> None:
+        self._workspace = workspace
+        self._ledger = archive.ledger
+        self._record = archive.record
+        self._searched = SeenTasks(archive.record, archive.ledger)
+        self._connection = connection
+        self._access = connection.access
+        self._options = options
+        self._say = options.progress.say
+
+    def pass_gates(self, wording: Wording) -> None:
+        connection = self._connection
+        models = self._options.models or self._workspace.config.models
+        connection.resolve_meanwhile(models)
+        progress = self._options.progress
+        require_gates(
+            self._workspace,
+            connection.binary,
+            wording,
+            progress,
+            connection.check,
+            self._access,
+            models,
+        )
+
+    def start(self, run: Run, candidates: list[Candidate]) -> None:
+        """The run is stored first, so that it can be resumed from any moment."""
+        note_kinds(self._ledger, run.lock, self._workspace.run_set)
+        self._ledger.save_candidates(run.id, candidates)
+        self._ledger.save_run(run)
+        try:
+            self.pass_gates(candidates[0].wording)
+            self._begin_search(run)
+        except (CheckFailed, BadInput):
+            self._ledger.delete_run(run.id)
+            raise
+
+    def continue_here(self, run: Run) -> None:
+        """Cells are keyed by back end, so on another one the run's earlier cells are set aside."""
+        if run.rehearsal != self._access.rehearsal:
+            raise BadInput(
+                f"run {run.id} is no rehearsal, and never mixes with one; leave out --rehearse"
+            )
+        backend = self._access.backend
+        if run.backend != backend:
+            self._say(f"Warning: the run's cells from {run.backend} do not count at {backend}.")
+            run.backend = backend
+        if run.state.phase == "confirm":
+            self._tell_of_earlier_method(run)
+
+    def _tell_of_earlier_method(self, run: Run) -> None:
+        if run.method != METHOD:
+            self._say(
+                f"Run {run.id} began under a wordopt that ran cells differently. Its earlier "
+                "cells are set aside and measured again; what it spent still counts."
+            )
+
+    def resume(self, run: Run, wording: Wording) -> None:
+        """A limit given again replaces the old one, and still covers the whole run."""
+        self.continue_here(run)
+        if run.lock != self._workspace.digests:
+            raise CheckFailed(
+                f"run {run.id} began under another lock, and results under different locks are "
+                "never compared; start a new run, which reuses every cell that is still valid"
+            )
+        other_reps = self._options.reps not in (None, run.reps)
+        other_models = list(self._options.models or run.models) != run.models
+        if other_reps or other_models:
+            raise BadInput(
+                f"run {run.id} keeps its own models and reps; leave out --models and --reps"
+            )
+        run.limits = run.limits.replaced_by(self._options.limits).unexpired()
+        self.pass_gates(wording)
+        self._begin_search(run)
+
+    def _begin_search(self, run: Run) -> None:
+        if run.kind == "tune" and not run.rehearsal:
+            self.require_held_out()
+            self._searched.note(run.id, self._workspace)
+
+    def require_held_out(self) -> None:
+        """Refuse a reserve that holds a task which any paid search has seen."""
+        if doubt := self._record.fetch_once():
+            self._say(f"Warning: {doubt}. Until then no decision is `auto`.")
+        if problem := self._searched.problem(self._workspace):
+            raise CheckFailed(f"gate held-out failed:\n  {problem}", gate="held-out")
+
+    def limit_by_caps(self, cells: int, spent_usd: float = 0.0) -> Limits:
+        """For work of a known size that was given no limit: the sum of its cells' caps."""
+        if self._access.rehearsal:
+            return Limits()
+        most = (cells + CANARY_CELLS) * self._workspace.config.caps.usd
+        self._say(f"At most {cells} runs and ${most:.2f}, by `caps`; --usd sets a lower limit.")
+        return Limits(usd=spent_usd + most)
+
+    def begin(self, run: Run, bench: Bench, state: RunState) -> None:
+        """Tie the run to the models and the Claude Code that answer now."""
+        models = self._connection.models(run.models)
+        run.resolved = {alias: model.id for alias, model in models.items()}
+        run.claude_code = models[run.models[0]].claude_code
+        self._tell_of_earlier_method(run)
+        run.method = METHOD
+        run.basis = bench.basis
+        run.state = state
+        self._ledger.save_run(run)
+
+    def despite_drift(self, work: Callable[[], T]) -> T:
+        """Work is keyed by what answers, so doing it again sets the earlier cells aside."""
+        for _ in range(MAX_DRIFTS):
+            try:
+                return work()
+            except Drift:
+                self._say("Cells from before the change are set aside, and measured again.")
+        return work()
+
+    @contextlib.contextmanager
+    def recorded(self, run: Run, verb: str) -> Iterator[None]:
+        """However the run ends, the ledger and git say so, and an error says how to go on."""
+        try:
+            yield
+        except LimitReached as limit:
+            run.state = run.state.stopped(Stop("limit", str(limit)))
+        except BaseException as error:
+            run.state = run.state.stopped(_stop_for(error))
+            if isinstance(error, WordoptError):
+                error.data["run"] = run.id
+            resume = f"wordopt {verb} --resume --run {run.id}"
+            error.add_note(f"Finished runs are saved. To go on: {resume}")
+            # A full disk must not hide the first error.
+            with contextlib.suppress(OSError, sqlite3.Error, Damaged, GitFailed):
+                self._save(run)
+            raise
+        self._save(run)
+
+    def _save(self, run: Run) -> None:
+        self._ledger.save_run(run)
+        if run.kind == "tune":
+            self._record.save_run(self._ledger, run)
+
+
+def _stop_for(error: BaseException) -> Stop:
+    if isinstance(error, ProviderStop):
+        return Stop("provider", str(error))
+    return Stop("interrupted", str(error) or "interrupted")

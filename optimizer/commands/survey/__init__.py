@@ -1,0 +1,1 @@
+"""`survey`: every skill side by side."""

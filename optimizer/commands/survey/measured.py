@@ -1,0 +1,151 @@
+"""The measured half of a survey: all the skills loaded together, on drafted tasks."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from optimizer.checks.delivery.failing_hooks import failing_hooks
+from optimizer.claude.access import Access, find_binary
+from optimizer.commands.survey import ranking
+from optimizer.commands.survey.folder import (
+    SurveyCell,
+    SurveyIndex,
+    home_of,
+    prepare,
+    workspace_for,
+)
+from optimizer.commands.survey.rounds import DRY, Rounds
+from optimizer.commands.survey.task_supply import TaskSupply
+from optimizer.errors import CheckFailed, WordoptError
+from optimizer.measure.budget import spent_by
+from optimizer.measure.connection import connect
+from optimizer.measure.options import Options
+from optimizer.plugin.plugin import Plugin
+from optimizer.report.formatting import counted
+from optimizer.report.results.survey import Survey, SurveyedSkill, SurveyMeasurement, TuningTarget
+from optimizer.store.ledger import Ledger
+from optimizer.store.seen_tasks import listed
+
+
+def measure(
+    free: Survey, plugins: Sequence[Plugin], options: Options, *, given: Path, folder: Path | None
+) -> Survey:
+    """The limits cover drafting and runs alike. What an earlier survey paid for is free."""
+    if not options.rehearse and not options.cluster:
+        Access.from_environment().required()
+    failing = failing_hooks(find_binary(prefer_bundled=options.rehearse), plugins)
+    plugins = [plugin for plugin in plugins if plugin.name not in failing]
+    skills = [skill for skill in _likeliest_trouble_first(free) if skill.plugin not in failing]
+    warnings = list(free.warnings)
+    warnings += [f"{name} was left out of the runs, since {why}" for name, why in failing.items()]
+    if not skills:
+        warnings.append("nothing was run, since there is no skill that Claude could choose")
+        return replace(free, warnings=warnings)
+
+    root = home_of(given, folder, rehearsal=options.rehearse)
+    workspace = prepare(root, plugins, skills, rehearsal=options.rehearse)
+    with connect(workspace, options) as connection:
+        options.progress.say(f"The survey's tasks and runs are kept in {root}.")
+        connection.resolve_meanwhile([*options.models, workspace.config.proposer_model])
+        supply = TaskSupply(workspace, skills, options.progress, rehearsal=options.rehearse)
+        rounds = Rounds(connection, supply, skills, options)
+        try:
+            stopped = rounds.play()
+            if stopped == DRY and not rounds.trials:
+                why = supply.problem or ", ".join(rounds.unscored) or "every draft was disputed"
+                raise CheckFailed(f"no task could be drafted and run: {why}")
+        except WordoptError as error:
+            error.data["folder"] = str(root)
+            error.add_note(f"The tasks and runs so far are in {root}. The same command goes on.")
+            raise
+        finally:
+            if rounds.trials:
+                names = [plugin.name for plugin in plugins]
+                SurveyIndex(names, options.rehearse, rounds.trials).write(root)
+
+    measured = SurveyMeasurement(
+        models=rounds.run.models,
+        rehearsal=options.rehearse,
+        tasks=len(supply.tasks()),
+        cells=len(rounds.trials),
+        usd=spent_by(rounds.run, Ledger(root)).usd,
+        stopped=stopped,
+        folder=str(root),
+    )
+    warnings += _warnings(skills, supply, rounds)
+    result = replace(free, measured=measured, warnings=warnings)
+    return _ranked(result, measured, skills, plugins, rounds.trials) if rounds.trials else result
+
+
+def _ranked(
+    free: Survey,
+    measured: SurveyMeasurement,
+    skills: Sequence[SurveyedSkill],
+    plugins: Sequence[Plugin],
+    trials: Sequence[SurveyCell],
+) -> Survey:
+    standings = ranking.standings([skill.name for skill in skills], trials)
+    by_name = {skill.name: skill for skill in skills}
+    rated = [
+        replace(by_name[each.skill], recall=each.recall, false_fires=each.false_fires)
+        for each in standings
+    ]
+    owners = {plugin.name: plugin for plugin in plugins}
+    targets = []
+    for each in ranking.worth_tuning(standings):
+        skill = by_name[each.skill]
+        command = _command(skill, owners[skill.plugin], measured)
+        targets.append(TuningTarget(skill.name, each.why, command))
+    return replace(
+        free,
+        skills=rated + [skill for skill in free.skills if skill not in skills],
+        confusions=ranking.confusions(trials),
+        targets=targets,
+    )
+
+
+def _likeliest_trouble_first(free: Survey) -> list[SurveyedSkill]:
+    """It matters when the limit does not reach to all. A task can expect only one of namesakes."""
+    offered: dict[str, SurveyedSkill] = {}
+    for skill in free.skills:
+        if skill.offered:
+            offered.setdefault(skill.name, skill)
+    overlapping = [name for overlap in free.overlaps for name in overlap.skills]
+    dropped = [name for listing in free.listings for name in listing.dropped]
+    names = dict.fromkeys([*overlapping, *dropped, *offered])
+    return [offered[name] for name in names if name in offered]
+
+
+def _command(skill: SurveyedSkill, plugin: Plugin, measured: SurveyMeasurement) -> str:
+    short = skill.name.removeprefix(plugin.call_name(""))
+    words = ["wordopt", "init", workspace_for(short, plugin), "--plugin", str(plugin.address)]
+    words += ["--skill", short, "--survey", measured.folder, "--draft"]
+    if measured.rehearsal:
+        words.append("--rehearse")
+    return shlex.join(words)
+
+
+def _warnings(skills: Sequence[SurveyedSkill], supply: TaskSupply, rounds: Rounds) -> list[str]:
+    warnings = []
+    for cause, count in rounds.unscored.most_common():
+        warnings.append(f"{counted(count, 'run')} could not be scored, and went uncounted: {cause}")
+    if bare := sum(not task.fixture for task in supply.tasks()):
+        warnings.append(
+            f"{counted(bare, 'task')} could not be run, for lack of files: {supply.problem}"
+        )
+    dry = [skill.name for skill in skills if skill.name in supply.dry]
+    if dry:
+        why = supply.problem or "each draft was a rewording, or could as well be another skill's"
+        warnings.append(f"no more tasks could be drafted for {listed(dry)}: {why}")
+    run = {trial.skill for trial in rounds.trials}
+    if unreached := [skill.name for skill in skills if skill.name not in (*run, *dry)]:
+        warnings.append(
+            f"no task was scored for {listed(unreached)}; the same command goes on from here"
+        )
+    if thin := [name for name in supply.material.thin if name in run]:
+        warnings.append(
+            f"the body of {listed(thin)} says little, and tasks are drafted from bodies, never "
+            f"from descriptions; look at them in {supply.workspace.root / 'scenarios'}"
+        )
+    return warnings

@@ -1,0 +1,1 @@
+"""`test`: whether a change broke triggering."""

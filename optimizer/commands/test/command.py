@@ -1,0 +1,133 @@
+"""The verb that guards a change."""
+
+import contextlib
+import os
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from optimizer.claude.binary import named_binary
+from optimizer.commands.shared.arguments import Names, PathLike, verb, workspace_root
+from optimizer.commands.shared.output_files import inside_plugins, writable
+from optimizer.commands.shared.run_flags import options
+from optimizer.commands.test.compare import Against, compare
+from optimizer.errors import BadInput, WordoptError
+from optimizer.files.text import one_line
+from optimizer.measure.progress import Cancel, Progress
+from optimizer.report.results import test as views
+from optimizer.report.results.test import Tested
+from optimizer.stats.change_test import MARGIN, MAX_MARGIN
+from optimizer.workspace.snapshot import Snapshot
+
+
+@verb
+def test(
+    workspace: PathLike = ".",
+    *,
+    against: str | None = None,
+    against_model: str | None = None,
+    against_claude: PathLike | None = None,
+    margin: float | None = None,
+    usd: float | None = None,
+    hours: float | None = None,
+    until: str | datetime | None = None,
+    cells: int | None = None,
+    rehearse: bool = False,
+    jobs: int | None = None,
+    models: Names | None = None,
+    reps: int | None = None,
+    cluster: str | None = None,
+    junit: PathLike | None = None,
+    markdown: PathLike | None = None,
+    progress: Progress | None = None,
+    cancel: Cancel | None = None,
+) -> Tested:
+    """Compare the plugin on disk with a git ref, on the run-set. `worse` raises nothing.
+
+    Args:
+        against: A ref of the plugin's repository. The default is the main branch.
+        against_model: Compare with this model, and unless `against` is given on the same plugin.
+        against_claude: The same for another Claude Code binary.
+        margin: The change in the score, as a fraction, that still counts as `same`.
+        reps: At most as many runs as this many of every task on each side.
+        junit: Write this file, even if the test fails.
+        markdown: Append a summary to this file, even if the test fails.
+
+    The others are as for `tune`.
+
+    Raises:
+        CheckFailed: The checker or tasks are not as locked, or too many runs were errors.
+    """
+    junit_file = writable("--junit", junit)
+    markdown_file = writable("--markdown", markdown)
+    try:
+        given = options(
+            usd=usd,
+            hours=hours,
+            until=until,
+            cells=cells,
+            rehearse=rehearse,
+            jobs=jobs,
+            models=models,
+            reps=reps,
+            cluster=cluster,
+            progress=progress,
+            cancel=cancel,
+        )
+        old = Against(against, _model(against_model), _binary(against_claude, cluster))
+        snapshot = Snapshot.take(workspace_root(workspace))
+        result = compare(snapshot, given, old, _margin(margin))
+    except WordoptError as error:
+        # A full disk must not hide the first error.
+        with contextlib.suppress(OSError):
+            _write(junit_file, views.failure_junit(str(error)))
+            _append(markdown_file, views.failure_markdown(str(error)))
+        raise
+    misplaced = inside_plugins([junit_file, markdown_file], [snapshot.plugin, *snapshot.rivals])
+    result = replace(result, notes=[*result.notes, *misplaced])
+    _write(junit_file, views.junit(result))
+    _append(markdown_file, views.markdown(result))
+    return result
+
+
+# Or pytest would collect it from a test module that imports it.
+test.__test__ = False  # type: ignore[attr-defined]
+
+
+def _margin(given: float | None) -> float:
+    if given is None:
+        return MARGIN
+    if not (isinstance(given, int | float) and 0 < given <= MAX_MARGIN):
+        raise BadInput(
+            f"--margin is {given!r}; give a fraction above 0 and up to {MAX_MARGIN}, "
+            "such as 0.05 for 5 points"
+        )
+    return given
+
+
+def _model(given: str | None) -> str | None:
+    if given is not None and (given.split() != [given] or given[0] == "-" or "," in given):
+        raise BadInput(f'--against-model is "{one_line(given)}"; give one name, such as haiku')
+    return given
+
+
+def _binary(given: PathLike | None, cluster: str | None) -> Path | None:
+    if given is None:
+        return None
+    if cluster:
+        raise BadInput("a cluster's workers run their own Claude Code; leave out --cluster")
+    return named_binary(os.fspath(given), "--against-claude")
+
+
+def _write(path: Path | None, text: str) -> None:
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+
+
+def _append(path: Path | None, text: str) -> None:
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        gap = "\n\n" if path.is_file() and path.stat().st_size else ""
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(gap + text)

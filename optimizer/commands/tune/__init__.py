@@ -1,0 +1,1 @@
+"""`tune`: search within the limits, then confirm."""

@@ -1,0 +1,156 @@
+"""The paid part of a tuning run: search within the limits, then confirm."""
+
+import contextlib
+import math
+
+from optimizer.claude.method import METHOD
+from optimizer.commands.confirm.runner import why_shut
+from optimizer.commands.confirm.stored_run import confirm_candidate
+from optimizer.commands.shared.first_cell import canary
+from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.tune.planner import Planner
+from optimizer.errors import CheckFailed, LimitReached
+from optimizer.measure.bench import Bench, Drift
+from optimizer.measure.budget import Amount
+from optimizer.measure.progress import Progress
+from optimizer.report.formatting import in_plain_words, plan_lines
+from optimizer.search.lab import BenchLab
+from optimizer.search.loop import search
+from optimizer.search.proposers import proposers_for
+from optimizer.search.trim import cells_to_trim, trim
+from optimizer.stats.use_counts import search_usage
+from optimizer.store.models import Run, wording_id
+from optimizer.store.run_state import Stop
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.workspace import Workspace
+
+FIRST_REPRICING = 12
+"""The plan is told again after this many cells, and then each time that they have quadrupled."""
+
+
+class Tuner:
+    def __init__(
+        self,
+        workspace: Workspace,
+        archive: RunStore,
+        run: Run,
+        *,
+        lifecycle: Lifecycle,
+        bench: Bench,
+        planner: Planner,
+        proposer_cmd: str | None,
+        progress: Progress,
+    ) -> None:
+        self._workspace = workspace
+        self._archive = archive
+        self._run = run
+        self._lifecycle = lifecycle
+        self._bench = bench
+        self._planner = planner
+        self._proposer_cmd = proposer_cmd
+        self._progress = progress
+        self._next_repricing = FIRST_REPRICING
+
+    def work(self) -> None:
+        """Goes on from wherever the run stands."""
+        run = self._run
+        # A search that has ended stands even if the model has changed since, because confirmation
+        # measures its best afresh.
+        if run.state.search_end is None:
+            self._search()
+        self._bench.hold_back(Amount())
+        reps = run.state.confirm_reps
+        if run.request.confirm and reps and not run.confirmation:
+            confirm_candidate(
+                self._workspace,
+                self._archive,
+                self._bench,
+                run,
+                candidate=run.best,
+                reps=reps,
+                progress=self._progress,
+            )
+        run.state = run.state.finished()
+
+    def _search(self) -> None:
+        run = self._run
+        bench = self._bench
+        say = self._progress.say
+        if run.method == METHOD and run.basis not in ("", bench.basis):
+            say("The model or Claude Code has changed, so the search goes on with new runs.")
+        self._lifecycle.begin(run, bench, run.state.searching())
+        self._tell_plan()
+        shut = why_shut(self._workspace, self._planner.sizes.opening)
+        if run.request.confirm and shut:
+            say(f"Warning: {shut}.")
+        if not run.rehearsal:
+            baseline = self._archive.story(run).baseline.wording
+            canary(bench, self._workspace, self._archive.ledger, baseline, self._progress)
+
+        lab = BenchLab(
+            self._workspace,
+            self._archive,
+            run,
+            bench=bench,
+            proposers=proposers_for(self._workspace, bench, self._proposer_cmd),
+            replan=self._replan,
+            progress=self._progress,
+        )
+        cells = bench.left.cells - self._replan(lab).cells
+        self._progress.phase("search", None if math.isinf(cells) else int(cells))
+        end = self._race(lab)
+        lab.tell_rejections()
+        if len(lab.candidates) == 1 and lab.rejected:
+            raise CheckFailed(f"no proposal could be raced; the last one: {lab.rejected[-1]}")
+        usage = search_usage(self._archive.ledger.cells(run), wording_id(lab.candidates[0].wording))
+        run.state = run.state.searched(end, self._planner.reps, usage)
+        say(f"The search has ended: {in_plain_words(end.reason)}.")
+
+    def _race(self, lab: BenchLab) -> Stop:
+        try:
+            end = _search_until_limit(lab)
+            self._trim(lab)
+            return end
+        except BaseException as error:
+            # After a drift the search starts again, so the bench must stay open.
+            if not isinstance(error, Drift):
+                self._bench.halt(error)
+            raise
+        finally:
+            lab.close()
+            lab.record(over=True)
+            self._run.state = self._run.state.setting_aside(lab.set_aside())
+
+    def _trim(self, lab: BenchLab) -> None:
+        self._bench.hold_back(self._for_confirmation(lab))
+        # A clause that there is no money to test stays.
+        with contextlib.suppress(LimitReached):
+            trim(lab.race, lab)
+
+    def _for_confirmation(self, lab: BenchLab) -> Amount:
+        known = lab.race.grid_cells_known(max(1, self._planner.reps))
+        return self._planner.to_hold_back(self._bench.left + self._bench.spent, known)
+
+    def _replan(self, lab: BenchLab) -> Amount:
+        """Hold back what trimming and confirmation need at today's prices."""
+        bench = self._bench
+        self._planner.observe(bench.fresh, bench.width)
+        held_back = self._for_confirmation(lab)
+        clauses = len(lab.clauses(lab.race.leader))
+        held_back += self._planner.pace().of(cells_to_trim(clauses))
+        bench.hold_back(held_back)
+        if len(bench.fresh) >= self._next_repricing and not self._run.rehearsal:
+            self._next_repricing = 4 * len(bench.fresh)
+            self._tell_plan()
+        return held_back
+
+    def _tell_plan(self) -> None:
+        plan = self._planner.plan(self._bench.left + self._bench.spent)
+        self._progress.say("\n".join(plan_lines(plan, rehearsal=self._run.rehearsal)))
+
+
+def _search_until_limit(lab: BenchLab) -> Stop:
+    try:
+        return Stop("converged", search(lab.race, lab))
+    except LimitReached as limit:
+        return Stop("limit", str(limit))

@@ -1,0 +1,1 @@
+"""`usage`: what real conversations show."""

@@ -1,0 +1,96 @@
+"""`usage` from start to end: choose what to count, read the transcripts, and draft scenarios."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from optimizer.checks.delivery import results
+from optimizer.checks.delivery.subjects import subjects
+from optimizer.commands.usage.conversations import conversations
+from optimizer.commands.usage.counter import UsageCounter
+from optimizer.errors import BadInput
+from optimizer.files.schema import dump_yaml
+from optimizer.files.text import digest, write_atomically
+from optimizer.plugin.hooks import declared_hooks
+from optimizer.plugin.plugin import Plugin
+from optimizer.store.audit_log import Audit, standing_promotions
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.config import CONFIG, read_config
+
+_SECONDS_IN = {"h": 3600, "d": 86400, "w": 7 * 86400}
+
+
+def review(
+    here: Path,
+    given: Sequence[Path],
+    transcripts: Path,
+    *,
+    since: str,
+    mandatory: Sequence[str],
+    harvest: bool,
+) -> results.Usage:
+    window = _seconds(since)
+    if not transcripts.exists():
+        raise BadInput(f"{transcripts}: no saved transcripts there; pass --transcripts DIR")
+    chosen = subjects(here, given)
+    counter = _counter(here, chosen.plugins, mandatory)
+    tally: Counter[str] = Counter()
+    for conversation in conversations(transcripts, time.time() - window, tally):
+        counter.add(conversation)
+    found = {
+        **counter.report(),
+        "lines": tally["lines"],
+        "skipped": tally["skipped"],
+        "unreadable": tally["unreadable"],
+        "harvested": _write_drafts(here / "drafts", counter.harvest) if harvest else [],
+        "warnings": [*chosen.broken, *chosen.remote],
+    }
+    return TypeAdapter(results.Usage).validate_python(found)
+
+
+def _seconds(since: str) -> int:
+    window = re.fullmatch(r"(\d{1,5})([hdw])", since.strip().lower())
+    if window is None:
+        raise BadInput(f'--since is "{since}"; give hours, days or weeks, such as 12h, 30d or 8w')
+    return int(window[1]) * _SECONDS_IN[window[2]]
+
+
+def _counter(here: Path, plugins: Sequence[Plugin], mandatory: Sequence[str]) -> UsageCounter:
+    if (here / CONFIG).is_file():
+        promoted_at = _last_promotion(here)
+        mandatory = [*mandatory, *read_config(here).mandatory]
+    else:
+        promoted_at = None
+        # In a plain project, the skills that come from plugins are of interest too.
+        plugins = [each for each in plugins if each.layout != "project" or each.root != here]
+    declared = [hook for plugin in plugins for hook in declared_hooks(plugin)]
+    hooks = [hook.command for hook in declared if hook.event == "SessionStart"]
+    return UsageCounter(plugins, hooks, mandatory, promoted_at)
+
+
+def _last_promotion(workspace: Path) -> float | None:
+    entries = Audit(RunStore(workspace.resolve()).record).entries()
+    promotions = standing_promotions(entries)
+    return promotions[-1]["time"] if promotions else None
+
+
+def _write_drafts(folder: Path, skill_for_prompt: Mapping[str, str]) -> list[str]:
+    """A draft that is already there is kept, since the user may have edited it."""
+    written = []
+    for prompt, skill in skill_for_prompt.items():
+        path = folder / f"harvested-{digest(prompt)[:8]}.yaml"
+        if not path.exists():
+            scenario = {
+                "version": 1,
+                "polarity": "positive",
+                "task": prompt,
+                "expect_skill": skill,
+                "labelled": "by a typed command",
+            }
+            write_atomically(path, dump_yaml(scenario))
+        written.append(str(path))
+    return written

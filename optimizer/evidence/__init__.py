@@ -1,1 +1,0 @@
-"""Budgets, grids, statistics and confirmation."""

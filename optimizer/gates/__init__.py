@@ -1,1 +1,0 @@
-"""The free checks of the instrument, and the canary."""

@@ -1,1 +1,0 @@
-"""The SQLite ledger and the commits in git."""

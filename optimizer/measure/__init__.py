@@ -1,0 +1,1 @@
+"""The bench, which gives graded cells within a budget."""

@@ -1,0 +1,1 @@
+"""What a plugin holds, and how its texts are found and replaced."""

@@ -1,0 +1,129 @@
+"""From the path that a user gave to one plugin, or to every plugin of a marketplace."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from optimizer.errors import BadInput, DiskError
+from optimizer.files.text import one_line
+from optimizer.plugin.layout import MANIFEST, MARKETPLACE, layout_of
+from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
+from optimizer.plugin.plugin import Plugin
+
+Choose = Callable[[Sequence[str]], str | None]
+"""Asks which of a marketplace's plugins is meant; None if there is no one to ask."""
+
+
+@dataclass(frozen=True)
+class FoundPlugins:
+    """The plugins at a path. Each line of `remote` and `broken` starts with an entry's name."""
+
+    plugins: tuple[Plugin, ...]
+    remote: tuple[str, ...] = ()
+    """Entries that are kept elsewhere. Nothing is wrong with them, and they are not fetched."""
+    broken: tuple[str, ...] = ()
+    """Entries that Claude Code refuses, or that cannot be read."""
+
+
+def plugins_at(given: Path) -> FoundPlugins:
+    """Every local plugin of a marketplace, or else the one plugin, skill or project at the path.
+
+    A folder that is a plugin and a marketplace at once means that plugin. Its marketplace.json
+    means them all. Raises `BadInput` if no plugin can be read.
+    """
+    top = _top_folder(given)
+    is_a_plugin = (top / MANIFEST).is_file() and given.name != "marketplace.json"
+    if is_a_plugin or not (top / MARKETPLACE).is_file():
+        return FoundPlugins((Plugin.read(plugin_folder(given)),))
+    remote: list[str] = []
+    broken: list[str] = []
+    plugins = tuple(local_plugins(top, broken.append, remote.append))
+    if not plugins and (top / MANIFEST).is_file():
+        plugins = (Plugin.read(top),)
+    if not plugins:
+        reasons = "".join(f"\n  {line}" for line in (*broken, *remote))
+        raise BadInput(
+            f"{top / MARKETPLACE}: lists no local plugin{' that can be used' if broken else ''}; "
+            f"pass --plugin with a plugin's own folder{reasons}"
+        )
+    return FoundPlugins(plugins, tuple(remote), tuple(broken))
+
+
+def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
+    """What `Plugin.read` takes, for a marketplace, a `.claude/`, a SKILL.md or a plugin.json.
+
+    That is a folder, or the address of a marketplace's entry where the folder does not say it all.
+    """
+    if given.name == "plugin.json" and given.is_file():
+        return given.absolute().parent.parent
+    given = _top_folder(given)
+    if not (given / MARKETPLACE).is_file():
+        return given
+    local = [entry for entry in entries(given) if not entry.is_remote]
+    if (given / MANIFEST).is_file():
+        # It is a plugin as well, and the marketplace's other plugins are not meant.
+        local = [entry for entry in local if entry.is_at_the_top]
+        if not local:
+            return given
+    if not local:
+        raise BadInput(
+            f"{given / MARKETPLACE}: lists no local plugin; "
+            "pass --plugin with a plugin's own folder"
+        )
+    by_place = {str(_place(entry)): entry for entry in local}
+    places = list(by_place)
+    chosen = places[0] if len(places) == 1 else choose and choose(places)
+    if not chosen:
+        flags = "".join(f"\n  --plugin {place}" for place in places)
+        raise BadInput(f"{given}: is a marketplace; pass one of:{flags}", plugins=places)
+    if chosen in by_place:
+        by_place[chosen].require_usable()
+    return Path(chosen)
+
+
+def local_plugins(
+    marketplace: Path, skip: Callable[[str], None], remote: Callable[[str], None] | None = None
+) -> Iterator[Plugin]:
+    """Each plugin that is kept in the marketplace's folder, once, as installing it would give it.
+
+    `skip` is told of every other entry, in a line that starts with its name: those that Claude Code
+    refuses, those that cannot be read, and, unless `remote` is given, those kept elsewhere.
+    """
+    places = set()
+    for entry in entries(_top_folder(marketplace)):
+        skipped = f"{one_line(entry.name) or '(no name)'}: skipped, since"
+        if entry.is_remote:
+            (remote or skip)(f"{skipped} it is kept elsewhere")
+        elif cause := entry.why_refused():
+            skip(f"{skipped} {cause}")
+        elif (place := _place(entry)) not in places:
+            places.add(place)
+            try:
+                plugin = Plugin.read(place)
+                _ = plugin.name  # Raises if the manifest is broken.
+            except (BadInput, DiskError) as error:
+                skip(f"{skipped} {error}")
+            else:
+                yield plugin
+
+
+def _top_folder(given: Path) -> Path:
+    if given.name == "marketplace.json":
+        given = given.absolute().parent
+    if given.name == ".claude" and given.is_symlink():
+        return given.parent
+    if given.name == "SKILL.md" or given.resolve().name in (".claude", ".claude-plugin"):
+        return given.resolve().parent
+    return given
+
+
+def _place(entry: MarketplaceEntry) -> Path:
+    """The entry's folder if that alone gives the same plugin, and otherwise its address."""
+    if entry.definition or entry.why_refused():
+        return entry.address
+    if entry.has_manifest:
+        return entry.folder
+    has_its_name = entry.folder.name == entry.name and not entry.is_at_the_top
+    if has_its_name and layout_of(entry.folder) != "project":
+        return entry.folder
+    return entry.address

@@ -1,0 +1,71 @@
+"""The files that a project's own MCP servers need. The rest of its code stays behind."""
+
+import contextlib
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.tree import File, moved, read_file, read_tree
+from optimizer.plugin.mcp import CODE_SUFFIXES, CONFIG, programs
+
+_FILE_NAME = re.compile(r"[\w][\w./-]*\.\w+")
+_IMPORT = re.compile(r"^\s*(?:from|import) +(\w+)", re.MULTILINE)
+
+
+def server_files(root: Path) -> dict[str, File]:
+    """`.mcp.json`, and the folder of each program that it names.
+
+    For a program at the top of the project: itself, and the files and modules that it names.
+    """
+    if not (root / CONFIG).is_file():
+        return {}
+    files = {CONFIG: read_file(root / CONFIG)}
+    started = list(_programs(files[CONFIG]))
+    wanted = list(started)
+    for name in wanted:  # The list grows as it is read.
+        if name in files or not _is_shareable_file(root, name):
+            continue
+        folder = posixpath.dirname(name)
+        takes_folder = name in started or name.endswith("/__init__.py")
+        # Where a folder is too large to copy, the server's failure to start is reported later.
+        with contextlib.suppress(BadInput):
+            files[name] = read_file(root / name)
+            if folder and takes_folder:
+                tree = read_tree(root / folder, skip=lambda path: _stays_behind(root, path))
+                copies = {path: File(file.data, file.executable) for path, file in tree.items()}
+                files |= moved(copies, folder)
+            elif name.endswith(CODE_SUFFIXES):
+                wanted += _named_in(files[name].data.decode(errors="replace"))
+    return files
+
+
+def _programs(config: File) -> Iterator[str]:
+    with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        for server in json.loads(config.data)["mcpServers"].values():
+            yield from programs(server)
+
+
+def _named_in(code: str) -> Iterator[str]:
+    yield from map(posixpath.normpath, _FILE_NAME.findall(code))
+    for module in _IMPORT.findall(code):
+        yield from (f"{module}.py", f"{module}/__init__.py")
+
+
+def _is_shareable_file(root: Path, name: str) -> bool:
+    path = root / name
+    with contextlib.suppress(OSError, ValueError):
+        # A virtual environment's `python` links out of the project.
+        is_inside = not posixpath.isabs(name) and path.resolve().is_relative_to(root.resolve())
+        return is_inside and path.is_file() and not _stays_behind(root, path)
+    return False
+
+
+def _stays_behind(root: Path, path: Path) -> bool:
+    """Hidden files may hold logins, and a workspace holds the answers."""
+    parts = path.relative_to(root).parts
+    is_hidden = any(part.startswith(".") and part != ".claude" for part in parts)
+    is_private = is_hidden or path.name == "settings.local.json"
+    return is_private or path.name == "evals" or (path / "wordopt.yaml").is_file()

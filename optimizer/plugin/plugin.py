@@ -1,0 +1,282 @@
+"""A plugin as a snapshot: its files, its surfaces, and the copy that a candidate runs with."""
+
+import contextlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from optimizer.errors import BadInput
+from optimizer.files.text import decode, parse_json
+from optimizer.files.tree import File, Tree, moved
+from optimizer.plugin import frontmatter
+from optimizer.plugin.included_files import LAYOUT_VERSION, Reader, declared
+from optimizer.plugin.layout import (
+    ENTRY,
+    HOOKS,
+    MANIFEST,
+    Layout,
+    components,
+    entry_has_hooks,
+    hook_files,
+    hooks_only,
+    layout_of,
+)
+from optimizer.plugin.marketplace_entry import MarketplaceEntry, entry_at, files_of
+from optimizer.plugin.mcp_project import server_files
+from optimizer.plugin.surfaces import splice
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.surface import Surface, Wording
+from optimizer.plugin.unloaded import (
+    has_nothing,
+    refuse_misplaced,
+    skills_out_of_place,
+    skipped_links,
+)
+
+HOOK_NOTICE = (
+    "The plugin's hooks will now run, as you, in a new folder and HOME. Hooks are never jailed."
+)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    root: Path
+    files: Tree
+    surfaces: Mapping[str, Surface] = field(default_factory=dict)
+    layout: Layout = "plugin"
+    entry: MarketplaceEntry | None = None
+    """The marketplace's entry that defines it, if its folder alone does not."""
+    warnings: tuple[str, ...] = ()
+    """What was seen in its folder and does not reach Claude. Each starts with a path from there."""
+    skipped: frozenset[str] = frozenset()
+    """Links that Claude Code does not follow. It would load a copy, so cells get none."""
+    later_names: Mapping[str, str] = field(default_factory=dict)
+    """For an earlier version: today's names of its skills and agents, and its own for them."""
+
+    @classmethod
+    def read(
+        cls,
+        root: Path,
+        surfaces: Mapping[str, Surface] | None = None,
+        workspace: Path | None = None,
+        layout_version: int = LAYOUT_VERSION,
+    ) -> "Plugin":
+        """`root` is a folder, or the address of a marketplace's entry."""
+        entry = entry_at(root)
+        root = entry.folder if entry else root
+        if not root.is_dir():
+            raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
+        surfaces = surfaces or {}
+        reader = Reader(root, layout_version)
+        layout = "plugin" if entry else layout_of(root, plain_projects=reader.is_current)
+        if layout == "project":
+            files = reader.project([surface.file for surface in surfaces.values()])
+            # A workspace that tunes no MCP server has none in its lock or its cells.
+            tunes_a_server = any(surface.of for surface in surfaces.values())
+            if tunes_a_server or (reader.is_current and not surfaces):
+                files = server_files(root) | files
+            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))
+
+        files = reader.plugin(workspace, entry.definition if entry else {})
+        manifest = declared(files)
+        if entry:
+            files = files_of(entry, files)
+            manifest = entry.manifest(manifest, files)
+        skipped = list(skipped_links(root, files, manifest)) if layout == "plugin" else []
+        if not reader.is_current:
+            for file in skipped:
+                reader.warn_of_version(file, "Claude Code skips this link", "get a copy")
+            skipped = []
+        warnings = reader.warnings + [
+            f"{file}: is behind a link, which Claude Code does not follow to a plugin's commands "
+            "or agents; put the file there, or link the whole folder"
+            for file in skipped
+        ]
+        if has_nothing(files, manifest):
+            refuse_misplaced(root, files)
+            warnings += skills_out_of_place(files)
+        return cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
+
+    @property
+    def address(self) -> Path:
+        """What `read` takes to give this plugin again."""
+        return self.entry.address if self.entry else self.root
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """With its marketplace's entry applied."""
+        own = self._own_manifest()
+        return self.entry.manifest(own, self.files) if self.entry else own
+
+    def _own_manifest(self) -> dict[str, Any]:
+        if MANIFEST not in self.files:
+            return {}
+        name = str(self.root / MANIFEST)
+        parsed = parse_json(decode(self.files[MANIFEST].data, name), name)
+        if not isinstance(parsed, dict):
+            raise BadInput(f'{name}: is not a JSON object; write {{"name": "my-plugin"}}')
+        return parsed
+
+    @cached_property
+    def name(self) -> str:
+        if self.layout == "skill":
+            given: Any = self._declared_name("SKILL.md")
+        else:
+            given = self.manifest.get("name")
+        name = str(given or self.root.resolve().name)
+        return re.sub(r"[^\w.-]+", "-", name).strip("-.") or "plugin"
+
+    def _declared_name(self, file: str) -> str:
+        return frontmatter.field(self.text(file), "name")
+
+    def text(self, file: str) -> str:
+        return self.files[file].data.decode(errors="replace")
+
+    def real_file(self, file: str) -> str:
+        """The file that an edit must go to: this one, or the one that it links to."""
+        return self.files[file].link or file
+
+    @cached_property
+    def skills(self) -> dict[str, str]:
+        """Each skill's name, without the plugin's prefix, and its file.
+
+        Commands are among them, since Claude calls those in the same way.
+        """
+        if self.layout == "skill":
+            return {self.name: "SKILL.md"}
+        if self.entry and self.entry.picks_skills(self.files):
+            skills = self.entry.listed_skills(self.files)
+        else:
+            skills = components(self.files, self.manifest, "skills", self.layout)
+        # A SKILL.md at the plugin's root has no folder to be named after.
+        redirected_to_root = skills.pop("", None)
+        if redirected_to_root or (not skills and "SKILL.md" in self.files):
+            skills[self._declared_name("SKILL.md") or self.name] = "SKILL.md"
+        return self.commands | skills
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        return components(self.files, self.manifest, "commands", self.layout)
+
+    @cached_property
+    def agents(self) -> dict[str, str]:
+        if self.layout == "skill":
+            return {}
+        found = components(self.files, self.manifest, "agents", self.layout)
+        return {self._declared_name(file) or name: file for name, file in found.items()}
+
+    @cached_property
+    def hook_files(self) -> list[str]:
+        return list(hook_files(self.files, self.manifest, self.layout))
+
+    @cached_property
+    def hooks_use_git(self) -> bool:
+        hooks = "\n".join(map(self.text, self.hook_files))
+        scripts = [
+            self.text(name) for name in self.files if name in hooks and not name.endswith(".md")
+        ]
+        return re.search(r"\bgit\b", "\n".join([hooks, *scripts])) is not None
+
+    def call_name(self, skill: str) -> str:
+        return skill if self.layout == "project" else f"{self.name}:{skill}"
+
+    @cached_property
+    def skill_names(self) -> dict[str, str]:
+        """Every name that a skill answers to, and the skill that it means."""
+        names = {self._declared_name(file) or skill: skill for skill, file in self.skills.items()}
+        names |= {skill: skill for skill in self.skills}
+        names |= {self.call_name(name): skill for name, skill in names.items()}
+        later = {name: skill for name, skill in self.later_names.items() if skill in self.skills}
+        return later | names
+
+    @cached_property
+    def baseline(self) -> dict[str, str]:
+        """The plugin's own text for each surface that is tuned."""
+        return {
+            name: self._own_text(surface) for name, surface in self.surfaces.items() if surface.tune
+        }
+
+    def _own_text(self, surface: Surface) -> str:
+        path = self.root / surface.file
+        file = self.files.get(surface.file)
+        if file is None:
+            raise BadInput(f"{path}: no such file; correct `surfaces` in wordopt.yaml")
+        if file.link:
+            raise BadInput(f"{path}: is a symlink; name {file.link} in wordopt.yaml instead")
+        return splice.read(file.data, surface)
+
+    def spliced(self, wording: Wording) -> dict[str, File]:
+        files = dict(self.files)
+        for name, value in wording.items():
+            surface = self.surfaces[name]
+            file = files[surface.file]
+            files[surface.file] = replace(file, data=splice.splice(file.data, surface, value))
+        return _follow_links(files)
+
+    @cached_property
+    def fixed_part(self) -> dict[str, File]:
+        """What the lock sees: the files less the tuned surfaces and the manifest's `version`."""
+        files = dict(self.files)
+        for _, surface in sorted(self.surfaces.items()):
+            # A surface that has gone missing shows as a changed file, which is the better message.
+            with contextlib.suppress(KeyError, BadInput):
+                if surface.tune:
+                    files[surface.file] = File(splice.masked(files[surface.file].data, surface))
+        with contextlib.suppress(KeyError, ValueError, AttributeError):
+            manifest = json.loads(files[MANIFEST].data)
+            rest = {key: value for key, value in manifest.items() if key != "version"}
+            files[MANIFEST] = File(json.dumps(rest, sort_keys=True).encode())
+        return _follow_links(files)
+
+    def installed(self, wording: Wording, folder: str = "plugin") -> dict[str, File]:
+        """The files of a sandbox that make Claude Code load this plugin with this wording."""
+        files = self.spliced(wording)
+        if self.layout == "project":
+            return {
+                f"project/{name}": replace(file, data=hooks_only(name, file.data))
+                for name, file in files.items()
+            }
+        if self.layout == "skill":
+            files = moved(files, f"skills/{self.name}")
+        if self.entry:
+            # From its file, in which `init` changes a note to prove where the note stands.
+            fields = {**self.entry.fields, **json.loads(files[ENTRY].data)}
+            manifest = replace(self.entry, fields=fields).manifest(declared(files), files)
+            files[MANIFEST] = File(json.dumps(manifest).encode())
+        for name in self._not_loaded():
+            files.pop(name, None)
+        files.setdefault(MANIFEST, File(json.dumps({"name": self.name}).encode()))
+        return moved(files, folder)
+
+    def _not_loaded(self) -> set[str]:
+        """Files that `--plugin-dir` would load from a copy, and that a user's session does not."""
+        names = set(self.skipped)
+        if self.entry:
+            in_usual_folder = components(self.files, {}, "skills", self.layout).values()
+            names |= {ENTRY, *in_usual_folder} - set(self.skills.values())
+        if entry_has_hooks(self.files):
+            names.add(HOOKS)
+        return names
+
+    def template(self, wording: Wording) -> str:
+        """What a project that adopts the plugin adds to its CLAUDE.md."""
+        if self.layout == "project":  # Its CLAUDE.md is among its files already.
+            return ""
+        parts = [
+            wording[name] if name in wording else self._own_text(surface)
+            for name, surface in self.surfaces.items()
+            if kind_of(surface).joins_instructions
+        ]
+        return "\n\n".join(parts)
+
+
+def _follow_links(files: dict[str, File]) -> dict[str, File]:
+    """A symlink shows what was spliced into its target."""
+    return {
+        name: replace(file, data=files[file.link].data) if file.link in files else file
+        for name, file in files.items()
+    }

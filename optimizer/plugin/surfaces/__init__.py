@@ -1,0 +1,1 @@
+"""The texts that can be tuned: find, splice and lint them."""

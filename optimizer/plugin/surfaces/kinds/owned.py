@@ -1,0 +1,109 @@
+"""What the kinds share that are a part of the file of a skill, command or agent."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar
+
+from optimizer.errors import BadInput
+from optimizer.plugin import frontmatter
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces import frontmatter_style, splice
+from optimizer.plugin.surfaces.kinds.base import Discovery, FoundSurface, ShownToModel, SurfaceKind
+from optimizer.plugin.surfaces.surface import MASK, PLACEHOLDER, NotFound, Place, Surface, slug
+
+LISTING_CHARACTERS = 1536
+"""Claude Code cuts a skill's entry in its listing here."""
+_LISTED_FIELDS = ("description", "when_to_use")
+
+
+class OwnedKind(SurfaceKind):
+    """Every skill and command has one surface of such a kind."""
+
+    in_agents: ClassVar[bool] = False
+    """Whether agents have one too."""
+
+    @abstractmethod
+    def tuned_by_default(self, text: str) -> bool:
+        """Asked for the skills and agents that are to be tuned, with their present text."""
+
+    def check_target(self, plugin: Plugin, surface: Surface) -> None:
+        """Raises `BadInput` if the skill or agent that has this surface cannot be tuned."""
+
+    def candidates(self, plugin: Plugin) -> Iterator[tuple[str, str, Surface]]:
+        """The owner, name and surface of each, whether or not its file can be read."""
+        groups = {"": plugin.skills}
+        if self.in_agents:
+            groups["agent-"] = plugin.agents
+        suffix = self.name.replace("_", "-")
+        for prefix, owners in groups.items():
+            for owner, file in owners.items():
+                surface = Surface(kind=self.name, file=plugin.real_file(file))
+                yield owner, f"{prefix}{slug(owner)}-{suffix}", surface
+
+    def find(self, discovery: Discovery) -> Iterator[FoundSurface]:
+        plugin = discovery.plugin
+        for owner, name, surface in self.candidates(plugin):
+            is_target = owner in discovery.targets
+            try:
+                text = splice.read(plugin.files[surface.file].data, surface)
+            except BadInput as error:
+                if is_target:
+                    raise BadInput(f"{plugin.root}/{error}") from None
+                continue
+            if is_target:
+                self.check_target(plugin, surface)
+            yield FoundSurface(name, surface, is_target and self.tuned_by_default(text), owner)
+
+
+class ListedField(OwnedKind):
+    """A field of the frontmatter that Claude Code lists. The kind's name is the field's key."""
+
+    max_characters = 1024
+
+    def locate(self, text: str, surface: Surface) -> Place:
+        span = frontmatter.entry(text, self.name)
+        if span is None:
+            raise NotFound(
+                "has no frontmatter that Claude Code can read; "
+                "make `---` its first line, and close the block"
+            )
+
+        def encode(new: str) -> str:
+            if new == MASK:  # Locks hold this spelling, whatever the author's style is.
+                return frontmatter_style.on_one_line(text, self.name, new)
+            return frontmatter_style.like_the_author(text, span, self.name, new) if new else ""
+
+        return Place(*span, frontmatter.field(text, self.name), encode)
+
+    def why_altered(self, text: str, before: str) -> str | None:
+        if _angle_brackets(text) > _angle_brackets(before):
+            return "holds < or >, which Claude Code would show as &lt; or &gt;; use words"
+        return None
+
+    def why_cut(self, data: bytes, surface: Surface) -> str | None:
+        values = [frontmatter.field(data.decode(), key) for key in _LISTED_FIELDS]
+        entry = " - ".join(value for value in values if value)
+        if len(entry) > LISTING_CHARACTERS:
+            return f"would be cut: Claude Code lists {LISTING_CHARACTERS:,} characters a skill"
+        return None
+
+    def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
+        # Two fields share an entry, and a baseline may overflow it, so only the start is sought.
+        return is_listed(text[: LISTING_CHARACTERS // 2], shown.listing)
+
+
+def is_listed(text: str, listing: str) -> bool:
+    """Whether all of `text` is there, but for what Claude Code respells in a listing."""
+    whole = _letters(listing)
+    return all(_letters(part) in whole for part in PLACEHOLDER.split(text))
+
+
+def _letters(text: str) -> str:
+    # In a project's agent, a typed `\n` becomes a line break.
+    text = re.sub(r"\\n?|\s", "", text).replace("&lt;", "<").replace("&gt;", ">")
+    return text if text.isprintable() else "".join(filter(str.isprintable, text))
+
+
+def _angle_brackets(text: str) -> int:
+    return text.count("<") + text.count(">")

@@ -1,0 +1,101 @@
+"""The free check that a proposed wording must pass before a cell is spent on it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from optimizer.errors import BadInput
+from optimizer.files.text import has_control
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces import splice
+from optimizer.plugin.surfaces.copied_tasks import COPIED_WORDS, why_copied
+from optimizer.plugin.surfaces.kinds import all_kinds, kind_of
+from optimizer.plugin.surfaces.kinds.hook_note import HOOK_CHARACTERS
+from optimizer.plugin.surfaces.kinds.owned import LISTING_CHARACTERS
+from optimizer.plugin.surfaces.surface import PLACEHOLDER, Surface, Wording
+
+__all__ = [
+    "COPIED_WORDS",
+    "HOOK_CHARACTERS",
+    "LISTING_CHARACTERS",
+    "MAX_CHARACTERS",
+    "canonical",
+    "lint",
+    "tidy",
+]
+
+MAX_CHARACTERS = {name: kind.max_characters for name, kind in all_kinds().items()}
+_ERROR_MESSAGE = re.compile(
+    r"^\W*(?:(?:api )?error\b\s*[:(\d]|traceback \(most"
+    r"|i(?:'m| am) (?:sorry|unable)|i (?:can(?:no|')t|apologi[sz]e)\b|sorry, |as an ai\b"
+    r"|invalid api key|not logged in|credit balance is|rate limit (?:exceeded|reached)"
+    r"|you(?:'ve| have) hit your|request timed out|prompt is too long"
+    r"|execution error|type\W+error\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
+
+
+def canonical(wording: Wording) -> tuple[tuple[str, str], ...]:
+    """Equal for wordings that differ only in white space."""
+    return tuple(sorted((name, " ".join(text.split())) for name, text in wording.items()))
+
+
+def tidy(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def lint(
+    wording: Wording, plugin: Plugin, tasks: Sequence[str] = (), tried: Iterable[Wording] = ()
+) -> str | None:
+    """Why the wording may not run, or None. `tasks` are the run-set's, never the reserve's."""
+    if unknown := sorted(set(wording) - set(plugin.baseline)):
+        return f"{unknown[0]} is not a surface; use {', '.join(plugin.baseline)}"
+    if canonical(wording) in map(canonical, tried):
+        return "a duplicate of a wording that was already tried"
+    for name, text in wording.items():
+        before = plugin.baseline[name]
+        if text == before:
+            continue
+        problem = next(_problems(text, before, plugin.surfaces[name]), None)
+        if problem:
+            return f"{name} {problem}"
+    return _lost_in_file(wording, plugin) or why_copied(wording, plugin, tasks)
+
+
+def _problems(text: str, before: str, surface: Surface) -> Iterator[str]:
+    kind = kind_of(surface)
+    limit = kind.length_limit(before)
+    if not text.strip():
+        yield "is empty"
+    if len(text) > limit:
+        yield f"is too long: {len(text):,} characters, and the limit is {limit:,}"
+    if has_control(text):
+        yield "holds control characters"
+    for placeholder in PLACEHOLDER.findall(before):
+        if placeholder not in text:
+            yield f"lost the placeholder {placeholder}"
+    if len(_ERROR_MESSAGE.findall(text)) > len(_ERROR_MESSAGE.findall(before)):
+        yield "reads like an error message or a refusal, not like wording"
+    if reason := kind.why_dropped(text):
+        yield reason
+    if _INVISIBLE.search(text):
+        yield "holds invisible characters, which Claude Code would drop"
+    if reason := kind.why_altered(text, before):
+        yield reason
+
+
+def _lost_in_file(wording: Wording, plugin: Plugin) -> str | None:
+    try:
+        files = plugin.spliced(wording)
+        for name, text in wording.items():
+            surface = plugin.surfaces[name]
+            if text == plugin.baseline[name]:
+                continue
+            data = files[surface.file].data
+            if splice.read(data, surface) != text:
+                return f"{name} would not read back whole from {surface.file}"
+            if reason := kind_of(surface).why_cut(data, surface):
+                return f"{name} {reason}"
+    except BadInput as error:
+        return f"the wording would break its file: {error}"
+    return None

@@ -1,0 +1,78 @@
+"""A surface, and where its text stands in a file."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import BeforeValidator, field_validator
+from pydantic_core import PydanticKnownError
+
+from optimizer.files.schema import Schema
+from optimizer.plugin.surfaces.kinds import all_kinds
+
+Wording = Mapping[str, str]
+PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$\([^()]+\)|\{\{[^{}\n]+\}\}|\$[A-Za-z_]\w+|\{[a-z_]+\}")
+MASK = "\ufff9wording\ufffb"
+"""What stands for a surface in the lock's view of a file."""
+
+
+def _known_kind(value: object) -> object:
+    """Fails as a `Literal` of the kinds' names would."""
+    names = list(all_kinds())
+    if value not in names:
+        *first, last = map(repr, names)
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(first)} or {last}"})
+    return value
+
+
+KindName = Annotated[str, BeforeValidator(_known_kind)]
+"""The name of one of the classes in `optimizer.plugin.surfaces.kinds`."""
+
+
+class Surface(Schema):
+    kind: KindName
+    file: str
+    at: tuple[str, ...] = ()
+    """The containers around the text, outermost first; see `layers`."""
+    of: str | None = None
+    """For an MCP server's text: the tool's full call name, or for instructions the prefix."""
+    tune: bool = True
+    only_with: str | None = None
+    """For a hook that speaks only in some projects: the path that such a project holds."""
+    provoked_by: str | None = None
+    """What makes its hook speak: a tool, a tool and its argument, or a prompt."""
+
+    @field_validator("file")
+    @classmethod
+    def _within_plugin(cls, file: str) -> str:
+        path = PurePosixPath(file.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts:
+            raise ValueError("leads out of the plugin; give a path from the plugin's folder")
+        return str(path)
+
+
+@dataclass(frozen=True)
+class Place:
+    """`text[start:end]` holds `value`, and `encode` gives what stands there for another value."""
+
+    start: int
+    end: int
+    value: str
+    encode: Callable[[str], str]
+
+
+class NotFound(Exception):
+    """The file does not hold the surface; the message says why."""
+
+
+def slug(text: str) -> str:
+    """Any text as a part of a surface's name."""
+    return re.sub(r"\W+", "-", text.lower()).strip("-")[:60] or "text"
+
+
+def arrives(text: str, received: str) -> bool:
+    """Whether all of `text` is in `received`, but for white space and what placeholders became."""
+    whole = " ".join(received.split())
+    return all(" ".join(part.split()) in whole for part in PLACEHOLDER.split(text))

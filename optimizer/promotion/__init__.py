@@ -1,1 +1,0 @@
-"""The gate, the critic, landing a change, the audit log and the ramp."""

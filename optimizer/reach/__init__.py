@@ -1,1 +1,0 @@
-"""Free proof that wording arrives, and what real use shows."""

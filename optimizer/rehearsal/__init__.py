@@ -1,1 +1,0 @@
-"""The loopback Messages API: stand-in model, scripted agents and request recorder."""

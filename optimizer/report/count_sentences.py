@@ -1,0 +1,193 @@
+"""What was measured, as sentences and as rows of counts."""
+
+from dataclasses import dataclass
+
+from optimizer.report.formatting import GROUP_NAMES, counted
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.counts import PairedUse, UseByPolarity, UseCounts
+from optimizer.store.models import BASELINE, Candidate, Run
+from optimizer.store.run_store import StoredRun
+
+
+@dataclass(frozen=True)
+class ShareRow:
+    """The share of runs that passed. A result of format 1 has no counts."""
+
+    label: str
+    before: float
+    after: float
+    before_text: str
+    """Such as "28 of 42", or else "67%"."""
+    after_text: str
+
+
+@dataclass(frozen=True)
+class MeasuredRows:
+    """The two wordings on the tasks that decided the result."""
+
+    title: str
+    held_out: bool
+    rows: list[ShareRow]
+
+
+def actor(run: Run) -> str:
+    return "the stand-in model" if run.rehearsal else "Claude"
+
+
+def measured(result: Confirmation) -> MeasuredRows | None:
+    held_out = result.opening > 0
+    title = "Passed, on held-out tasks" if held_out else "Passed, on the tuning tasks"
+    rows = []
+    if pair := _deciding(result):
+        rows = rows_of(pair)
+    elif held_out:
+        for name, group in reversed(result.by["polarity"].items()):
+            rows.append(share_row(GROUP_NAMES[name], group.baseline, group.winner))
+    elif result.grid:
+        rows = [share_row("all tasks", result.grid["baseline"], result.grid["winner"])]
+    return MeasuredRows(title, held_out, rows) if rows else None
+
+
+def _deciding(result: Confirmation) -> PairedUse | None:
+    return result.counts.get("reserve" if result.opening else "run_set")
+
+
+def rows_of(pair: PairedUse) -> list[ShareRow]:
+    sides = {
+        "positive": (pair.before.should, pair.after.should),
+        "negative": (pair.before.should_not, pair.after.should_not),
+    }
+    return [_counted_row(GROUP_NAMES[name], *side) for name, side in sides.items() if side[0].runs]
+
+
+def _counted_row(label: str, before: UseCounts, after: UseCounts) -> ShareRow:
+    shares = (before.passed / before.runs, after.passed / after.runs)
+    texts = (f"{before.passed} of {before.runs}", f"{after.passed} of {after.runs}")
+    return ShareRow(label, *shares, *texts)
+
+
+def share_row(label: str, before: float, after: float) -> ShareRow:
+    return ShareRow(label, before, after, f"{before:.0%}", f"{after:.0%}")
+
+
+def tested(run: Run, result: Confirmation) -> str:
+    """The new wording against the old. Empty if they were never compared."""
+    if pair := _deciding(result):
+        tasks = counted(pair.after.tasks, "task")
+        where = f"{tasks} that it had never seen"
+        if not result.opening:
+            where = f"the {tasks} that it was tuned on"
+        return _uses(run, where, pair.after, pair.before)
+    if result.opening:
+        should = result.by["polarity"]["positive"]
+        should_not = result.by["polarity"]["negative"]
+        return (
+            f"On tasks that it had never seen, {actor(run)} passed {should.winner:.0%} of those "
+            f"where it should use {run.uses} ({should.baseline:.0%} before), and "
+            f"{should_not.winner:.0%} of those where it should not "
+            f"({should_not.baseline:.0%} before)."
+        )
+    if result.grid:
+        return (
+            f"On the tasks that it was tuned on, {actor(run)} scored "
+            f"{result.grid['winner']:.0%} ({result.grid['baseline']:.0%} before)."
+        )
+    return ""
+
+
+def _uses(run: Run, where: str, now: UseByPolarity, before: UseByPolarity | None = None) -> str:
+    """The sentences for one wording, with the counts of the earlier one if there are any."""
+    repeated = now.runs > now.tasks
+    on = "in" if repeated else "on"
+    unit = " runs" if repeated else ""
+    old = before or now
+
+    def was(count: int) -> str:
+        return f" ({count} before)" if before else ""
+
+    yes = now.should
+    no = now.should_not
+    sentences = [
+        f"On {where}, {actor(run)} used {run.uses} {on} {yes.used} of the {yes.runs}{unit} where "
+        f"it should{was(old.should.used)}, and {on} {no.used} of the {no.runs} where it should "
+        f"not{was(old.should_not.used)}."
+    ]
+    # A use may fail a quality rule, and an offer may pass or fail in place of a use.
+    if (yes.passed, old.should.passed) != (yes.used, old.should.used):
+        sentences.append(
+            f"Where it should, {yes.passed} of the {yes.runs} passed all of your "
+            f"checks{was(old.should.passed)}."
+        )
+    if _offers(no) or _offers(old.should_not):
+        sentences.append(
+            f"Where it should not, it offered to {on} {_offers(no)} "
+            f"more{was(_offers(old.should_not))}."
+        )
+    return " ".join(sentences)
+
+
+def _offers(should_not: UseCounts) -> int:
+    return should_not.runs - should_not.passed - should_not.used
+
+
+def current_wording(story: StoredRun) -> str:
+    """How the plugin's own wording did in the search. Empty if it was never run."""
+    run = story.run
+    if run.state.usage and run.state.usage.baseline.runs:
+        seen = run.state.usage.baseline
+        return _uses(run, f"{counted(seen.tasks, 'task')} with the current wording", seen)
+    if not story.baseline.standing.cells:
+        return ""
+    return f"The current wording {record_of(story.baseline)}."
+
+
+def best_so_far(story: StoredRun) -> str:
+    """Counts from a search, which gives each wording other tasks."""
+    best = story.best
+    if best.id == BASELINE or not best.standing.cells:
+        return current_wording(story)
+    return (
+        f"In the search the best new wording, {best.id}, {record_of(best)}, and the current one "
+        f"{record_of(story.baseline)}. Those may be different tasks."
+    )
+
+
+def on_the_grid(story: StoredRun) -> str:
+    standing = story.baseline.standing
+    if standing.score is None:
+        return "One wording was run on the tuning tasks, and could not be scored."
+    runs = counted(standing.cells, "run")
+    return f"On the tuning tasks, {actor(story.run)} scored {standing.score:.0%} in {runs}."
+
+
+def record_of(candidate: Candidate) -> str:
+    standing = candidate.standing
+    if standing.passes is not None:
+        return f"passed {standing.passes} of {counted(standing.cells, 'run')}"
+    if standing.score is None:
+        return "was not scored"
+    return f"scored an estimated {standing.score:.0%} in {counted(standing.cells, 'run')}"
+
+
+def never_called(story: StoredRun) -> str:
+    run = story.run
+    assert run.state.usage
+    runs = counted(run.state.usage.every_wording.should.runs, "run")
+    wordings = sum(candidate.standing.cells > 0 for candidate in story.candidates)
+    return (
+        f"In {runs} where it should, with {counted(wordings, 'wording')}, {actor(run)} did not "
+        f"use {run.uses} once. The cause may lie in the tasks or the checks, not in the wording."
+    )
+
+
+def drops(result: Confirmation) -> list[str]:
+    """Each side that lost ground, in words that cannot be read as a gain."""
+    found = measured(result)
+    if found is None or not found.held_out:
+        return []
+    return [
+        f"it got worse on the tasks that {row.label}: {row.after_text} passed, down from "
+        f"{row.before_text}"
+        for row in found.rows
+        if row.after < row.before - 1e-9
+    ]

@@ -1,0 +1,147 @@
+"""Accounts of stored runs, with what the workspace and the audit log say of them today."""
+
+import contextlib
+import shlex
+import time
+from functools import cached_property
+from pathlib import Path
+
+from optimizer.commands.promote.landing import SANDBOX
+from optimizer.commands.promote.plugin_commit import plugin_repo
+from optimizer.errors import WordoptError
+from optimizer.files.git import Repo
+from optimizer.plugin.plugin import Plugin
+from optimizer.report.endings import BranchState, GateState, RunContext
+from optimizer.report.explanation import Explanation, account_of
+from optimizer.report.harms import harm_in
+from optimizer.store.audit_log import Audit, AuditEntry, gate_state
+from optimizer.store.models import Run
+from optimizer.store.other_results import other_results
+from optimizer.store.run_store import RunStore, StoredRun
+from optimizer.workspace.config import read_config
+
+
+def command(root: Path, verb: str) -> str:
+    """A command that works from where the user stands."""
+    return f"{_at('wordopt', root)} {verb}"
+
+
+def _at(program: str, folder: Path) -> str:
+    if folder.resolve() == Path.cwd().resolve():
+        return program
+    return f"{program} -C {shlex.quote(str(folder))}"
+
+
+def gate_of(archive: RunStore, run: Run) -> GateState | None:
+    return _gate_in(Audit(archive.record).entries(), run) if run.confirmation else None
+
+
+def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
+    assert run.confirmation
+    entry = gate_state(entries, run.id, run.confirmation.candidate)
+    if entry is None:
+        return None
+    outdated = entry.get("results", 1) < len(run.state.confirmations)
+    if outdated and not (entry["applied"] or entry["undone"]):
+        return None
+    branch = entry["branch"] or ""
+    return GateState(
+        decision=entry["decision"],
+        reasons=tuple(entry["reasons"]),
+        critique=entry["critique"],
+        applied=entry["applied"],
+        commit=entry["commit"],
+        undone=entry["undone"],
+        rejected=entry["rejected"],
+        branch=branch if branch.startswith(SANDBOX) else None,
+        url=entry["url"],
+    )
+
+
+class Explainer:
+    """What it reads is kept, so make a new one after a change.
+
+    A run can be told of whatever state its plugin and audit log are in. The verbs that need those
+    say what is wrong with them.
+    """
+
+    def __init__(self, archive: RunStore, *, brief: bool = False) -> None:
+        """`brief` is for a list of runs, and spares each a search through all the others."""
+        self._brief = brief
+        self._archive = archive
+
+    def of(self, story: StoredRun, *, portable: bool = False) -> Explanation:
+        """A `portable` account is for a file: its command names the run, and no folder."""
+        run = story.run
+        gate = _gate_in(self._entries, run) if run.confirmation else None
+        may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
+        plugin = self._plugin if may_be_in_use or not run.plugin else None
+        repo = self._repo if gate and gate.branch else None
+        setting = RunContext(
+            gate=gate,
+            running=self._is_running(run),
+            plugin=plugin.name if plugin else "",
+            in_use=bool(may_be_in_use and plugin and _has(plugin, story)),
+            branch=_branch_state(repo, gate) if repo and gate else "absent",
+            harms=self._harms(story),
+            now=time.time(),
+            wordopt="wordopt" if portable else _at("wordopt", self._archive.root),
+            git=_at("git", repo.folder) if repo and not portable else "git",
+            latest=not portable and run.id == self._latest.get(run.kind),
+        )
+        return account_of(story, setting)
+
+    @cached_property
+    def _entries(self) -> list[AuditEntry]:
+        with contextlib.suppress(WordoptError):
+            return Audit(self._archive.record).entries()
+        return []
+
+    @cached_property
+    def _plugin(self) -> Plugin | None:
+        root = self._archive.root
+        with contextlib.suppress(WordoptError, OSError):
+            config = read_config(root)
+            plugin = Plugin.read(root / config.plugin, config.surfaces, root, config.layout_version)
+            # Both are parsed on first use, and may fail.
+            _ = plugin.name, plugin.baseline
+            return plugin
+        return None
+
+    @cached_property
+    def _repo(self) -> Repo | None:
+        with contextlib.suppress(WordoptError):
+            return plugin_repo(self._plugin) if self._plugin else None
+        return None
+
+    @cached_property
+    def _runs(self) -> list[Run]:
+        return self._archive.ledger.runs() or self._archive.runs()
+
+    @cached_property
+    def _latest(self) -> dict[str, str]:
+        """The id of the latest run of each kind."""
+        return {run.kind: run.id for run in self._runs}
+
+    def _harms(self, story: StoredRun) -> tuple[str, ...]:
+        if story.run.winner and not self._brief:
+            with contextlib.suppress(WordoptError):
+                return tuple(harm_in(other_results(self._archive, story)))
+        return ()
+
+    def _is_running(self, run: Run) -> bool:
+        """A run that was killed looks the same as one that runs, so the latest of them is meant."""
+        open_runs = [each.id for each in self._runs if each.stopped is None and not each.done]
+        return open_runs[-1:] == [run.id] and self._archive.is_running()
+
+
+def _branch_state(repo: Repo, gate: GateState) -> BranchState:
+    if gate.commit and repo.contains("HEAD", gate.commit):
+        return "merged"
+    return "waiting" if repo.resolve(f"refs/heads/{gate.branch}") else "absent"
+
+
+def _has(plugin: Plugin, story: StoredRun) -> bool:
+    old = story.baseline.wording
+    changed = {name: text for name, text in story.best.wording.items() if text != old.get(name)}
+    return bool(changed) and all(plugin.baseline.get(name) == changed[name] for name in changed)

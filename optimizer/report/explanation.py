@@ -1,0 +1,229 @@
+"""A run's story in plain words, told once for the terminal, the reports and the commit."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from optimizer.files.text import one_line
+from optimizer.report import count_sentences, details
+from optimizer.report.count_sentences import MeasuredRows
+from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
+from optimizer.report.formatting import REHEARSAL, cost, counted, in_plain_words
+from optimizer.report.next_step import NextStep, lacking, more_money, next_step
+from optimizer.store.models import BASELINE
+from optimizer.store.run_store import StoredRun
+
+Tone = Literal["good", "bad", "warning", "neutral"]
+_REASON_WIDTH = 300
+_UNFINISHED: tuple[Ending, ...] = ("running", "interrupted", "provider_stopped", "out_of_money")
+_SHIPPED: tuple[Ending, ...] = ("held", "on_branch", "applied", "reverted", "rejected")
+
+# The title, its tone, and what the run's wording is called.
+_WORDS: dict[Ending, tuple[str, Tone, str]] = {
+    "running": ("Still running", "neutral", "Best wording so far"),
+    "interrupted": ("Interrupted", "warning", "Best wording so far"),
+    "provider_stopped": ("Stopped by the provider", "warning", "Best wording so far"),
+    "out_of_money": ("Out of money", "warning", "Best wording so far"),
+    "measured": ("Measured", "neutral", "Measured wording"),
+    "already_good": ("Already good", "good", "Current wording"),
+    "never_called": ("Never called at all", "bad", "Wording that was tried"),
+    "no_gain": ("Nothing better found", "neutral", "Current wording"),
+    "untested": ("Not tested yet", "neutral", "Best wording, untested"),
+    "too_few_tasks": ("Too few tasks to tell", "warning", "Unproven wording"),
+    "tasks_used_up": ("The held-out tasks are used up", "warning", "Unproven wording"),
+    "refused": ("No better", "warning", "Refused wording"),
+    "inconclusive": ("Not proven", "warning", "Unproven wording"),
+    "worse": ("Worse", "bad", "Refused wording"),
+    "confirmed": ("Better", "good", "New wording"),
+    "held": ("Better, but held back", "warning", "New wording"),
+    "on_branch": ("Better, and waiting on a branch", "good", "New wording"),
+    "applied": ("Better, and applied", "good", "New wording"),
+    "reverted": ("Reverted", "neutral", "Reverted wording"),
+    "rejected": ("Rejected in review", "neutral", "Rejected wording"),
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Each text is whole sentences with no markup, unless it says otherwise."""
+
+    ending: Ending
+    tone: Tone
+    title: str
+    """Such as "Better". Only `headline` says if it was a rehearsal."""
+    lead: str
+    """What was measured, and what that means."""
+    cautions: list[str]
+    """Bad news that must be read beside the lead."""
+    next: NextStep
+    search: str
+    """Why the search stopped, and whether more money would help. It may be empty."""
+    certainty: str
+    """The estimated gain, its bounds and the confidence. Empty without a held-out test."""
+    details: list[str]
+    measured: MeasuredRows | None
+    wording_label: str
+    """A heading for the run's wording, such as "Refused wording"."""
+    rehearsal: str
+    """The warning to show first. Empty for a real run."""
+    run: str
+    plugin: str
+    """Empty if it is not known."""
+    models: str
+    date: str
+    cost: str
+    """Such as "$4.20, 310 runs, 25 min"."""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.title} (in a rehearsal)." if self.rehearsal else f"{self.title}."
+
+    @property
+    def about(self) -> str:
+        """The plugin, models, date and cost, as one line."""
+        subject = f"Plugin {self.plugin}, on" if self.plugin else "On"
+        return f"{subject} {self.models}, {self.date}: {self.cost}."
+
+
+def account_of(story: StoredRun, setting: RunContext) -> Explanation:
+    run = story.run
+    ending = ending_of(story, setting)
+    tested = tested_ending(story) if ending in _SHIPPED else ending
+    result = run.confirmation if run.done else None
+    cautions = details.cautions(result, setting.harms) if result else []
+    title, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
+    lead = [*_findings(story, tested), _fate(ending, setting)]
+    return Explanation(
+        ending=ending,
+        tone=tone,
+        title=title,
+        lead=" ".join(filter(None, lead)),
+        cautions=cautions,
+        next=next_step(story, ending, setting),
+        search=" ".join(filter(None, [_search(story), more_money(story, tested)])),
+        certainty=details.certainty(result) if result else "",
+        details=details.lines(story, result),
+        measured=count_sentences.measured(result) if result else None,
+        wording_label="Current wording" if story.best.id == BASELINE else label,
+        rehearsal=REHEARSAL if run.rehearsal else "",
+        run=run.id,
+        plugin=run.plugin or setting.plugin,
+        models=_models(story),
+        date=datetime.fromtimestamp(run.started).strftime("%Y-%m-%d"),
+        cost=cost(story),
+    )
+
+
+def as_of_its_result(story: StoredRun) -> StoredRun:
+    """The gate weighs a run's latest result, even if another test has been begun since."""
+    if story.run.done:
+        return story
+    state = replace(story.run.state, phase="done", stop=story.run.state.search_end)
+    return replace(story, run=replace(story.run, state=state))
+
+
+def _words(
+    story: StoredRun, ending: Ending, tested: Ending, *, has_cautions: bool
+) -> tuple[str, Tone, str]:
+    title, tone, label = _WORDS[ending]
+    if ending == "out_of_money":
+        title = f"Out of {lacking(story.run)}"
+    elif ending in ("on_branch", "applied") and tested != "confirmed":
+        where = "applied" if ending == "applied" else "waiting on a branch"
+        return f"Not proven, but {where}", "warning", "Unproven wording"
+    elif tone == "good" and has_cautions:
+        return title.replace("Better", "Better overall"), "warning", label
+    return title, tone, label
+
+
+def _findings(story: StoredRun, tested: Ending) -> list[str]:
+    run = story.run
+    result = run.confirmation
+    compared = count_sentences.tested(run, result) if result else ""
+    if tested in _UNFINISHED:
+        so_far = count_sentences.best_so_far(story) if run.kind == "tune" else ""
+        return [_where_it_stands(story, tested), so_far]
+    match tested:
+        case "measured":
+            return [count_sentences.on_the_grid(story)]
+        case "never_called":
+            return [count_sentences.never_called(story)]
+        case "already_good":
+            return [count_sentences.current_wording(story), "That leaves too little to improve."]
+        case "no_gain":
+            return [count_sentences.current_wording(story), "No edit did better."]
+        case "untested":
+            return [count_sentences.best_so_far(story), "Only held-out tasks can show a real gain."]
+        case "too_few_tasks":
+            return [compared, "There are too few held-out tasks to show that this carries over."]
+        case "tasks_used_up":
+            return [compared, "The held-out tasks allow three tests, and have had them all."]
+        case "refused":
+            return [compared, "That is no gain, so the edit is refused."]
+        case "inconclusive":
+            return [compared, "A difference of this size could be chance."]
+        case "worse":
+            return [compared, "The edit does harm, so it is refused."]
+    return [compared]
+
+
+def _where_it_stands(story: StoredRun, ending: Ending) -> str:
+    run = story.run
+    stages = {
+        "starting": "checking the workspace",
+        "grid": "measuring",
+        "search": "searching",
+        "confirm": "testing a wording",
+    }
+    if run.done and run.best == BASELINE:
+        return "The limit came before any edit had done better."
+    if run.done:
+        return "The limit left too little to test the best wording."
+    stage = stages[run.state.phase]
+    if ending == "running":
+        return f"It is {stage}."
+    if not run.reason:
+        return f"It was cut off while {stage}."
+    if run.reason.startswith("interrupted"):
+        return f"It was stopped while {stage}."
+    reason = in_plain_words(one_line(run.reason, _REASON_WIDTH)).rstrip(".")
+    return f"It stopped while {stage}: {reason}."
+
+
+def _fate(ending: Ending, setting: RunContext) -> str:
+    """What has become of the wording since it was tested."""
+    gate = setting.gate
+    if ending == "applied":
+        if setting.in_use:
+            return "The plugin has this wording now."
+        return "It was committed, though the plugin's files hold another wording now."
+    if ending == "on_branch" and gate:
+        return f"It is committed on the branch {gate.branch}."
+    if ending == "held" and gate:
+        return f"The gate will not apply it: {in_plain_words(gate.reasons[0])}."
+    if ending == "reverted" and setting.in_use:
+        return "It was promoted and then reverted, but the plugin's files still hold it."
+    if ending == "reverted":
+        return "It was promoted, and that has been undone."
+    if ending == "rejected":
+        return "It was turned down in review, so the plugin keeps its wording."
+    return ""
+
+
+def _search(story: StoredRun) -> str:
+    end = story.run.state.search_end
+    if end is None:
+        return ""
+    tried = len(story.candidates) - 1
+    when = f"after {counted(tried, 'edit')}" if tried else "before any edit"
+    return f"The search stopped {when}: {in_plain_words(end.reason)}."
+
+
+def _models(story: StoredRun) -> str:
+    run = story.run
+    aliases = run.models
+    if run.confirmation and run.confirmation.opening:
+        aliases = list(run.confirmation.by["model"])
+    if run.rehearsal:
+        return f"a stand-in for {', '.join(aliases)}"
+    return ", ".join(run.resolved.get(alias, alias) for alias in aliases)

@@ -1,0 +1,106 @@
+"""A run as a vault note or the body of a pull request."""
+
+import re
+import textwrap
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from optimizer.files.text import one_line, visible
+from optimizer.report import formatting
+from optimizer.report.analysis import Analysis
+from optimizer.report.details import gate_text
+from optimizer.report.endings import GateState
+from optimizer.report.explanation import Explanation
+
+
+def markdown_text(text: object) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&$@#!]", r"\\\g<0>", one_line(str(text), 2000))
+
+
+def _code_span(text: str) -> str:
+    """Between more backticks than the text holds."""
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
+    padding = " " if "`" in text else ""
+    return f"{ticks}{padding}{one_line(text, 2000)}{padding}{ticks}"
+
+
+def _diff_block(before: str, after: str) -> str:
+    """Fenced with more backticks than the text holds."""
+    lines = [
+        f"{mark} {line}"
+        for mark, text in (("-", before), ("+", after))
+        for line in visible(text).split("\n")
+    ]
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", before + "\n" + after))])
+    return "\n".join([f"{fence}diff", *lines, fence])
+
+
+def environment() -> Environment:
+    made = Environment(
+        loader=PackageLoader("optimizer.report"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    made.filters |= {
+        "text": markdown_text,
+        "code": _code_span,
+        "visible": visible,
+        "points": formatting.points,
+    }
+    made.globals |= {
+        "byte_change": formatting.byte_change,
+        "diff_block": _diff_block,
+    }
+    return made
+
+
+def _render(
+    template: str, analysis: Analysis, account: Explanation, gate: GateState | None, **more: Any
+) -> str:
+    story = analysis.story
+    result = story.run.confirmation if account.measured else None
+    held_out = {}
+    if result:
+        held_out["Group"] = formatting.reserve_rows(result)
+        held_out["Kind"] = formatting.reserve_kind_rows(result)
+    old = story.baseline.wording
+    new = story.best.wording
+    return (
+        environment()
+        .get_template(template)
+        .render(
+            run=story.run,
+            analysis=analysis,
+            account=account,
+            gate=f"Gate: {gate_text(gate)}" if gate else "",
+            held_out=held_out,
+            tuning_kinds=analysis.by_kind(),
+            changes=[(name, old[name], new[name]) for name in new if new[name] != old[name]],
+            **more,
+        )
+    )
+
+
+def markdown(analysis: Analysis, account: Explanation, gate: GateState | None) -> str:
+    return _render("pull-request.md", analysis, account, gate)
+
+
+def note(analysis: Analysis, account: Explanation, gate: GateState | None, plugin: str) -> str:
+    return _render("note.md", analysis, account, gate, plugin=plugin)
+
+
+def commit_body(account: Explanation) -> str:
+    """Paragraphs for a commit message, wrapped as git expects."""
+    paragraphs = [
+        account.rehearsal,
+        f"{account.headline} {account.lead}",
+        *(f"Caution: {caution}" for caution in account.cautions),
+        " ".join([account.certainty, *account.details]),
+        account.about,
+    ]
+    lines = (one_line(paragraph, 2000) for paragraph in paragraphs if paragraph)
+    return "\n\n".join(textwrap.fill(line, 72, break_on_hyphens=False) for line in lines)

@@ -1,0 +1,189 @@
+"""What to do next, as a command that works, and whether more money would help."""
+
+import math
+import shlex
+from dataclasses import dataclass
+
+from optimizer.report.endings import Ending, RunContext
+from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.store.models import BASELINE, Run
+from optimizer.store.run_store import StoredRun
+
+_PLAN = "tune --plan"
+SMALL_GAIN = 0.10
+DRAFT_PAIRS = 50
+"""Enough more held-out tasks for the sequential test, whatever there are now."""
+
+
+@dataclass(frozen=True)
+class NextStep:
+    advice: str
+    """A whole sentence."""
+    command: str
+
+
+def next_step(story: StoredRun, ending: Ending, setting: RunContext) -> NextStep:
+    run = story.run
+    gate = setting.gate
+
+    def on_run(advice: str, verb: str) -> NextStep:
+        named = "" if setting.latest else f" --run {run.id}"
+        return NextStep(advice, f"{setting.wordopt} {verb}{named}")
+
+    def on_workspace(advice: str, verb: str) -> NextStep:
+        return NextStep(advice, f"{setting.wordopt} {verb}")
+
+    # A rehearsal is no reason to keep a wording, or to ship one.
+    keep = "" if run.rehearsal else "Keep the current wording. "
+    match ending:
+        case "running":
+            return on_run("Wait, and look again.", "status")
+        case "interrupted":
+            return on_run("Go on from there. Finished runs are kept.", _resume(run, setting.now))
+        case "provider_stopped":
+            return on_run("When the provider answers again, go on.", _resume(run, setting.now))
+        case "out_of_money" if _only_the_test_is_left(story):
+            return on_run("Finish the test. It first says the most it can cost.", _confirm(run))
+        case "out_of_money":
+            more = f"{run.kind} --resume {_doubled_limits(run)}".strip()
+            return on_run("Go on with a higher limit, which includes what is spent.", more)
+        case "already_good" | "inconclusive" | "on_branch" | "applied" if run.rehearsal:
+            return on_workspace("Only a run on Claude is evidence. See what it would cost.", _PLAN)
+        case "measured":
+            return on_workspace("See what a search for better wording would cost.", _PLAN)
+        case "already_good":
+            advice = f"{keep}To look for weak spots, add tasks and relock."
+            return on_workspace(advice, f"draft --pairs {DRAFT_PAIRS} --reserve-pairs 0")
+        case "never_called":
+            return on_run("See why each task failed, and read a transcript.", "show baseline")
+        case "no_gain":
+            return on_run(f"{keep}See which tasks still fail.", "show baseline")
+        case "untested":
+            return on_run("Test it on the held-out tasks.", "confirm")
+        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
+            if _is_used_up(run):
+                return on_workspace("Get new held-out tasks, relock, and confirm.", "draft --renew")
+            draft = f"draft --pairs 0 --reserve-pairs {DRAFT_PAIRS}"
+            return on_workspace(f"{keep}Add held-out tasks, relock, and confirm again.", draft)
+        case "confirmed" if gate is None:
+            return on_run("Have the gate review it.", "promote")
+        case "confirmed":
+            return on_run("Read the new wording, and commit it to a branch.", "promote --approve")
+        case "on_branch" if gate and gate.url:
+            url = shlex.quote(gate.url)
+            return NextStep("Review and merge the pull request.", f"gh pr view --web {url}")
+        case "on_branch" if setting.branch == "absent":
+            return on_run("That branch is not in this clone. Commit it again.", "promote --approve")
+        case "on_branch":
+            return NextStep("Merge the branch.", _merge(setting))
+        case "reverted" if setting.in_use and setting.branch == "waiting":
+            return NextStep("Merge the revert's branch.", _merge(setting))
+        case "applied":
+            return on_workspace("Nothing is left to do but to watch for reverts.", "monitor")
+        case "held" | "reverted" | "rejected":
+            return on_workspace("To try again, see what a new search would cost.", _PLAN)
+    show = f"show {story.best.id} --baseline"
+    return on_run(f"{keep}See what the edit fixed and broke.", show)
+
+
+def _merge(setting: RunContext) -> str:
+    assert setting.gate and setting.gate.branch
+    return f"{setting.git} merge {shlex.quote(setting.gate.branch)}"
+
+
+def _tasks_could_settle_it(run: Run) -> bool:
+    """Not if the test ruled out a gain worth having, or gave up with tasks to spare."""
+    result = run.confirmation
+    if result is None or result.interval is None:
+        return True
+    return result.interval[1] >= SMALL_GAIN and not result.tasks_spared
+
+
+def _is_used_up(run: Run) -> bool:
+    result = run.confirmation
+    return result is not None and (result.spent or result.opening >= MAX_OPENINGS)
+
+
+def _resume(run: Run, now: float) -> str:
+    asked = run.state.confirm_request if run.state.phase == "confirm" else None
+    verb = "confirm" if asked else run.kind
+    limits = asked.limits if asked else run.limits
+    # A resume refuses a time of day that has passed, unless another limit stands.
+    if limits.until and limits.until <= now and len(limits.given()) == 1:
+        return f"{verb} --resume --hours {_twice(run.seconds / 3600)}"
+    return f"{verb} --resume"
+
+
+def _only_the_test_is_left(story: StoredRun) -> bool:
+    run = story.run
+    return run.state.phase == "confirm" or (run.done and run.best != BASELINE)
+
+
+def _confirm(run: Run) -> str:
+    """Without `--resume`, which would keep the limit that has been reached."""
+    asked = run.state.confirm_request
+    if asked is None:
+        return "confirm"
+    flags = ["confirm"]
+    if asked.candidate != run.best:
+        flags += ["--candidate", asked.candidate]
+    if asked.reps != (run.state.confirm_reps or run.reps):
+        flags += ["--reps", str(asked.reps)]
+    if asked.models != run.models:
+        flags += ["--models", ",".join(asked.models)]
+    return shlex.join(flags)
+
+
+def _doubled_limits(run: Run) -> str:
+    limits = run.limits
+    flags = []
+    if limits.usd:
+        flags.append(f"--usd {2 * limits.usd:g}")
+    if limits.hours or limits.until:
+        flags.append(f"--hours {_twice(max(limits.hours or 0, run.seconds / 3600))}")
+    if limits.cells:
+        flags.append(f"--cells {2 * limits.cells}")
+    return " ".join(flags)
+
+
+def _twice(hours: float) -> int:
+    return max(1, math.ceil(2 * hours))
+
+
+def lacking(run: Run) -> str:
+    """What a run that met a limit had too little of: "money", "time" or "runs"."""
+    for limit, noun in (("dollar", "money"), ("time", "time"), ("cell", "runs")):
+        if f"{limit} limit" in run.reason:
+            return noun
+    # The reason names no limit when it was the held-out test that did not fit.
+    asked = run.state.confirm_request
+    limits = asked.limits if asked else run.limits
+    if limits.cells:
+        return "runs"
+    return "money" if limits.usd else "time"
+
+
+def more_money(story: StoredRun, tested: Ending) -> str:
+    """Whether it would help. `tested` is the ending before the gate. Empty if it is no question."""
+    run = story.run
+    more = "More runs" if run.rehearsal else "More money"
+    if run.stopped == "limit":
+        more = f"More {lacking(run)}"
+    end = run.state.search_end
+    cut_short = end is not None and end.kind == "limit"
+    match tested:
+        case "out_of_money" if _only_the_test_is_left(story):
+            return f"{more} would help: only the test is left."
+        case "out_of_money":
+            return f"{more} would let it go on."
+        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
+            return f"{more} for the search would not settle this; more held-out tasks could."
+        case "never_called":
+            return f"{more} would not help until the cause is found."
+        case "confirmed" | "untested" if cut_short:
+            return f"{more} might find a better wording still."
+        case "refused" | "worse" | "inconclusive" if cut_short:
+            return f"{more} might find a wording that holds up."
+    if end and run.done:
+        return f"{more} would probably not help on these tasks."
+    return ""

@@ -1,0 +1,1 @@
+"""What the verbs return. The attributes are the `--json` keys."""

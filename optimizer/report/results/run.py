@@ -1,0 +1,234 @@
+"""Runs, candidates and decisions as typed results, whose attributes are the `--json` keys."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from optimizer.commands.promote.gate import Evidence
+from optimizer.errors import BadInput
+from optimizer.files.schema import suggestion
+from optimizer.report.endings import Decided, Ending, GateState
+from optimizer.report.explanation import Explanation
+from optimizer.report.formatting import cell_title, transcript_lines
+from optimizer.results import INTERNAL, Result
+from optimizer.store.confirmation import Confirmation, Outcome
+from optimizer.store.ledger import Ledger
+from optimizer.store.models import Candidate, Cell, RaceStatus
+from optimizer.store.run_state import StopKind
+from optimizer.store.run_store import StoredRun
+
+TRANSCRIPT_WIDTH = 2000
+
+
+@dataclass(frozen=True)
+class Promotion(Result):
+    run: str
+    candidate: str
+    decision: Decided
+    confidence: float
+    reasons: tuple[str, ...]
+    threshold: float
+    surfaces: list[str]
+    """Those that change."""
+    evidence: Evidence
+    critique: list[str]
+    rehearsal: bool
+    before: dict[str, str]
+    after: dict[str, str]
+    confirmation: Confirmation
+    warnings: list[str]
+    applied: bool = False
+    commit: str | None = None
+    branch: str | None = None
+    notes: list[str] = field(default_factory=list)
+    url: str | None = None
+    """The pull request's, with `--pr`."""
+    ending: Ending | None = None
+    account: Explanation | None = field(default=None, metadata=INTERNAL, repr=False)
+
+    @property
+    def subject(self) -> dict[str, Any]:
+        """What each entry of the audit log says that it is about."""
+        return {key: getattr(self, key) for key in ("run", "candidate", "surfaces", "rehearsal")}
+
+    @property
+    def gate_state(self) -> GateState:
+        return GateState(self.decision, self.reasons, self.critique, self.applied, self.commit)
+
+
+@dataclass(frozen=True)
+class Monitored(Result):
+    """The last seven days. Rehearsals count for nothing here."""
+
+    decisions: dict[str, int]
+    auto_rate: float
+    promotions: int
+    reverts: int
+    revert_rate: float
+    surfaces: dict[str, dict[str, Any]]
+    """The five figures above, for each surface."""
+    risk: list[dict[str, float]]
+    rehearsals: int
+    threshold: float
+    ramp: dict[str, Any]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class TriedWording:
+    """How a wording that was given with `--try` fared on the run-set."""
+
+    candidate: str
+    file: str
+    verdict: RaceStatus
+    cells: int
+    passes: int | None
+    fixed: int
+    broke: int
+
+
+@dataclass(frozen=True)
+class RunSummary(Result):
+    run: str
+    kind: str
+    rehearsal: bool
+    candidates: int
+    """How many were tried beside the baseline."""
+    cells: int
+    cost_usd: float
+    seconds: float
+    best: str
+    wording: dict[str, str]
+    """The best candidate's."""
+    winner: str | None
+    """None unless the reserve confirmed it."""
+    stopped: StopKind | None
+    reason: str
+    verdict: Outcome | None
+    confidence: float | None
+    gain: float | None
+    confirmation: Confirmation | None
+    confirmations: list[Confirmation]
+    """Every result that the run has had, oldest first."""
+    decision: Decided | None
+    commit: str | None
+    applied: bool
+    branch: str
+    set_aside: dict[str, str]
+    """The run-set scenarios that the search gave up on, each with the reason."""
+    entries: list[TriedWording]
+    ending: Ending
+    summary: str
+    """What happened, in a few sentences."""
+    account: Explanation = field(metadata=INTERNAL, repr=False)
+    story: StoredRun = field(metadata=INTERNAL, repr=False)
+    gate: GateState | None = field(metadata=INTERNAL, repr=False)
+
+
+@dataclass(frozen=True)
+class CandidateSummary:
+    id: str
+    parent: str | None
+    proposer: str
+    why: str
+    commit: str | None
+    wording: dict[str, str]
+    verdict: RaceStatus
+    score: float | None
+    low: float | None
+    high: float | None
+    cells: int
+    passes: int | None
+
+
+@dataclass(frozen=True)
+class ShownTranscript:
+    cell: str
+    title: str
+    lines: list[str]
+
+
+def summarise(story: StoredRun, account: Explanation, gate: GateState | None = None) -> RunSummary:
+    run = story.run
+    result = run.confirmation
+    return RunSummary(
+        run=run.id,
+        kind=run.kind,
+        rehearsal=run.rehearsal,
+        candidates=len(story.candidates) - 1,
+        cells=story.cells,
+        cost_usd=story.usd,
+        seconds=run.seconds,
+        best=run.best,
+        wording=story.candidate(run.best).wording,
+        winner=run.winner,
+        stopped=run.stopped,
+        reason=run.reason,
+        verdict=result.verdict if result else None,
+        confidence=result.confidence if result else None,
+        gain=result.gain if result else None,
+        confirmation=result,
+        confirmations=list(run.state.confirmations),
+        decision=gate.decision if gate else None,
+        commit=gate.commit if gate else None,
+        applied=gate.applied if gate else False,
+        branch=f"wordopt/{run.id}",
+        set_aside=run.state.set_aside,
+        entries=entries_of(story),
+        ending=account.ending,
+        summary=f"{account.headline} {account.lead}",
+        account=account,
+        story=story,
+        gate=gate,
+    )
+
+
+def entries_of(story: StoredRun) -> list[TriedWording]:
+    return [
+        TriedWording(
+            candidate=candidate.id,
+            file=candidate.entered_from,
+            verdict=candidate.standing.verdict,
+            cells=candidate.standing.cells,
+            passes=candidate.standing.passes,
+            fixed=candidate.standing.fixed,
+            broke=candidate.standing.broke,
+        )
+        for candidate in story.candidates
+        if candidate.entered_from
+    ]
+
+
+def summarise_candidate(candidate: Candidate) -> CandidateSummary:
+    standing = candidate.standing
+    return CandidateSummary(
+        id=candidate.id,
+        parent=candidate.parent,
+        proposer=candidate.proposer,
+        why=candidate.why,
+        commit=candidate.commit,
+        wording=candidate.wording,
+        verdict=standing.verdict,
+        score=standing.score,
+        low=standing.low,
+        high=standing.high,
+        cells=standing.cells,
+        passes=standing.passes,
+    )
+
+
+def transcripts_named(
+    ledger: Ledger, cells: list[Cell], wanted: str, candidate: str
+) -> list[ShownTranscript]:
+    """The cells named by SCENARIO[:MODEL[:REP]], or by the key in a TSV."""
+    shown = []
+    for cell in cells:
+        address = f"{cell.scenario}:{cell.model}:{cell.rep}:"
+        if address.startswith(f"{wanted}:") or cell.key == wanted:
+            transcript = ledger.transcript(cell.key)
+            lines = transcript_lines(transcript, TRANSCRIPT_WIDTH) if transcript else []
+            shown.append(ShownTranscript(cell.key, cell_title(cell), lines))
+    if shown:
+        return shown
+    known = sorted({cell.scenario for cell in cells})
+    advice = suggestion(wanted, known) if known else "none of its transcripts is on this machine"
+    raise BadInput(f'{candidate} has no cell "{wanted}"; {advice}')

@@ -1,0 +1,1 @@
+"""A survey's sentences and web page."""

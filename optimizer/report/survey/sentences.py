@@ -1,0 +1,110 @@
+"""A survey's sentences, which the terminal and the web page share."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from optimizer.report.formatting import counted
+from optimizer.report.results.survey import (
+    Confusion,
+    Listing,
+    Share,
+    Survey,
+    SurveyedSkill,
+    SurveyMeasurement,
+)
+
+LEGEND = "Recall: used on its own tasks. False fires: used when it should not be."
+_NAMED = 4
+_KINDS = {"skill": "skill", "command": "command", "agent": "agent", "file": "misplaced file"}
+
+
+def headline(survey: Survey) -> str:
+    kinds = Counter(skill.kind for skill in survey.skills)
+    counts = ", ".join(counted(kinds[kind], noun) for kind, noun in _KINDS.items() if kinds[kind])
+    plugins = survey.plugins
+    return f"{counts} in {plugins[0] if len(plugins) == 1 else counted(len(plugins), 'plugin')}"
+
+
+def size(survey: Survey) -> str:
+    text = f"Their descriptions come to {survey.bytes:,} bytes"
+    if any(listing.overflows for listing in survey.listings):
+        return f"{text}, which is more than Claude Code lists."
+    return f"{text}, in every conversation."
+
+
+def spending(measured: SurveyMeasurement) -> str:
+    cost = "free" if measured.rehearsal else f"${measured.usd:,.2f}"
+    ending = "no answer is in doubt any more" if measured.stopped == "clear" else measured.stopped
+    return (
+        f"{counted(measured.cells, 'run')} of {counted(measured.tasks, 'task')} "
+        f"on {', '.join(measured.models)}, {cost}. Stopped: {ending}."
+    )
+
+
+def listing(sent: Listing) -> str:
+    model = sent.model if sent.model == sent.model_id else f"{sent.model} ({sent.model_id})"
+    if not sent.skills:
+        return f"{model}: no skill is listed."
+    if not sent.overflows:
+        return f"{model}: every description fits."
+    text = (
+        f"{model}: OVERFLOWS. {sent.whole} of {sent.skills} descriptions fit, "
+        f"in {sent.bytes:,} bytes, and the rest are dropped or cut."
+    )
+    if sent.overflow_alone:
+        text += f" Too much even when installed alone: {some(sent.overflow_alone)}."
+    return text
+
+
+def typed_only(survey: Survey) -> str | None:
+    names = [skill.name for skill in survey.skills if skill.is_typed_only]
+    if not names:
+        return None
+    return f"Hidden from Claude by `disable-model-invocation`: {some(names)}."
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+def count(share: Share | None) -> str:
+    return f"{share.count}/{share.of}" if share and share.of else "-"
+
+
+def interval(share: Share | None) -> str:
+    """Rounded outwards, so that it is never shown narrower than it is."""
+    if not (share and share.of):
+        return ""
+    low = math.floor(round(100 * share.low, 6))
+    high = math.ceil(round(100 * share.high, 6))
+    return f"{low}-{high}%"
+
+
+def taking(confusion: Confusion) -> str:
+    whose = f"the tasks of {confusion.skill}" if confusion.skill else "the tasks that need no skill"
+    taken = confusion.taken
+    return f"{confusion.taken_by} took {count(taken)} of {whose} ({interval(taken)})"
+
+
+def remark(skill: SurveyedSkill) -> str:
+    """What it is, if not a skill, and each loss in a word or two."""
+    kind = [skill.kind] if skill.kind in ("command", "agent") else []
+    causes = [loss.cause for loss in skill.losses]
+    if not causes and not skill.offered:
+        causes = ["not listed at the start"]
+    return ", ".join([*kind, *causes])
+
+
+def targets_heading(survey: Survey) -> str:
+    heading = "Where tuning would pay most"
+    return heading if survey.measured else f"{heading}, as a guess from the words alone"
+
+
+def no_targets(survey: Survey) -> str:
+    if not any(skill.offered for skill in survey.skills):
+        return "Nowhere yet, since Claude is offered none of them."
+    if survey.measured:
+        return "These runs show no skill that tuning would clearly help."
+    return "No description stands out. Only runs can tell."

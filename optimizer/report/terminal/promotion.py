@@ -1,0 +1,100 @@
+"""The gate and the weekly report, for the terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from optimizer.report.formatting import confidence_text
+from optimizer.report.results.run import Monitored, Promotion, RunSummary
+from optimizer.report.terminal import run
+from optimizer.report.terminal.basics import STYLES, View, diff, line, table
+
+_WEEK_COLUMNS = (
+    *("surface", "auto", "preview", "discard", "auto %"),
+    *("applied", "reverted", "revert %"),
+)
+
+
+def decision(result: Promotion) -> View:
+    evidence = result.evidence
+    state = "applied" if result.commit else "a dry run"
+    yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
+    was_tested = result.confirmation.opening > 0
+    confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
+    critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
+    yield line(f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.")
+    for reason in result.reasons:
+        yield line(f"- {reason}")
+    for reason in result.critique:
+        yield line(f"Critic: {reason}")
+    yield from _warnings(result.warnings)
+    if result.applied and result.commit:
+        yield f"Committed {result.commit[:12]} on {result.branch}."
+    yield from result.notes
+    if result.url:
+        yield f"Pull request: {result.url}"
+
+
+def promotion(result: Promotion) -> View:
+    account = result.account
+    assert account
+    yield from run.lead(account)
+    yield ""
+    if changes := list(diff(result.before, result.after)):
+        yield line(f"{account.wording_label}, {result.candidate}:", "bold")
+        yield from changes
+        yield ""
+    yield from run.facts(account)
+    yield ""
+    yield from decision(result)
+
+
+def ending(result: RunSummary, promotion: Promotion | None) -> View:
+    """What `tune` prints when it has finished."""
+    return run.outcome(result, more=_after_tuning(promotion))
+
+
+def _after_tuning(result: Promotion | None) -> View:
+    """The gate has nothing to add to a wording that was not confirmed."""
+    if result and result.confirmation.verdict == "confirmed":
+        yield ""
+        yield from decision(result)
+    elif result:
+        yield from _warnings(result.warnings)
+
+
+def _warnings(warnings: Sequence[str]) -> View:
+    for warning in warnings:
+        yield line(f"Warning: {warning}.", "yellow")
+
+
+def week(report: Monitored) -> View:
+    weeks = {**report.surfaces, "all": vars(report)}
+    yield line("The last 7 days", "bold")
+    yield table(*_WEEK_COLUMNS, rows=[_week_row(name, each) for name, each in weeks.items()])
+    if report.rehearsals:
+        yield f"Rehearsed decisions are not counted ({report.rehearsals})."
+
+    yield line("\nWhat each threshold would have let through, of all decisions", "bold")
+    risks = [(f"{risk['threshold']:.2f}", risk["auto"], risk["regretted"]) for risk in report.risk]
+    yield table("threshold", "automatic", "later reverted or rejected", rows=risks)
+
+    step = report.ramp
+    if step["to"] == step["from"]:
+        verb = "stays at"
+    elif step["moved"]:
+        verb = "has moved to"
+    else:
+        verb = "would, with --ramp, move to"
+    yield line(f"\nThe threshold {verb} {step['to']:.2f}: {step['reason']}.")
+    yield from _warnings(report.warnings)
+
+
+def _week_row(name: str, figures: Mapping[str, Any]) -> tuple[object, ...]:
+    return (
+        name,
+        *figures["decisions"].values(),
+        f"{figures['auto_rate']:.0%}",
+        figures["promotions"],
+        figures["reverts"],
+        f"{figures['revert_rate']:.0%}",
+    )

@@ -1,0 +1,143 @@
+"""A run's account, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from optimizer.files.text import visible
+from optimizer.report.analysis import Analysis
+from optimizer.report.details import gate_text, sentence
+from optimizer.report.explanation import Explanation, Tone
+from optimizer.report.formatting import points, reserve_kind_rows, reserve_rows
+from optimizer.report.results.run import RunSummary
+from optimizer.report.terminal.basics import View, banner, diff, line, table
+from optimizer.store.models import BASELINE
+
+_TONES: dict[Tone, str] = {"good": "green", "bad": "red", "warning": "yellow", "neutral": ""}
+
+
+def lead(account: Explanation, cautions: Sequence[str] = ()) -> View:
+    """What happened. `cautions` come from outside the run, and are no whole sentences."""
+    yield from banner(bool(account.rehearsal))
+    headline = (account.headline, f"bold {_TONES[account.tone]}")
+    yield Text.assemble(headline, " ", visible(account.lead))
+    for caution in dict.fromkeys([*account.cautions, *map(sentence, cautions)]):
+        yield line(f"Caution: {caution}", "yellow")
+
+
+def next_step(account: Explanation) -> View:
+    yield line(account.next.advice)
+    yield f"Next: {account.next.command}"
+
+
+def outcome(result: RunSummary, cautions: Sequence[str] = (), more: View | None = None) -> View:
+    """It may not fit a screen, so it ends with the command that it gives at the top."""
+    account = result.account
+    yield from lead(account, cautions)
+    yield line(account.next.advice)
+    yield f"Run `{account.next.command}`."
+    yield Text()
+    changes = list(diff(result.story.baseline.wording, result.story.best.wording))
+    if changes:
+        yield line(f"{account.wording_label}, {result.story.best.id}:", "bold")
+        yield from changes
+        yield Text()
+    yield from facts(account)
+    yield from more or ()
+    yield Text()
+    yield f"Next: {account.next.command}"
+
+
+def facts(account: Explanation) -> View:
+    for text in (account.certainty, *account.details, account.search, account.about):
+        if text:
+            yield line(text)
+    yield line(f"Run id: {account.run}")
+
+
+def status(result: RunSummary, cautions: Sequence[str]) -> View:
+    account = result.account
+    story = result.story
+    # The whole answer must fit one screen, however many surfaces changed.
+    room = max(60, 300 // len(story.best.wording))
+    changes = list(diff(story.baseline.wording, story.best.wording, context=25, most=room))
+    wording = Text("\n").join([line(f"{account.wording_label}, {story.best.id}:"), *changes])
+    rows = {
+        "Wording": wording if changes else "Nothing changed.",
+        "How sure": account.certainty,
+        "Also": " ".join(account.details),
+        "Search": account.search,
+        "Gate": gate_text(result.gate) if result.gate and result.winner else "",
+        "Run": f"{account.run}. {account.about}",
+    }
+    yield from lead(account, cautions)
+    yield Text()
+    yield table(rows=[row for row in rows.items() if row[1]])
+    yield Text()
+    yield from next_step(account)
+
+
+def report(result: RunSummary, analysis: Analysis) -> View:
+    yield from outcome(result, more=_tables(result, analysis))
+
+
+def _tables(result: RunSummary, analysis: Analysis) -> View:
+    for headers, rows in _rows(result, analysis):
+        if rows:
+            yield Text()
+            yield table(*headers, rows=rows)
+    if analysis.calls.sentence:
+        yield line(analysis.calls.sentence)
+    if analysis.calls.warning:
+        yield line(f"Warning: {analysis.calls.warning}.", "yellow")
+
+
+def _rows(
+    result: RunSummary, analysis: Analysis
+) -> Iterator[tuple[Sequence[str], Sequence[Sequence[str]]]]:
+    """Each table's headers and rows."""
+    columns = ("before", "after", "points")
+    measured = result.account.measured
+    if result.confirmation and measured and measured.held_out:
+        sides = [
+            (row.label, row.before_text, row.after_text, points(row.after - row.before))
+            for row in measured.rows
+        ]
+        yield ("held-out tasks, passed", *columns), [*sides, *reserve_rows(result.confirmation)]
+        yield ("held-out tasks, by kind", *columns), reserve_kind_rows(result.confirmation)
+    compared = analysis.before_and_after()
+    tuning = {
+        "tuning tasks, passed": compared.rates,
+        "tuning tasks, by kind": analysis.by_kind(),
+        "failure causes": compared.causes,
+    }
+    for title, rows in tuning.items():
+        if result.story.best.id == BASELINE:
+            yield (title, "runs"), [row[:2] for row in rows]
+        else:
+            yield (title, "before", "after"), rows
+
+
+def runs(results: Sequence[RunSummary]) -> View:
+    if results:
+        yield table(
+            "id",
+            "kind",
+            "runs",
+            "cost",
+            "result (points gained)",
+            rows=[_run_row(r) for r in results],
+        )
+    else:
+        yield line("No run yet.")
+
+
+def _run_row(result: RunSummary) -> tuple[object, ...]:
+    account = result.account
+    state = account.title
+    if result.kind == "grid" and result.story.best.standing.score is not None:
+        state += f" ({result.story.best.standing.score:.0%})"
+    elif result.gain is not None and account.certainty:
+        state += f" ({points(result.gain)})"
+    paid = "rehearsal" if result.rehearsal else f"${result.cost_usd:.2f}"
+    return result.run, result.kind, result.cells, paid, Text(state, _TONES[account.tone])

@@ -1,0 +1,82 @@
+"""Write a run's reports where the user wants them."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from optimizer.errors import BadInput
+from optimizer.files.text import write_atomically
+from optimizer.report import markdown as documents
+from optimizer.report.analysis import Analysis
+from optimizer.report.explainer import Explainer, gate_of
+from optimizer.report.page import document
+from optimizer.report.page.sources import read_sources
+from optimizer.report.results.run import RunSummary, summarise
+from optimizer.results import INTERNAL
+from optimizer.stats.call_timing import Calls
+from optimizer.store.run_store import RunStore
+from optimizer.store.task_kinds import noted_kinds
+from optimizer.workspace.config import read_config
+
+
+@dataclass(frozen=True)
+class Report(RunSummary):
+    html: str | None
+    """The file, if one was asked for."""
+    note: str | None
+    """The same."""
+    markdown: str | None
+    """The text, if it was asked for."""
+    written: list[str]
+    calls: Calls
+    """In which reply the run-set's calls came."""
+    analysis: Analysis = field(metadata=INTERNAL, repr=False)
+
+
+def write_reports(
+    root: Path, run: str | None, html: Path | None, file: Path | None, *, note: bool, markdown: bool
+) -> Report:
+    if file and note == markdown:
+        raise BadInput(
+            f"{file}: a file goes with either --note or --markdown; "
+            f"for a web page use --html {file}"
+        )
+    archive = RunStore(root)
+    story = archive.story(archive.latest(run))
+    analysis = Analysis(
+        story, archive.ledger.cells(story.run), noted_kinds(archive.ledger, story.run)
+    )
+    gate = gate_of(archive, story.run)
+    accounts = Explainer(archive)
+    account = accounts.of(story, portable=True)
+
+    outputs = {}
+    if html:
+        outputs[html] = document.html(analysis, account, gate, archive.ledger, read_sources(root))
+    note_path = _note_path(archive, story.run.id, file) if note else None
+    if note_path:
+        plugin = (root / read_config(root).plugin).resolve().name
+        outputs[note_path] = documents.note(analysis, account, gate, plugin)
+    body = documents.markdown(analysis, account, gate) if markdown else None
+    if body and file:
+        outputs[file] = body
+    for path, text in outputs.items():
+        if path.is_dir():
+            raise BadInput(f"{path}: is a folder; name a file")
+        write_atomically(path, text)
+    return Report(
+        **vars(summarise(story, accounts.of(story), gate)),
+        html=str(html) if html else None,
+        note=str(note_path) if note_path else None,
+        markdown=body,
+        written=[str(path) for path in outputs],
+        calls=analysis.calls,
+        analysis=analysis,
+    )
+
+
+def _note_path(archive: RunStore, run: str, given: Path | None) -> Path:
+    if given and not given.is_dir():
+        return given
+    folder = given or Path(os.environ.get("OS_VAULT_PATH") or archive.ledger.folder / run)
+    return folder / f"wordopt-{run}.md"

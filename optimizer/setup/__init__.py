@@ -1,1 +1,0 @@
-"""A new workspace: from an example, or from a user's own plugin."""

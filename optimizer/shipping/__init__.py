@@ -1,1 +1,0 @@
-"""A confirmed wording through the gate and into the plugin, and back out again."""

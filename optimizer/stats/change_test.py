@@ -1,0 +1,317 @@
+"""The stopping rule of `wordopt test`: which runs to make next, and when the answer is clear.
+
+A *case* is a task on a model. Each polarity's cases are shuffled once, and visited in that order,
+round after round (see `visits`). Every test bets on a sequence of visits that is fixed beforehand,
+and reads it only up to the first one that is unfinished. So no test's error rate depends on the
+order in which results arrive, on which were stored already, or on when it is read.
+
+The verdict is about these tasks. docs/test-method.md says what is proved and what is measured.
+"""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from optimizer.stats import rechecks
+from optimizer.stats.betting import Floats
+from optimizer.stats.significance import invert
+
+Side = Literal["old", "new"]
+ChangeOutcome = Literal["better", "worse", "same", "unclear"]
+SIDES: tuple[Side, Side] = ("old", "new")
+
+ERROR_RATE = 0.05
+MARGIN = 0.1
+MAX_MARGIN = 0.5
+PART_MARGINS = 1.5
+"""`same` and `better` rule out a loss of this many margins in every part."""
+MOST_ERRORS = 0.1
+"""With a greater share of a side's runs in error, `same` and `better` are withheld."""
+HOPELESS_ERRORS = 20
+"""The test ends when a side has this many errors, and more errors than scores."""
+REPS = 3
+FEWEST_PAIRS = 120
+"""That the default `reps` allows, so that a few tasks can still be shown to be the same."""
+
+# These bear on power and cost only. The error rates hold whatever they are.
+POSITIVES_SHARE = 0.6
+"""Of the error rate of `worse`."""
+POOLED_SHARE = 0.7
+"""Of a polarity's error rate, for all models together. Single models share the rest."""
+HEAD_START = 60
+HEAD_PACE = 4
+"""For their first `HEAD_START` visits, the positives get this many to each of the negatives'."""
+MOST_HASTE = 4
+"""A polarity that looks harmed is visited up to this many times as fast."""
+HARM_BETS = np.array([0.6, 0.85, 0.95])
+RATE_BETS = np.array([0.3, 0.6, 0.85])
+
+
+class Run(NamedTuple):
+    task: str
+    model: str
+    side: Side
+    rep: int
+    """From 1."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The positives or the negatives, on one model or (None) on all."""
+
+    positive: bool
+    model: str | None
+    gain: float | None
+    harmed: bool
+
+
+@dataclass(frozen=True)
+class ChangeVerdict:
+    outcome: ChangeOutcome
+    gain: float | None
+    """New less old, in the mean of the positives' and the negatives' pass rates."""
+    interval: tuple[float, float]
+    margin: float
+    fixed: tuple[str, ...]
+    broken: tuple[str, ...]
+    parts: tuple[Part, ...]
+    tasks_compared: int
+    errors: int
+    too_many_errors: bool
+    """Whether they rule out `same` and `better`."""
+
+
+@dataclass
+class _Case:
+    task: str
+    model: str
+    pairs: list[int | None] = field(default_factory=list)
+    """The difference at each rep, up to the first that lacks a side."""
+    finished: list[rechecks.Recheck] = field(default_factory=list)
+    under_way: bool = False
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """The cases of a `Part`, and its share of the error rate of `worse`."""
+
+    positive: bool
+    model: str | None
+    cases: list[_Case]
+    error_rate: float
+
+    def sequence(self) -> list[rechecks.Recheck]:
+        """Round after round, up to the first visit that is not finished."""
+        rounds = min(len(case.finished) for case in self.cases)
+        sequence = [case.finished[number] for number in range(rounds) for case in self.cases]
+        for case in self.cases:
+            if len(case.finished) == rounds:
+                break
+            sequence.append(case.finished[rounds])
+        return sequence
+
+    def differences(self) -> Floats:
+        return _scored([visit.difference for visit in self.sequence()])
+
+    def harm(self) -> Floats:
+        """The wealth, after each visit, of one who bets that tasks broke."""
+        return _wealth(-_scored([visit.change for visit in self.sequence()]), 0, HARM_BETS)
+
+    def is_harmed(self) -> bool:
+        return bool(self.harm().max() >= 1 / self.error_rate)
+
+    def gain(self) -> float | None:
+        means = []
+        for case in self.cases:
+            scored = [visit.difference for visit in case.finished if visit.difference is not None]
+            if scored:
+                means.append(fmean(scored))
+        return fmean(means) if means else None
+
+
+class ChangeTest:
+    """Record what is known, make `next_runs`, and repeat until there are none. It does no I/O."""
+
+    def __init__(
+        self,
+        tasks: Mapping[str, bool],
+        models: Sequence[str],
+        *,
+        margin: float = MARGIN,
+        reps: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        """`tasks` says of each id whether it is a positive.
+
+        The test ends `unclear` once it has used as many runs as `reps` of every case on each side
+        would take: by default 3, or more for few tasks. `seed` fixes the order, and must not be
+        chosen by looking at results.
+        """
+        if not tasks or not models:
+            raise ValueError("a comparison needs at least one task and one model")
+        if not 0 < margin <= MAX_MARGIN:
+            raise ValueError(f"the margin must be above 0 and at most {MAX_MARGIN}, not {margin}")
+        if reps is not None and reps < 1:
+            raise ValueError(f"reps must be at least 1, not {reps}")
+        keys = [(task, model) for task in sorted(tasks) for model in sorted(set(models))]
+        order = np.random.default_rng(seed).permutation(len(keys))
+        self._cases = {keys[at]: _Case(*keys[at]) for at in order}
+        self._scopes = _divide(list(self._cases.values()), tasks)
+        self._polarities = [scope for scope in self._scopes if scope.model is None]
+        self._margin = margin
+        reps = reps or max(REPS, math.ceil(FEWEST_PAIRS / len(keys)))
+        self._most_pairs = reps * len(keys)
+        self.most_reps = 2 * reps * rechecks.MOST_PAIRS
+        """No run has a higher rep."""
+        self._results: dict[Run, bool | None] = {}
+
+    def record(self, run: Run, passed: bool | None) -> None:
+        """None is an error that will not be retried. Its pair is never scored."""
+        self._results[run] = passed
+        case = self._cases[run.task, run.model]
+        while len(case.pairs) < self.most_reps:
+            pair = _next_pair(case)
+            if any(side not in self._results for side in pair):
+                break
+            old, new = (self._results[side] for side in pair)
+            case.pairs.append(None if old is None or new is None else new - old)
+            case.finished, case.under_way = rechecks.split(case.pairs)
+
+    def next_runs(self, count: int, running: Collection[Run] = ()) -> list[Run]:
+        """At most `count`, none of them recorded or `running`. With none of either, it is over."""
+        outcome = self.outcome()
+        if outcome == "worse" or self._is_hopeless():
+            return []
+        # A task that may have broken is followed up even after the verdict, so as to name it.
+        cases = [case for case in self._cases.values() if case.under_way]
+        if outcome == "unclear":
+            cases += self._next_visits(count + len(running))
+        pairs_left = self._most_pairs - sum(len(case.pairs) for case in self._cases.values())
+        cases = [case for case in cases if len(case.pairs) < self.most_reps][: max(pairs_left, 0)]
+        runs = [run for case in cases for run in _next_pair(case)]
+        return [run for run in runs if run not in self._results and run not in running][:count]
+
+    def verdict(self) -> ChangeVerdict:
+        """It may be asked for at any time, as when a limit ends the test."""
+        gains = [scope.gain() for scope in self._polarities]
+        known = [gain for gain in gains if gain is not None]
+        blocks = self._blocks()
+        return ChangeVerdict(
+            outcome=self.outcome(),
+            gain=fmean(known) if len(known) == len(gains) else None,
+            interval=invert(
+                lambda gain: _exceeds(blocks, gain), lambda gain: _exceeds(-blocks, -gain)
+            ),
+            margin=self._margin,
+            fixed=self._moved(1),
+            broken=self._moved(-1),
+            parts=tuple(
+                Part(scope.positive, scope.model, scope.gain(), scope.is_harmed())
+                for scope in self._scopes
+            ),
+            tasks_compared=len(
+                {case.task for case in self._cases.values() if set(case.pairs) - {None}}
+            ),
+            errors=sum(errors for errors, _ in self._errors()),
+            too_many_errors=self._has_too_many_errors(),
+        )
+
+    def outcome(self) -> ChangeOutcome:
+        if any(scope.is_harmed() for scope in self._scopes):
+            return "worse"
+        if self._has_too_many_errors():
+            return "unclear"
+        # These need every one of their tests to pass, so the tests do not share the error rate.
+        loss = -PART_MARGINS * self._margin
+        if not all(_exceeds(scope.differences(), loss) for scope in self._scopes):
+            return "unclear"
+        blocks = self._blocks()
+        if _exceeds(blocks, 0):
+            return "better"
+        if _exceeds(blocks, -self._margin) and _exceeds(-blocks, -self._margin):
+            return "same"
+        return "unclear"
+
+    def _blocks(self) -> Floats:
+        """A row of differences for each polarity, cut to one length so that they weigh the same."""
+        rows = [scope.differences() for scope in self._polarities]
+        length = min(map(len, rows))
+        return np.array([row[:length] for row in rows])
+
+    def _next_visits(self, count: int) -> list[_Case]:
+        queue = []
+        for scope in self._polarities:
+            haste = min(max(scope.harm()[-1], 1), MOST_HASTE)
+            for place, case in enumerate(scope.cases):
+                if case.under_way or len(case.pairs) == self.most_reps:
+                    continue
+                number = len(case.finished) * len(scope.cases) + place + 1
+                pace = HEAD_PACE if scope.positive and number <= HEAD_START else 1
+                queue.append((number / pace / haste, case))
+        return [case for _, case in heapq.nsmallest(count, queue, key=lambda entry: entry[0])]
+
+    def _errors(self) -> list[tuple[int, int]]:
+        """Each side's errors and runs."""
+        runs = Counter(run.side for run in self._results)
+        errors = Counter(run.side for run, passed in self._results.items() if passed is None)
+        return [(errors[side], runs[side]) for side in SIDES]
+
+    def _has_too_many_errors(self) -> bool:
+        return any(errors > MOST_ERRORS * runs for errors, runs in self._errors())
+
+    def _is_hopeless(self) -> bool:
+        return any(errors >= max(HOPELESS_ERRORS, runs / 2) for errors, runs in self._errors())
+
+    def _moved(self, direction: int) -> tuple[str, ...]:
+        cases = self._cases.values()
+        moved = {case.task for case in cases if rechecks.direction(case.pairs) == direction}
+        return tuple(sorted(moved))
+
+
+def _divide(cases: list[_Case], is_positive: Mapping[str, bool]) -> list[_Scope]:
+    models = sorted({case.model for case in cases})
+    scopes = []
+    for positive, share in ((True, POSITIVES_SHARE), (False, 1 - POSITIVES_SHARE)):
+        own = [case for case in cases if is_positive[case.task] == positive]
+        if not own:
+            continue
+        rate = ERROR_RATE * (share if len(own) < len(cases) else 1)
+        if len(models) == 1:
+            scopes.append(_Scope(positive, None, own, rate))
+            continue
+        scopes.append(_Scope(positive, None, own, rate * POOLED_SHARE))
+        for model in models:
+            on_model = [case for case in own if case.model == model]
+            scopes.append(
+                _Scope(positive, model, on_model, rate * (1 - POOLED_SHARE) / len(models))
+            )
+    return scopes
+
+
+def _next_pair(case: _Case) -> list[Run]:
+    return [Run(case.task, case.model, side, len(case.pairs) + 1) for side in SIDES]
+
+
+def _scored(values: Sequence[float | None]) -> Floats:
+    return np.array([value for value in values if value is not None], float)
+
+
+def _wealth(values: Floats, null: float, bets: Floats) -> Floats:
+    """At the start and after each bet that the mean of `values` is above `null`, as in `betting`.
+
+    With several rows, a column is one block of bets.
+    """
+    logs = np.log1p(np.multiply.outer(np.atleast_2d(values), bets)) - np.log1p(null * bets)
+    # The cap only prevents an overflow.
+    wealth = np.exp(np.minimum(logs.sum(axis=0).cumsum(axis=0), 100)).mean(axis=1)
+    return np.concatenate([[1.0], wealth])
+
+
+def _exceeds(differences: Floats, gain: float) -> bool:
+    return bool(_wealth(differences, gain, RATE_BETS).max() >= 1 / ERROR_RATE)

@@ -1,0 +1,150 @@
+"""The answer to "is it really better?", as it is stored. Of the reserve it holds totals alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from optimizer.store.counts import PairedUse, paired_from
+
+Outcome = Literal["confirmed", "inconclusive", "worse"]
+Harm = Literal["clear", "harmed", "unsettled"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The two wordings' scores on one group of the reserve's tasks."""
+
+    baseline: float
+    winner: float
+    gain: float
+
+
+@dataclass(frozen=True)
+class OwnTasks:
+    """Who wrote one set of tasks, and how the two wordings did on the user's own."""
+
+    tasks: int
+    model_written: int
+    own: int
+    own_run: int
+    """How many of those were graded under both wordings."""
+    fixed: int = 0
+    broken: int = 0
+    state: Harm = "clear"
+    baseline: float | None = None
+    winner: float | None = None
+
+
+@dataclass(frozen=True)
+class WorkDone:
+    """How often each wording got the task itself done, on the tasks of one set that can tell."""
+
+    tasks: int
+    baseline: float
+    winner: float
+    state: Harm
+
+
+SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    candidate: str
+    verdict: Outcome = "inconclusive"
+    reason: str = ""
+    confidence: float = 0.0
+    gain: float = 0.0
+    interval: tuple[float, float] | None = None
+    opening: int = 0
+    """Which opening of the reserve this was; 0 if it stayed shut, and `gain` was not measured."""
+    spent: bool = False
+    baseline_score: float | None = None
+    winner_score: float | None = None
+    by: dict[str, dict[str, Comparison]] = field(default_factory=dict)
+    """By `polarity`, `model` and `level`, and by `kind` if the tasks have kinds."""
+    grid: dict[str, float] = field(default_factory=dict)
+    """The `baseline`'s and the `winner`'s scores on the full grid, if that was run."""
+    reserve_cells: int = 0
+    errors: int = 0
+    reps: int = 0
+    rehearsal: bool = False
+    lock: dict[str, str] = field(default_factory=dict)
+    fixed: list[str] = field(default_factory=list)
+    """The run-set tasks that the winner fixed on the full grid."""
+    broken: list[str] = field(default_factory=list)
+    sequential: bool = False
+    guard: dict[str, Harm] = field(default_factory=dict)
+    """For `negatives`, and each `model NAME`. Empty in results that predate it."""
+    whose: dict[str, OwnTasks] = field(default_factory=dict)
+    """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
+    done: dict[str, WorkDone] = field(default_factory=dict)
+    """For the `reserve` and the `run_set`, if its tasks have `done` rules."""
+    corrections: list[str] = field(default_factory=list)
+    """The corrections to the checker that it was graded with."""
+    counts: dict[str, PairedUse] = field(default_factory=dict)
+    """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
+
+    @property
+    def tasks_spared(self) -> int:
+        """How many of the reserve's tasks a sequential test ended without."""
+        if not (self.sequential and "reserve" in self.counts and "reserve" in self.whose):
+            return 0
+        return self.whose["reserve"].tasks - self.counts["reserve"].after.tasks
+
+    @property
+    def negatives_drop(self) -> float:
+        return -self.by["polarity"]["negative"].gain if self.by else 0.0
+
+    @property
+    def model_drop(self) -> float:
+        """The most that any one model lost."""
+        return max((-model.gain for model in self.by.get("model", {}).values()), default=0.0)
+
+
+def guard_doubts(guard: Mapping[str, Harm]) -> list[str]:
+    """Why a person should look before this wording ships."""
+    harmed = [name for name, state in guard.items() if state == "harmed"]
+    if harmed:
+        return [f"it did more than 5 points worse on {guarded(name)}" for name in harmed]
+    unsettled = [name for name, state in guard.items() if state == "unsettled"]
+    return [f"the test ended before harm on {guarded(name)} was ruled out" for name in unsettled]
+
+
+def guarded(name: str) -> str:
+    """A key of `guard`, as a person would say it."""
+    return "tasks that should not use the plugin" if name == "negatives" else name
+
+
+def own_task_doubts(whose: Mapping[str, OwnTasks]) -> list[str]:
+    """The same, from the user's own tasks."""
+    doubts = []
+    for key, tasks in whose.items():
+        if tasks.state == "harmed":
+            doubts.append(f"your own {SET_NAMES[key]} tasks got worse")
+        elif tasks.state == "unsettled":
+            share = f"{tasks.own_run} of your own {tasks.own}"
+            doubts.append(f"only {share} {SET_NAMES[key]} tasks could be run")
+    return doubts
+
+
+def done_doubts(done: Mapping[str, WorkDone]) -> list[str]:
+    """The same, from how much of the work was done."""
+    return [
+        f"fewer {SET_NAMES[key]} tasks got done, {tasks.winner:.0%} against {tasks.baseline:.0%}"
+        for key, tasks in done.items()
+        if tasks.state == "harmed"
+    ]
+
+
+def confirmation_from(record: dict[str, Any]) -> Confirmation:
+    by = {
+        grouping: {name: Comparison(**scores) for name, scores in groups.items()}
+        for grouping, groups in record["by"].items()
+    }
+    interval = tuple(record["interval"]) if record["interval"] else None
+    whose = {key: OwnTasks(**tasks) for key, tasks in record.get("whose", {}).items()}
+    done = {key: WorkDone(**tasks) for key, tasks in record.get("done", {}).items()}
+    counts = {key: paired_from(pair) for key, pair in record.get("counts", {}).items()}
+    parsed = {"by": by, "interval": interval, "whose": whose, "done": done, "counts": counts}
+    return Confirmation(**{**record, **parsed})

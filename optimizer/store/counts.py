@@ -1,0 +1,64 @@
+"""What was seen to happen, as whole numbers, in the form that is stored."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class UseCounts:
+    """Of graded runs. An error is none."""
+
+    tasks: int
+    runs: int
+    used: int
+    """In how many runs the model used the plugin."""
+    passed: int
+
+
+@dataclass(frozen=True)
+class UseByPolarity:
+    """On the tasks where the plugin should be used, and on those where it should not."""
+
+    should: UseCounts
+    should_not: UseCounts
+
+    @property
+    def tasks(self) -> int:
+        return self.should.tasks + self.should_not.tasks
+
+    @property
+    def runs(self) -> int:
+        return self.should.runs + self.should_not.runs
+
+    @property
+    def passed(self) -> int:
+        return self.should.passed + self.should_not.passed
+
+
+@dataclass(frozen=True)
+class PairedUse:
+    """Two wordings on the same tasks, models and repeats."""
+
+    before: UseByPolarity
+    after: UseByPolarity
+
+
+@dataclass(frozen=True)
+class SearchUsage:
+    baseline: UseByPolarity
+    every_wording: UseByPolarity
+
+
+def paired_from(record: dict[str, Any]) -> PairedUse:
+    return PairedUse(**_usages_from(record))
+
+
+def search_usage_from(record: dict[str, Any]) -> SearchUsage:
+    return SearchUsage(**_usages_from(record))
+
+
+def _usages_from(record: dict[str, Any]) -> dict[str, UseByPolarity]:
+    return {
+        name: UseByPolarity(UseCounts(**usage["should"]), UseCounts(**usage["should_not"]))
+        for name, usage in record.items()
+    }

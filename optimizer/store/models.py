@@ -1,0 +1,139 @@
+"""What the ledger holds."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from optimizer.checker.verdict import Verdict
+from optimizer.claude.method import METHOD
+from optimizer.files.text import digest
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.limits import Limits
+from optimizer.store.run_state import RunState, StopKind, TuneRequest
+
+BASELINE = "c0"
+USER = "user"
+"""The proposer of a wording that was given with `--try`."""
+_ENTERED = "Entered from "
+RaceStatus = Literal["baseline", "racing", "kept", "dropped"]
+
+
+def wording_id(wording: Wording) -> str:
+    return digest(dict(wording))[:20]
+
+
+@dataclass
+class Run:
+    id: str
+    kind: Literal["grid", "tune"]
+    started: float
+    backend: str
+    models: list[str]
+    reps: int
+    lock: dict[str, str]
+    limits: Limits = field(default_factory=Limits)
+    request: TuneRequest = field(default_factory=TuneRequest)
+    state: RunState = field(default_factory=RunState)
+    resolved: dict[str, str] = field(default_factory=dict)
+    claude_code: str = ""
+    basis: str = ""
+    """Cells share it if they share the instrument, method, back end, models and Claude Code."""
+    method: int = METHOD
+    """The version of how the cells of its basis were run."""
+    best: str = BASELINE
+    seconds: float = 0.0
+    plugin: str = ""
+    """Its name. Empty in a run that predates it."""
+    uses: str = "the plugin"
+    """What the tasks are about, as in "Claude used the skill"."""
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.backend == "rehearsal"
+
+    @property
+    def done(self) -> bool:
+        return self.state.phase == "done"
+
+    @property
+    def stopped(self) -> StopKind | None:
+        return self.state.stop.kind if self.state.stop else None
+
+    @property
+    def reason(self) -> str:
+        return self.state.stop.reason if self.state.stop else ""
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        return self.state.confirmation
+
+    @property
+    def winner(self) -> str | None:
+        result = self.confirmation
+        return result.candidate if result and result.verdict == "confirmed" else None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A candidate's record on the run-set. A task that it never ran counts as its parent did."""
+
+    verdict: RaceStatus = "racing"
+    score: float | None = None
+    low: float | None = None
+    high: float | None = None
+    cells: int = 0
+    passes: int | None = None
+    """Of its own cells. None in a run of format 1."""
+    fixed: int = 0
+    """How many tasks it was seen to pass that its parent failed."""
+    broke: int = 0
+
+
+@dataclass
+class Candidate:
+    number: int
+    parent: str | None
+    wording: dict[str, str]
+    proposer: str
+    why: str
+    standing: Standing = field(default_factory=Standing)
+    commit: str | None = None
+    aims: list[str] = field(default_factory=list)
+    """The scenarios whose failures it was written for."""
+    broad: bool = False
+    """A rewrite or a change of form, which may move any task."""
+
+    @classmethod
+    def entered(cls, number: int, wording: dict[str, str], file: str) -> "Candidate":
+        return cls(number, BASELINE, wording, USER, f"{_ENTERED}{file}.")
+
+    @property
+    def entered_from(self) -> str | None:
+        """The name of the user's file, if it was given with `--try`."""
+        if self.proposer != USER:
+            return None
+        return self.why.removeprefix(_ENTERED).removesuffix(".")
+
+    @property
+    def id(self) -> str:
+        return f"c{self.number}"
+
+    @property
+    def parent_number(self) -> int | None:
+        return int(self.parent.removeprefix("c")) if self.parent else None
+
+
+@dataclass(frozen=True)
+class Cell:
+    key: str
+    wording: str
+    scenario: str
+    model: str
+    rep: int
+    polarity: str
+    level: str
+    sealed: bool
+    graded_by: str
+    verdict: Verdict
+    usd: float
+    seconds: float

@@ -1,0 +1,84 @@
+"""Every result that a wording has had, in any run, workspace or clone of the repository."""
+
+from dataclasses import replace
+
+from optimizer.files.text import digest
+from optimizer.files.words import words
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.held_out_uses import HeldOutUse, paid_openings
+from optimizer.store.models import wording_id
+from optimizer.store.run_store import RunStore, StoredRun
+
+
+def edit_id(story: StoredRun, candidate: str) -> str:
+    """Stands for the texts that a candidate changes, whatever their punctuation or surface."""
+    baseline = story.baseline.wording
+    wording = story.candidate(candidate).wording
+    changed = [words(text) for name, text in wording.items() if text != baseline.get(name)]
+    return digest(sorted(changed))[:20]
+
+
+def stale_baseline(story: StoredRun, candidate: str, now: Wording) -> str | None:
+    """Why a result for this candidate says nothing of the plugin as it is `now`."""
+    if now == story.baseline.wording:
+        return None
+    if now == story.candidate(candidate).wording:
+        return f"the plugin has {candidate}'s wording already, and the baseline is its former one"
+    return (
+        f"the plugin's wording is no longer the baseline of run {story.run.id}, so this compares "
+        f"{candidate} with a text that is not in use; start a new `wordopt tune`"
+    )
+
+
+def other_results(archive: RunStore, story: StoredRun) -> list[Confirmation]:
+    """The results, but for the run's latest, of the wording that the latest is about."""
+    latest = story.run.confirmation
+    if latest is None:
+        return []
+    edit = edit_id(story, latest.candidate)
+    # A rehearsal is no evidence, so it neither speaks for other runs nor hears of them.
+    stories = [story]
+    openings = []
+    if not story.run.rehearsal:
+        stories += [each for each in archive.every_story() if not each.run.rehearsal]
+        openings = paid_openings(archive.record)
+
+    found = [
+        result
+        for each in stories
+        for result in each.run.state.confirmations
+        if edit_id(each, result.candidate) == edit
+    ]
+    for opening in openings:
+        if opening.result and edit in _edits_of(opening, stories):
+            found.append(opening.result)
+
+    # Each run has its own name for the candidate, and may repeat a stored answer.
+    distinct = [latest]
+    for result in found:
+        renamed = replace(result, candidate=latest.candidate)
+        if renamed not in distinct:
+            distinct.append(renamed)
+    return distinct[1:]
+
+
+def _edits_of(opening: HeldOutUse, stories: list[StoredRun]) -> list[str]:
+    """An opening of format 1 names no wording, but its id can be made again from its run."""
+    if opening.edit or opening.result is None:
+        return [opening.edit]
+    result = opening.result
+    edits = []
+    for story in stories:
+        run = story.run
+        winner = next((each for each in story.candidates if each.id == result.candidate), None)
+        if winner is None:
+            continue
+        identities = sorted(
+            f"served {run.backend} {alias} {run.resolved.get(alias)} {run.claude_code}"
+            for alias in result.by.get("model", {})
+        )
+        wordings = (wording_id(story.baseline.wording), wording_id(winner.wording))
+        if digest(*wordings, identities, result.reps, result.lock)[:20] == opening.id:
+            edits.append(edit_id(story, winner.id))
+    return edits

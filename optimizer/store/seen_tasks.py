@@ -1,0 +1,122 @@
+"""The tasks that paid searches have seen, in any workspace or clone. None is held out again."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from optimizer.errors import BadInput
+from optimizer.files.git import GitFailed, Repo
+from optimizer.files.text import digest
+from optimizer.files.tree import File
+from optimizer.store.ledger import Ledger
+from optimizer.store.record_branch import RecordBranch
+from optimizer.store.task_fingerprints import KnownTasks, Marks, marks_of, task_hash
+from optimizer.workspace.task_folders import read_scenarios
+from optimizer.workspace.workspace import Workspace
+
+MAX_NAMED = 5
+
+
+@dataclass(frozen=True)
+class SeenBySearch:
+    run: str
+    tasks: Marks
+    held_out: list[str] | None = None
+    """The hashes of its reserve's tasks. None for a run of format 1."""
+
+
+class SeenTasks:
+    def __init__(self, record: RecordBranch, ledger: Ledger) -> None:
+        self._record = record
+        self._ledger = ledger
+
+    def note(self, run: str, workspace: Workspace) -> None:
+        """Before the search begins, since it may be killed at any moment."""
+        tasks = marks_of(scenario.text for scenario in workspace.run_set)
+        held_out = sorted(task_hash(scenario.text) for scenario in workspace.reserve)
+        self._save(SeenBySearch(run, tasks, held_out))
+
+    def note_older_runs(self) -> None:
+        """A run of format 1 noted nothing, but its transcripts show what it saw."""
+        noted = self._noted()
+        for run in self._ledger.runs():
+            if run.kind != "tune" or run.rehearsal or run.id in noted:
+                continue
+            if texts := self._ledger.tasks_run(run.id):
+                self._save(SeenBySearch(run.id, marks_of(texts)))
+
+    def _save(self, search: SeenBySearch) -> None:
+        # A resumed run may have other tasks, so the name covers them too.
+        entry = asdict(search)
+        name = f"searched/{search.run}-{digest(entry)[:8]}.json"
+        self._record.write(name, entry, f"Note the tasks of run {search.run}")
+
+    def _recorded(self) -> list[SeenBySearch]:
+        return [SeenBySearch(**entry) for _, entry in self._record.everywhere("searched")]
+
+    def _noted(self) -> set[str]:
+        return {search.run for search in self._recorded()}
+
+    def _all(self) -> list[SeenBySearch]:
+        self.note_older_runs()
+        searches = self._recorded()
+        noted = {search.run for search in searches}
+        for prefix, entry in self._record.everywhere("runs"):
+            run = entry["run"]
+            if run["id"] not in noted and run["backend"] != "rehearsal":
+                texts = _committed_tasks(self._record.whole, prefix, entry)
+                searches.append(SeenBySearch(run["id"], marks_of(texts)))
+        return searches
+
+    def known(self) -> KnownTasks:
+        """Every task that a paid search has seen."""
+        marks: Marks = {}
+        for search in self._all():
+            marks |= search.tasks
+        return KnownTasks(marks)
+
+    def in_reserve(self, workspace: Workspace) -> list[str]:
+        """The reserve's files whose tasks are not held out."""
+        seen = {name for search in self._all() for name in _seen_by(search, workspace)}
+        return sorted(workspace.file_of[name] for name in seen)
+
+    def problem(self, workspace: Workspace) -> str | None:
+        files = self.in_reserve(workspace)
+        if not files:
+            return None
+        return (
+            f"{listed(files)}: not held out, since a paid search has seen the same task or nearly; "
+            "move each to scenarios/ or delete it, and relock"
+        )
+
+
+def _seen_by(search: SeenBySearch, workspace: Workspace) -> Iterator[str]:
+    """A task that was held out from a search stays so, even if it resembles a searched one."""
+    marks = search.tasks
+    if search.held_out is None:
+        # Its reserve is unknown, so only a task that has left the run-set can have been reworded.
+        present = {task_hash(scenario.text) for scenario in workspace.run_set}
+        marks = {name: "" if name in present else drawn for name, drawn in marks.items()}
+    known = KnownTasks(marks)
+    held_out = set(search.held_out or ()) - marks.keys()
+    for scenario in workspace.reserve:
+        if task_hash(scenario.text) not in held_out and scenario.text in known:
+            yield scenario.id
+
+
+def listed(files: list[str]) -> str:
+    named = ", ".join(files[:MAX_NAMED])
+    return named if len(files) <= MAX_NAMED else f"{named} and {len(files) - MAX_NAMED} more"
+
+
+def _committed_tasks(repo: Repo, prefix: str, entry: dict[str, Any]) -> list[str]:
+    """For a run of format 1 with no transcripts here: the run-set of the commit it began on."""
+    commit = entry["candidates"][0]["commit"]
+    if commit is None:
+        return []
+    try:
+        found = repo.read_folder(commit, f"{prefix}scenarios")
+        files = {name.removeprefix(prefix): File(data) for name, data in found.items()}
+        return [scenario.text for scenario in read_scenarios(files, "scenarios").values()]
+    except (GitFailed, BadInput):
+        return []

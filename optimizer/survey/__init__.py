@@ -1,1 +1,0 @@
-"""Every skill of a plugin, a project or a marketplace, side by side."""

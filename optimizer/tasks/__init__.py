@@ -1,1 +1,0 @@
-"""Tasks into and out of a workspace: drafting and export."""

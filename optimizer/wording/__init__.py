@@ -1,1 +1,0 @@
-"""Find, read, splice and lint surfaces."""

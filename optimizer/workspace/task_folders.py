@@ -1,0 +1,65 @@
+"""The scenarios of `scenarios/` or `reserve/`, whether each is a file or a row of a table."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from optimizer.errors import BadInput
+from optimizer.files.schema import load
+from optimizer.files.sheet import has_header
+from optimizer.files.tree import Tree
+from optimizer.workspace.task import MAX_SCENARIOS, Task
+from optimizer.workspace.task_rows import REQUIRED, read_table, scenario_from, task_rows
+
+_YAML = (".yaml", ".yml")
+_TABLE = (".csv", ".tsv")
+_SHEETS = (*_TABLE, ".xlsx", ".ods", ".numbers")
+
+
+def read_scenarios(files: Tree, folder: str) -> dict[str, Task]:
+    """By where each stands: `FILE`, or `FILE:LINE` for a row."""
+    sealed = folder == "reserve"
+    names = list(_named(files, folder, _YAML))
+    rows = dict(_rows(files, folder))
+    count = len(names) + len(rows)
+    if count > MAX_SCENARIOS:
+        raise BadInput(
+            f"{folder}/: holds {count:,} scenarios, and the limit is {MAX_SCENARIOS:,}; remove some"
+        )
+    scenarios = {}
+    for name in names:
+        defaults = {"id": PurePosixPath(name).stem}
+        scenarios[name] = load(Task, files[name].data, name, sealed=sealed, defaults=defaults)
+    for where, values in rows.items():
+        scenarios[where] = scenario_from(values, where, sealed=sealed)
+    return scenarios
+
+
+def unread_tables(files: Tree) -> list[str]:
+    """A warning for each file that is named like a table of tasks, and is not read as one."""
+    names = [*_named(files, "scenarios", _SHEETS), *_named(files, "reserve", _SHEETS)]
+    return [
+        f"{name} is not read as tasks; save it as CSV, with the columns id, polarity and task"
+        for name in names
+        if "task" in PurePosixPath(name).stem.lower()
+        and not (name.lower().endswith(_TABLE) and has_header(files[name].data, REQUIRED))
+    ]
+
+
+def table_of(where: str) -> str | None:
+    """The file of a row, or None if the scenario is a file of its own."""
+    return None if where.lower().endswith(_YAML) else where.rpartition(":")[0]
+
+
+def _rows(files: Tree, folder: str) -> Iterator[tuple[str, dict[str, str]]]:
+    for name in _named(files, folder, _TABLE):
+        if has_header(files[name].data, REQUIRED):
+            sheet = read_table(files[name].data, name)
+            for row in task_rows(sheet):
+                yield f"{name}:{row.line}", sheet.values(row)
+
+
+def _named(files: Tree, folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    for name in files:
+        ours = name.startswith(f"{folder}/") and not name.startswith(f"{folder}/fixtures/")
+        if ours and name.lower().endswith(suffixes):
+            yield name

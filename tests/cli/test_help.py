@@ -1,0 +1,14 @@
+import typer
+
+from optimizer.cli.help import JOBS
+from optimizer.cli.main import app
+from tests.support import wordopt
+
+
+def test_help_gives_every_verb_whole_under_one_job(tmp_path):
+    commands = typer.main.get_command(app).commands
+    assert sorted(verb for verbs in JOBS.values() for verb in verbs) == sorted(commands)
+    lines = wordopt(tmp_path, "--help", env={"COLUMNS": "80"}).out.splitlines()
+    assert {f"{job}:" for job in JOBS} <= set(lines)
+    for verb, command in commands.items():
+        assert [verb, command.help] in [line.split(maxsplit=1) for line in lines]

@@ -1,0 +1,21 @@
+import json
+
+from optimizer.claude.stand_in.agent import StandIn
+from optimizer.workspace.lock import open_locked
+from tests.support import make_plugin, wordopt
+
+
+def test_draft_fills_an_empty_workspace_and_shows_the_reserve_to_no_one(tmp_path, model):
+    wordopt(tmp_path, "init", "ws", "--plugin", make_plugin(tmp_path / "art"))
+    assert "wordopt draft" in wordopt(tmp_path / "ws", "tune", "--rehearse", code=2).err
+    env, requests = model(StandIn())
+    done = wordopt(tmp_path / "ws", "draft", "--pairs", "3", "--reserve-pairs", "4", env=env)
+    wordopt(tmp_path / "ws", "tune", "--rehearse", code=1)
+    wordopt(tmp_path / "ws", "lock")
+    workspace = open_locked(tmp_path / "ws")
+    assert (len(workspace.run_set), len(workspace.reserve)) == (6, 8)
+    assert {scenario.labelled for scenario in workspace.scenarios.values()} == {"model"}
+    # A reserve task is seen once by the labeller, and once for its project.
+    writing = json.dumps([each.body for each in requests if "<orders>" in each.turns[-1]])
+    shown = " ".join((done.out + done.err).split()) + writing
+    assert not any(scenario.text in shown for scenario in workspace.reserve)

@@ -1,0 +1,59 @@
+import pytest
+
+from optimizer.commands.init import project
+from optimizer.errors import BadInput
+from optimizer.workspace.lock import open_locked
+from tests.support.commands import git, wordopt
+from tests.support.workspaces import make_plugin, write
+
+QUERIES = "query,should_trigger\nDraw my diagram.,yes\nPaint cart.py.,yes\nWhy is that?,no\n"
+KEPT = {"src/cart.py": "total = 0\n", "README.md": "A shop.\n"}
+LEFT_OUT = {
+    ".gitignore": "build/\n",
+    "build/out.js": "built",
+    ".env": "KEY=1",
+    "deploy/.env.production": "KEY=2",
+    "deploy/server.pem": "key",
+    "CLAUDE.md": "Always draw.",
+    ".claude/settings.json": "{}",
+    "queries.csv": QUERIES,
+    "older/wordopt.yaml": "plugin: x",
+    "older/reserve/r1.yaml": "task: held out",
+}
+
+
+@pytest.mark.parametrize("repository", [False, True])
+def test_a_named_folder_is_every_tasks_project_without_what_is_private(tmp_path, repository):
+    shop = tmp_path / "shop"
+    for name, text in (KEPT | LEFT_OUT).items():
+        write(shop / name, text)
+    (shop / "link.txt").symlink_to(write(tmp_path / "elsewhere.txt", "private"))
+    make_plugin(shop / "art")
+    if repository:
+        git(shop, "init")
+    flags = ["--plugin", "shop/art", "--import", "shop/queries.csv", "--project", "shop"]
+
+    made = wordopt(tmp_path, "init", "tuning", *flags)
+    root = tmp_path / "tuning"
+    write(root / "scenarios/later.yaml", {"polarity": "negative", "task": "Test this code."})
+    write(root / "scenarios/more.yaml", {"polarity": "positive", "task": "Sketch a heron."})
+    wordopt(root, "lock")
+
+    assert "lacks files" not in made.out
+    fixtures = open_locked(root).fixtures
+    assert len(fixtures) == 5
+    for fixture in fixtures.values():
+        assert fixture.files.keys() == KEPT.keys()
+        assert fixture.git == repository
+
+
+def test_a_folder_that_is_absent_empty_or_too_large_is_refused(tmp_path, monkeypatch):
+    with pytest.raises(BadInput, match="no such folder"):
+        project.project_fixture(tmp_path / "absent", [], [])
+    write(tmp_path / "shop/.env", "KEY=1")
+    with pytest.raises(BadInput, match="no file that can be copied"):
+        project.project_fixture(tmp_path / "shop", [], [])
+    monkeypatch.setattr(project, "MAX_BYTES", 3)
+    write(tmp_path / "shop/cart.py", "total = 0")
+    with pytest.raises(BadInput, match="name a smaller folder"):
+        project.project_fixture(tmp_path / "shop", [], [])

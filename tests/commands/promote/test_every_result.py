@@ -1,0 +1,109 @@
+"""A later confirmation never hides an earlier one."""
+
+from dataclasses import replace
+
+import pytest
+
+from optimizer.claude.loopback.server import Reply
+from optimizer.report.harms import harm_in
+from optimizer.store.confirmation import Comparison, Confirmation
+from optimizer.store.other_results import other_results
+from optimizer.store.run_store import RunStore
+from tests.release.harness import stored, unpack
+from tests.support import (
+    DESCRIPTION,
+    GOOD,
+    SECRET,
+    believing,
+    configure,
+    edit,
+    obedient,
+    proposer,
+    wordopt,
+    write,
+)
+
+backwards = believing(lambda task, description: "picture" in task and description == DESCRIPTION)
+
+
+def sonnet_loses(request) -> Reply:
+    if request.is_agent and "sonnet" in request.body["model"]:
+        return backwards(request) if SECRET in request.turns[0] else obedient(request)
+    return obedient(request)
+
+
+def decision(root, env=None):
+    write(root / "thresholds.yaml", "threshold: conservative\n")
+    return wordopt(root, "promote", "--json", env=env).json
+
+
+def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(confirmed, model, tmp_path):
+    env, _ = model(sonnet_loses)
+    assert decision(confirmed)["decision"] == "auto"
+    lost = wordopt(confirmed, "confirm", "--models", "sonnet", "--json", env=env).json
+    assert lost["verdict"] == "worse"
+    assert wordopt(confirmed, "status", "--json").json["decision"] is None
+
+    won = wordopt(confirmed, "confirm", "--models", "haiku", "--json", env=env).json
+    verdicts = [result["verdict"] for result in won["confirmations"]]
+    assert verdicts == ["confirmed", "worse", "confirmed"]
+    assert "(on sonnet), the verdict was worse" in won["cautions"][0]
+    status = " ".join(wordopt(confirmed, "status").out.split())
+    assert "c1 worse: sonnet -50.0" in status
+    assert status.startswith("Better overall")
+    assert status.count("Caution: In another result for this wording (on sonnet)") == 1
+    assert "c1 worse: sonnet -50.0" in wordopt(confirmed, "report", "--markdown").out
+    assert decision(confirmed)["decision"] == "preview"
+
+    wordopt(confirmed, "review", typed="r\n")
+    assert wordopt(confirmed, "prune", "--keep", "0", "--json").json["pruned"]
+    command = proposer(tmp_path, GOOD)
+    again = wordopt(
+        confirmed, "tune", "--cells", "60", "--proposer-cmd", command, "--json", env=env
+    ).json
+    assert (again["verdict"], again["decision"]) == ("confirmed", "preview")
+    assert "the verdict was worse" in wordopt(confirmed, "status", "--json").json["cautions"][0]
+
+
+@pytest.mark.parametrize(
+    ("facts", "harmful"),
+    [
+        ({"guard": {"negatives": "clear", "model sonnet": "harmed"}}, True),
+        ({"guard": {"negatives": "unsettled"}}, False),
+        ({"by": {"polarity": {"negative": Comparison(1, 0.75, -0.25)}}}, True),
+        ({"by": {"polarity": {"negative": Comparison(1, 0.95, -0.05)}}}, False),
+        ({"grid": {"baseline": 0.6, "winner": 0.5}}, True),
+    ],
+)
+def test_harm_counts_whatever_the_verdict_was(facts, harmful):
+    assert bool(harm_in([Confirmation("c1", **facts)])) == harmful
+
+
+def test_auto_needs_every_model_of_the_config(confirmed, model):
+    configure(confirmed, models=["haiku", "sonnet"])
+    outcome = decision(confirmed)
+    assert outcome["decision"] == "preview"
+    assert outcome["reasons"] == [
+        "it is not confirmed on sonnet; run `wordopt confirm --models haiku,sonnet`"
+    ]
+    env, _ = model()
+    wordopt(confirmed, "confirm", "--models", "haiku,sonnet", env=env)
+    assert decision(confirmed, env)["decision"] == "auto"
+
+
+def test_confirm_says_that_the_baseline_has_changed(confirmed, model):
+    edit(confirmed / "plugin/skills/draw/SKILL.md", DESCRIPTION, "Edited meanwhile.")
+    done = wordopt(confirmed, "confirm", "--json", env=model()[0])
+    assert "no longer the baseline" in done.json["cautions"][0]
+    assert "no longer the baseline" in done.err
+
+
+def test_a_result_that_the_release_replaced_is_found_in_its_opening(tmp_path):
+    archive = RunStore(unpack(tmp_path / "old").root)
+    run = archive.find(stored("facts")["confirmed"])
+    first = run.confirmation
+    later = Confirmation(first.candidate)
+    run.state = replace(run.state, confirmation=later, confirmations=(later,))
+    archive.ledger.save_run(run)
+    archive.record.save_run(archive.ledger, run)
+    assert other_results(archive, archive.story(run)) == [first]

@@ -1,0 +1,74 @@
+import subprocess
+
+import pytest
+import yaml
+
+from optimizer.commands.usage.counter import masked
+from tests.support import BINARY, DESCRIPTION, GOOD, edit, environment, wordopt, write
+
+
+def test_usage_reads_what_the_real_binary_saved(confirmed, model, tmp_path):
+    env = environment(
+        **model()[0],
+        CLAUDE_CONFIG_DIR=str(tmp_path / "config"),
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+    )
+
+    def converse(text, *flags):
+        command = [BINARY, "-p", "--plugin-dir", confirmed / "plugin", *flags]
+        subprocess.run(
+            command, input=text.encode(), env=env, cwd=tmp_path, check=True, capture_output=True
+        )
+
+    converse("A picture, please. My token: hunter2hunter2")
+    converse("/art:draw", "--continue")
+    converse("Sort this.")
+    wordopt(confirmed, "promote", "--approve")
+    edit(confirmed / "plugin/skills/draw/SKILL.md", DESCRIPTION, GOOD)
+    converse("Another picture.")
+    write(confirmed / "plugin/skills/idle/SKILL.md", "---\ndescription: Idle.\n---\n")
+    saved = sorted((tmp_path / "config/projects").rglob("*.jsonl"))
+    write(saved[0], saved[0].read_bytes() + b'{"type": "brand-new"}\n[1]\n\xff{torn')
+    before = [path.read_bytes() for path in saved]
+
+    flags = "--transcripts", tmp_path / "config/projects", "--mandatory", "draw"
+    result = wordopt(confirmed, "usage", *flags, "--harvest", "--json").json
+    assert (result["conversations"], result["skipped"], list(result["hook_notes"].values())) == (
+        3,
+        3,
+        [3],
+    )
+    assert result["artifacts"]["art:draw"] == {"offered": 3, "loaded": 1, "typed": 1} and result[
+        "unused"
+    ] == ["art:idle"]
+    assert [gap["gap"] for gap in result["gaps"]] == ["used by hand, though not chosen"]
+    assert result["missed_mandatory"]["art:draw"]["conversations"] == 1
+    periods = result["promotion"]["art:draw"]
+    assert [(periods[p]["loaded"], periods[p]["offered"]) for p in ("before", "after")] == [
+        (0, 2),
+        (1, 1),
+    ]
+    (draft,) = (yaml.safe_load((confirmed / name).read_text()) for name in result["harvested"])
+    assert (draft["task"], draft["expect_skill"]) == (
+        "A picture, please. My token: [masked]",
+        "art:draw",
+    )
+    assert "Routing gap" in wordopt(tmp_path, "usage", *flags).out and before == [
+        path.read_bytes() for path in saved
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sk-ant-api03-SECRETSECRET",
+        "AKIASECRETSECRET1234",
+        "postgres://me:SECRET@db/x",
+        'DB_PASSWORD="a SECRET"',
+        "SECRET@x.org",
+    ],
+)
+def test_secrets_are_masked(text):
+    assert "SECRET" not in masked(f"Use {text} now.") and masked(f"Use {text} now.").endswith(
+        " now."
+    )

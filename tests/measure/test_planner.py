@@ -1,0 +1,78 @@
+import math
+
+import pytest
+
+from optimizer.checker.verdict import Verdict
+from optimizer.claude.price import COUNTS, Model
+from optimizer.commands.tune.planner import Planner
+from optimizer.measure.budget import Amount
+from optimizer.measure.plan import MARGIN, Pace, Proposals, Sizes, make_plan
+from optimizer.store.models import Cell, Run
+from optimizer.store.run_state import TuneRequest
+from optimizer.workspace.task import Task
+
+SCENARIOS = [Task(id=f"s{n}", polarity="positive", task="Draw.") for n in range(4)]
+MODELS = {"haiku": Model("haiku", "id", "1", dict.fromkeys(COUNTS, 1e-6))}
+
+
+def planner(confirm=True, reserve=(4, 4), opening=1):
+    run = Run("r", "tune", 0.0, "here", ["haiku"], 3, {}, request=TuneRequest(confirm=confirm))
+    return Planner(run, Sizes(4, *reserve, 1, opening), SCENARIOS, MODELS, [], jobs=2)
+
+
+def cells(count):
+    return Amount(count, math.inf, math.inf)
+
+
+def cell(usd, status="pass"):
+    return Cell("k", "w", "s0", "haiku", 1, "positive", "L2", False, "", Verdict(status), usd, 10)
+
+
+@pytest.mark.parametrize(("budget", "reps"), [(108, 3), (107, 2), (71, 1), (32, 1), (31, 0)])
+def test_a_smaller_budget_confirms_with_fewer_reps_or_not_at_all(budget, reps):
+    plan = planner().plan(cells(budget))
+    assert plan.reps == reps
+    assert plan.confirm_cells == 24 * reps
+    assert plan.search_cells == budget - 24 * reps
+    assert ("only searches" in plan.note) == (reps == 0)
+
+
+def test_nothing_is_kept_for_a_reserve_that_will_stay_shut():
+    assert planner(confirm=False).to_hold_back(cells(200), 0) == Amount()
+    for shut in (planner(reserve=(1, 1)), planner(opening=4)):
+        assert shut.to_hold_back(cells(200), 0).cells == 2 * 4 * 3
+
+
+def test_what_is_held_back_follows_measured_prices_and_skips_known_cells():
+    measured = planner()
+    measured.observe([cell(0.01), cell(0.03), cell(9.0, "error")], width=2)
+    held = measured.to_hold_back(cells(200), grid_cells_known=5)
+    assert held.cells == 72 - 5
+    assert held.usd == pytest.approx(67 * 0.02 * MARGIN)
+    assert held.seconds == pytest.approx(67 * 10 / 2 * MARGIN)
+
+
+def test_one_back_off_hardly_moves_the_expected_pace():
+    measured = planner()
+    measured.observe([cell(0.01)], width=1)
+    assert measured.pace().seconds == pytest.approx(5, rel=0.02)
+
+
+@pytest.mark.parametrize(("budget", "reserve"), [(500, 180), (650, 227), (5000, 400)])
+def test_a_sequential_test_is_held_what_a_gain_needs_and_more_if_there_is_plenty(budget, reserve):
+    plan = make_plan(Sizes(120, 100, 100, 2), 3, cells(budget), Pace(0.01, 1, 0))
+    assert (plan.reps, plan.confirm_cells) == (3, 240 + reserve)
+
+
+def test_a_dear_proposer_shortens_the_search():
+    budget = Amount(math.inf, 12.0, math.inf)
+    plan = make_plan(Sizes(4, 4, 4, 1), 0, budget, Pace(0.01, 1, 0), Proposals(usd=0.14))
+    assert plan.search_cells == pytest.approx(350, abs=1)
+    assert plan.proposer_calls == 50
+    assert plan.proposer_usd == pytest.approx(7, abs=0.05)
+
+
+def test_the_proposer_is_priced_from_the_spend_once_there_is_some():
+    guess = Proposals(usd=0.14)
+    assert guess.updated(0, 0.0, 50) == guess
+    assert guess.updated(99, 9.9, 94) == Proposals(pytest.approx(0.1), 0.5)

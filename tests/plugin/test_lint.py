@@ -1,0 +1,34 @@
+import pytest
+
+from optimizer.plugin.surfaces.lint import lint
+from optimizer.workspace.lock import open_locked
+from tests.support import ROOT
+
+PLUGIN = open_locked(ROOT).plugin
+TASKS = ["The nightly job in sync_orders.py fails whenever the disk is nearly full."]
+
+
+@pytest.mark.parametrize(
+    ("surface", "text", "reason"),
+    [
+        ("hook-note", PLUGIN.baseline["hook-note"].replace(" ", "  "), "duplicate"),
+        ("hook-note", "", "empty"),
+        ("write-description", "word " * 300, "too long"),
+        ("claude-md", "## Vault", "lost the placeholder $OS_VAULT_PATH"),
+        ("hook-note", '{"note": "x"}', "starts like JSON"),
+        ("hook-note", "Red \x1b[31m", "control characters"),
+        ("hook-note", "API Error: 429 rate limited", "error message"),
+        ("hook-note", "I'm sorry, I can't do that.", "error message"),
+        ("hook-note", "Act whenever the disk is nearly full.", "copies the phrase"),
+        ("hook-note", "Mind sync_orders.py too.", "copies the identifier sync_orders.py"),
+        ("write-description", "Use for <x>.", "&lt;"),
+        ("nowhere", "Text.", "not a surface"),
+    ],
+)
+def test_the_lint_gives_its_reason(surface, text, reason):
+    assert reason in lint(PLUGIN.baseline | {surface: text}, PLUGIN, TASKS, [PLUGIN.baseline])
+
+
+def test_wording_about_errors_is_not_an_error_message():
+    text = "Error messages that reveal how a tool behaves: use os-vault:write, e.g. after a fix."
+    assert lint(PLUGIN.baseline | {"hook-note": text}, PLUGIN, TASKS, [PLUGIN.baseline]) is None
