@@ -10,6 +10,7 @@ from pydantic import BaseModel, create_model
 from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask, Prompt
 from optimizer.errors import WordoptError
+from optimizer.search.proposal import MalformedReply
 from optimizer.search.replies import LenientAdapter
 
 
@@ -53,6 +54,4 @@ def predict(signature: Any, ask: Ask, **inputs: str) -> Any:
         with dspy.context(lm=lm, adapter=LenientAdapter(), disable_history=True, trace=None):
             return dspy.Predict(signature)(**inputs)
     except Exception as error:
-        raise engine.stop or Fault(
-            "broken", "the reply was malformed", type(error).__name__
-        ) from None
+        raise engine.stop or MalformedReply(type(error).__name__) from None

@@ -15,15 +15,16 @@ from optimizer.files.text import one_line
 from optimizer.files.words import fingerprint
 from optimizer.measure.bench import Bench, Order
 from optimizer.measure.progress import Progress
-from optimizer.plugin.surfaces.lint import lint, tidy
+from optimizer.plugin.surfaces.lint import Refusal, lint, tidy
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.search import additions, rejections
+from optimizer.search import additions
 from optimizer.search.additions import Clause
 from optimizer.search.briefing import Briefing
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.proposal import Brief, Proposal, Proposer
 from optimizer.search.proposers import choose
 from optimizer.search.race import FIRST_CELLS, Race, Trial
+from optimizer.search.rejections import Rejections, refusal_of
 from optimizer.search.scoreboard import RaceEntry
 from optimizer.stats.rates import incomplete
 from optimizer.store.candidate_commits import commit_candidate, point_refs
@@ -76,7 +77,7 @@ class BenchLab:
         self._wasted: Counter[str] = Counter()
         self._unfair: dict[str, str] = {}
         self._thinking = ThreadPoolExecutor(max(1, bench.jobs // 4))
-        self.rejected: list[str] = []
+        self.rejections = Rejections(self._ledger.folder / run.id)
         self.candidates = self._ledger.candidates(run.id)
         self._rng = random.Random(len(self.candidates))
         self.race = Race(
@@ -165,13 +166,13 @@ class BenchLab:
             candidates=[replace(candidate) for candidate in self.candidates],
             failures=[briefing.failure(task, self._ledger.transcript) for task in failures],
             passes=briefing.passes(list(nearness), self._rng),
-            rejected=self.rejected[-SHOWN_REJECTIONS:],
+            rejected=[each.message for each in self.rejections.refusals[-SHOWN_REJECTIONS:]],
         )
 
     def admit(self, offer: PendingProposal) -> bool:
         proposal = offer.proposal
         if isinstance(proposal, Fault):
-            self._reject(offer.proposer, str(proposal))
+            self._reject(offer.proposer, refusal_of(proposal))
             if proposal.kind == "outage" and self._wasted[offer.proposer] >= MAX_OUTAGES:
                 message = f"the proposer's model keeps failing: {proposal}"
                 raise ProviderStop(message, stopped="provider")
@@ -182,8 +183,8 @@ class BenchLab:
             return True
         changes = {name: tidy(text) for name, text in proposal.wording.items()}
         wording = {**self.candidates[offer.parent].wording, **changes}
-        if problem := self._lint(wording):
-            self._reject(offer.proposer, problem)
+        if refusal := self._lint(wording):
+            self._reject(offer.proposer, refusal)
             return False
         why = proposal.why.encode(errors="replace").decode()[:MAX_REASON]
         candidate = Candidate(
@@ -195,14 +196,14 @@ class BenchLab:
         self._wasted[offer.proposer] //= 2
         return True
 
-    def _lint(self, wording: Wording) -> str | None:
+    def _lint(self, wording: Wording) -> Refusal | None:
         tasks = [scenario.text for scenario in self._scenarios]
         tried = [candidate.wording for candidate in self.candidates]
         return lint(wording, self._workspace.plugin, tasks, tried)
 
-    def _reject(self, proposer: str, problem: str) -> None:
+    def _reject(self, proposer: str, refusal: Refusal) -> None:
         self._wasted[proposer] += 1
-        self.rejected.append(problem)
+        self.rejections.add(refusal)
 
     def _add(self, candidate: Candidate) -> None:
         self.candidates.append(candidate)
@@ -278,12 +279,6 @@ class BenchLab:
 
     def close(self) -> None:
         self._thinking.shutdown(cancel_futures=True)
-
-    def tell_rejections(self) -> None:
-        if self.rejected:
-            folder = self._ledger.folder / self._run.id
-            rejections.keep(folder, self.rejected)
-            self._progress.say(rejections.summary(self.rejected, folder))
 
 
 def _length(wording: Wording) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from optimizer.claude.faults import Fault
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import one_line
 from optimizer.store.models import Candidate, Cell
@@ -32,6 +33,14 @@ class Proposal:
     """A rewrite or a change of form, which may move any task."""
     unfair: dict[str, str] = field(default_factory=dict)
     """By id, the tasks that no true wording could pass, each with the reason."""
+
+
+class MalformedReply(Fault):
+    """A proposer answered, but not in the form that was asked for."""
+
+    def __init__(self, detail: str, advice: str = "") -> None:
+        problem = "the reply was malformed"
+        super().__init__("broken", f"{problem}; {advice}" if advice else problem, detail)
 
 
 class Proposer(Protocol):

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from optimizer.claude.faults import Fault
 from optimizer.measure.bench import Bench
 from optimizer.search.forms import forms_for
-from optimizer.search.proposal import Brief, Proposal, Proposer
+from optimizer.search.proposal import Brief, MalformedReply, Proposal, Proposer
 from optimizer.search.subject import Subject
 from optimizer.store.models import Candidate
 from optimizer.workspace.workspace import Workspace
@@ -54,7 +53,7 @@ def _from_command(command: str, brief: Brief, bench: Bench) -> Proposal:
     try:
         reply = _Printed.model_validate(json.loads(printed))
     except (ValueError, RecursionError):
-        raise Fault("broken", f"the reply was malformed; {_SHAPE}", printed) from None
+        raise MalformedReply(printed, advice=_SHAPE) from None
     shown = [failure["scenario"] for failure in brief.failures]
     return Proposal(
         reply.wording,

@@ -10,7 +10,7 @@ from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask, Prompt, quoted
 from optimizer.search import digest
 from optimizer.search.engine import predict
-from optimizer.search.proposal import Brief, Proposal
+from optimizer.search.proposal import Brief, MalformedReply, Proposal
 from optimizer.search.replies import element
 from optimizer.search.subject import Subject
 from optimizer.store.models import Candidate
@@ -136,7 +136,7 @@ class Reflector:
         unfair = {name: reason for name, reason in unfair.items() if name in shown}
         wording = {_bare(edit.surface): edit.text for edit in reply.edits}
         if not wording and not unfair:
-            raise Fault("broken", "the reply was malformed", "it held no edit")
+            raise MalformedReply("it held no edit")
         if unfair and wording.items() <= brief.parent.wording.items():
             wording = {}
         named = {_bare(aim) for aim in reply.aims}

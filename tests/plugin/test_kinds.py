@@ -80,8 +80,8 @@ def test_a_new_kind_is_found_spliced_and_linted(workspace):
     assert plugin.spliced({"motto": "Look."})["motto.txt"].data == b"Our motto: [Look.]\n"
     assert b"daily" not in plugin.fixed_part["motto.txt"].data
     assert lint({"motto": "Look."}, plugin) is None
-    assert lint({"motto": "LOOK."}, plugin) == "motto shouts"
-    assert "the limit is 30" in lint({"motto": "Look. " * 6 + "Draw."}, plugin)
+    assert lint({"motto": "LOOK."}, plugin).message == "motto shouts"
+    assert "the limit is 30" in lint({"motto": "Look. " * 6 + "Draw."}, plugin).message
 
 
 def test_a_new_kind_decides_its_delivery_and_promotion(workspace):

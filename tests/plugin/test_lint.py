@@ -9,24 +9,31 @@ TASKS = ["The nightly job in sync_orders.py fails whenever the disk is nearly fu
 
 
 @pytest.mark.parametrize(
-    ("surface", "text", "reason"),
+    ("surface", "text", "cause", "message"),
     [
-        ("hook-note", PLUGIN.baseline["hook-note"].replace(" ", "  "), "duplicate"),
-        ("hook-note", "", "empty"),
-        ("write-description", "word " * 300, "too long"),
-        ("claude-md", "## Vault", "lost the placeholder $OS_VAULT_PATH"),
-        ("hook-note", '{"note": "x"}', "starts like JSON"),
-        ("hook-note", "Red \x1b[31m", "control characters"),
-        ("hook-note", "API Error: 429 rate limited", "error message"),
-        ("hook-note", "I'm sorry, I can't do that.", "error message"),
-        ("hook-note", "Act whenever the disk is nearly full.", "copies the phrase"),
-        ("hook-note", "Mind sync_orders.py too.", "copies the identifier sync_orders.py"),
-        ("write-description", "Use for <x>.", "&lt;"),
-        ("nowhere", "Text.", "not a surface"),
+        (
+            "hook-note",
+            PLUGIN.baseline["hook-note"].replace(" ", "  "),
+            "duplicate",
+            "already tried",
+        ),
+        ("hook-note", "", "unusable", "empty"),
+        ("write-description", "word " * 300, "unusable", "too long"),
+        ("claude-md", "## Vault", "unusable", "lost the placeholder $OS_VAULT_PATH"),
+        ("hook-note", '{"note": "x"}', "unusable", "starts like JSON"),
+        ("hook-note", "Red \x1b[31m", "unusable", "control characters"),
+        ("hook-note", "API Error: 429 rate limited", "unusable", "error message"),
+        ("hook-note", "I'm sorry, I can't do that.", "unusable", "error message"),
+        ("hook-note", "Act whenever the disk is nearly full.", "copied", "copies the phrase"),
+        ("hook-note", "Mind sync_orders.py too.", "copied", "copies the identifier sync_orders.py"),
+        ("write-description", "Use for <x>.", "unusable", "&lt;"),
+        ("a duplicate copies the", "Text.", "unusable", "not a surface"),
     ],
 )
-def test_the_lint_gives_its_reason(surface, text, reason):
-    assert reason in lint(PLUGIN.baseline | {surface: text}, PLUGIN, TASKS, [PLUGIN.baseline])
+def test_the_lint_gives_its_reason(surface, text, cause, message):
+    refusal = lint(PLUGIN.baseline | {surface: text}, PLUGIN, TASKS, [PLUGIN.baseline])
+    assert refusal.cause == cause
+    assert message in refusal.message
 
 
 def test_wording_about_errors_is_not_an_error_message():

@@ -167,7 +167,7 @@ def test_awkward_text_reaches_the_model_whole(kind):
 
 def test_a_hook_s_own_variable_stays_live_and_a_new_one_does_not():
     plugin = plugin_of("heredoc", lambda text: text.replace("here", "$HOME"))
-    assert "placeholder" in lint({"it": "Gone."}, plugin)
+    assert "placeholder" in lint({"it": "Gone."}, plugin).message
     transcript, _ = converse(
         BINARY, plugin_job(plugin, {"it": "At $HOME, not $HOMES or $PATH."}), silent
     )

@@ -7,11 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from optimizer.claude.faults import Fault
 from optimizer.claude.stand_in.answers import answer
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.surface import Surface
-from optimizer.search.proposal import Brief, Proposal
+from optimizer.search.proposal import Brief, MalformedReply, Proposal
 from optimizer.search.proposers import proposers_for
 from optimizer.search.reflect import REWRITES, Reflector
 from optimizer.search.replies import element
@@ -86,7 +85,7 @@ def test_a_reply_is_read_in_any_reasonable_shape(subject, reply):
 def test_a_useless_reply_costs_one_call_and_no_rewrite(subject, reply):
     propose, prompts = replying(subject, reply)
     for _ in range(2):
-        with pytest.raises(Fault, match="malformed"):
+        with pytest.raises(MalformedReply):
             propose(BRIEF)
     assert len(prompts) == 2
     assert prompts[0] == prompts[1]
@@ -173,5 +172,5 @@ def test_a_command_may_add_aims_and_unfair_tasks():
     assert propose(wording=wording, other=1) == Proposal(wording, "No reason given.")
     full = propose(wording=wording, why="So.", aims=["heron"], broad=True, unfair={"kettle": "No."})
     assert full == Proposal(wording, "So.", ("heron",), True, {"kettle": "No."})
-    with pytest.raises(Fault, match="malformed"):
+    with pytest.raises(MalformedReply):
         propose(wording={"note": 3})

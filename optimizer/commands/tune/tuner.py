@@ -14,6 +14,7 @@ from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import Amount
 from optimizer.measure.progress import Progress
 from optimizer.report.formatting import in_plain_words, plan_lines
+from optimizer.report.sentences.refusals import refusals_text
 from optimizer.search.lab import BenchLab
 from optimizer.search.loop import search
 from optimizer.search.proposers import proposers_for
@@ -99,9 +100,9 @@ class Tuner:
         cells = bench.left.cells - self._replan(lab).cells
         self._progress.phase("search", None if math.isinf(cells) else int(cells))
         end = self._race(lab)
-        lab.tell_rejections()
-        if len(lab.candidates) == 1 and lab.rejected:
-            raise CheckFailed(f"no proposal could be raced; the last one: {lab.rejected[-1]}")
+        refusals = lab.rejections.refusals
+        if len(lab.candidates) == 1 and refusals:
+            raise CheckFailed(f"no proposal could be raced; the last one: {refusals[-1]}")
         usage = search_usage(self._archive.ledger.cells(run), wording_id(lab.candidates[0].wording))
         run.state = run.state.searched(end, self._planner.reps, usage)
         say(f"The search has ended: {in_plain_words(end.reason)}.")
@@ -120,6 +121,8 @@ class Tuner:
             lab.close()
             lab.record(over=True)
             self._run.state = self._run.state.setting_aside(lab.set_aside())
+            if refusals := lab.rejections.refusals:
+                self._progress.say(refusals_text(refusals, lab.rejections.path))
 
     def _trim(self, lab: BenchLab) -> None:
         self._bench.hold_back(self._for_confirmation(lab))

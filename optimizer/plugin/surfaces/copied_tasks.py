@@ -41,7 +41,7 @@ def why_copied(wording: Wording, plugin: Plugin, tasks: Sequence[str]) -> str | 
 
 
 def _reason(surface: str, what: str) -> str:
-    return f"{surface} copies the {what} from a scenario; state the general case"
+    return f"{surface} copies the {what} from a task; state the general case"
 
 
 def _identifiers(text: str) -> set[str]:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from optimizer.errors import BadInput
 from optimizer.files.text import has_control
@@ -18,6 +20,8 @@ __all__ = [
     "HOOK_CHARACTERS",
     "LISTING_CHARACTERS",
     "MAX_CHARACTERS",
+    "Refusal",
+    "RefusalCause",
     "canonical",
     "lint",
     "tidy",
@@ -33,6 +37,19 @@ _ERROR_MESSAGE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
+RefusalCause = Literal["duplicate", "copied", "malformed", "unusable"]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a proposed wording does not run."""
+
+    cause: RefusalCause
+    message: str
+    """What its author, a person or a proposer, needs to know to mend it."""
+
+    def __str__(self) -> str:
+        return self.message
 
 
 def canonical(wording: Wording) -> tuple[tuple[str, str], ...]:
@@ -46,20 +63,24 @@ def tidy(text: str) -> str:
 
 def lint(
     wording: Wording, plugin: Plugin, tasks: Sequence[str] = (), tried: Iterable[Wording] = ()
-) -> str | None:
-    """Why the wording may not run, or None. `tasks` are the run-set's, never the reserve's."""
+) -> Refusal | None:
+    """Why the wording may not run, or None. `tasks` are tuning tasks, never held-out ones."""
     if unknown := sorted(set(wording) - set(plugin.baseline)):
-        return f"{unknown[0]} is not a surface; use {', '.join(plugin.baseline)}"
+        known = ", ".join(plugin.baseline)
+        return Refusal("unusable", f"{unknown[0]} is not a surface; use {known}")
     if canonical(wording) in map(canonical, tried):
-        return "a duplicate of a wording that was already tried"
+        return Refusal("duplicate", "a duplicate of a wording that was already tried")
     for name, text in wording.items():
         before = plugin.baseline[name]
         if text == before:
             continue
-        problem = next(_problems(text, before, plugin.surfaces[name]), None)
-        if problem:
-            return f"{name} {problem}"
-    return _lost_in_file(wording, plugin) or why_copied(wording, plugin, tasks)
+        if problem := next(_problems(text, before, plugin.surfaces[name]), None):
+            return Refusal("unusable", f"{name} {problem}")
+    if lost := _lost_in_file(wording, plugin):
+        return Refusal("unusable", lost)
+    if copied := why_copied(wording, plugin, tasks):
+        return Refusal("copied", copied)
+    return None
 
 
 def _problems(text: str, before: str, surface: Surface) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""What wordopt says about a run. All views share these sentences, and no code reads them."""
