@@ -1,4 +1,5 @@
 import contextlib
+import importlib
 import os
 import shutil
 import time
@@ -10,6 +11,7 @@ from hypothesis import settings
 from optimizer.claude.loopback.server import serve
 from tests.support import BINARY, GOOD, obedient, paying, proposer, ready_workspace, wordopt
 from tests.support.memory import MEMORY
+from tests.support.scripted import scripted_claude
 
 # The command sets this too, but here numpy may be imported before the command runs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -105,6 +107,26 @@ def model():
             return paying(stack.enter_context(serve(recording))), requests
 
         yield start
+
+
+@pytest.fixture
+def library():
+    """`import wordopt`, on the scripted executor."""
+    with scripted_claude():
+        yield importlib.import_module("wordopt")
+
+
+@pytest.fixture
+def pay(model, monkeypatch):
+    """As `model`, for `library`: it sets the variables in this process, and gives the requests."""
+
+    def start(responder=obedient):
+        env, requests = model(responder)
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        return requests
+
+    return start
 
 
 @pytest.fixture

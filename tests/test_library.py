@@ -14,20 +14,10 @@ import typer.main
 import wordopt
 from optimizer.cli.main import app
 from tests import support
-from tests.support.scripted import scripted_claude
 
 COMMANDS = typer.main.get_command(app).commands
 
-
-@pytest.fixture(autouse=True)
-def scripted():
-    with scripted_claude():
-        yield
-
-
-def pay(monkeypatch, env):
-    for name, value in env.items():
-        monkeypatch.setenv(name, value)
+pytestmark = pytest.mark.usefixtures("library")
 
 
 @pytest.mark.parametrize("verb", COMMANDS)
@@ -53,9 +43,9 @@ def test_the_manual_s_program_runs_as_written(tmp_path, monkeypatch, capsys):
 
 
 def test_a_night_on_another_thread_prints_nothing_and_gives_the_json_keys(
-    workspace, model, monkeypatch, capfd
+    workspace, pay, monkeypatch, capfd
 ):
-    pay(monkeypatch, model()[0])
+    pay()
     with ThreadPoolExecutor() as pool:
         run = pool.submit(wordopt.tune, str(workspace), cells=70, models=["haiku"], jobs=2).result()
     promotion = wordopt.promote(workspace, approve=True)
@@ -72,7 +62,7 @@ def test_a_night_on_another_thread_prints_nothing_and_gives_the_json_keys(
         assert all(hasattr(result, key) for key in printed)
 
 
-def test_a_cancelled_run_is_saved_and_resumes_with_no_signal_handler(workspace, model, monkeypatch):
+def test_a_cancelled_run_is_saved_and_resumes_with_no_signal_handler(workspace, pay):
     cancel = wordopt.Cancel()
     handlers = set()
 
@@ -82,7 +72,7 @@ def test_a_cancelled_run_is_saved_and_resumes_with_no_signal_handler(workspace, 
                 handlers.add(signal.getsignal(signal.SIGINT))
                 cancel.request("enough")
 
-    pay(monkeypatch, model()[0])
+    pay()
     before = signal.getsignal(signal.SIGINT)
     with pytest.raises(wordopt.Interrupted, match="enough") as stopped:
         wordopt.tune(workspace, cells=70, progress=CancelAtFirstCell(), cancel=cancel)
@@ -92,13 +82,13 @@ def test_a_cancelled_run_is_saved_and_resumes_with_no_signal_handler(workspace, 
     assert resumed.run == stopped.value.data["run"] and resumed.winner
 
 
-def test_a_keyboard_interrupt_is_let_through_after_the_run_is_saved(workspace, model, monkeypatch):
+def test_a_keyboard_interrupt_is_let_through_after_the_run_is_saved(workspace, pay):
     class Impatient(wordopt.Progress):
         def phase(self, name, cells=None):
             if name == "search" and threading.current_thread() is threading.main_thread():
                 raise KeyboardInterrupt
 
-    pay(monkeypatch, model()[0])
+    pay()
     with pytest.raises(KeyboardInterrupt):
         wordopt.tune(workspace, cells=70, progress=Impatient())
     status = wordopt.status(workspace)

@@ -12,7 +12,7 @@ from typing import Literal
 
 from optimizer.claude.access import Access, find_binary
 from optimizer.claude.cluster import ClusterExecutor
-from optimizer.claude.executor import Executor, LocalExecutor
+from optimizer.claude.executor import Executor, executor_for
 from optimizer.claude.loopback.probe import resolve
 from optimizer.claude.loopback.server import serve
 from optimizer.claude.method import METHOD
@@ -97,7 +97,7 @@ class Connection:
         two plugins, give the other one's `workspace`, and the bench `beside` which it works: the
         two then share one budget.
         """
-        self._executor = self._executor or LocalExecutor(self.binary, self.access)
+        self._executor = self._executor or executor_for(self.binary, self.access)
         return Bench(
             workspace or self._workspace,
             self._ledger,

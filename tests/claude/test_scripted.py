@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from optimizer.claude.access import Access
-from optimizer.claude.executor import LocalExecutor
+from optimizer.claude.executor import executor_for
 from optimizer.claude.faults import fault_of, was_throttled
 from optimizer.claude.job import Job, cell_job
 from optimizer.claude.loopback.probe import resolve
@@ -87,7 +87,7 @@ def play(job, responder, subscription=False):
 
     with serve(recording) as url:
         env = subscribing(paying(url)) if subscription else paying(url)
-        return LocalExecutor(BINARY, Access(env)).run(job), requests
+        return executor_for(BINARY, Access(env)).run(job), requests
 
 
 def recorded(transcript):
@@ -161,3 +161,10 @@ def test_a_cell_that_is_billed_by_size_costs_about_the_same():
 def test_it_refuses_what_it_cannot_play():
     with scripted_claude(), pytest.raises(Unscripted, match="the tool Agent"):
         play(CELL, lambda _: Reply([use("Agent", prompt="Go on.")]))
+
+
+def test_it_cannot_stand_for_another_back_end(model):
+    env, requests = model()
+    with scripted_claude(), pytest.raises(RuntimeError, match="cannot stand for hosted"):
+        executor_for(BINARY, Access(env, named="hosted")).run(CELL)
+    assert not requests

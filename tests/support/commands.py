@@ -5,6 +5,8 @@
 | `wordopt(...)`            | the test's  | scripted    |
 | `wordopt(..., real=True)` | the test's  | the binary  |
 | `spawn(...)`, `start(...)`| its own     | the binary  |
+
+For typed results, the `library` fixture is `import wordopt` on the scripted executor.
 """
 
 import contextlib
@@ -21,7 +23,8 @@ from pathlib import Path
 from unittest import mock
 
 from optimizer.claude.access import find_binary
-from tests.support.scripted import scripted_claude
+from optimizer.claude.executor import executors_from
+from tests.support.scripted import ScriptedExecutor
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = find_binary(prefer_bundled=True)
@@ -52,7 +55,7 @@ def git(root, *arguments):
     return done.stdout.strip()
 
 
-def wordopt(root, *arguments, env=None, code=0, typed=None, real=False):
+def wordopt(root, *arguments, env=None, code=0, typed=None, real=False, executor=ScriptedExecutor):
     """Runs the command in this process. It must exit with `code`, unless that is None.
 
     The folder, environment and streams are the process's, so only one call runs at a time.
@@ -60,7 +63,7 @@ def wordopt(root, *arguments, env=None, code=0, typed=None, real=False):
     from optimizer.cli.main import main
 
     with (
-        contextlib.nullcontext() if real else scripted_claude(),
+        contextlib.nullcontext() if real else executors_from(executor),
         contextlib.chdir(root),
         mock.patch.object(sys, "argv", ["wordopt", *map(str, arguments)]),
         # A thread's traceback goes to standard error, as it does outside pytest.

@@ -14,12 +14,11 @@ import threading
 import time
 from functools import cache
 from pathlib import Path
-from unittest import mock
 from urllib.parse import urlsplit
 
 from optimizer.claude import process
 from optimizer.claude.access import Access
-from optimizer.claude.executor import LocalExecutor
+from optimizer.claude.executor import LocalExecutor, executors_from
 from optimizer.claude.loopback.probe import resolve
 from optimizer.claude.loopback.server import say
 from optimizer.claude.sandbox import changes, sandbox
@@ -37,18 +36,26 @@ _this_thread = threading.local()
 _resolving = threading.Lock()
 
 
-@contextlib.contextmanager
 def scripted_claude():
-    """Every job that would start the binary in this process is played instead."""
-    real_run = LocalExecutor.run
+    """Within it, every job that would start the binary in this process is played instead."""
+    return executors_from(ScriptedExecutor)
 
-    def run(executor, job, stop=None):
+
+class ScriptedExecutor(LocalExecutor):
+    def run(self, job, stop=None):
         if getattr(_this_thread, "needs_binary", False):
-            return real_run(executor, job, stop)
-        return _play(executor, job, stop or threading.Event())
-
-    with mock.patch.object(LocalExecutor, "run", run):
-        yield
+            return super().run(job, stop)
+        with _resolving:
+            model = _model(self.binary, job.model, tuple(self.access.choices.items()))
+        started = time.monotonic()
+        with sandbox(_in_memory(self.home), job) as root:
+            installed = Installation(job, root, process.environment(self.access, job, root))
+            stop = stop or threading.Event()
+            conversation = _Conversation(job, installed, self.access, model, stop)
+            ended = conversation.play()
+            changed = changes(root, job)
+        seconds = round(time.monotonic() - started, 3)
+        return Transcript(job.turns, conversation.events, changed, ended, seconds=seconds)
 
 
 @cache
@@ -61,25 +68,12 @@ def _model(binary, alias, choices):
         _this_thread.needs_binary = False
 
 
-def _home(executor):
+def _in_memory(home):
     if not MEMORY or "WORDOPT_SANDBOXES" in os.environ:
-        return executor.home
-    home = Path(MEMORY, executor.home.name)
+        return home
+    home = Path(MEMORY, home.name)
     home.mkdir(mode=0o700, exist_ok=True)
     return home
-
-
-def _play(executor, job, stop):
-    with _resolving:
-        model = _model(executor.binary, job.model, tuple(executor.access.choices.items()))
-    started = time.monotonic()
-    with sandbox(_home(executor), job) as root:
-        installed = Installation(job, root, process.environment(executor.access, job, root))
-        conversation = _Conversation(job, installed, executor.access, model, stop)
-        ended = conversation.play()
-        changed = changes(root, job)
-    seconds = round(time.monotonic() - started, 3)
-    return Transcript(job.turns, conversation.events, changed, ended, seconds=seconds)
 
 
 class _Ended(Exception):

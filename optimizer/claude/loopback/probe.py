@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from optimizer.claude.access import Access
-from optimizer.claude.executor import LocalExecutor
+from optimizer.claude.executor import executor_for
 from optimizer.claude.faults import fault_of
 from optimizer.claude.job import Job
 from optimizer.claude.loopback.request import ApiRequest
@@ -34,7 +34,7 @@ def converse(
     uncapped = replace(job, caps=Caps(turns=200, usd=1000))
     with serve(recording) as url:
         access = (like or Access({})).on_loopback(url)
-        transcript = LocalExecutor(binary, access).run(uncapped)
+        transcript = executor_for(binary, access).run(uncapped)
     return transcript, requests
 
 

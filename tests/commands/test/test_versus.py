@@ -1,7 +1,6 @@
 """`wordopt test`: verdicts, spending and what it writes."""
 
 import shutil
-from unittest import mock
 from xml.etree import ElementTree
 
 import pytest
@@ -18,10 +17,10 @@ from tests.support import (
     make_workspace,
     numbered_tasks,
     obedient,
-    scripted,
     wordopt,
     write,
 )
+from tests.support.scripted import ScriptedExecutor
 
 SKILL = "plugin/skills/draw/SKILL.md"
 HOSTILE = "A picture | of <b>@you</b> ]]> & [red]`x`"
@@ -211,10 +210,17 @@ def test_each_side_has_its_own_model_and_the_latest_run_stays_the_latest(good, m
 def test_another_binary_runs_the_old_side(good, tmp_path):
     other = write(tmp_path / "other claude", f'#!/bin/sh\nexec "{BINARY}" "$@"\n')
     other.chmod(0o755)
-    with mock.patch.object(scripted, "_play", wraps=scripted._play) as play:
-        result = versus(good, "--against-claude", other, "--rehearse", "--cells", "2", "-j", "1")
+    paid = []
+
+    class Recording(ScriptedExecutor):
+        def run(self, job, stop=None):
+            if job.tariff:
+                paid.append(self.binary)
+            return super().run(job, stop)
+
+    flags = ["--against-claude", other, "--rehearse", "--cells", "2", "-j", "1"]
+    result = versus(good, *flags, executor=Recording)
     assert (result["verdict"], result["cells"], result["errors"]) == ("unclear", 2, 0)
-    paid = [call.args[0].binary for call in play.call_args_list if call.args[1].tariff]
     assert sorted(paid) == sorted([BINARY, other])
 
 
