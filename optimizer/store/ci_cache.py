@@ -38,7 +38,7 @@ def unpack(cache: Path, root: Path) -> str | None:
     except BadInput:
         return "the cached ledger cannot be read"
     # A ledger overrules the record, so an old one would bring back a run, or a run's money.
-    if any(entry["run"] in stories for entry in archive.record.read("pruned").values()):
+    if any(run in stories for run in archive.record.forgotten_runs()):
         return "the cached ledger has a run that was pruned"
     for run in archive.runs():
         if run.id in stories and _is_behind(stories[run.id], archive.story(run)):

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from optimizer.store.counts import PairedUse, paired_from
+from optimizer.store.counts import PairedUse
 
 Outcome = Literal["confirmed", "inconclusive", "worse"]
 Harm = Literal["clear", "harmed", "unsettled"]
@@ -135,16 +135,3 @@ def done_doubts(done: Mapping[str, WorkDone]) -> list[str]:
         for key, tasks in done.items()
         if tasks.state == "harmed"
     ]
-
-
-def confirmation_from(record: dict[str, Any]) -> Confirmation:
-    by = {
-        grouping: {name: Comparison(**scores) for name, scores in groups.items()}
-        for grouping, groups in record["by"].items()
-    }
-    interval = tuple(record["interval"]) if record["interval"] else None
-    whose = {key: OwnTasks(**tasks) for key, tasks in record.get("whose", {}).items()}
-    done = {key: WorkDone(**tasks) for key, tasks in record.get("done", {}).items()}
-    counts = {key: paired_from(pair) for key, pair in record.get("counts", {}).items()}
-    parsed = {"by": by, "interval": interval, "whose": whose, "done": done, "counts": counts}
-    return Confirmation(**{**record, **parsed})

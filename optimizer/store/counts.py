@@ -1,7 +1,6 @@
 """What was seen to happen, as whole numbers, in the form that is stored."""
 
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -47,18 +46,3 @@ class PairedUse:
 class SearchUsage:
     baseline: UseByPolarity
     every_wording: UseByPolarity
-
-
-def paired_from(record: dict[str, Any]) -> PairedUse:
-    return PairedUse(**_usages_from(record))
-
-
-def search_usage_from(record: dict[str, Any]) -> SearchUsage:
-    return SearchUsage(**_usages_from(record))
-
-
-def _usages_from(record: dict[str, Any]) -> dict[str, UseByPolarity]:
-    return {
-        name: UseByPolarity(UseCounts(**usage["should"]), UseCounts(**usage["should_not"]))
-        for name, usage in record.items()
-    }

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from optimizer.errors import BadInput
+from optimizer.store.upgrade import UNREADABLE
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 """The last is what a lost table or column gives."""
@@ -46,7 +47,7 @@ def decoding(path: Path, what: str) -> Iterator[None]:
     """Around making records from rows. SQLite keeps no checksums, so it sees no damage in those."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except UNREADABLE as error:
         raise Damaged(path, f"{what} cannot be read") from error
 
 

@@ -6,9 +6,8 @@ any reserve that holds one of them, so padding, splitting or moving a reserve re
 
 import time
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
-from optimizer.store.confirmation import Confirmation, confirmation_from
+from optimizer.store.confirmation import Confirmation
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.store.record_branch import RecordBranch
@@ -118,7 +117,7 @@ class HeldOutUses:
 
 def paid_openings(record: RecordBranch, copies: list[HeldOutUse] | None = None) -> list[HeldOutUse]:
     """Those of every workspace and clone, oldest first."""
-    recorded = [_opening_from(entry) for _, entry in record.everywhere("openings")]
+    recorded = [opening for _, opening in record.everywhere("openings", HeldOutUse)]
     by_id: dict[str, HeldOutUse] = {}
     for opening in (*recorded, *(copies or ())):
         earlier = by_id[opening.id].result if opening.id in by_id else None
@@ -129,8 +128,3 @@ def paid_openings(record: RecordBranch, copies: list[HeldOutUse] | None = None) 
 
 def _was_regraded(result: Confirmation | None, earlier: Confirmation) -> bool:
     return result is not None and set(result.corrections) > set(earlier.corrections)
-
-
-def _opening_from(entry: dict[str, Any]) -> HeldOutUse:
-    result = confirmation_from(entry["result"]) if entry["result"] else None
-    return HeldOutUse(**{**entry, "result": result})

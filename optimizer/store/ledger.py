@@ -3,19 +3,18 @@
 import json
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from optimizer.checker.verdict import Verdict
 from optimizer.claude.transcript import Transcript
 from optimizer.errors import BadInput
 from optimizer.files.text import write_atomically
 from optimizer.store import database
 from optimizer.store.models import Candidate, Cell, Run
 from optimizer.store.receipts import Receipts
-from optimizer.store.upgrade import candidate_from, run_from, run_record
+from optimizer.store.upgrade import read_record, run_record
 
 T = TypeVar("T")
 FORMAT = 2
@@ -81,11 +80,16 @@ class Ledger:
         with self._lock, database.noticing_damage(self.path), self._db:
             return self._db.execute(sql, values).fetchall()
 
-    def read(self, what: str, decode: Callable[[Any], T], sql: str, *values: Any) -> list[T]:
-        """Each row, decoded. `what` names a row in the error, if one is damaged."""
+    def records(self, shape: type[T], kind: str, sql: str, *values: Any) -> list[T]:
+        """The JSON in each row that `sql` selects, as a `shape`."""
         rows = self.query(sql, *values)
-        with database.decoding(self.path, what):
-            return [decode(row) for row in rows]
+        with database.decoding(self.path, f"a stored {kind}"):
+            return [read_record(shape, kind, json.loads(text)) for (text,) in rows]
+
+    def _cells(self, sql: str, *values: Any) -> list[Cell]:
+        rows = self.query(sql, *values)
+        with database.decoding(self.path, "a cell"):
+            return [_cell(row) for row in rows]
 
     def _write_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self._lock, database.noticing_damage(self.path), self._db:
@@ -116,7 +120,7 @@ class Ledger:
     def runs(self) -> list[Run]:
         """Oldest first."""
         sql = "SELECT record FROM runs ORDER BY started"
-        return self.read("a run", lambda row: run_from(json.loads(row[0])), sql)
+        return self.records(Run, "run", sql)
 
     def save_candidates(self, run: str, candidates: Iterable[Candidate]) -> None:
         rows = [(run, candidate.number, json.dumps(asdict(candidate))) for candidate in candidates]
@@ -124,13 +128,13 @@ class Ledger:
 
     def candidates(self, run: str) -> list[Candidate]:
         sql = "SELECT record FROM candidates WHERE run = ? ORDER BY number"
-        return self.read("a candidate", lambda row: candidate_from(json.loads(row[0])), sql, run)
+        return self.records(Candidate, "candidate", sql, run)
 
     def save_cells(self, *cells: Cell) -> None:
         self._write_many(f"REPLACE INTO cells VALUES ({', '.join('?' * 13)})", map(_row, cells))
 
     def cell(self, key: str) -> Cell | None:
-        found = self.read("a cell", _cell, "SELECT * FROM cells WHERE key = ?", key)
+        found = self._cells("SELECT * FROM cells WHERE key = ?", key)
         return found[0] if found else None
 
     def delete_unused_cells(self, spared_wordings: set[str]) -> int:
@@ -157,7 +161,7 @@ class Ledger:
         """A run's run-set cells, in the order in which they finished."""
         sql = """SELECT cells.* FROM uses JOIN cells USING (key)
             WHERE run = ? AND basis = ? AND NOT sealed ORDER BY uses.rowid"""
-        return self.read("a cell", _cell, sql, run.id, run.basis)
+        return self._cells(sql, run.id, run.basis)
 
     def tasks_run(self, run: str) -> list[str]:
         """The text of each run-set task of which the run has a transcript."""
@@ -225,9 +229,4 @@ def _row(cell: Cell) -> tuple[Any, ...]:
 
 def _cell(row: Sequence[Any]) -> Cell:
     columns = dict(zip(_CELL_FIELDS, row, strict=False))
-    verdict = json.loads(columns["verdict"])
-    columns["verdict"] = Verdict(**{**verdict, "noted": tuple(verdict["noted"])})
-    columns["sealed"] = bool(columns["sealed"])
-    columns["usd"] = float(columns["usd"])
-    columns["seconds"] = float(columns["seconds"])
-    return Cell(**columns)
+    return read_record(Cell, "cell", {**columns, "verdict": json.loads(columns["verdict"])})

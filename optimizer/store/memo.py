@@ -2,9 +2,8 @@
 
 from typing import Generic, TypeVar
 
-from pydantic import TypeAdapter
-
 from optimizer.store.ledger import Ledger
+from optimizer.store.upgrade import adapter
 
 T = TypeVar("T")
 
@@ -15,23 +14,19 @@ class Memo(Generic[T]):
     def __init__(self, ledger: Ledger, kind: str, shape: type[T]) -> None:
         self._ledger = ledger
         self._kind = kind
-        self._shape = TypeAdapter(shape)
+        self._shape = shape
 
     def get(self, key: str) -> T | None:
         sql = "SELECT value FROM memos WHERE key = ? AND value != 'null'"
-        found = self._read(sql, f"{self._kind} {key}")
+        found = self._ledger.records(self._shape, self._kind, sql, f"{self._kind} {key}")
         return found[0] if found else None
 
     def values(self) -> list[T]:
         sql = "SELECT value FROM memos WHERE key GLOB ? AND value != 'null'"
-        return self._read(sql, f"{self._kind} *")
-
-    def _read(self, sql: str, key: str) -> list[T]:
-        what = f"a stored {self._kind}"
-        return self._ledger.read(what, lambda row: self._shape.validate_json(row[0]), sql, key)
+        return self._ledger.records(self._shape, self._kind, sql, f"{self._kind} *")
 
     def put(self, key: str, value: T) -> None:
-        stored = self._shape.dump_json(value).decode()
+        stored = adapter(self._shape).dump_json(value).decode()
         self._ledger.query("REPLACE INTO memos VALUES (?, ?)", f"{self._kind} {key}", stored)
 
     def copy_to(self, other: Ledger) -> None:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
@@ -16,9 +16,10 @@ from optimizer.files.text import digest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
 from optimizer.store.remotes import fetch_record
-from optimizer.store.upgrade import run_record
+from optimizer.store.upgrade import UNREADABLE, read_record, run_record
 from optimizer.store.workspace_moves import WorkspaceMove, move_from, owner
 
+T = TypeVar("T")
 FORMAT = 2
 BRANCH = "refs/heads/wordopt/record"
 _REMOTES = "refs/remotes/*/wordopt/record"
@@ -34,6 +35,16 @@ class _File:
     name: str
     """With the folder, and without the prefix."""
     blob: str
+
+
+@dataclass(frozen=True)
+class _RunFile:
+    run: Run
+
+
+@dataclass(frozen=True)
+class _Pruned:
+    run: str
 
 
 class RecordBranch:
@@ -69,11 +80,14 @@ class RecordBranch:
                 tips = [*(tip for tip in tips if not self.repo.contains(commit, tip)), commit]
         return tips
 
-    def read(self, folder: str) -> dict[str, dict[str, Any]]:
-        """This workspace's entries, by name."""
+    def read(self, folder: str) -> dict[int, dict[str, Any]]:
+        return dict(enumerate(self.own(folder, dict[str, Any])))
+
+    def own(self, folder: str, shape: type[T]) -> list[T]:
+        """This workspace's entries."""
         # A file only ever grows, so of several copies the longest is the latest.
         copies = sorted(self.copies(folder), key=lambda copy: len(copy[1]))
-        return {name: _entry(data, name) for name, data in dict(copies).items()}
+        return [_entry(shape, name, data) for name, data in dict(copies).items()]
 
     def copies(self, folder: str) -> list[tuple[str, bytes]]:
         """Every copy of this workspace's files, from each tip and each path that it has had."""
@@ -86,14 +100,14 @@ class RecordBranch:
         contents = self.whole.read_blobs([file.blob for file in own])
         return [(file.name, data) for file, data in zip(own, contents, strict=True)]
 
-    def everywhere(self, folder: str) -> list[tuple[str, dict[str, Any]]]:
+    def everywhere(self, folder: str, shape: type[T]) -> list[tuple[str, T]]:
         """Every copy of every workspace's entries, each with the prefix that it is filed under."""
         files = self._files(folder)
-        return list(zip((file.prefix for file in files), self._entries(files), strict=True))
+        return list(zip((file.prefix for file in files), self._entries(files, shape), strict=True))
 
-    def _entries(self, files: list[_File]) -> list[dict[str, Any]]:
+    def _entries(self, files: list[_File], shape: type[T]) -> list[T]:
         contents = self.whole.read_blobs([file.blob for file in files])
-        return [_entry(data, file.name) for file, data in zip(files, contents, strict=True)]
+        return [_entry(shape, file.name, data) for file, data in zip(files, contents, strict=True)]
 
     def _files(self, *folders: str) -> list[_File]:
         commits = tuple(self.repo.refs(BRANCH, _REMOTES).values())
@@ -113,7 +127,7 @@ class RecordBranch:
 
     def _known_moves(self) -> list[WorkspaceMove]:
         """Oldest first. If this workspace has moved since the last one, that is recorded now."""
-        recorded = (WorkspaceMove(**entry) for entry in self._entries(self._files("moves")))
+        recorded = self._entries(self._files("moves"), WorkspaceMove)
         moves = sorted(recorded, key=lambda move: move.time)
         elsewhere = defaultdict(list)
         for file in self._files(*_OWNED):
@@ -121,8 +135,8 @@ class RecordBranch:
         elsewhere.pop(self.repo.prefix, None)
 
         for source, files in elsewhere.items():
-            runs = self._entries([file for file in files if file.folder == "runs"])
-            locks = [entry["run"]["lock"] for entry in runs]
+            runs = self._entries([file for file in files if file.folder == "runs"], _RunFile)
+            locks = [entry.run.lock for entry in runs]
             locks += [move.lock for move in moves if move.target == source]
             if move := move_from(self.repo, source, {file.name for file in files}, locks):
                 entry = asdict(move)
@@ -166,18 +180,21 @@ class RecordBranch:
         self.write(f"runs/{run.id}.json", entry, f"Record run {run.id}")
 
     def forget_run(self, run: Run) -> None:
-        self.write(f"pruned/{run.id}.json", {"run": run.id}, f"Prune run {run.id}")
+        self.write(f"pruned/{run.id}.json", asdict(_Pruned(run.id)), f"Prune run {run.id}")
+
+    def forgotten_runs(self) -> set[str]:
+        return {entry.run for entry in self.own("pruned", _Pruned)}
 
 
-def _entry(data: bytes, name: str) -> dict[str, Any]:
-    name = f"wordopt/record:{name}"
+def _entry(shape: type[T], name: str, data: bytes) -> T:
+    where = f"wordopt/record:{name}"
     try:
-        entry: dict[str, Any] = json.loads(data)
+        entry = json.loads(data)
         version = entry.pop("version")
-    except (ValueError, KeyError, AttributeError, TypeError):
-        raise BadInput(f"{name}: is damaged; revert the commit that edited it") from None
-    if version not in range(1, FORMAT + 1):
-        raise BadInput(
-            f"{name}: has format {version}, and this wordopt reads {FORMAT}; upgrade wordopt"
-        )
-    return entry
+        if version in range(1, FORMAT + 1):
+            return read_record(shape, name.partition("/")[0], entry)
+    except UNREADABLE:
+        raise BadInput(f"{where}: is damaged; revert the commit that edited it") from None
+    raise BadInput(
+        f"{where}: has format {version}, and this wordopt reads {FORMAT}; upgrade wordopt"
+    )

@@ -4,7 +4,6 @@ import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -15,7 +14,6 @@ from optimizer.store.database import Damaged
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import BASELINE, Candidate, Run
 from optimizer.store.record_branch import RecordBranch
-from optimizer.store.upgrade import candidate_from, run_from
 
 
 @dataclass
@@ -58,11 +56,6 @@ class StoredRun:
         )
 
 
-def _story_from(entry: dict[str, Any]) -> StoredRun:
-    candidates = [candidate_from(record) for record in entry["candidates"]]
-    return StoredRun(run_from(entry["run"]), candidates, entry["spend"])
-
-
 def _is_locked(path: Path) -> bool:
     """As `FileLock` would tell, but that opens the file for writing."""
     import fcntl
@@ -87,14 +80,14 @@ class RunStore:
         return RecordBranch(Repo(self.root))
 
     @cached_property
-    def _recorded(self) -> dict[str, dict[str, Any]]:
-        pruned = {entry["run"] for entry in self.record.read("pruned").values()}
-        by_id = {entry["run"]["id"]: entry for entry in self.record.read("runs").values()}
-        return {name: entry for name, entry in by_id.items() if name not in pruned}
+    def _recorded(self) -> dict[str, StoredRun]:
+        pruned = self.record.forgotten_runs()
+        recorded = self.record.own("runs", StoredRun)
+        return {stored.run.id: stored for stored in recorded if stored.run.id not in pruned}
 
     def runs(self) -> list[Run]:
         """Oldest first."""
-        runs = {name: run_from(entry["run"]) for name, entry in self._recorded.items()}
+        runs = {name: stored.run for name, stored in self._recorded.items()}
         runs |= {run.id: run for run in self.ledger.runs()}
         return sorted(runs.values(), key=lambda run: run.started)
 
@@ -133,11 +126,11 @@ class RunStore:
             return StoredRun(run, candidates, self.ledger.spend(run.id))
         if run.id not in self._recorded:
             raise Damaged(self.ledger.path, f"run {run.id} has no candidates")
-        return replace(_story_from(self._recorded[run.id]), run=run)
+        return replace(self._recorded[run.id], run=run)
 
     def every_story(self) -> list[StoredRun]:
         """The runs that have a result: pruned ones too, and other workspaces' and clones'."""
-        recorded = [_story_from(entry) for _, entry in self.record.everywhere("runs")]
+        recorded = [stored for _, stored in self.record.everywhere("runs", StoredRun)]
         here = [self.story(run) for run in self.ledger.runs() if run.state.confirmations]
         return [story for story in (*recorded, *here) if story.run.state.confirmations]
 

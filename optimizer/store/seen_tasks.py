@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.git import GitFailed, Repo
@@ -10,6 +9,7 @@ from optimizer.files.text import digest
 from optimizer.files.tree import File
 from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
+from optimizer.store.run_store import StoredRun
 from optimizer.store.task_fingerprints import KnownTasks, Marks, marks_of, task_hash
 from optimizer.workspace.task_folders import read_scenarios
 from optimizer.workspace.workspace import Workspace
@@ -52,7 +52,7 @@ class SeenTasks:
         self._record.write(name, entry, f"Note the tasks of run {search.run}")
 
     def _recorded(self) -> list[SeenBySearch]:
-        return [SeenBySearch(**entry) for _, entry in self._record.everywhere("searched")]
+        return [search for _, search in self._record.everywhere("searched", SeenBySearch)]
 
     def _noted(self) -> set[str]:
         return {search.run for search in self._recorded()}
@@ -61,11 +61,11 @@ class SeenTasks:
         self.note_older_runs()
         searches = self._recorded()
         noted = {search.run for search in searches}
-        for prefix, entry in self._record.everywhere("runs"):
-            run = entry["run"]
-            if run["id"] not in noted and run["backend"] != "rehearsal":
-                texts = _committed_tasks(self._record.whole, prefix, entry)
-                searches.append(SeenBySearch(run["id"], marks_of(texts)))
+        for prefix, stored in self._record.everywhere("runs", StoredRun):
+            run = stored.run
+            if run.id not in noted and not run.rehearsal:
+                texts = _committed_tasks(self._record.whole, prefix, stored.baseline.commit)
+                searches.append(SeenBySearch(run.id, marks_of(texts)))
         return searches
 
     def known(self) -> KnownTasks:
@@ -109,9 +109,8 @@ def listed(files: list[str]) -> str:
     return named if len(files) <= MAX_NAMED else f"{named} and {len(files) - MAX_NAMED} more"
 
 
-def _committed_tasks(repo: Repo, prefix: str, entry: dict[str, Any]) -> list[str]:
+def _committed_tasks(repo: Repo, prefix: str, commit: str | None) -> list[str]:
     """For a run of format 1 with no transcripts here: the run-set of the commit it began on."""
-    commit = entry["candidates"][0]["commit"]
     if commit is None:
         return []
     try:

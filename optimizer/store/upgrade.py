@@ -1,23 +1,39 @@
-"""Runs and candidates as the JSON that the ledger and `wordopt/record` hold."""
+"""Stored records, of any release, as today's types. Nothing else knows of an old format.
 
+An upgrade takes a record's JSON and gives the fields of today's type. It runs at each read, and
+leaves alone a record that needs none. A field that was added with a default needs no upgrade.
+"""
+
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from optimizer.claude.method import FIRST_METHOD
-from optimizer.store.confirmation import confirmation_from
-from optimizer.store.counts import search_usage_from
-from optimizer.store.limits import Limits
-from optimizer.store.models import Candidate, Run, Standing
-from optimizer.store.run_state import ConfirmRequest, RunState, Stop, TuneRequest
+from optimizer.store.models import Run
 
+T = TypeVar("T")
 Json = dict[str, Any]
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
+"""What reading a damaged record raises."""
 _PLAIN_FIELDS = (
     *("id", "kind", "started", "backend", "models", "reps", "lock"),
     *("resolved", "claude_code", "basis", "best", "seconds"),
 )
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def read_record(shape: type[T], kind: str, record: Any) -> T:
+    """`kind` is the name that it is stored under: a row's, a memo's or a folder's."""
+    upgraded = _UPGRADES[kind](record) if kind in _UPGRADES else record
+    value: T = adapter(shape).validate_python(upgraded)
+    return value
 
 
 def run_record(run: Run) -> Json:
+    """A run in the layout that every release reads. `_run` is its inverse."""
     return {
         **{name: getattr(run, name) for name in _PLAIN_FIELDS},
         "method": run.method,
@@ -49,44 +65,46 @@ def _options(run: Run) -> Json:
     return options
 
 
-def run_from(record: Json) -> Run:
+def _run(record: Json) -> Json:
     options = record["options"]
-    request = TuneRequest(
-        confirm=options.get("confirm", True),
-        own_proposer=options.get("own_proposer", False),
-        neutral=options.get("neutral", 0),
-    )
-    return Run(
-        **{name: record[name] for name in _PLAIN_FIELDS},
-        method=record.get("method", FIRST_METHOD),
-        plugin=record.get("plugin", Run.plugin),
-        uses=record.get("uses", Run.uses),
-        limits=Limits(**record["limits"]),
-        request=request,
-        state=_state_from(record),
-    )
-
-
-def _state_from(record: Json) -> RunState:
-    options = record["options"]
-    confirm_request = None
-    if asked := options.get("confirming"):
-        confirm_request = ConfirmRequest(**{**asked, "limits": Limits(**asked["limits"])})
     latest = record["confirmation"]
     # Format 1 kept only the latest.
     every = record.get("confirmations") or ([latest] if latest else [])
-    return RunState(
-        phase=record["phase"],
-        stop=Stop(record["stopped"], record["reason"]) if record["stopped"] else None,
-        search_end=Stop(*options["searched"]) if "searched" in options else None,
-        confirm_reps=options.get("confirm_reps", 0),
-        confirm_request=confirm_request,
-        set_aside=options.get("set_aside", {}),
-        usage=search_usage_from(options["usage"]) if "usage" in options else None,
-        confirmation=confirmation_from(latest) if latest else None,
-        confirmations=tuple(map(confirmation_from, every)),
-    )
+    state = {
+        **options,
+        "phase": record["phase"],
+        "stop": _stop(record["stopped"], record["reason"]) if record["stopped"] else None,
+        "search_end": _stop(*options["searched"]) if "searched" in options else None,
+        "confirm_request": options.get("confirming"),
+        "confirmation": _confirmation(latest) if latest else None,
+        "confirmations": [_confirmation(result) for result in every],
+    }
+    return {"method": FIRST_METHOD, **record, "request": options, "state": state}
 
 
-def candidate_from(record: Json) -> Candidate:
-    return Candidate(**{**record, "standing": Standing(**record["standing"])})
+def _stop(kind: str, reason: str) -> Json:
+    return {"kind": kind, "reason": reason}
+
+
+def _confirmation(record: Json) -> Json:
+    return record
+
+
+def _recorded_run(record: Json) -> Json:
+    return {**record, "run": _run(record["run"])}
+
+
+def _held_out_use(record: Json) -> Json:
+    result = record["result"]
+    return {**record, "result": _confirmation(result) if result else None}
+
+
+_UPGRADES: dict[str, Callable[[Json], Json]] = {
+    # The ledger's rows and memos.
+    "run": _run,
+    "opening": _held_out_use,
+    "paid-opening": _held_out_use,
+    # The folders of `wordopt/record`.
+    "runs": _recorded_run,
+    "openings": _held_out_use,
+}

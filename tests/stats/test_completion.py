@@ -1,5 +1,4 @@
 import random
-from dataclasses import asdict
 
 import pytest
 
@@ -7,7 +6,7 @@ from optimizer.checker.verdict import Verdict
 from optimizer.report.details import result_lines
 from optimizer.report.harms import harm_in
 from optimizer.stats.work_done import completion
-from optimizer.store.confirmation import Confirmation, WorkDone, confirmation_from
+from optimizer.store.confirmation import Confirmation, WorkDone
 from optimizer.store.models import Cell
 
 
@@ -42,8 +41,8 @@ def test_a_cell_that_cannot_tell_is_left_out():
     assert completion(baseline, [cell(1, None)]) is None
 
 
-def test_a_drop_is_stored_reported_and_held_against_the_wording():
+def test_a_drop_is_reported_and_held_against_the_wording():
     done = {"reserve": WorkDone(20, 0.81, 0.4, "harmed")}
-    result = confirmation_from(asdict(Confirmation("c1", done=done)))
+    result = Confirmation("c1", done=done)
     assert "Work done on 20 held-out tasks: from 81% to 40%." in result_lines(result)
     assert "fewer held-out tasks got done, 40% against 81%" in harm_in([result])[0]

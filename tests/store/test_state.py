@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from optimizer.store.confirmation import Comparison, Confirmation
@@ -8,7 +6,6 @@ from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
 from optimizer.store.models import Run
 from optimizer.store.run_state import ConfirmRequest, IllegalStep, RunState, Stop, TuneRequest
-from optimizer.store.upgrade import run_from, run_record
 
 LIMIT = Stop("limit", "the cell limit is reached")
 SEARCHED = RunState().searching().searched(LIMIT, reps=2)
@@ -56,10 +53,11 @@ def test_other_steps_are_refused(step):
         SEARCHED.confirming(ConfirmRequest(Limits(usd=2.0), "c1", 2, ["haiku"])).confirmed(OPENED),
     ],
 )
-def test_a_run_reads_back_as_it_was_stored(state):
+def test_a_run_reads_back_as_it_was_stored(state, tmp_path):
     run = Run("r", "tune", 0.0, "here", ["haiku"], 3, {}, Limits(cells=9), TuneRequest(neutral=4))
     run.state = state
-    assert run_from(json.loads(json.dumps(run_record(run)))) == run
+    Ledger(tmp_path).save_run(run)
+    assert Ledger(tmp_path).runs() == [run]
 
 
 def test_a_memo_gives_back_its_own_type_and_kinds_do_not_mix(tmp_path):
