@@ -43,7 +43,7 @@ class SimulatedLab:
         if self.world.spent < self.budget - self.to_trim - (self.to_confirm - known):
             future.set_result(work())
         else:
-            future.set_exception(LimitReached("spent"))
+            future.set_exception(LimitReached("cells"))
         return future
 
     def measure(self, trial: Trial) -> Future[int | None]:
@@ -121,7 +121,7 @@ def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
 
     def paid(request: Request, task: int) -> int:
         if world.spent >= budget:
-            raise LimitReached("spent")
+            raise LimitReached("cells")
         return world.cell(lab.wordings[best if request.winner else 0], task, request.model)
 
     def on_run_set(requests: Sequence[Request]) -> list[int | None]:

@@ -108,7 +108,7 @@ def simulate(chances: Chances, setting: Setting, seed: int) -> tuple[HeldOutResu
         nonlocal spent
         spent += len(requests)
         if spent > setting.limit:
-            raise LimitReached("the cell limit is reached")
+            raise LimitReached("cells")
         sides, tasks, models, _ = np.array(requests).T
         return list(1.0 * (rng.random(len(requests)) < chance[sides, tasks, models]))
 

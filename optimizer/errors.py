@@ -1,6 +1,13 @@
 """The errors that a user can meet. The command line makes each a message and an exit code."""
 
-from typing import Any
+from typing import Any, Literal
+
+Limit = Literal["usd", "time", "cells"]
+_LIMIT_NAMES: dict[Limit, str] = {
+    "usd": "the dollar limit",
+    "time": "the time limit",
+    "cells": "the limit on runs",
+}
 
 
 class WordoptError(Exception):
@@ -39,6 +46,13 @@ class LimitReached(WordoptError):
     """The user's own limit leaves no room for the next piece of work."""
 
     exit_code = 0
+
+    def __init__(self, limit: Limit) -> None:
+        super().__init__(limit)
+        self.limit: Limit = limit
+
+    def __str__(self) -> str:
+        return f"{_LIMIT_NAMES[self.limit]} is reached"
 
 
 class DiskError(WordoptError):

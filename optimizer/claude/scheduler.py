@@ -153,7 +153,7 @@ class Scheduler:
                 self.check()
                 now = self._clock.now()
                 if max(now, self.paused_until) >= self.deadline:
-                    raise LimitReached("the time limit is reached")
+                    raise LimitReached("time")
                 if now >= self.paused_until and self._running < self.width:
                     break
                 self._clock.wait(self._changed, _POLL_SECONDS)

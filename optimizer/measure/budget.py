@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from optimizer.errors import LimitReached
+from optimizer.errors import Limit, LimitReached
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.models import Run
@@ -27,6 +27,21 @@ class Amount:
 
     def __add__(self, other: "Amount") -> "Amount":
         return Amount(self.cells + other.cells, self.usd + other.usd, self.seconds + other.seconds)
+
+
+class HeldOutTestDoesNotFit(LimitReached):
+    """It is worth beginning only if it can finish, and it `needs` more than the limit leaves."""
+
+    def __init__(self, limit: Limit, needs: Amount) -> None:
+        super().__init__(limit)
+        self.needs = needs
+
+    def __str__(self) -> str:
+        needs = self.needs
+        return (
+            f"the held-out test needs {needs.cells} runs, about ${needs.usd:.2f} and "
+            f"{needs.seconds / 60:.0f} min, which is more than the limit leaves"
+        )
 
 
 @dataclass
@@ -138,14 +153,14 @@ class Budget:
             kept = Amount() if kind == JUDGE else self.held_back
             left = self.left
             if left.cells - kept.cells < 1 and self._is_new_cell(kind, item):
-                raise LimitReached("the cell limit is reached")
+                raise LimitReached("cells")
             if left.seconds <= kept.seconds:
-                raise LimitReached("the time limit is reached")
+                raise LimitReached("time")
             room = left.usd - kept.usd - self._held_usd
             if room >= least:
                 return room
             if not self._holders:
-                raise LimitReached("the dollar limit is reached")
+                raise LimitReached("usd")
             self._changed.wait()
 
 

@@ -126,7 +126,7 @@ class Provider:
         if fault is None:
             return
         if fault.cause == TIME_CAP and self._budget.left.seconds <= 0:
-            raise LimitReached("the time limit is reached")
+            raise LimitReached("time")
         if fault.cause == "cost cap" and usd < 0.999 * job.caps.usd:
             # The budget cut it off, not the cell's own cap, so another try may finish.
             raise replace(fault, kind="broken")

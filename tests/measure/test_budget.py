@@ -41,16 +41,18 @@ def test_a_retry_and_a_judge_are_part_of_their_cell_and_a_proposal_is_one_more(l
     spend(budget, "a")
     spend(budget, "j", kind=JUDGE)
     assert budget.spent.cells == spent_by(run, ledger).cells == 2
-    with pytest.raises(LimitReached, match="cell limit"):
+    with pytest.raises(LimitReached) as reached:
         spend(budget, "b")
+    assert reached.value.limit == "cells"
 
 
 def test_what_is_held_back_stops_the_search_but_not_the_judge(ledger, run):
     budget = Budget(ledger, run, Limits(usd=1.0), jobs=1)
     budget.held_back = Amount(usd=0.75)
     spend(budget, "a", 0.25)
-    with pytest.raises(LimitReached, match="dollar limit"):
+    with pytest.raises(LimitReached) as reached:
         spend(budget, "b", 0.25)
+    assert reached.value.limit == "usd"
     spend(budget, "j", 0.25, kind=JUDGE)
     assert budget.left.usd == 0.5
 
@@ -90,8 +92,9 @@ def test_hours_count_only_while_it_runs(ledger, run):
     resumed = Budget(ledger, stored, Limits(hours=1), jobs=1, clock=clock)
     assert resumed.left == Amount(math.inf, math.inf, 600)
     clock.now += 600
-    with pytest.raises(LimitReached, match="time limit"):
+    with pytest.raises(LimitReached) as reached:
         spend(resumed, "b")
+    assert reached.value.limit == "time"
 
 
 def test_the_earlier_of_hours_and_until_is_the_deadline(ledger, run):

@@ -40,7 +40,7 @@ class Lab:
         if self.budget >= 0:
             future.set_result(value)
         else:
-            future.set_exception(LimitReached("spent"))
+            future.set_exception(LimitReached("cells"))
         return future
 
     def measure(self, trial):

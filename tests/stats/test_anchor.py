@@ -39,7 +39,7 @@ def test_flukes_seldom_hold_a_wording_and_a_broken_task_nearly_always_does():
 
 def test_tasks_that_cannot_be_run_leave_it_unsettled():
     def out_of_money(request):
-        raise LimitReached("the limit is reached")
+        raise LimitReached("cells")
 
     assert settled(out_of_money).state == "unsettled"
     with_error = settled(lambda request: None if request.task == 3 else 1.0)

@@ -15,7 +15,7 @@ def measuring(score, limit=None):
 
     def measure(requests):
         if limit is not None and len(measure.asked) + len(requests) > limit:
-            raise LimitReached("the cell limit is reached")
+            raise LimitReached("cells")
         measure.asked += requests
         return [score(request) for request in requests]
 

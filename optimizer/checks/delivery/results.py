@@ -7,6 +7,10 @@ from typing import Any
 
 from optimizer.results import Result
 
+OFFERS_FOR_ADVICE = 30
+"""A skill that Claude chooses in one conversation in ten goes unchosen in 30 with a chance of
+0.9 ** 30, or 4%. In fewer, never being chosen says little about its wording."""
+
 
 @dataclass(frozen=True)
 class CheckOutcome:

@@ -11,9 +11,10 @@ from statistics import fmean
 import numpy as np
 
 from optimizer.checker.revision import corrections
-from optimizer.errors import CheckFailed, LimitReached
+from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench, Order
+from optimizer.measure.budget import Amount, HeldOutTestDoesNotFit
 from optimizer.measure.grid import require_rows
 from optimizer.measure.plan import Sizes, sizes_of
 from optimizer.measure.progress import Progress
@@ -127,11 +128,13 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
     left = bench.left
     usd = count * fmean(cell.usd for cell in like)
     seconds = count * fmean(cell.seconds for cell in like) / bench.jobs
-    if left.cells < count or left.usd < usd or left.seconds < seconds:
-        raise LimitReached(
-            f"the held-out test needs {count} runs, about ${usd:.2f} and {seconds / 60:.0f} min, "
-            "which is more than the limit leaves"
-        )
+    needs = Amount(count, usd, seconds)
+    if left.cells < count:
+        raise HeldOutTestDoesNotFit("cells", needs)
+    if left.usd < usd:
+        raise HeldOutTestDoesNotFit("usd", needs)
+    if left.seconds < seconds:
+        raise HeldOutTestDoesNotFit("time", needs)
 
 
 def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:

@@ -109,7 +109,7 @@ class Rounds:
         left = bench.left
         by_cells = (left.cells - CALLS_A_ROUND) / (1 + CALLS_A_TASK)
         if by_cells < 1:
-            raise LimitReached("the cell limit is reached")
+            raise LimitReached("cells")
         if self._fresh:
             usd_a_task = bench.spent.usd / self._fresh
         else:

@@ -5,14 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from optimizer.checks.delivery.results import OFFERS_FOR_ADVICE
 from optimizer.commands.usage.conversations import SavedConversation
 from optimizer.plugin.plugin import Plugin
 
 MAX_LISTED = 50
 MAX_HARVEST = 500
-OFFERS_FOR_ADVICE = 30
-"""A skill that Claude chooses in one conversation in ten goes unchosen in 30 with a chance of
-0.9 ** 30, or 4%. In fewer, never being chosen says little about its wording."""
 _MEASURES = ("offered", "loaded", "typed")
 _GAPS = {
     "used_though_not_offered": "used, though never offered",

@@ -1,17 +1,19 @@
 """`reach` and `usage` for the terminal, and `reach` as JUnit XML."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from xml.etree import ElementTree
 
-from rich.console import RenderableType
-
-from optimizer.checks.delivery.results import AroundPromotion, Arrival, Reach, Usage
-from optimizer.commands.usage.counter import OFFERS_FOR_ADVICE
+from optimizer.checks.delivery.results import (
+    OFFERS_FOR_ADVICE,
+    AroundPromotion,
+    Arrival,
+    Reach,
+    Usage,
+)
 from optimizer.files.text import one_line, visible
-from optimizer.report.terminal.basics import line, table
+from optimizer.report.terminal.basics import View, line, table
 
 UNCOVERED = "it declares routing that no scenario proves; add an `expect` for it"
-View = Iterator[RenderableType | str]
 
 
 def reach(result: Reach) -> View:

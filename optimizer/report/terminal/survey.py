@@ -1,7 +1,7 @@
 """A survey for the terminal: the worst of each part, and the rest counted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -9,9 +9,8 @@ from rich.padding import Padding
 from optimizer.files.text import one_line
 from optimizer.report.results.survey import Survey, SurveyedSkill
 from optimizer.report.survey import sentences
-from optimizer.report.terminal.basics import banner, line, table
+from optimizer.report.terminal.basics import View, banner, line, table
 
-View = Iterator[RenderableType | str]
 _SKILLS = 12
 _ITEMS = 5
 

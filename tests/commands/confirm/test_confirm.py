@@ -155,7 +155,7 @@ def test_a_sequential_test_that_meets_the_limit_resumes_in_the_same_opening(mode
     def stop_after_two_batches(bench, orders):
         batches.append(orders[0].draw)
         if sum(map(bool, batches)) > 2:
-            raise LimitReached("the cell limit is reached")
+            raise LimitReached("cells")
         return gather(bench, orders)
 
     batches = []

@@ -107,11 +107,11 @@ def test_what_was_drafted_before_a_limit_is_kept(tmp_path):
 
     def once(prompt):
         if len(prompts) > 1:
-            raise LimitReached("the $1 is spent")
+            raise LimitReached("usd")
         return faithful(prompt)
 
     result = draft_projects(opened(root), recording(prompts, once), Progress(), 1)
-    assert (result.written, result.missing, result.problem) == (2, 1, "the $1 is spent")
+    assert (result.written, result.missing, result.problem) == (2, 1, "the dollar limit is reached")
     assert drafted(root, faithful).written == 1
 
 
