@@ -22,7 +22,7 @@ from optimizer.claude.access import Access
 from optimizer.claude.job import cell_job
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, serve
-from optimizer.commands.export.runner import export
+from optimizer.commands.export.command import export
 from optimizer.files.tree import write_tree
 from optimizer.workspace.config import Caps
 from optimizer.workspace.lock import open_locked
@@ -91,7 +91,7 @@ def bare_loop(root: Path, url: str, jobs: int) -> float:
 
 def plugin_eval(root: Path, url: str) -> float:
     """At `-j 8`, the most that it allows."""
-    export(open_locked(root), None)
+    export(root)
     flags = f"--trust-plugin --no-publish --ablation none --model sonnet --runs {REPS} -j 8".split()
     arguments, env = (
         [BINARY, "plugin", "eval", root / "plugin", *flags],

@@ -4,16 +4,14 @@ Each verb of the command line is a function here. Its flags are keyword argument
 attributes are the `--json` keys. These names are public; those under `optimizer` are not.
 """
 
-from optimizer.commands.demo import Demo
-from optimizer.commands.draft.runner import Drafted
-from optimizer.commands.grid.command import Checked, check, draft, grade, grid, rescore, sandbox
-from optimizer.commands.grid.runner import Grid, Rescored
-from optimizer.commands.grid.single_cell import Graded
-from optimizer.commands.init.command import Exported, Initialised, Locked, export, init, lock
-from optimizer.commands.promote.command import monitor, promote, revert, review
-from optimizer.commands.promote.revert import Reverted
-from optimizer.commands.promote.review import Reviewed
-from optimizer.commands.review.command import (
+from optimizer.checks.delivery.results import Reach, Usage
+from optimizer.commands.check import Checked, check
+from optimizer.commands.confirm.command import Confirmed, confirm
+from optimizer.commands.demo import Demo, demo
+from optimizer.commands.draft.command import Drafted, draft
+from optimizer.commands.export.command import Exported, export
+from optimizer.commands.grid import Grid, Rescored, grid, rescore
+from optimizer.commands.history import (
     Log,
     NoRunYet,
     Runs,
@@ -21,19 +19,24 @@ from optimizer.commands.review.command import (
     Status,
     compare,
     log,
-    prune,
-    push,
     report,
     runs,
     show,
     status,
 )
-from optimizer.commands.review.upkeep import Pruned, Pushed
-from optimizer.commands.survey.command import Survey, survey
+from optimizer.commands.init.command import init
+from optimizer.commands.init.create import Initialised
+from optimizer.commands.lock import Locked, lock
+from optimizer.commands.promote.command import Reviewed, monitor, promote, revert, review
+from optimizer.commands.promote.revert import Reverted
+from optimizer.commands.reach import reach
+from optimizer.commands.sandbox import Graded, grade, sandbox
+from optimizer.commands.survey.command import survey
 from optimizer.commands.test.command import test
-from optimizer.commands.tune.command import Confirmed, confirm, demo, tune
+from optimizer.commands.tune.command import tune
 from optimizer.commands.tune.runner import Planned, Tuned
-from optimizer.commands.usage.command import Reach, Usage, reach, usage
+from optimizer.commands.upkeep import Pruned, Pushed, prune, push
+from optimizer.commands.usage.command import usage
 from optimizer.errors import (
     BadInput,
     CheckFailed,
@@ -45,6 +48,7 @@ from optimizer.errors import (
 )
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
+from optimizer.report.results.survey import Survey
 from optimizer.report.results.test import Tested
 from optimizer.report.write_files import Report
 from optimizer.results import Result

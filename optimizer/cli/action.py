@@ -22,10 +22,10 @@ from optimizer.commands.promote.github import GitHub
 from optimizer.commands.promote.plugin_commit import plugin_repo
 from optimizer.commands.promote.runner import promote
 from optimizer.commands.shared.arguments import workspace_root
-from optimizer.commands.shared.run_flags import options
 from optimizer.commands.tune import command
 from optimizer.errors import BadInput, CheckFailed, Interrupted
 from optimizer.files.git import Repo
+from optimizer.measure.options import Options
 from optimizer.report.write_files import write_reports
 from optimizer.store import ci_cache
 from optimizer.store.run_store import RunStore
@@ -118,7 +118,7 @@ def work() -> None:
     archive = RunStore(root)
     if ci_schedule.needs_pull_request(archive, archive.find(run)):
         # Committing loads the plugin, so it is done here, away from the token.
-        promote(root, options(run=run), approve=True, within_run=True)
+        promote(root, Options(run=run), approve=True, within_run=True)
 
 
 def _test() -> None:
@@ -186,7 +186,7 @@ def _end_night(root: Path, job: ScheduledJob) -> None:
     if not (report.applied and ci_schedule.needs_pull_request(archive, run)):
         return
     try:
-        promotion = promote(root, options(run=run.id), approve=True, pr=True, within_run=True)
+        promotion = promote(root, Options(run=run.id), approve=True, pr=True, within_run=True)
     finally:
         ci_schedule.push(root, job)
     if promotion.url:

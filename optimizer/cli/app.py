@@ -1,4 +1,4 @@
-"""The command's root, and the flags that verbs share. Verbs import late, to start fast."""
+"""The command's root, and how a verb is called and printed. Verbs import late, to start fast."""
 
 import inspect
 import json
@@ -23,45 +23,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
-Rehearse = Annotated[
-    bool,
-    typer.Option("--rehearse", help="Use a stand-in model: free, and no evidence about Claude."),
-]
-Jobs = Annotated[
-    int | None,
-    typer.Option("-j", "--jobs", min=1, max=512, metavar="N", help="Runs of Claude Code at once."),
-]
-Models = Annotated[
-    str | None, typer.Option(metavar="A,B", help="Models to measure, in place of the config's.")
-]
-Reps = Annotated[
-    int | None,
-    typer.Option(
-        min=1, max=100, metavar="N", help="How often a full measurement repeats each task."
-    ),
-]
-RunId = Annotated[
-    str | None, typer.Option("--run", metavar="ID", help="The run; the default is the latest.")
-]
-Usd = Annotated[float | None, typer.Option(metavar="N", help="Spend at most this many dollars.")]
-Hours = Annotated[float | None, typer.Option(metavar="N", help="Run for at most this long.")]
-Until = Annotated[str | None, typer.Option(metavar="HH:MM", help="Be done by this local time.")]
-Cells = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Run Claude Code at most this often.")
-]
-Resume = Annotated[bool, typer.Option("--resume", help="Go on with a run that was stopped.")]
-Cluster = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Run Claude Code on this Dask scheduler's workers."),
-]
-OnFinish = Annotated[
-    str | None, typer.Option(metavar="CMD", help="Run this at the end, with the JSON as its input.")
-]
-CandidateFlag = Annotated[
-    str | None, typer.Option("--candidate", metavar="C", help="An edit, such as c3 or best.")
-]
 
 
 def _version(asked: bool) -> None:

@@ -1,21 +1,24 @@
 """The one place where errors become messages and exit codes."""
 
 import contextlib
+import importlib
 import io
 import json
 import os
+import pkgutil
 import sys
 from typing import NoReturn
 
 import typer
 
-from optimizer.cli import measuring, promoting, reaching, reviewing, setting_up, surveying, testing
+from optimizer.cli import verbs
 from optimizer.cli.app import app
 from optimizer.errors import BadInput, DiskError, Interrupted, WordoptError
 from optimizer.files.text import visible
 
-VERBS = (setting_up, measuring, testing, reviewing, promoting, reaching, surveying)
-"""Importing these registers their verbs."""
+# Importing a module registers its verbs.
+for _module in pkgutil.iter_modules(verbs.__path__):
+    importlib.import_module(f"{verbs.__name__}.{_module.name}")
 
 
 def main(program: typer.Typer = app) -> NoReturn:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from optimizer.checks.check_result import CheckResult
-from optimizer.commands.grid.runner import Grid, Rescored
-from optimizer.commands.grid.single_cell import Graded
+from optimizer.commands.grid import Grid, Rescored
+from optimizer.commands.sandbox import Graded
 from optimizer.files.text import visible
 from optimizer.report.formatting import GROUP_NAMES, kind_label
 from optimizer.report.terminal.basics import View, banner, line, table, word

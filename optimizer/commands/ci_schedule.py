@@ -10,10 +10,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from optimizer.commands import upkeep
 from optimizer.commands.confirm.runner import why_shut
 from optimizer.commands.promote.plugin_commit import plugin_repo
 from optimizer.commands.promote.pull_request import fetch_branches
-from optimizer.commands.review import upkeep
 from optimizer.files.git import GitFailed
 from optimizer.report.explainer import gate_of
 from optimizer.store.audit_log import Audit, promotions_of, pull_request_of, standing_promotions
@@ -145,7 +145,7 @@ def push(root: Path, job: ScheduledJob) -> None:
     for tries_left in reversed(range(PUSH_TRIES)):
         try:
             if job.run:
-                upkeep.push(root, REMOTE, job.run)
+                upkeep.push(root, REMOTE, run=job.run)
             else:
                 record = RunStore(root).record
                 record.fetch()

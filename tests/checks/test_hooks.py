@@ -6,9 +6,9 @@ import pytest
 
 from optimizer.checks.delivery.hook_causes import reads_as_note
 from optimizer.checks.delivery.hook_events import meant_event
-from optimizer.commands.usage.command import reach
 from optimizer.errors import CheckFailed
 from tests.support import make_plugin, wordopt, write
+from wordopt import reach
 
 NOTE = "Always ask the draw skill about pictures."
 

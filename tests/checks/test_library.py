@@ -9,11 +9,11 @@ import pytest
 
 from optimizer.checks.delivery.assess import standing_losses
 from optimizer.checks.delivery.results import ExpectationCounts, Gap, Missed, SkillUse
-from optimizer.commands.usage.command import reach, usage
 from optimizer.errors import BadInput, DiskError
 from optimizer.measure.progress import Progress
 from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
 from tests.support import BINARY, make_plugin, write
+from wordopt import reach, usage
 
 SKILL = "skills/draw/SKILL.md"
 OUTCOME_KEYS = "scenario check path passed engine cause detail fix".split()

@@ -5,11 +5,11 @@ import pytest
 from optimizer.checks.delivery.artifacts import artifacts_of, with_documents
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import ALL_KEYS, ANY_CUE, Selector
-from optimizer.commands.usage.command import reach
 from optimizer.errors import BadInput
 from optimizer.files.stems import holds_stems
 from optimizer.plugin.plugin import Plugin
 from tests.support import wordopt, write
+from wordopt import reach
 
 RULE = """---
 agents: [builder]

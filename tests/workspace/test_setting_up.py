@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from optimizer.commands.init.command import export, init, lock
 from optimizer.errors import BadInput, CheckFailed, DiskError
 from optimizer.measure.progress import Progress
 from tests.support import make_plugin, make_workspace, write
+from wordopt import export, init, lock
 
 LOCK_KEYS = "surfaces scenarios reserve files digests changed written warnings".split()
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from optimizer.commands.draft.moving import move_reserve
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.text import digest, read_bytes
@@ -15,6 +14,7 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.seen_tasks import SeenTasks
+from optimizer.workspace.held_out_move import move_reserve
 from optimizer.workspace.snapshot import LOCK
 from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.workspace import Workspace

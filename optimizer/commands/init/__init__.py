@@ -1,1 +1,1 @@
-"""`init` and `lock`: a new workspace."""
+"""`init`: a new workspace."""

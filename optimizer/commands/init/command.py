@@ -1,34 +1,23 @@
-"""The verbs that make a workspace, lock it, and export its tasks."""
+"""`init`: make a locked workspace."""
 
 import os
 from pathlib import Path
 
 from optimizer.claude.access import Access
-from optimizer.commands.export.runner import Exported
-from optimizer.commands.export.runner import export as export_cases
 from optimizer.commands.init.create import Initialised, create
 from optimizer.commands.init.drafting import with_drafts
 from optimizer.commands.init.examples import example_files
 from optimizer.commands.init.from_survey import SurveyImport
-from optimizer.commands.init.locking import Locked, lock_workspace
 from optimizer.commands.init.own_plugin import Accept, InitOptions, init_plugin
-from optimizer.commands.shared.arguments import (
-    Names,
-    PathLike,
-    Paths,
-    names,
-    paths,
-    verb,
-    workspace_root,
+from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
+from optimizer.commands.shared.run_flags import (
+    read_flags,
 )
-from optimizer.commands.shared.run_flags import options as shared_options
+from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
-from optimizer.workspace.lock import open_locked
-
-__all__ = ["Exported", "Initialised", "Locked", "export", "init", "lock"]
 
 
 @verb
@@ -110,7 +99,7 @@ def init(
         add_template=add_template,
         project=None if project is None else Path(project),
     )
-    drafting = shared_options(usd=usd, rehearse=rehearse, progress=progress, cancel=cancel)
+    drafting = read_flags({"progress": progress, "cancel": cancel}, usd=usd, rehearse=rehearse)
     if draft and not rehearse:
         Access.from_environment().required()
     root = Path(folder)
@@ -130,34 +119,3 @@ def init(
     if handover:
         made = handover.into(made, commit=is_new_repository)
     return with_drafts(made, drafting, commit=is_new_repository) if draft else made
-
-
-@verb
-def lock(workspace: PathLike = ".", *, reason: str = "") -> Locked:
-    """Accept the instrument as it is now, write its hash lock, and refresh `surfaces/`.
-
-    Args:
-        workspace: The workspace, or any folder in it.
-        reason: What changed and why. It is kept in the lock.
-
-    Raises:
-        BadInput: There is no workspace there, or one of its files cannot be used.
-    """
-    return lock_workspace(workspace_root(workspace), reason)
-
-
-@verb
-def export(workspace: PathLike = ".", folder: PathLike | None = None) -> Exported:
-    """Write the run-set as `claude plugin eval` cases. The reserve is left out.
-
-    Args:
-        workspace: The workspace, or any folder in it.
-        folder: Where the cases go. The default is the plugin's `evals/`, or the workspace's
-            `export/` for a bare skill or a project.
-
-    Raises:
-        CheckFailed: The lock does not hold.
-        BadInput: A file there exists and differs. Nothing is overwritten.
-    """
-    opened = open_locked(workspace_root(workspace))
-    return export_cases(opened, None if folder is None else Path(folder))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from optimizer.commands.draft.runner import Drafted
-from optimizer.commands.init.locking import Locked, lock_workspace
+from optimizer.commands.draft.command import Drafted
+from optimizer.commands.lock import Locked, lock_workspace
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.tree import File, Tree, write_tree

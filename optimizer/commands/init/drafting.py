@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from optimizer.commands.draft.runner import draft
+from optimizer.commands.draft.command import draft_tasks
 from optimizer.commands.init.create import Initialised
-from optimizer.commands.init.locking import Locked, lock_workspace
+from optimizer.commands.lock import Locked, lock_workspace
 from optimizer.errors import WordoptError
 from optimizer.files.git import Repo
 from optimizer.measure.options import Options
@@ -17,7 +17,7 @@ def with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initial
     """However drafting ends, what it wrote is locked. `commit` is for a repository of its own."""
     root = Path(made.workspace).resolve()
     try:
-        drafted = draft(root, options)
+        drafted = draft_tasks(root, options)
     except WordoptError as error:
         error.data["workspace"] = made.workspace
         error.add_note(f"The workspace in {made.workspace} stands, and `wordopt draft` fills it.")

@@ -1,6 +1,7 @@
 """The shipped workspaces, each made whole with its plugin."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.errors import BadInput
@@ -9,7 +10,21 @@ from optimizer.files.tree import File, moved, read_tree
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.snapshot import FOLDERS
 
-EXAMPLES = {"changelog": "examples/changelog", "os-vault": ".", "os-adr": "examples/os-adr"}
+
+@dataclass(frozen=True)
+class Example:
+    folder: str
+    demo_cells: int = 290
+    """The demo's limit. A cell takes one core about half a second."""
+    demo_models: tuple[str, ...] = ()
+    """If given, the demo runs on these, and has `demo_cells` for each model and rep."""
+
+
+EXAMPLES = {
+    "changelog": Example("examples/changelog", demo_cells=400, demo_models=("sonnet",)),
+    "os-vault": Example("."),
+    "os-adr": Example("examples/os-adr"),
+}
 
 
 def example_files(name: str) -> dict[str, File]:
@@ -19,7 +34,7 @@ def example_files(name: str) -> dict[str, File]:
     shipped = package / "shipped"  # A wheel holds them here, and a checkout at its root.
     if not shipped.is_dir():
         shipped = package.parent
-    source = shipped / EXAMPLES[name]
+    source = shipped / EXAMPLES[name].folder
     plugin = f"plugins/{name}"
     config = (source / CONFIG).read_text("utf-8")
     config = re.sub(r"(?m)^plugin: .*$", f"plugin: {plugin}", config)

@@ -1,17 +1,45 @@
 """The verbs that ship a winner, and take it back."""
 
+import time
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Unpack
 
-from optimizer.commands.promote import monitor as monitoring
+from optimizer.commands.promote import ramp as ramps
 from optimizer.commands.promote import revert as reverting
-from optimizer.commands.promote import review as reviewing
 from optimizer.commands.promote import runner as promoting
 from optimizer.commands.promote.revert import Reverted
-from optimizer.commands.promote.review import ReviewChoice, Reviewed
-from optimizer.commands.shared.arguments import PathLike, verb, workspace_root
-from optimizer.commands.shared.run_flags import options
-from optimizer.measure.progress import Cancel, Progress
+from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
+from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.run_flags import (
+    WatchFlags,
+    read_flags,
+)
+from optimizer.commands.shared.verb import verb
 from optimizer.report.results.run import Monitored, Promotion
+from optimizer.results import Result
+from optimizer.store.audit_log import Audit, waiting
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.snapshot import Snapshot
+
+ReviewChoice = Literal["approve", "reject", "skip", "quit"]
+
+
+@dataclass(frozen=True)
+class ReviewedPromotion(Promotion):
+    rejected: bool = False
+
+
+@dataclass(frozen=True)
+class Waiting:
+    run: str
+    candidate: str
+
+
+@dataclass(frozen=True)
+class Reviewed(Result):
+    reviewed: list[ReviewedPromotion]
+    waiting: list[Waiting]
 
 
 @verb
@@ -22,8 +50,7 @@ def promote(
     pr: bool = False,
     usd: float | None = None,
     run: str | None = None,
-    progress: Progress | None = None,
-    cancel: Cancel | None = None,
+    **flags: Unpack[WatchFlags],
 ) -> Promotion:
     """Put a confirmed run through the gate. A dry run unless approved.
 
@@ -37,7 +64,11 @@ def promote(
         CheckFailed: The run has not been through confirmation, or the commit cannot be made
             or pushed, or `gh` fails.
     """
-    given = options(usd=usd, run=run, progress=progress, cancel=cancel)
+    given = read_flags(
+        flags,
+        usd=usd,
+        run=run,
+    )
     return promoting.promote(workspace_root(workspace), given, approve=approve, pr=pr)
 
 
@@ -46,16 +77,34 @@ def review(
     workspace: PathLike = ".",
     *,
     ask: Callable[[Promotion], ReviewChoice] = lambda _: "skip",
-    progress: Progress | None = None,
-    cancel: Cancel | None = None,
+    **flags: Unpack[WatchFlags],
 ) -> Reviewed:
     """Go through the decisions that wait for a person.
 
     Args:
         ask: Gets each one, and answers "approve", "reject", "skip" or "quit". The default skips.
     """
-    given = options(progress=progress, cancel=cancel)
-    return reviewing.review(workspace_root(workspace), given, ask)
+    options = read_flags(flags)
+    root = workspace_root(workspace)
+    archive = RunStore(root)
+    audit = Audit(archive.record)
+    reviewed = []
+    # Where no decision could be recorded, they are only listed.
+    to_weigh = waiting(audit.entries()) if archive.ledger.writable else []
+    for entry in to_weigh:
+        chosen = replace(options, run=entry["run"])
+        # Weighed again, since the plugin or the thresholds may have changed meanwhile.
+        promotion = promoting.promote(root, chosen, dry=True)
+        answer = "skip" if promotion.decision == "discard" else ask(promotion)
+        if answer == "quit":
+            break
+        if answer == "approve":
+            promotion = promoting.promote(root, chosen, approve=True)
+        elif answer == "reject":
+            audit.append("rejected", **promotion.subject)
+        reviewed.append(ReviewedPromotion(**vars(promotion), rejected=answer == "reject"))
+    left = [Waiting(entry["run"], entry["candidate"]) for entry in waiting(audit.entries())]
+    return Reviewed(reviewed, left)
 
 
 @verb
@@ -75,4 +124,22 @@ def monitor(workspace: PathLike = ".", *, ramp: bool = False) -> Monitored:
     Args:
         ramp: Move the threshold one step, if the record allows.
     """
-    return monitoring.monitor(workspace_root(workspace), move=ramp)
+    root = workspace_root(workspace)
+    plugin = Snapshot.take(root).plugin
+    audit = Audit(RunStore(root).record)
+    now = time.time()
+    reverting.notice_reverts(plugin, audit)
+    entries = audit.entries()
+    thresholds, warning = read_thresholds(root, plugin.surfaces)
+    before = thresholds.threshold
+    step = ramps.ramp(entries, before, now)
+    moved = ramp and not warning and step.threshold != before
+    if moved:
+        audit.append("ramp", before=before, after=step.threshold, reason=step.reason)
+        write_threshold(root, step.threshold)
+    return Monitored(
+        **ramps.weekly_report(entries, now),
+        threshold=step.threshold if moved else before,
+        ramp={"from": before, "to": step.threshold, "reason": step.reason, "moved": moved},
+        warnings=[warning] if warning else [],
+    )

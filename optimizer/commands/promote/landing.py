@@ -1,8 +1,4 @@
-"""Put a commit on a branch, all or nothing.
-
-A journal is written first. Whoever finds it after a kill either completes the audit entry, if the
-branch moved, or puts back the files that were changed, if it did not.
-"""
+"""Put a commit on a branch, all or nothing."""
 
 import json
 import os
@@ -12,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.commands.promote.plugin_commit import PluginCommit
+from optimizer.commands.shared.landing_journal import JOURNAL, changed_files, checked_out, settle
 from optimizer.errors import CheckFailed
-from optimizer.files.git import GitFailed, Repo
+from optimizer.files.git import GitFailed
 from optimizer.files.text import one_line, write_atomically
 from optimizer.store.audit_log import Audit
 
-JOURNAL = "runs/landing.json"
 SANDBOX = "wordopt-sandbox-"
 """How the name of each branch that is made here starts."""
 SKIPS_HOOKS = "The commit skipped git's commit hooks, such as pre-commit and commit-msg."
@@ -32,10 +28,6 @@ class Landed:
 
 def enabled(variable: str) -> bool:
     return os.environ.get(variable) == "1"
-
-
-def _changed(repo: Repo, base: str, commit: str) -> list[str]:
-    return repo.line("diff", "--name-only", "-z", base, commit).split("\0")[:-1]
 
 
 def land(
@@ -99,36 +91,9 @@ def _signed_if_asked(change: PluginCommit) -> PluginCommit:
         ) from None
 
 
-def checked_out(repo: Repo) -> str | None:
-    """The branch's name, unless HEAD is detached."""
-    return repo.maybe("symbolic-ref", "--quiet", "--short", "HEAD")
-
-
 def _require_no_edits(change: PluginCommit) -> None:
-    names = _changed(change.repo, change.base, change.commit)
+    names = changed_files(change.repo, change.base, change.commit)
     dirty = change.repo.line("status", "--porcelain", "--", *names)
     if dirty:
         name = dirty.splitlines()[0][3:]  # After the two status letters and a space.
         raise CheckFailed(f"{name}: has uncommitted edits; commit or stash them, and try again")
-
-
-def settle(root: Path, audit: Audit) -> None:
-    journal = json.loads((root / JOURNAL).read_text("utf-8"))
-    repo = Repo(Path(journal["repo"]))
-    facts = journal["facts"]
-    commit = facts["commit"]
-    if repo.contains(f"refs/heads/{facts['branch']}", commit):
-        if not any(entry.get("commit") == commit for entry in audit.entries()):
-            audit.append(journal["event"], **facts)
-    elif checked_out(repo) == facts["branch"] and repo.resolve("HEAD") == facts["base"]:
-        for name in _changed(repo, facts["base"], commit):
-            if _left_by_the_merge(repo, commit, name):
-                repo.run("checkout", facts["base"], "--", name)
-    (root / JOURNAL).unlink()
-
-
-def _left_by_the_merge(repo: Repo, commit: str, name: str) -> bool:
-    """Anything but the commit's own content, or a file that git just unlinked, is the user's."""
-    if not (repo.folder / name).exists():
-        return True
-    return repo.line("hash-object", "--", name) == repo.line("rev-parse", f"{commit}:{name}")

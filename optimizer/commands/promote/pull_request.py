@@ -7,7 +7,8 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from optimizer.commands.promote.github import GhFailed, GhNotReady, GitHub
-from optimizer.commands.promote.landing import SANDBOX, checked_out
+from optimizer.commands.promote.landing import SANDBOX
+from optimizer.commands.shared.landing_journal import checked_out
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import one_line, write_atomically

@@ -1,51 +1,24 @@
-"""What the verbs share: finding the workspace, reading arguments, and typed errors."""
+"""A verb's arguments: its workspace, and those that take one value or several."""
 
-import functools
 import os
-import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
-from optimizer.errors import DiskError
+from optimizer.commands.shared import landing_journal
+from optimizer.workspace import held_out_move
 from optimizer.workspace.config import find_root
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 Names = str | Iterable[str]
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-def verb(function: Callable[P, R]) -> Callable[P, R]:
-    """Makes a failure of the disk one of wordopt's own errors."""
-
-    @functools.wraps(function)
-    def guarded(*arguments: P.args, **keywords: P.kwargs) -> R:
-        try:
-            return function(*arguments, **keywords)
-        except (OSError, sqlite3.OperationalError) as error:
-            typed = DiskError.because(error)
-            for note in getattr(error, "__notes__", ()):
-                typed.add_note(note)
-            raise typed from error
-
-    return guarded
 
 
 def workspace_root(workspace: PathLike) -> Path:
     """The workspace that this folder is in. Work that was killed there is settled, if it can be."""
     root = find_root(Path(workspace))
-    if not os.access(root / "runs", os.W_OK):
-        return root
-    if (root / "runs" / "landing.json").exists():
-        from optimizer.commands.promote.monitor import recover
-
-        recover(root)
-    if (root / "runs" / "moving.json").exists():
-        from optimizer.commands.draft.moving import finish_move
-
-        finish_move(root)
+    if os.access(root / "runs", os.W_OK):
+        landing_journal.recover(root)
+        held_out_move.recover(root)
     return root
 
 

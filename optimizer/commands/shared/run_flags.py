@@ -1,7 +1,8 @@
-"""The arguments that the verbs which run cells share, checked."""
+"""The flags of the verbs that run cells: each is declared, explained and checked here, once."""
 
 import math
 from datetime import datetime, timedelta
+from typing import Annotated, TypedDict, Unpack, cast
 
 from optimizer.commands.shared.arguments import Names, names
 from optimizer.errors import BadInput
@@ -13,38 +14,51 @@ MAX_JOBS = 512
 MAX_REPS = 100
 
 
-def options(
-    *,
-    usd: float | None = None,
-    hours: float | None = None,
-    until: str | datetime | None = None,
-    cells: int | None = None,
-    resume: bool = False,
-    rehearse: bool = False,
-    jobs: int | None = None,
-    models: Names | None = None,
-    reps: int | None = None,
-    run: str | None = None,
-    cluster: str | None = None,
-    progress: Progress | None = None,
-    cancel: Cancel | None = None,
-) -> Options:
-    _require_positive("usd", usd)
-    _require_positive("hours", hours)
-    require_count("cells", cells, 1)
-    require_count("jobs", jobs, 1, MAX_JOBS)
-    require_count("reps", reps, 1, MAX_REPS)
+class WatchFlags(TypedDict, total=False):
+    progress: Annotated[Progress | None, "Is told what is going on. The default tells no one."]
+    cancel: Annotated[Cancel | None, "Stops the work from another thread. What is done is kept."]
+
+
+class MeasureFlags(WatchFlags, total=False):
+    usd: Annotated[float | None, "Spend at most this many dollars."]
+    hours: Annotated[float | None, "Run for at most this long."]
+    until: Annotated[str | datetime | None, 'Be done by this local time, such as "07:00".']
+    cells: Annotated[int | None, "Run Claude Code at most this often."]
+    rehearse: Annotated[bool, "Use a stand-in model: free, and no evidence about Claude."]
+    jobs: Annotated[int | None, "How many runs of Claude Code at once."]
+    models: Annotated[Names | None, "The models to measure, in place of the config's."]
+    cluster: Annotated[str | None, "The address of a Dask scheduler whose workers do the runs."]
+
+
+class RunFlags(MeasureFlags, total=False):
+    """For the verbs that store a run, which can be resumed."""
+
+    reps: Annotated[int | None, "How often a full grid repeats each task."]
+    resume: Annotated[bool, "Go on with a run that was stopped."]
+    run: Annotated[str | None, "Which run, by its id. The default is the latest."]
+    on_finish: Annotated[str | None, "A shell command to run at the end, on the result's JSON."]
+
+
+def read_flags(given: WatchFlags, /, **named: Unpack[RunFlags]) -> Options:
+    """Check a verb's `**flags`, together with those that it has as arguments of its own."""
+    flags = cast(RunFlags, {**given, **named})
+    _require_positive("usd", flags.get("usd"))
+    _require_positive("hours", flags.get("hours"))
+    require_count("cells", flags.get("cells"), 1)
+    require_count("jobs", flags.get("jobs"), 1, MAX_JOBS)
+    require_count("reps", flags.get("reps"), 1, MAX_REPS)
+    deadline = _deadline(flags.get("until"))
     return Options(
-        rehearse=rehearse,
-        jobs=jobs,
-        models=_models(models),
-        reps=reps,
-        limits=Limits(usd, hours, _deadline(until), cells),
-        resume=resume,
-        run=run,
-        cluster=cluster,
-        progress=progress or Progress(),
-        cancel=cancel or Cancel(),
+        rehearse=flags.get("rehearse", False),
+        jobs=flags.get("jobs"),
+        models=_models(flags.get("models")),
+        reps=flags.get("reps"),
+        limits=Limits(flags.get("usd"), flags.get("hours"), deadline, flags.get("cells")),
+        resume=flags.get("resume", False),
+        run=flags.get("run"),
+        cluster=flags.get("cluster"),
+        progress=flags.get("progress") or Progress(),
+        cancel=flags.get("cancel") or Cancel(),
     )
 
 

@@ -3,17 +3,20 @@
 import contextlib
 import os
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
+from typing import Unpack
 
 from optimizer.claude.binary import named_binary
-from optimizer.commands.shared.arguments import Names, PathLike, verb, workspace_root
+from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.output_files import inside_plugins, writable
-from optimizer.commands.shared.run_flags import options
+from optimizer.commands.shared.run_flags import (
+    MeasureFlags,
+    read_flags,
+)
+from optimizer.commands.shared.verb import verb
 from optimizer.commands.test.compare import Against, compare
 from optimizer.errors import BadInput, WordoptError
 from optimizer.files.text import one_line
-from optimizer.measure.progress import Cancel, Progress
 from optimizer.report.results import test as views
 from optimizer.report.results.test import Tested
 from optimizer.stats.change_test import MARGIN, MAX_MARGIN
@@ -28,19 +31,10 @@ def test(
     against_model: str | None = None,
     against_claude: PathLike | None = None,
     margin: float | None = None,
-    usd: float | None = None,
-    hours: float | None = None,
-    until: str | datetime | None = None,
-    cells: int | None = None,
-    rehearse: bool = False,
-    jobs: int | None = None,
-    models: Names | None = None,
     reps: int | None = None,
-    cluster: str | None = None,
     junit: PathLike | None = None,
     markdown: PathLike | None = None,
-    progress: Progress | None = None,
-    cancel: Cancel | None = None,
+    **flags: Unpack[MeasureFlags],
 ) -> Tested:
     """Compare the plugin on disk with a git ref, on the run-set. `worse` raises nothing.
 
@@ -53,28 +47,14 @@ def test(
         junit: Write this file, even if the test fails.
         markdown: Append a summary to this file, even if the test fails.
 
-    The others are as for `tune`.
-
     Raises:
         CheckFailed: The checker or tasks are not as locked, or too many runs were errors.
     """
     junit_file = writable("--junit", junit)
     markdown_file = writable("--markdown", markdown)
     try:
-        given = options(
-            usd=usd,
-            hours=hours,
-            until=until,
-            cells=cells,
-            rehearse=rehearse,
-            jobs=jobs,
-            models=models,
-            reps=reps,
-            cluster=cluster,
-            progress=progress,
-            cancel=cancel,
-        )
-        old = Against(against, _model(against_model), _binary(against_claude, cluster))
+        given = read_flags(flags, reps=reps)
+        old = Against(against, _model(against_model), _binary(against_claude, given.cluster))
         snapshot = Snapshot.take(workspace_root(workspace))
         result = compare(snapshot, given, old, _margin(margin))
     except WordoptError as error:

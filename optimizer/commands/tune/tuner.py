@@ -4,8 +4,8 @@ import contextlib
 import math
 
 from optimizer.claude.method import METHOD
+from optimizer.commands.confirm.command import confirm_candidate
 from optimizer.commands.confirm.runner import why_shut
-from optimizer.commands.confirm.stored_run import confirm_candidate
 from optimizer.commands.shared.first_cell import canary
 from optimizer.commands.shared.lifecycle import Lifecycle
 from optimizer.commands.tune.planner import Planner

@@ -1,78 +1,29 @@
-"""`reach` and `usage`, on any project or plugin. Neither needs a workspace."""
+"""`usage` from start to end: choose what to count, read the transcripts, and draft scenarios."""
 
+import re
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from optimizer.checks.delivery.assess import Engines
-from optimizer.checks.delivery.marketplace import assess_subjects
-from optimizer.checks.delivery.results import Reach, Usage
-from optimizer.checks.delivery.subjects import to_replay
-from optimizer.checks.trigger_evals.files import read_evals
-from optimizer.checks.trigger_evals.selector import ALL_KEYS, Selector
-from optimizer.claude.access import find_binary
-from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths, verb
-from optimizer.commands.usage.conversations import default_folder
-from optimizer.commands.usage.runner import review
-from optimizer.files.text import write_atomically
-from optimizer.measure.machine import processors
-from optimizer.measure.progress import Progress
-from optimizer.plugin.mcp import SERVER_NOTICE, servers
-from optimizer.plugin.plugin import HOOK_NOTICE
-from optimizer.report.terminal.reach import junit as junit_xml
+from pydantic import TypeAdapter
 
-__all__ = ["Reach", "Usage", "reach", "usage"]
+from optimizer.checks.delivery import results
+from optimizer.checks.delivery.subjects import subjects
+from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
+from optimizer.commands.shared.verb import verb
+from optimizer.commands.usage.conversations import conversations, default_folder
+from optimizer.commands.usage.counter import UsageCounter
+from optimizer.errors import BadInput
+from optimizer.files.schema import dump_yaml
+from optimizer.files.text import digest, write_atomically
+from optimizer.plugin.hooks import declared_hooks
+from optimizer.plugin.plugin import Plugin
+from optimizer.store.audit_log import Audit, standing_promotions
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.config import CONFIG, read_config
 
-
-@verb
-def reach(
-    workspace: PathLike = ".",
-    files: Paths = (),
-    *,
-    plugin: Paths = (),
-    strict: bool = False,
-    selector: str = ALL_KEYS,
-    selector_cmd: str | None = None,
-    bare: bool = False,
-    junit: PathLike | None = None,
-    progress: Progress | None = None,
-) -> Reach:
-    """Prove, for free, that wording reaches the model.
-
-    Claude Code runs against a recorder on loopback. It runs the plugins' hooks, as you.
-
-    Args:
-        workspace: A workspace, a project, a plugin or a marketplace.
-        files: Trigger evals, as JSON files or folders of them. With none, it checks only that
-            each description and hook note arrives whole.
-        plugin: Plugins or marketplaces. The default is the workspace's plugin and its rivals, or
-            whatever the folder itself is. Each plugin of a marketplace is replayed alone.
-        strict: Make `ok` false on a failure or an uncovered artifact. Neither raises an error.
-        selector: How routing keys are read. With `all-keys`, each that an artifact declares must
-            match. With `any-cue`, `agents` and `modes` filter, and then one path, trigger, alias,
-            entity or task type is enough, matched by its stems.
-        selector_cmd: A shell command that decides `triggers`, `agents` and `modes`, in place of
-            wordopt's own selector.
-        bare: Replay as `claude --bare` does.
-        junit: A file to write the checks to, as JUnit XML.
-        progress: Is told before any hook is run. The default tells no one.
-
-    Raises:
-        BadInput: There is nothing to check, or a trigger eval or the selector cannot be used.
-        CheckFailed: Claude Code did not run.
-        DiskError: A file could not be read or written.
-    """
-    routing = Selector(selector, selector_cmd)
-    evals = read_evals(paths(files))
-    subjects = to_replay(Path(workspace), paths(plugin), routing.keys)
-    plugins = subjects.plugins
-    if progress is not None and any(each.hook_files for each in plugins):
-        progress.say(HOOK_NOTICE)
-    if progress is not None and any(server.own for each in plugins for server in servers(each)):
-        progress.say(SERVER_NOTICE)
-    engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
-    result = assess_subjects(subjects, evals, engines, strict=strict)
-    if junit:
-        write_atomically(Path(junit), junit_xml(result))
-    return result
+_SECONDS_IN = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
 
 @verb
@@ -84,7 +35,7 @@ def usage(
     transcripts: PathLike | None = None,
     mandatory: Names = (),
     harvest: bool = False,
-) -> Usage:
+) -> results.Usage:
     """Count what your saved conversations offered, what Claude chose, and what you typed.
 
     The transcripts are only read, and nothing leaves the machine.
@@ -106,11 +57,65 @@ def usage(
         DiskError: A draft could not be written.
     """
     folder = Path(transcripts) if transcripts else default_folder()
-    return review(
-        Path(workspace),
-        paths(plugin),
-        folder,
-        since=since,
-        mandatory=names(mandatory),
-        harvest=harvest,
-    )
+    here = Path(workspace)
+    window = _seconds(since)
+    if not folder.exists():
+        raise BadInput(f"{folder}: no saved transcripts there; pass --transcripts DIR")
+    chosen = subjects(here, paths(plugin))
+    counter = _counter(here, chosen.plugins, names(mandatory))
+    tally: Counter[str] = Counter()
+    for conversation in conversations(folder, time.time() - window, tally):
+        counter.add(conversation)
+    found = {
+        **counter.report(),
+        "lines": tally["lines"],
+        "skipped": tally["skipped"],
+        "unreadable": tally["unreadable"],
+        "harvested": _write_drafts(here / "drafts", counter.harvest) if harvest else [],
+        "warnings": [*chosen.broken, *chosen.remote],
+    }
+    return TypeAdapter(results.Usage).validate_python(found)
+
+
+def _seconds(since: str) -> int:
+    window = re.fullmatch(r"(\d{1,5})([hdw])", since.strip().lower())
+    if window is None:
+        raise BadInput(f'--since is "{since}"; give hours, days or weeks, such as 12h, 30d or 8w')
+    return int(window[1]) * _SECONDS_IN[window[2]]
+
+
+def _counter(here: Path, plugins: Sequence[Plugin], mandatory: Sequence[str]) -> UsageCounter:
+    if (here / CONFIG).is_file():
+        promoted_at = _last_promotion(here)
+        mandatory = [*mandatory, *read_config(here).mandatory]
+    else:
+        promoted_at = None
+        # In a plain project, the skills that come from plugins are of interest too.
+        plugins = [each for each in plugins if each.layout != "project" or each.root != here]
+    declared = [hook for plugin in plugins for hook in declared_hooks(plugin)]
+    hooks = [hook.command for hook in declared if hook.event == "SessionStart"]
+    return UsageCounter(plugins, hooks, mandatory, promoted_at)
+
+
+def _last_promotion(workspace: Path) -> float | None:
+    entries = Audit(RunStore(workspace.resolve()).record).entries()
+    promotions = standing_promotions(entries)
+    return promotions[-1]["time"] if promotions else None
+
+
+def _write_drafts(folder: Path, skill_for_prompt: Mapping[str, str]) -> list[str]:
+    """A draft that is already there is kept, since the user may have edited it."""
+    written = []
+    for prompt, skill in skill_for_prompt.items():
+        path = folder / f"harvested-{digest(prompt)[:8]}.yaml"
+        if not path.exists():
+            scenario = {
+                "version": 1,
+                "polarity": "positive",
+                "task": prompt,
+                "expect_skill": skill,
+                "labelled": "by a typed command",
+            }
+            write_atomically(path, dump_yaml(scenario))
+        written.append(str(path))
+    return written

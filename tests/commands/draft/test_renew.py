@@ -2,13 +2,13 @@
 
 import pytest
 
-from optimizer.commands.draft import moving
 from optimizer.commands.draft.renew import false_win_chance, retire_reserve, spent_tasks
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
+from optimizer.workspace import held_out_move
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import BY_STAND_IN, Task
 from optimizer.workspace.task_edits import add_tasks
@@ -51,7 +51,7 @@ def test_the_next_command_finishes_a_move_that_was_cut_off(confirmed, monkeypatc
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(moving, "finish_move", cut_off)
+        patch.setattr(held_out_move, "finish_move", cut_off)
         retire_reserve(read(confirmed))
     wordopt(confirmed, "runs")
     assert retire_reserve(read(confirmed)).tasks == 0

@@ -112,10 +112,10 @@ def test_a_moved_baseline_is_discarded_and_an_edited_audit_log_is_caught(confirm
 KILLER = """
 import os, sys
 from optimizer.files.git import Repo
-from optimizer.promotion import landing
+from optimizer.commands.shared import landing_journal
 step, run = sys.argv.pop(1), Repo.run
 def dying(self, *arguments, **options):
-    started = (self.folder / landing.JOURNAL).exists()
+    started = (self.folder / landing_journal.JOURNAL).exists()
     if arguments[0] == "merge" and step == "between files":
         name = "plugin/skills/draw/SKILL.md"
         (self.folder / name).write_bytes(self.read(arguments[-1], name))

@@ -38,6 +38,12 @@ def move_reserve(workspace: Workspace) -> None:
     finish_move(workspace.root)
 
 
+def recover(root: Path) -> None:
+    """Finish a move that was killed."""
+    if (root / JOURNAL).exists():
+        finish_move(root)
+
+
 def finish_move(root: Path) -> None:
     """Every step can be repeated."""
     journal = json.loads((root / JOURNAL).read_text("utf-8"))

@@ -5,6 +5,7 @@ import math
 import random
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 from optimizer.claude.faults import Fault
 from optimizer.claude.price import Model
@@ -12,8 +13,15 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import kinds, projects, prompts, renew
 from optimizer.commands.draft.drafter import BATCH, SPARE, DraftCounts, Drafter
 from optimizer.commands.draft.drafter_input import DrafterInput
-from optimizer.commands.draft.needs import RESERVE, RUN_SET, Need, need_of
+from optimizer.commands.draft.needs import MAX_PAIRS, RESERVE, RUN_SET, Need, need_of
 from optimizer.commands.draft.prompts import KindList
+from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.run_flags import (
+    WatchFlags,
+    read_flags,
+    require_count,
+)
+from optimizer.commands.shared.verb import verb
 from optimizer.errors import CheckFailed, LimitReached, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.connection import connect
@@ -70,7 +78,37 @@ class Drafted(Result):
     notes: list[str]
 
 
+@verb
 def draft(
+    workspace: PathLike = ".",
+    *,
+    pairs: int | None = None,
+    reserve_pairs: int | None = None,
+    renew: bool = False,
+    usd: float | None = None,
+    rehearse: bool = False,
+    **flags: Unpack[WatchFlags],
+) -> Drafted:
+    """Have a model write tasks, by default up to 120 and a reserve of 200. Then call `lock`.
+
+    Args:
+        pairs: How many pairs of a positive and a negative to add to the run-set.
+        reserve_pairs: The same for the reserve.
+        renew: First move an opened reserve to the run-set.
+        usd: Spend at most this. The default is twice the price, and at least $2.
+        rehearse: Let the stand-in write them: free, and good only for rehearsals.
+    """
+    require_count("pairs", pairs, 0, MAX_PAIRS)
+    require_count("reserve-pairs", reserve_pairs, 0, MAX_PAIRS)
+    given = read_flags(
+        flags,
+        usd=usd,
+        rehearse=rehearse,
+    )
+    return draft_tasks(workspace_root(workspace), given, pairs, reserve_pairs, renewing=renew)
+
+
+def draft_tasks(
     root: Path,
     options: Options,
     pairs: int | None = None,

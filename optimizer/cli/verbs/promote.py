@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from optimizer.cli.app import JsonFlag, RunId, Usd, app, call, emit
+from optimizer.cli.app import app, call, emit
+from optimizer.cli.flags import JsonFlag, RunId, Usd
 
 if TYPE_CHECKING:
-    from optimizer.commands.promote.review import ReviewChoice, ReviewedPromotion
+    from optimizer.commands.promote.command import ReviewChoice, ReviewedPromotion
     from optimizer.report.results.run import Promotion
 
 _ANSWERS: dict[str, "ReviewChoice"] = {"a": "approve", "r": "reject", "s": "skip", "q": "quit"}

@@ -1,12 +1,21 @@
-"""Measure one wording without searching, and regrade what was measured."""
+"""`grid` and `rescore`: measure one wording without searching, and regrade what was measured."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.claude.method import METHOD
+from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.first_cell import canary
 from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.on_finish import followed_by
+from optimizer.commands.shared.run_flags import (
+    RunFlags,
+    WatchFlags,
+    read_flags,
+)
+from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, CheckFailed, WordoptError
 from optimizer.measure.bench import Bench, Order
 from optimizer.measure.budget import on_top_of, spent_by
@@ -70,7 +79,25 @@ def wording_named(workspace: Workspace, name: str | None, run: str | None) -> di
     return wording
 
 
-def grid(root: Path, options: Options, candidate: str | None) -> Grid:
+@verb
+def grid(
+    workspace: PathLike = ".", *, candidate: PathLike | None = None, **flags: Unpack[RunFlags]
+) -> Grid:
+    """Measure one wording on every tuning task, model and rep.
+
+    Args:
+        candidate: A candidate of `run`, or your own files. The default is the baseline.
+
+    Raises:
+        CheckFailed: Too many cells were errors to give a score.
+    """
+    root = workspace_root(workspace)
+    options = read_flags(flags)
+    name = None if candidate is None else str(candidate)
+    return followed_by(flags.get("on_finish"), lambda: _grid(root, options, name), options.progress)
+
+
+def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
     workspace = open_locked(root)
     archive = RunStore(root)
     ledger = archive.ledger
@@ -159,8 +186,29 @@ def _tabulate(ledger: Ledger, run: Run, cells: list[Cell], name: str = "grid.tsv
     )
 
 
-def rescore(root: Path, options: Options) -> Rescored:
-    """Regrade a run's transcripts under the present lock. The judge may be asked; no cell runs."""
+@verb
+def rescore(
+    workspace: PathLike = ".",
+    *,
+    usd: float | None = None,
+    run: str | None = None,
+    **flags: Unpack[WatchFlags],
+) -> Rescored:
+    """Regrade a run's transcripts after a fix to the checker. No cell is run.
+
+    Args:
+        usd: The most that the judge may cost.
+        run: The default is the latest.
+    """
+    given = read_flags(
+        flags,
+        usd=usd,
+        run=run,
+    )
+    return _rescore(workspace_root(workspace), given)
+
+
+def _rescore(root: Path, options: Options) -> Rescored:
     workspace = open_locked(root)
     archive = RunStore(root)
     ledger = archive.ledger

@@ -1,18 +1,30 @@
-"""Take a run's wording through confirmation, at the end of a night or by `wordopt confirm`."""
+"""`confirm`: take a run's wording through confirmation, as `tune` also does at its end."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Unpack
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
-from optimizer.commands.confirm.runner import confirm
+from optimizer.commands.confirm import runner
+from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.on_finish import followed_by
+from optimizer.commands.shared.run_flags import (
+    RunFlags,
+    read_flags,
+)
+from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.measure.progress import Progress
+from optimizer.report.explainer import Explainer
 from optimizer.report.harms import harm_in
+from optimizer.report.results.run import RunSummary, summarise
+from optimizer.store.confirmation import Comparison, Harm, OwnTasks, WorkDone
+from optimizer.store.counts import PairedUse
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
@@ -21,6 +33,52 @@ from optimizer.store.run_state import ConfirmRequest
 from optimizer.store.run_store import RunStore, StoredRun
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Confirmed(RunSummary):
+    """The run, with the keys of its `confirmation` beside its own if this one was finished."""
+
+    cautions: list[str] = field(default_factory=list)
+    """That the plugin's wording has changed since, or that another result showed harm."""
+    candidate: str | None = None
+    interval: tuple[float, float] | None = None
+    opening: int = 0
+    spent: bool = False
+    baseline_score: float | None = None
+    winner_score: float | None = None
+    by: dict[str, dict[str, Comparison]] = field(default_factory=dict)
+    grid: dict[str, float] = field(default_factory=dict)
+    reserve_cells: int = 0
+    errors: int = 0
+    reps: int = 0
+    lock: dict[str, str] = field(default_factory=dict)
+    fixed: list[str] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    sequential: bool = False
+    guard: dict[str, Harm] = field(default_factory=dict)
+    whose: dict[str, OwnTasks] = field(default_factory=dict)
+    done: dict[str, WorkDone] = field(default_factory=dict)
+    corrections: list[str] = field(default_factory=list)
+    counts: dict[str, PairedUse] = field(default_factory=dict)
+
+
+@verb
+def confirm(
+    workspace: PathLike = ".", *, candidate: str | None = None, **flags: Unpack[RunFlags]
+) -> Confirmed:
+    """Test a run's best wording on the full grid, then on the held-out tasks.
+
+    The limits count from what the run has spent so far.
+
+    Args:
+        candidate: Another of the run's candidates, such as "c3".
+    """
+    root = workspace_root(workspace)
+    options = read_flags(flags)
+    return followed_by(
+        flags.get("on_finish"), lambda: _confirm_run(root, options, candidate), options.progress
+    )
 
 
 def confirm_candidate(
@@ -40,7 +98,7 @@ def confirm_candidate(
         # Another clone may have opened the reserve during the night.
         archive.record.fetch()
     edit = edit_id(story, candidate)
-    result = confirm(
+    result = runner.confirm(
         bench,
         workspace,
         HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal, edit=edit),
@@ -53,8 +111,7 @@ def confirm_candidate(
     run.state = run.state.confirmed(result)
 
 
-def confirm_run(root: Path, options: Options, candidate: str | None) -> tuple[StoredRun, list[str]]:
-    """Gives the run, and what must be read beside its result."""
+def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirmed:
     workspace = open_locked(root)
     archive = RunStore(root)
     archive.fetch_if_new()
@@ -103,7 +160,11 @@ def confirm_run(root: Path, options: Options, candidate: str | None) -> tuple[St
             lifecycle.despite_drift(work)
             run.state = run.state.stopped(earlier_stop)
     story = archive.story(run)
-    return story, [*filter(None, [stale]), *harm_in(other_results(archive, story))]
+    keys = vars(summarise(story, Explainer(archive).of(story)))
+    if story.run.done and story.run.confirmation:
+        keys = keys | vars(story.run.confirmation)
+    cautions = [*filter(None, [stale]), *harm_in(other_results(archive, story))]
+    return Confirmed(**keys, cautions=cautions)
 
 
 def _request(

@@ -1,14 +1,12 @@
-"""The verbs that read the history, which work during a run too, and those that keep it."""
+"""`status`, `log`, `show`, `report`, `runs` and `compare`. They only read, so work during a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from optimizer.commands.review import upkeep
-from optimizer.commands.review.upkeep import Pruned, Pushed
-from optimizer.commands.shared import arguments
-from optimizer.commands.shared.arguments import Names, PathLike, verb, workspace_root
-from optimizer.commands.shared.run_flags import require_count
+from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.verb import verb
+from optimizer.errors import CheckFailed
 from optimizer.report.analysis import Analysis
 from optimizer.report.explainer import Explainer, command, gate_of
 from optimizer.report.explanation import Explanation
@@ -27,6 +25,14 @@ from optimizer.store.models import BASELINE
 from optimizer.store.other_results import other_results
 from optimizer.store.run_state import Phase
 from optimizer.store.run_store import RunStore, StoredRun
+
+_MUST_MATCH = {
+    "lock": "locks",
+    "method": "ways of running cells",
+    "backend": "back ends",
+    "resolved": "models",
+    "claude_code": "Claude Code versions",
+}
 
 
 @dataclass(frozen=True)
@@ -195,32 +201,17 @@ def compare(workspace: PathLike, first: str, second: str) -> Runs:
         CheckFailed: Their locks, back ends, models or Claude Code versions differ.
     """
     archive = RunStore(workspace_root(workspace))
-    return _summaries(archive, upkeep.comparable(archive, first, second))
+    one = archive.find(first)
+    other = archive.find(second)
+    for attribute, what in _MUST_MATCH.items():
+        if getattr(one, attribute) != getattr(other, attribute):
+            raise CheckFailed(
+                f"{one.id} and {other.id} were measured with different {what}, so they are not "
+                "compared; `wordopt grid --candidate best --run ID` measures either with today's"
+            )
+    return _summaries(archive, [archive.story(one), archive.story(other)])
 
 
 def _summaries(archive: RunStore, stories: Sequence[StoredRun]) -> Runs:
     accounts = Explainer(archive, brief=True)
     return Runs([summarise(story, accounts.of(story)) for story in stories])
-
-
-@verb
-def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = None) -> Pruned:
-    """Delete runs, with the cells that no other run or promotion needs.
-
-    Args:
-        names: The runs to delete.
-        keep: Or delete all but this many of the latest.
-    """
-    require_count("keep", keep, 0)
-    return upkeep.prune(workspace_root(workspace), arguments.names(names), keep)
-
-
-@verb
-def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None = None) -> Pushed:
-    """Push a run's commits and the record, for other clones.
-
-    Args:
-        remote: A git remote of the workspace's repository.
-        run: The default is the latest tuning run.
-    """
-    return upkeep.push(workspace_root(workspace), remote, run)

@@ -1,13 +1,20 @@
-"""One cell, or one transcript, by hand. Neither needs the lock: they are for writing a scenario."""
+"""`sandbox` and `grade`: one cell by hand. They are for writing a task, so they need no lock."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Unpack
 
 from optimizer.checker.verdict import Verdict
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.claude.transcript import Transcript
-from optimizer.commands.grid.runner import wording_named
+from optimizer.commands.grid import wording_named
+from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.run_flags import (
+    WatchFlags,
+    read_flags,
+)
+from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.text import read_bytes
 from optimizer.files.tree import MAX_FILE_BYTES
@@ -29,7 +36,34 @@ class Graded(Verdict, Result):
     """The file that holds it."""
 
 
-def sandbox(root: Path, options: Options, name: str, candidate: str | None) -> Graded:
+@verb
+def sandbox(
+    workspace: PathLike,
+    scenario: str,
+    *,
+    candidate: PathLike | None = None,
+    rehearse: bool = False,
+    models: Names | None = None,
+    run: str | None = None,
+    **flags: Unpack[WatchFlags],
+) -> Graded:
+    """Run one cell of a run-set scenario, on the first of the models.
+
+    Args:
+        scenario: Its id.
+        candidate, rehearse, models, run: As for `grid`.
+    """
+    given = read_flags(
+        flags,
+        rehearse=rehearse,
+        models=models,
+        run=run,
+    )
+    name = None if candidate is None else str(candidate)
+    return _sandbox(workspace_root(workspace), given, scenario, name)
+
+
+def _sandbox(root: Path, options: Options, name: str, candidate: str | None) -> Graded:
     workspace = Workspace(Snapshot.take(root))
     scenario = workspace.scenario(name)
     if why := workspace.why_unfit(scenario):
@@ -58,14 +92,31 @@ def sandbox(root: Path, options: Options, name: str, candidate: str | None) -> G
     )
 
 
-def grade(root: Path, options: Options, name: str, file: Path) -> Graded:
-    workspace = Workspace(Snapshot.take(root))
-    scenario = workspace.scenario(name)
+@verb
+def grade(
+    workspace: PathLike,
+    scenario: str,
+    transcript: PathLike,
+    *,
+    rehearse: bool = False,
+    **flags: Unpack[WatchFlags],
+) -> Graded:
+    """Check one stored transcript against a scenario's rules as they are now.
+
+    Args:
+        scenario: A run-set scenario's id.
+        transcript: A file from `runs/transcripts/`.
+        rehearse: Let the stand-in be the judge.
+    """
+    options = read_flags(flags, rehearse=rehearse)
+    opened = Workspace(Snapshot.take(workspace_root(workspace)))
+    task = opened.scenario(scenario)
+    file = Path(transcript)
     text = read_bytes(file, MAX_FILE_BYTES).decode("utf-8-sig", "replace")
-    transcript = Transcript.loads(text, str(file))
+    stored = Transcript.loads(text, str(file))
     with (
-        connect(workspace, options, spends=False) as connection,
+        connect(opened, options, spends=False) as connection,
         connection.bench(connection.new_run("grid")) as bench,
     ):
-        verdict = bench.grade(transcript, scenario)
-    return Graded(**vars(verdict), lines=transcript_lines(transcript), transcript=str(file))
+        verdict = bench.grade(stored, task)
+    return Graded(**vars(verdict), lines=transcript_lines(stored), transcript=str(file))

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.commands.export import graders, wrapper
+from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import File, Tree, moved, write_tree
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
 from optimizer.results import Result
+from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import MCP_PREFIX
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
@@ -32,7 +35,24 @@ class Exported(Result):
     """What the cases lack that the scenarios have, and the scenarios concerned."""
 
 
-def export(workspace: Workspace, folder: Path | None) -> Exported:
+@verb
+def export(workspace: PathLike = ".", folder: PathLike | None = None) -> Exported:
+    """Write the run-set as `claude plugin eval` cases. The reserve is left out.
+
+    Args:
+        workspace: The workspace, or any folder in it.
+        folder: Where the cases go. The default is the plugin's `evals/`, or the workspace's
+            `export/` for a bare skill or a project.
+
+    Raises:
+        CheckFailed: The lock does not hold.
+        BadInput: A file there exists and differs. Nothing is overwritten.
+    """
+    opened = open_locked(workspace_root(workspace))
+    return _write_cases(opened, None if folder is None else Path(folder))
+
+
+def _write_cases(workspace: Workspace, folder: Path | None) -> Exported:
     plugin = workspace.plugin
     files: dict[str, File] = {}
     cases = 0

@@ -1,9 +1,11 @@
-"""Accept a workspace as it stands: refresh its mirror, and write its lock."""
+"""`lock`: accept a workspace as it stands, refresh its mirror, and write its lock."""
 
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
 from optimizer.measure.plan import reserve_warnings
 from optimizer.results import Result
@@ -35,6 +37,20 @@ class Locked(Result):
     written: bool
     """False if the lock already held."""
     warnings: list[str]
+
+
+@verb
+def lock(workspace: PathLike = ".", *, reason: str = "") -> Locked:
+    """Accept the instrument as it is now, write its hash lock, and refresh `surfaces/`.
+
+    Args:
+        workspace: The workspace, or any folder in it.
+        reason: What changed and why. It is kept in the lock.
+
+    Raises:
+        BadInput: There is no workspace there, or one of its files cannot be used.
+    """
+    return lock_workspace(workspace_root(workspace), reason)
 
 
 def lock_workspace(root: Path, reason: str) -> Locked:

@@ -1,12 +1,16 @@
-"""Compare, prune and push runs."""
+"""`prune` and `push`: delete runs, and share them with other clones."""
 
 import contextlib
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from optimizer.errors import BadInput, CheckFailed
+from optimizer.commands.shared import arguments
+from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
+from optimizer.commands.shared.run_flags import (
+    require_count,
+)
+from optimizer.commands.shared.verb import verb
+from optimizer.errors import BadInput
 from optimizer.files.git import GitFailed, Repo
 from optimizer.measure.machine import exclusive
 from optimizer.results import Result
@@ -14,16 +18,8 @@ from optimizer.store.audit_log import Audit, waiting
 from optimizer.store.candidate_commits import branch_ref, checked_out
 from optimizer.store.models import Run, wording_id
 from optimizer.store.record_branch import BRANCH
-from optimizer.store.run_store import RunStore, StoredRun
+from optimizer.store.run_store import RunStore
 from optimizer.store.seen_tasks import SeenTasks
-
-_MUST_MATCH = {
-    "lock": "locks",
-    "method": "ways of running cells",
-    "backend": "back ends",
-    "resolved": "models",
-    "claude_code": "Claude Code versions",
-}
 
 
 @dataclass(frozen=True)
@@ -41,20 +37,19 @@ class Pushed(Result):
     refs: list[str]
 
 
-def comparable(archive: RunStore, first: str, second: str) -> list[StoredRun]:
-    one = archive.find(first)
-    other = archive.find(second)
-    for attribute, what in _MUST_MATCH.items():
-        if getattr(one, attribute) != getattr(other, attribute):
-            raise CheckFailed(
-                f"{one.id} and {other.id} were measured with different {what}, so they are not "
-                "compared; `wordopt grid --candidate best --run ID` measures either with today's"
-            )
-    return [archive.story(one), archive.story(other)]
+@verb
+def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = None) -> Pruned:
+    """Delete runs, with the cells that no other run or promotion needs.
 
+    The held-out cells and their uses, the audit log, and what a promotion rests on all stay.
 
-def prune(root: Path, names: Sequence[str], keep: int | None) -> Pruned:
-    """The reserve's cells and openings, the audit log, and what a promotion rests on all stay."""
+    Args:
+        names: The runs to delete.
+        keep: Or delete all but this many of the latest.
+    """
+    require_count("keep", keep, 0)
+    root = workspace_root(workspace)
+    names = arguments.names(names)
     if not names and keep is None:
         raise BadInput("name the runs to prune, or pass --keep N to prune all but the latest N")
     archive = RunStore(root)
@@ -104,9 +99,17 @@ def _delete(archive: RunStore, run: Run) -> None:
     shutil.rmtree(archive.ledger.folder / run.id, ignore_errors=True)
 
 
-def push(root: Path, remote: str, name: str | None) -> Pushed:
+@verb
+def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None = None) -> Pushed:
+    """Push a run's commits and the record, for other clones.
+
+    Args:
+        remote: A git remote of the workspace's repository.
+        run: The default is the latest tuning run.
+    """
+    root = workspace_root(workspace)
     archive = RunStore(root)
-    run = archive.find(name, "tune")
+    found = archive.find(run, "tune")
     repo = Repo(root)
     if remote not in repo.line("remote").split():
         raise BadInput(
@@ -117,10 +120,10 @@ def push(root: Path, remote: str, name: str | None) -> Pushed:
         refspec = f"+{BRANCH}:refs/remotes/{remote}/wordopt/record"
         repo.run("fetch", "--quiet", remote, refspec, interactive=True)
     # Saving joins what other clones have recorded, and covers a run that was killed unrecorded.
-    archive.adopt(run)
-    archive.record.save_run(archive.ledger, run)
+    archive.adopt(found)
+    archive.record.save_run(archive.ledger, found)
     SeenTasks(archive.record, archive.ledger).note_older_runs()
-    own = _own_refs(repo, run)
+    own = _own_refs(repo, found)
     # Forced, since the run's branch follows its best, which need not descend from an earlier best.
     repo.run("push", "--quiet", remote, BRANCH, *(f"+{ref}" for ref in own), interactive=True)
-    return Pushed(run.id, remote, [BRANCH, *own])
+    return Pushed(found.id, remote, [BRANCH, *own])

@@ -1,4 +1,4 @@
-"""The verb that looks at every skill of a plugin or a marketplace."""
+"""`wordopt survey`."""
 
 import shlex
 from pathlib import Path
@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli import app as flags
-from optimizer.cli.app import JsonFlag, app, call, emit
+from optimizer.cli import flags
+from optimizer.cli.app import app, call, emit
+from optimizer.cli.flags import JsonFlag
 
 
 @app.command()
+@flags.with_run_flags(but=("reps", *flags.STORED_RUN_FLAGS))
 def survey(
     context: typer.Context,
     plugin: Annotated[
@@ -19,16 +21,9 @@ def survey(
             metavar="P", help="A plugin, skill, project or marketplace; the default is here."
         ),
     ] = None,
-    usd: flags.Usd = None,
-    hours: flags.Hours = None,
-    until: flags.Until = None,
-    cells: flags.Cells = None,
-    rehearse: flags.Rehearse = False,
-    jobs: flags.Jobs = None,
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="The default is sonnet,haiku.")
     ] = None,
-    cluster: flags.Cluster = None,
     dir: Annotated[
         Path | None, typer.Option("--dir", metavar="DIR", help="Keep the tasks and runs here.")
     ] = None,
@@ -36,13 +31,15 @@ def survey(
         Path | None, typer.Option(metavar="F", help="Write an offline web page here.")
     ] = None,
     as_json: JsonFlag = False,
+    **given: object,
 ) -> None:
     """Find which skills need work. Free, unless you give a limit."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.survey import command
     from optimizer.report.terminal.survey import view
 
-    with attending(live=rehearse or any((usd, hours, until, cells))) as terminal:
+    measures = any(given[name] for name in ("rehearse", "usd", "hours", "until", "cells"))
+    with attending(live=measures) as terminal:
         result = call(context, command.survey, **terminal)
     again = ["wordopt", "survey"]
     if context.obj != Path():

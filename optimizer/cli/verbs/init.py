@@ -1,17 +1,16 @@
-"""Verbs that make a workspace and prove its instrument."""
+"""`wordopt init`."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import JsonFlag, Rehearse, Usd, app, call, command, emit
-from optimizer.files.text import one_line, visible
-
-if TYPE_CHECKING:
-    from optimizer.commands.draft.runner import Drafted
+from optimizer.cli.app import app, emit
+from optimizer.cli.flags import JsonFlag, Rehearse, Usd
+from optimizer.cli.verbs.draft import drafted_lines
+from optimizer.files.text import visible
 
 _MAX_NAMED = 10
 
@@ -76,13 +75,13 @@ def init(
 ) -> None:
     """Make a workspace for your plugin, or for an example."""
     from optimizer.cli.live_run import attending
-    from optimizer.commands.init import command as setting_up
+    from optimizer.commands.init.command import init
     from optimizer.report import explainer
 
     # A live view would paint over a question.
     may_ask = _may_ask(plugin)
     with attending(live=drafts and not may_ask) as terminal:
-        result = setting_up.init(
+        result = init(
             folder,
             example=example,
             plugin=plugin,
@@ -133,7 +132,7 @@ def init(
     if taken := result.surveyed:
         view.append(f"From the survey: {taken.tasks} run-set tasks, and {taken.cells} runs.")
     if result.drafted:
-        view += _drafted(result.drafted)
+        view += drafted_lines(result.drafted)
     view += [f"Warning: {warning}." for warning in result.warnings]
     next_verb = "tune --rehearse" if result.scenarios else "draft"
     if result.drafted and not rehearse:
@@ -145,28 +144,6 @@ def init(
 def _some(names: Sequence[str]) -> str:
     shown = ", ".join(names[:_MAX_NAMED])
     return shown if len(names) <= _MAX_NAMED else f"{shown} and {len(names) - _MAX_NAMED} more"
-
-
-def _drafted(result: "Drafted") -> list[str]:
-    cost = "Free" if result.rehearsal else f"It cost ${result.cost_usd:.2f}"
-    lines = [
-        *result.notes,
-        f"Drafted {result.scenarios} run-set and {result.reserve} held-out tasks, "
-        f"and {result.projects} small projects. {cost}.",
-        f"A second call labelled each draft blind, and {result.dropped:.0%} were dropped because "
-        f"it disagreed. {result.repeats} more were dropped as rewordings.",
-        f"Goal: {result.goal}",
-        "",
-        "Some of the run-set, which you can edit in scenarios/tasks.csv. Leave reserve/ unread.",
-    ]
-    for task in result.sample:
-        label = "should use it" if task.polarity == "positive" else "should not"
-        lines.append(f"  {label:13}  {one_line(task.task, 200)}")
-    if result.rehearsal:
-        lines.append(
-            "A stand-in wrote these, so no paid run takes them; `wordopt draft` replaces them."
-        )
-    return [*lines, ""]
 
 
 def _may_ask(plugin: Path | None) -> bool:
@@ -191,85 +168,3 @@ def _choose(folders: Sequence[str]) -> str | None:
     for number, folder in numbered.items():
         typer.echo(f"{number}. {visible(folder)}", err=True)
     return numbered.get(typer.prompt("Which plugin", err=True).strip())
-
-
-@app.command()
-def draft(
-    context: typer.Context,
-    pairs: Annotated[
-        int | None, typer.Option(min=0, max=1000, metavar="N", help="Pairs of tuning tasks.")
-    ] = None,
-    reserve_pairs: Annotated[
-        int | None, typer.Option(min=0, max=1000, metavar="N", help="Pairs to hold out.")
-    ] = None,
-    renew: Annotated[
-        bool, typer.Option("--renew", help="First make the used held-out tasks into tuning tasks.")
-    ] = False,
-    usd: Usd = None,
-    rehearse: Rehearse = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """Have a model write tasks: 120 to tune on and 200 held out."""
-    from optimizer.cli.live_run import attending
-    from optimizer.commands.grid import command as measuring
-
-    with attending() as terminal:
-        result = call(context, measuring.draft, **terminal)
-    warnings = [f"Warning: {warning}." for warning in result.warnings]
-    relock = command(context, "lock --reason drafted")
-    emit(as_json, result, [*_drafted(result), *warnings, f"Next: {relock}"])
-
-
-@app.command()
-def export(
-    context: typer.Context,
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="The default is the plugin's evals/.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Write the tuning tasks as `claude plugin eval` cases."""
-    from optimizer.commands.init import command as setting_up
-
-    result = setting_up.export(context.obj, folder)
-    view = [f"Wrote {result.cases} cases to {result.folder}."]
-    view += [f"Note: {note}." for note in result.not_carried]
-    if result.cases:
-        view.append(f"Next: {result.command}")
-    emit(as_json, result, view)
-
-
-@app.command()
-def lock(
-    context: typer.Context,
-    reason: Annotated[str, typer.Option("--reason", "-m", help="What changed and why.")] = "",
-    as_json: JsonFlag = False,
-) -> None:
-    """Accept the tasks, checker and plugin files as they are now."""
-    from optimizer.commands.init import command as setting_up
-    from optimizer.workspace.lock import in_brief
-
-    result = setting_up.lock(context.obj, reason=reason)
-    tasks = f"{result.scenarios:,} run-set and {result.reserve:,} reserve tasks"
-    done = f"Locked {result.files} files, with {tasks}."
-    if not result.written:
-        done = "The lock already holds."
-    warnings = [f"Warning: {warning}." for warning in result.warnings]
-    emit(as_json, result, [*in_brief(result.changed), done, *warnings])
-
-
-@app.command()
-def check(
-    context: typer.Context,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """Check the workspace for free, and say how to fix each fault."""
-    from optimizer.cli import tables
-    from optimizer.commands.grid import command as measuring
-    from optimizer.report.terminal.live import watching
-
-    with watching() as progress:
-        result = call(context, measuring.check, progress=progress)
-    emit(as_json, result, tables.gates(result.gates))
-    raise typer.Exit(0 if result.ok else 1)

@@ -1,15 +1,17 @@
-"""The verb that guards a change."""
+"""`wordopt test`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from optimizer.cli import app as flags
-from optimizer.cli.app import JsonFlag, app, call, emit
+from optimizer.cli import flags
+from optimizer.cli.app import app, call, emit
+from optimizer.cli.flags import JsonFlag
 
 
 @app.command()
+@flags.with_run_flags(but=flags.STORED_RUN_FLAGS)
 def test(
     context: typer.Context,
     against: Annotated[
@@ -24,25 +26,18 @@ def test(
     margin: Annotated[
         float | None, typer.Option(metavar="0.1", help="The change that still counts as `same`.")
     ] = None,
-    usd: flags.Usd = None,
-    hours: flags.Hours = None,
-    until: flags.Until = None,
-    cells: flags.Cells = None,
-    rehearse: flags.Rehearse = False,
-    jobs: flags.Jobs = None,
-    models: flags.Models = None,
     reps: Annotated[
         int | None,
         typer.Option(
             min=1, max=100, metavar="N", help="At most N runs a task and side, on average."
         ),
     ] = None,
-    cluster: flags.Cluster = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Append a Markdown summary.")
     ] = None,
     as_json: JsonFlag = False,
+    **_: object,
 ) -> None:
     """Did this change break triggering? Exits 1 if it is worse."""
     from optimizer.cli.live_run import attending

@@ -1,16 +1,12 @@
-"""Verbs that need no workspace and no model."""
+"""`wordopt reach`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import JsonFlag, app, emit
-
-Plugins = Annotated[
-    list[Path] | None,
-    typer.Option("--plugin", metavar="P", help="A plugin or marketplace; by default, here."),
-]
+from optimizer.cli.app import app, emit
+from optimizer.cli.flags import JsonFlag, Plugins
 
 
 @app.command()
@@ -37,11 +33,11 @@ def reach(
     as_json: JsonFlag = False,
 ) -> None:
     """Check, for free, that your text reaches Claude."""
-    from optimizer.commands.usage import command as api
+    from optimizer.commands.reach import reach
     from optimizer.report.terminal import reach as views
     from optimizer.report.terminal.live import Watcher
 
-    result = api.reach(
+    result = reach(
         context.obj,
         files or (),
         plugin=plugins or (),
@@ -55,32 +51,3 @@ def reach(
     emit(as_json, result, views.reach(result))
     if not result.ok:
         raise typer.Exit(1)
-
-
-@app.command()
-def usage(
-    context: typer.Context,
-    plugins: Plugins = None,
-    since: Annotated[str, typer.Option(metavar="30d", help="How far back to look.")] = "30d",
-    transcripts: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The default is Claude Code's.")
-    ] = None,
-    mandatory: Annotated[
-        list[str] | None, typer.Option(metavar="SKILL", help="Every conversation needs it.")
-    ] = None,
-    harvest: Annotated[bool, typer.Option("--harvest", help="Draft tasks into drafts/.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """See how your saved conversations used it. Nothing is sent."""
-    from optimizer.commands.usage import command as api
-    from optimizer.report.terminal import reach as views
-
-    result = api.usage(
-        context.obj,
-        plugin=plugins or (),
-        since=since,
-        transcripts=transcripts,
-        mandatory=mandatory or (),
-        harvest=harvest,
-    )
-    emit(as_json, result, views.usage(result))

@@ -1,0 +1,1 @@
+"""The command line of each job in `commands/`, under the same name."""

@@ -1,0 +1,51 @@
+"""`wordopt grid` and `rescore`."""
+
+from typing import Annotated
+
+import typer
+
+from optimizer.cli import flags
+from optimizer.cli.app import app, call, command, emit
+from optimizer.cli.flags import JsonFlag
+
+
+@app.command()
+@flags.with_run_flags()
+def grid(
+    context: typer.Context,
+    candidate: flags.CandidateFlag = None,
+    as_json: JsonFlag = False,
+    **_: object,
+) -> None:
+    """Measure one wording on every tuning task and model."""
+    from optimizer.cli import tables
+    from optimizer.cli.live_run import attending
+    from optimizer.commands import grid as job
+    from optimizer.report.formatting import in_plain_words
+
+    with attending() as terminal:
+        result = call(context, job.grid, **terminal)
+    view = list(tables.grid(result))
+    if result.stopped:
+        reason = in_plain_words(result.reason)
+        again = command(context, "grid --resume")
+        view.append(f"Stopped: {reason}. Resume with a higher limit: {again}")
+    emit(as_json, result, view)
+
+
+@app.command()
+def rescore(
+    context: typer.Context,
+    usd: flags.Usd = None,
+    rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
+    run: flags.RunId = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Grade stored transcripts again, after a fix to the checker."""
+    from optimizer.cli import tables
+    from optimizer.cli.live_run import attending
+    from optimizer.commands import grid as job
+
+    with attending() as terminal:
+        result = call(context, job.rescore, **terminal)
+    emit(as_json, result, tables.rescored(result))

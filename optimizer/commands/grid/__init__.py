@@ -1,1 +1,0 @@
-"""`grid`, `rescore`, `sandbox` and `grade`: measure without searching."""

@@ -1,0 +1,72 @@
+"""`reach`: prove that wording reaches the model. It needs no workspace."""
+
+from pathlib import Path
+
+from optimizer.checks.delivery.assess import Engines
+from optimizer.checks.delivery.marketplace import assess_subjects
+from optimizer.checks.delivery.results import Reach
+from optimizer.checks.delivery.subjects import to_replay
+from optimizer.checks.trigger_evals.files import read_evals
+from optimizer.checks.trigger_evals.selector import ALL_KEYS, Selector
+from optimizer.claude.access import find_binary
+from optimizer.commands.shared.arguments import PathLike, Paths, paths
+from optimizer.commands.shared.verb import verb
+from optimizer.files.text import write_atomically
+from optimizer.measure.machine import processors
+from optimizer.measure.progress import Progress
+from optimizer.plugin.mcp import SERVER_NOTICE, servers
+from optimizer.plugin.plugin import HOOK_NOTICE
+from optimizer.report.terminal.reach import junit as junit_xml
+
+
+@verb
+def reach(
+    workspace: PathLike = ".",
+    files: Paths = (),
+    *,
+    plugin: Paths = (),
+    strict: bool = False,
+    selector: str = ALL_KEYS,
+    selector_cmd: str | None = None,
+    bare: bool = False,
+    junit: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Reach:
+    """Prove, for free, that wording reaches the model.
+
+    Claude Code runs against a recorder on loopback. It runs the plugins' hooks, as you.
+
+    Args:
+        workspace: A workspace, a project, a plugin or a marketplace.
+        files: Trigger evals, as JSON files or folders of them. With none, it checks only that
+            each description and hook note arrives whole.
+        plugin: Plugins or marketplaces. The default is the workspace's plugin and its rivals, or
+            whatever the folder itself is. Each plugin of a marketplace is replayed alone.
+        strict: Make `ok` false on a failure or an uncovered artifact. Neither raises an error.
+        selector: How routing keys are read. With `all-keys`, each that an artifact declares must
+            match. With `any-cue`, `agents` and `modes` filter, and then one path, trigger, alias,
+            entity or task type is enough, matched by its stems.
+        selector_cmd: A shell command that decides `triggers`, `agents` and `modes`, in place of
+            wordopt's own selector.
+        bare: Replay as `claude --bare` does.
+        junit: A file to write the checks to, as JUnit XML.
+        progress: Is told before any hook is run. The default tells no one.
+
+    Raises:
+        BadInput: There is nothing to check, or a trigger eval or the selector cannot be used.
+        CheckFailed: Claude Code did not run.
+        DiskError: A file could not be read or written.
+    """
+    routing = Selector(selector, selector_cmd)
+    evals = read_evals(paths(files))
+    subjects = to_replay(Path(workspace), paths(plugin), routing.keys)
+    plugins = subjects.plugins
+    if progress is not None and any(each.hook_files for each in plugins):
+        progress.say(HOOK_NOTICE)
+    if progress is not None and any(server.own for each in plugins for server in servers(each)):
+        progress.say(SERVER_NOTICE)
+    engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
+    result = assess_subjects(subjects, evals, engines, strict=strict)
+    if junit:
+        write_atomically(Path(junit), junit_xml(result))
+    return result

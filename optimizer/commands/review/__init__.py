@@ -1,1 +1,0 @@
-"""`status`, `log`, `show`, `report` and the other verbs on past runs."""
