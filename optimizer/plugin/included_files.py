@@ -24,11 +24,6 @@ from optimizer.plugin.layout import (
 )
 
 LAYOUT_VERSION = 2
-"""Version 1 read no AGENTS.md, no project's MCP servers and nothing in a plugin's `.claude/`. It
-also took each link in a project's folders, or to a plugin's command or agent, for a copy.
-
-A workspace names its version, so that reading more in a later release breaks no lock.
-"""
 _PROJECT_FOLDERS = ("skills", "commands", "agents", "hooks", "rules")
 _LISTED = (".claude/skills/", ".claude/commands/", ".claude/agents/")
 _PATH = re.compile(r"[\w.][\w./-]*\.\w+")
@@ -50,9 +45,8 @@ def is_foreign(path: Path, root: Path) -> bool:
 class Reader:
     """Reads one folder, and keeps a warning for each thing that it had to leave out."""
 
-    def __init__(self, root: Path, version: int) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self.is_current = version >= LAYOUT_VERSION
         self.warnings: list[str] = []
 
     def plugin(self, workspace: Path | None, entry: Mapping[str, Any]) -> dict[str, File]:
@@ -69,8 +63,7 @@ class Reader:
             else:
                 named |= moved(self._tree(place, foreign), place)
         public = {name: file for name, file in named.items() if not _PRIVATE.search(name)}
-        files = self._widened(files, files | public)
-        return self._linked(files, public)
+        return self._linked(files | public, public)
 
     def project(self, also: Sequence[str]) -> dict[str, File]:
         """Only what steers Claude: a project's code, and a home folder's logins, stay behind."""
@@ -87,15 +80,9 @@ class Reader:
 
         agents_files = self._with_named({}, AGENTS_FILES)
         in_force = instruction_files(agents_files | files)
-        files = self._widened(files, self._with_named(files, in_force))
+        files = self._with_named(files, in_force)
         self._warn_of_hidden(files, agents_files)
-        linked = self._linked(files, in_folders)
-        if self.is_current:
-            return linked
-        for name in in_folders:
-            if linked[name].link in also:
-                self.warn_of_version(name, f"links to {linked[name].link}", "get it untuned")
-        return dict(sorted(files.items()))
+        return self._linked(files, in_folders)
 
     def _tree(self, place: str, skip: Callable[[Path], bool] = lambda _: False) -> dict[str, File]:
         folder = self.root / place
@@ -120,20 +107,6 @@ class Reader:
 
     def _warn(self, path: Path, problem: str) -> None:
         self.warnings.append(f"{path.relative_to(self.root).as_posix()}: {problem}")
-
-    def _widened(self, narrow: dict[str, File], wide: dict[str, File]) -> dict[str, File]:
-        """The files that this version reads."""
-        if self.is_current:
-            return wide
-        if missed := sorted(wide.keys() - narrow.keys()):
-            self.warn_of_version(missed[0], "Claude Code loads it", "do not get it")
-        return narrow
-
-    def warn_of_version(self, name: str, truth: str, in_runs: str) -> None:
-        self.warnings.append(
-            f"{name}: {truth}, but this workspace's runs {in_runs}; "
-            f"set `layout_version: {LAYOUT_VERSION}` in wordopt.yaml, and relock"
-        )
 
     def _with_named(
         self, before: Tree, names: Iterable[str], without_target: Sequence[str] = ()

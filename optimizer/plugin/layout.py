@@ -25,7 +25,7 @@ Layout = Literal["plugin", "skill", "project"]
 _IMPORT = re.compile(r"(?<!\S)@([\w.][\w./-]*\w)")
 
 
-def layout_of(root: Path, *, plain_projects: bool = True) -> Layout:
+def layout_of(root: Path) -> Layout:
     if (root / MANIFEST).exists():
         return "plugin"
     if (root / "SKILL.md").exists():
@@ -36,7 +36,7 @@ def layout_of(root: Path, *, plain_projects: bool = True) -> Layout:
         return "plugin"
     if (root / ".claude").exists() or (root / "CLAUDE.md").exists():
         return "project"
-    return "project" if plain_projects and _is_plain_project(root) else "plugin"
+    return "project" if _is_plain_project(root) else "plugin"
 
 
 def _is_plain_project(root: Path) -> bool:

@@ -13,7 +13,7 @@ from optimizer.errors import BadInput
 from optimizer.files.text import decode, parse_json
 from optimizer.files.tree import File, Tree, moved
 from optimizer.plugin import frontmatter
-from optimizer.plugin.included_files import LAYOUT_VERSION, Reader, declared
+from optimizer.plugin.included_files import Reader, declared
 from optimizer.plugin.layout import (
     ENTRY,
     HOOKS,
@@ -63,7 +63,6 @@ class Plugin:
         root: Path,
         surfaces: Mapping[str, Surface] | None = None,
         workspace: Path | None = None,
-        layout_version: int = LAYOUT_VERSION,
     ) -> "Plugin":
         """`root` is a folder, or the address of a marketplace's entry."""
         entry = entry_at(root)
@@ -71,13 +70,13 @@ class Plugin:
         if not root.is_dir():
             raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
         surfaces = surfaces or {}
-        reader = Reader(root, layout_version)
-        layout = "plugin" if entry else layout_of(root, plain_projects=reader.is_current)
+        reader = Reader(root)
+        layout = "plugin" if entry else layout_of(root)
         if layout == "project":
             files = reader.project([surface.file for surface in surfaces.values()])
             # A workspace that tunes no MCP server has none in its lock or its cells.
             tunes_a_server = any(surface.of for surface in surfaces.values())
-            if tunes_a_server or (reader.is_current and not surfaces):
+            if tunes_a_server or not surfaces:
                 files = server_files(root) | files
             return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))
 
@@ -87,10 +86,6 @@ class Plugin:
             files = files_of(entry, files)
             manifest = entry.manifest(manifest, files)
         skipped = list(skipped_links(root, files, manifest)) if layout == "plugin" else []
-        if not reader.is_current:
-            for file in skipped:
-                reader.warn_of_version(file, "Claude Code skips this link", "get a copy")
-            skipped = []
         warnings = reader.warnings + [
             f"{file}: is behind a link, which Claude Code does not follow to a plugin's commands "
             "or agents; put the file there, or link the whole folder"

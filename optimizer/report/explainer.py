@@ -102,7 +102,7 @@ class Explainer:
         root = self._archive.root
         with contextlib.suppress(WordoptError, OSError):
             config = read_config(root)
-            plugin = Plugin.read(root / config.plugin, config.surfaces, root, config.layout_version)
+            plugin = Plugin.read(root / config.plugin, config.surfaces, root)
             # Both are parsed on first use, and may fail.
             _ = plugin.name, plugin.baseline
             return plugin

@@ -35,7 +35,8 @@ class Config(Schema):
     version: Version = 1
     plugin: str
     layout_version: int = Field(1, ge=1, le=LAYOUT_VERSION)
-    """How much of a plugin's folder is read. `init` writes the latest."""
+    """Changes nothing in what is read. `init` writes 2, without which an older wordopt would read
+    too little of the plugin. With 1, the lock may come from such a wordopt."""
     goal: str = "Claude uses the plugin when it should, and leaves it alone when it should not."
     models: tuple[ModelName, ...] = Field(("sonnet", "haiku"), min_length=1)
     reps: int = Field(3, gt=0, le=100)

@@ -15,6 +15,10 @@ from optimizer.workspace.workspace import Workspace
 RELOCK = 'wordopt lock --reason "what changed and why"'
 MAX_LOCK_BYTES = 50_000_000
 _MAX_LISTED = 10
+_IF_UPGRADED = (
+    "If you changed nothing: an older wordopt gave runs other files of the plugin than "
+    "Claude Code loads. Relock to measure with the right ones.\n"
+)
 
 
 class Lock(Schema):
@@ -114,6 +118,9 @@ def require_lock(snapshot: Snapshot, *, plugins: bool = True) -> None:
     changed = differences(snapshot, plugins=plugins)
     if changed:
         listed = "".join(f"\n  {line}" for line in in_brief(changed))
+        only_in_plugins = plugins and not differences(snapshot, plugins=False)
+        why = _IF_UPGRADED if only_in_plugins and snapshot.config.layout_version == 1 else ""
         raise CheckFailed(
-            f"the lock does not hold:{listed}\nUndo that, or accept it: {RELOCK}", changed=changed
+            f"the lock does not hold:{listed}\n{why}Undo that, or accept it: {RELOCK}",
+            changed=changed,
         )

@@ -1,6 +1,7 @@
 """The instrument's bytes, read once. A run hashes and uses these, so no later edit reaches it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -37,9 +38,8 @@ class Snapshot:
                 read_tree(root / folder, skip=_is_owner_file, max_files=MAX_FOLDER_FILES), folder
             )
         files.pop(LOCK, None)
-        version = config.layout_version
-        rivals = tuple(Plugin.read(root / rival, None, root, version) for rival in config.rivals)
-        plugin = Plugin.read(root / config.plugin, config.surfaces, root, version)
+        rivals = tuple(Plugin.read(root / rival, None, root) for rival in config.rivals)
+        plugin = Plugin.read(root / config.plugin, config.surfaces, root)
         return cls(root, config, plugin, files, rivals)
 
     @cached_property
@@ -50,7 +50,27 @@ class Snapshot:
             include={"surfaces", "stores", "env", "fixture", "rivals_before"},
             exclude_defaults=True,
         )
-        files = moved(self.plugin.fixed_part, "plugin")
+        files = moved(self._locked_part(self.plugin), "plugin")
         for rival in self.rivals:
-            files |= moved(rival.fixed_part, f"rivals/{rival.name}")
+            files |= moved(self._locked_part(rival), f"rivals/{rival.name}")
         return {CONFIG: digest(settings), **hashes(files), **hashes(self.files)}
+
+    def _locked_part(self, plugin: Plugin) -> Tree:
+        files = dict(plugin.fixed_part)
+        if self.config.layout_version == 1:
+            # Marked, so that neither the lock nor a cell from an older wordopt passes for current.
+            for name in _once_installed_otherwise(plugin):
+                files[name] = replace(files[name], data=files[name].data + b"\0")
+        return files
+
+
+def _once_installed_otherwise(plugin: Plugin) -> Iterable[str]:
+    """Files that an older wordopt locked with the same bytes, but gave to cells in another way.
+
+    It copied in the links that Claude Code skips, and took a project with neither `.claude/` nor
+    a CLAUDE.md for a plugin.
+    """
+    has_usual_files = any(name.startswith((".claude/", "CLAUDE.md")) for name in plugin.files)
+    if plugin.layout == "project" and not has_usual_files:
+        return plugin.files
+    return plugin.skipped

@@ -176,7 +176,6 @@ class _Reader:
                 place / address.name if is_entry else place,
                 surfaces,
                 checkout.place_of(workspace) if inside else None,
-                self._now.config.layout_version,
             )
         except BadInput as error:
             said = str(error).replace(str(checkout.copy), str(checkout.top))

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-import yaml
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -286,29 +285,3 @@ def test_any_text_in_agents_md_reads_back_and_changes_nothing_else(parts, mark, 
     changed = Plugin(Path("art"), plugin.spliced(wording), surfaces, "project")
     assert changed.baseline == wording
     assert hashes(changed.fixed_part) == hashes(plugin.fixed_part)
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        PROJECT | {"AGENTS.md": "Run make.\n"},
-        {
-            MANIFEST: {"name": "art", "agents": "./.claude/judge.md"},
-            "skills/draw/SKILL.md": DRAW,
-            ".claude/judge.md": document("judge"),
-        },
-    ],
-    ids=["AGENTS.md", ".claude"],
-)
-def test_a_workspace_with_no_layout_version_reads_what_it_did_and_warns(tmp_path, files):
-    lay_out(tmp_path / "art", files)
-    init(tmp_path)
-    newly_read = list(files)[-1]
-    assert newly_read in open_locked(tmp_path / "ws").plugin.files
-    config = yaml.safe_load((tmp_path / "ws/wordopt.yaml").read_text())
-    del config["layout_version"]
-    write(tmp_path / "ws/wordopt.yaml", config)
-    changed = wordopt(tmp_path / "ws", "lock", "--json").json["changed"]
-    assert changed == [f"../art/{newly_read}: removed"]
-    (warning,) = open_locked(tmp_path / "ws").plugin.warnings
-    assert "set `layout_version: 2`" in warning
