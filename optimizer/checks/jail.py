@@ -7,8 +7,8 @@ from optimizer.claude import jail
 from optimizer.claude.job import Job, needs_jail
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
+from optimizer.files.english import counted
 from optimizer.files.text import digest, one_line
-from optimizer.report.formatting import counted
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.workspace.rules import Step

@@ -1,7 +1,7 @@
 """What the stand-in drafted in a rehearsal is nonsense, so no paid run may use it."""
 
 from optimizer.errors import CheckFailed
-from optimizer.report.formatting import counted
+from optimizer.files.english import counted
 from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.workspace import Workspace
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from optimizer.report.formatting import GROUP_NAMES, counted
+from optimizer.files.english import counted
+from optimizer.report.formatting import GROUP_NAMES
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.counts import PairedUse, UseByPolarity, UseCounts
 from optimizer.store.models import BASELINE, Candidate, Run

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from optimizer.files.english import counted
 from optimizer.files.text import visible
 from optimizer.report import count_sentences
 from optimizer.report.endings import GateState
-from optimizer.report.formatting import confidence_text, counted, in_plain_words, points
+from optimizer.report.formatting import confidence_text, in_plain_words, points
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.store.confirmation import (
     SET_NAMES,

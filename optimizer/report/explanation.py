@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.report import count_sentences, details
 from optimizer.report.count_sentences import MeasuredRows
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
-from optimizer.report.formatting import REHEARSAL, cost, counted, in_plain_words
+from optimizer.report.formatting import REHEARSAL, cost, in_plain_words
 from optimizer.report.next_step import NextStep, lacking, more_money, next_step
 from optimizer.store.models import BASELINE
 from optimizer.store.run_store import StoredRun

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from optimizer.claude.transcript import Event, Transcript, blocks, ends_turn, text_of
+from optimizer.files.english import counted as counted
 from optimizer.files.text import one_line, visible
 from optimizer.store.confirmation import Comparison, Confirmation
 from optimizer.store.models import Cell, Standing
@@ -112,10 +113,6 @@ def _room_line(plan: "Plan") -> str:
     if plan.smallest_gain is not None and plan.room < plan.smallest_gain:
         return f"{line}: less than the held-out tasks can reliably confirm."
     return f"{line}."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def reserve_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:

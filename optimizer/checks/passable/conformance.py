@@ -25,10 +25,10 @@ from optimizer.claude.job import cell_job, is_jailed
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
 from optimizer.claude.transcript import Transcript, blocks
+from optimizer.files.english import counted
 from optimizer.files.text import digest, one_line
 from optimizer.measure.machine import processors
 from optimizer.measure.progress import Progress
-from optimizer.report.formatting import counted
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.store.seen_tasks import listed

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from optimizer.errors import BadInput
+from optimizer.files.english import counted
 from optimizer.files.git import Repo
 from optimizer.files.text import digest, read_bytes
-from optimizer.report.formatting import counted
 from optimizer.stats.significance import ALPHA
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.ledger import Ledger

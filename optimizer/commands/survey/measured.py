@@ -18,11 +18,11 @@ from optimizer.commands.survey.folder import (
 from optimizer.commands.survey.rounds import DRY, Rounds
 from optimizer.commands.survey.task_supply import TaskSupply
 from optimizer.errors import CheckFailed, WordoptError
+from optimizer.files.english import counted
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.plugin.plugin import Plugin
-from optimizer.report.formatting import counted
 from optimizer.report.results.survey import Survey, SurveyedSkill, SurveyMeasurement, TuningTarget
 from optimizer.store.ledger import Ledger
 from optimizer.store.seen_tasks import listed

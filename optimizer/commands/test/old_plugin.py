@@ -9,13 +9,13 @@ from pathlib import Path
 from optimizer.commands.test.checkout import Checkout, find_commit
 from optimizer.commands.test.renames import later_names
 from optimizer.errors import BadInput
+from optimizer.files.english import counted
 from optimizer.files.git import Repo
 from optimizer.files.schema import load
 from optimizer.files.text import one_line
 from optimizer.plugin.layout import layout_of
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.surface import Surface
-from optimizer.report.formatting import counted
 from optimizer.workspace.config import CONFIG, Config
 from optimizer.workspace.lock import changes_since, in_brief, locked_files
 from optimizer.workspace.snapshot import LOCK, Snapshot

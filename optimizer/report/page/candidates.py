@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.files.words import sentences
-from optimizer.report.formatting import counted
 from optimizer.report.page.outcomes import Count, Outcomes, TaskMove
 from optimizer.store.models import USER, Candidate
 from optimizer.store.run_store import StoredRun

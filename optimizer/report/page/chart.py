@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from optimizer.files.english import counted
 from optimizer.report.analysis import Analysis
 from optimizer.report.count_sentences import MeasuredRows, ShareRow, rows_of, share_row
-from optimizer.report.formatting import counted
 from optimizer.stats.use_counts import paired
 
 _FLATTERS = "The edit was chosen on these, so they flatter it."

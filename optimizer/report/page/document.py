@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Template
 
+from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
 from optimizer.report import formatting
 from optimizer.report.analysis import Analysis
@@ -171,11 +172,9 @@ def _measured(row: Tried) -> str:
     runs = row.record.runs
     if runs is None or not (runs.graded or runs.errors):
         return ""
-    tasks = f", on {formatting.counted(len(row.record.moves), 'task')}" if row.record.moves else ""
-    errors = (
-        f" {formatting.counted(runs.errors, 'more run')} ended in an error." if runs.errors else ""
-    )
-    return f"Passed {runs.passed} of {formatting.counted(runs.graded, 'run')}{tasks}.{errors}"
+    tasks = f", on {counted(len(row.record.moves), 'task')}" if row.record.moves else ""
+    errors = f" {counted(runs.errors, 'more run')} ended in an error." if runs.errors else ""
+    return f"Passed {runs.passed} of {counted(runs.graded, 'run')}{tasks}.{errors}"
 
 
 def _result_data(cells: list[Cell], transcripts: Mapping[str, int]) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 from xml.etree import ElementTree
 
+from optimizer.files.english import counted
 from optimizer.files.text import one_line
-from optimizer.report.formatting import REHEARSAL, counted, points
+from optimizer.report.formatting import REHEARSAL, points
 from optimizer.report.markdown import markdown_text
 from optimizer.results import Result
 from optimizer.stats.change_test import ChangeOutcome, ChangeVerdict, Part

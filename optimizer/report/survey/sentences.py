@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from optimizer.report.formatting import counted
+from optimizer.files.english import counted
 from optimizer.report.results.survey import (
     Confusion,
     Listing,

@@ -10,12 +10,13 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.analysis import Analysis
 from optimizer.report.count_sentences import record_of
 from optimizer.report.explanation import Explanation
-from optimizer.report.formatting import REHEARSAL, byte_change, counted, passed_text, word_diff
+from optimizer.report.formatting import REHEARSAL, byte_change, passed_text, word_diff
 from optimizer.store.models import Candidate, Cell
 from optimizer.store.run_store import StoredRun
 
