@@ -5,12 +5,12 @@ attributes are the `--json` keys. These names are public; those under `optimizer
 """
 
 from optimizer.checks.delivery.results import Reach, Usage
-from optimizer.commands.check import Checked, check
+from optimizer.commands.check import check
 from optimizer.commands.confirm.command import Confirmed, confirm
 from optimizer.commands.demo import Demo, demo
-from optimizer.commands.draft.command import Drafted, draft
-from optimizer.commands.export.command import Exported, export
-from optimizer.commands.grid import Grid, Rescored, grid, rescore
+from optimizer.commands.draft.command import draft
+from optimizer.commands.export.command import export
+from optimizer.commands.grid import grid, rescore
 from optimizer.commands.history import (
     Log,
     NoRunYet,
@@ -25,12 +25,11 @@ from optimizer.commands.history import (
     status,
 )
 from optimizer.commands.init.command import init
-from optimizer.commands.init.create import Initialised
-from optimizer.commands.lock import Locked, lock
+from optimizer.commands.lock import lock
 from optimizer.commands.promote.command import Reviewed, monitor, promote, revert, review
 from optimizer.commands.promote.revert import Reverted
 from optimizer.commands.reach import reach
-from optimizer.commands.sandbox import Graded, grade, sandbox
+from optimizer.commands.sandbox import grade, sandbox
 from optimizer.commands.survey.command import survey
 from optimizer.commands.test.command import test
 from optimizer.commands.tune.command import tune
@@ -47,9 +46,11 @@ from optimizer.errors import (
     WordoptError,
 )
 from optimizer.measure.progress import Cancel, Progress
+from optimizer.report.results.grid import Graded, Grid, Rescored
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.results.survey import Survey
 from optimizer.report.results.test import Tested
+from optimizer.report.results.workspace import Checked, Drafted, Exported, Initialised, Locked
 from optimizer.report.write_files import Report
 from optimizer.results import Result
 from optimizer.store.confirmation import Confirmation

@@ -1,20 +1,12 @@
 """`check`: every free check of a workspace."""
 
-from dataclasses import dataclass
-
 from optimizer.checks import run_all
-from optimizer.checks.check_result import CheckResult
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.measure.progress import Progress
-from optimizer.results import Result
-
-
-@dataclass(frozen=True)
-class Checked(Result):
-    ok: bool
-    failed: list[str]
-    gates: list[CheckResult]
+from optimizer.report.results.workspace import (
+    Checked,
+)
 
 
 @verb

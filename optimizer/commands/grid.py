@@ -1,6 +1,6 @@
 """`grid` and `rescore`: measure one wording without searching, and regrade what was measured."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -10,11 +10,7 @@ from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.first_cell import canary
 from optimizer.commands.shared.lifecycle import Lifecycle
 from optimizer.commands.shared.on_finish import followed_by
-from optimizer.commands.shared.run_flags import (
-    RunFlags,
-    WatchFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import RunFlags, WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, CheckFailed, WordoptError
 from optimizer.measure.bench import Bench, Order
@@ -24,45 +20,15 @@ from optimizer.measure.grid import grid_orders, require_tsv, write_tsv
 from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.results import Result
+from optimizer.report.results.grid import ChangedVerdict, Grid, Rescored
 from optimizer.stats import rates
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
-from optimizer.store.run_state import StopKind
 from optimizer.store.run_store import RunStore
 from optimizer.store.task_kinds import note_kinds, noted_kinds
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.user_wording import read_wording
 from optimizer.workspace.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Grid(rates.GridSummary, Result):
-    run: str
-    tsv: str
-    cost_usd: float
-    rehearsal: bool
-    stopped: StopKind | None
-    reason: str
-    advice: str
-
-
-@dataclass(frozen=True)
-class ChangedVerdict:
-    scenario: str
-    model: str
-    rep: int
-    cell: str
-    before: str
-    after: str
-    cause: str
-
-
-@dataclass(frozen=True)
-class Rescored(Grid):
-    changed: list[ChangedVerdict]
-    stale: int
-    """Cells that must be run again, since what they ran on has changed."""
 
 
 def wording_named(workspace: Workspace, name: str | None, run: str | None) -> dict[str, str]:

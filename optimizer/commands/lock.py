@@ -1,14 +1,15 @@
 """`lock`: accept a workspace as it stands, refresh its mirror, and write its lock."""
 
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
 from optimizer.measure.plan import reserve_warnings
-from optimizer.results import Result
+from optimizer.report.results.workspace import (
+    Locked,
+)
 from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.mirror import stale_mirrors, write_mirror
 from optimizer.workspace.misread_tasks import misread_tasks
@@ -16,27 +17,6 @@ from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import LOCK, Snapshot
 from optimizer.workspace.task_folders import unread_tables
 from optimizer.workspace.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Locked(Result):
-    """A workspace as its lock now has it."""
-
-    surfaces: dict[str, str]
-    """The plugin's text for each surface that is tuned."""
-    scenarios: int
-    """How many tasks the run-set has."""
-    reserve: int
-    """How many tasks are held out."""
-    files: int
-    """How many files the lock covers."""
-    digests: dict[str, str]
-    """`run` covers what cells run on, and `grade` how they are graded."""
-    changed: list[str]
-    """A line for each file that was edited, added or removed since the last lock."""
-    written: bool
-    """False if the lock already held."""
-    warnings: list[str]
 
 
 @verb

@@ -16,7 +16,7 @@ from optimizer.measure.machine import processors
 from optimizer.measure.progress import Progress
 from optimizer.plugin.mcp import SERVER_NOTICE, servers
 from optimizer.plugin.plugin import HOOK_NOTICE
-from optimizer.report.terminal.reach import junit as junit_xml
+from optimizer.report.terminal import reach as views
 
 
 @verb
@@ -68,5 +68,5 @@ def reach(
     engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
     result = assess_subjects(subjects, evals, engines, strict=strict)
     if junit:
-        write_atomically(Path(junit), junit_xml(result))
+        write_atomically(Path(junit), views.junit(result))
     return result

@@ -1,19 +1,14 @@
 """`sandbox` and `grade`: one cell by hand. They are for writing a task, so they need no lock."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
-from optimizer.checker.verdict import Verdict
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.claude.transcript import Transcript
 from optimizer.commands.grid import wording_named
 from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import Lifecycle
-from optimizer.commands.shared.run_flags import (
-    WatchFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.text import read_bytes
@@ -22,18 +17,11 @@ from optimizer.measure.bench import Order
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.report.formatting import transcript_lines
-from optimizer.results import Result
+from optimizer.report.results.grid import Graded
 from optimizer.store.models import Candidate
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Graded(Verdict, Result):
-    lines: list[str] = field(default_factory=list)
-    transcript: str = ""
-    """The file that holds it."""
 
 
 @verb

@@ -15,11 +15,11 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the workspace for free, and say how to fix each fault."""
-    from optimizer.cli import tables
     from optimizer.commands.check import check
+    from optimizer.report.terminal import workspace as views
     from optimizer.report.terminal.live import watching
 
     with watching() as progress:
         result = call(context, check, progress=progress)
-    emit(as_json, result, tables.gates(result.gates))
+    emit(as_json, result, views.checked(result))
     raise typer.Exit(0 if result.ok else 1)

@@ -19,10 +19,7 @@ def export(
 ) -> None:
     """Write the tuning tasks as `claude plugin eval` cases."""
     from optimizer.commands.export.command import export
+    from optimizer.report.terminal import workspace as views
 
     result = export(context.obj, folder)
-    view = [f"Wrote {result.cases} cases to {result.folder}."]
-    view += [f"Note: {note}." for note in result.not_carried]
-    if result.cases:
-        view.append(f"Next: {result.command}")
-    emit(as_json, result, view)
+    emit(as_json, result, views.exported(result))

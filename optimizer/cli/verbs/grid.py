@@ -18,14 +18,14 @@ def grid(
     **_: object,
 ) -> None:
     """Measure one wording on every tuning task and model."""
-    from optimizer.cli import tables
     from optimizer.cli.live_run import attending
     from optimizer.commands import grid as job
     from optimizer.report.formatting import in_plain_words
+    from optimizer.report.terminal import grid as views
 
     with attending() as terminal:
         result = call(context, job.grid, **terminal)
-    view = list(tables.grid(result))
+    view = list(views.grid(result))
     if result.stopped:
         reason = in_plain_words(result.reason)
         again = command(context, "grid --resume")
@@ -42,10 +42,10 @@ def rescore(
     as_json: JsonFlag = False,
 ) -> None:
     """Grade stored transcripts again, after a fix to the checker."""
-    from optimizer.cli import tables
     from optimizer.cli.live_run import attending
     from optimizer.commands import grid as job
+    from optimizer.report.terminal import grid as views
 
     with attending() as terminal:
         result = call(context, job.rescore, **terminal)
-    emit(as_json, result, tables.rescored(result))
+    emit(as_json, result, views.rescored(result))

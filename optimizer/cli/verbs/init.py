@@ -9,10 +9,7 @@ import typer
 
 from optimizer.cli.app import app, emit
 from optimizer.cli.flags import JsonFlag, Rehearse, Usd
-from optimizer.cli.verbs.draft import drafted_lines
 from optimizer.files.text import visible
-
-_MAX_NAMED = 10
 
 
 @app.command()
@@ -77,6 +74,7 @@ def init(
     from optimizer.cli.live_run import attending
     from optimizer.commands.init.command import init
     from optimizer.report import explainer
+    from optimizer.report.terminal import workspace as views
 
     # A live view would paint over a question.
     may_ask = _may_ask(plugin)
@@ -105,45 +103,14 @@ def init(
             accept=_accept if may_ask and not as_json else None,
             **terminal,
         )
-    view = [
-        f"Locked {folder}: {result.scenarios} run-set and {result.reserve} reserve scenarios.",
-        f"Tuning: {_some(list(result.surfaces))}.",
-    ]
-    if result.passes:
-        view.append(result.passes)
-    guessed = result.guessed or {}
-    for name, file in guessed.items():
-        view.append(
-            f"Not taken: {file} is named like a CLAUDE.md template. "
-            f"If it is one, choose it with --surface {name}."
-        )
-    others = [name for name in result.offered or () if name not in (*result.surfaces, *guessed)]
-    if others:
-        view.append(f"Also found, for --surface: {_some(others)}.")
-    not_tuned = result.not_tuned or []
-    for line in not_tuned:
-        # Those that are in both lists are whole sentences, and some are about a tuned text.
-        label = "Note" if line in (result.not_carried or ()) else "Cannot tune"
-        view.append(f"{label}: {line}.")
-    notes = [note for note in result.not_carried or () if note not in not_tuned]
-    view += [f"Not carried over: {note}." for note in notes[:_MAX_NAMED]]
-    if len(notes) > _MAX_NAMED:
-        view.append(f"Not carried over: {len(notes) - _MAX_NAMED:,} more, which --json lists.")
-    if taken := result.surveyed:
-        view.append(f"From the survey: {taken.tasks} run-set tasks, and {taken.cells} runs.")
-    if result.drafted:
-        view += drafted_lines(result.drafted)
-    view += [f"Warning: {warning}." for warning in result.warnings]
     next_verb = "tune --rehearse" if result.scenarios else "draft"
     if result.drafted and not rehearse:
         next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"
-    view.append(f"Next: {explainer.command(folder, next_verb)}")
-    emit(as_json, result, view)
-
-
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(names[:_MAX_NAMED])
-    return shown if len(names) <= _MAX_NAMED else f"{shown} and {len(names) - _MAX_NAMED} more"
+    emit(
+        as_json,
+        result,
+        [*views.initialised(result), f"Next: {explainer.command(folder, next_verb)}"],
+    )
 
 
 def _may_ask(plugin: Path | None) -> bool:

@@ -16,12 +16,7 @@ def lock(
 ) -> None:
     """Accept the tasks, checker and plugin files as they are now."""
     from optimizer.commands.lock import lock
-    from optimizer.workspace.lock import in_brief
+    from optimizer.report.terminal import workspace as views
 
     result = lock(context.obj, reason=reason)
-    tasks = f"{result.scenarios:,} run-set and {result.reserve:,} reserve tasks"
-    done = f"Locked {result.files} files, with {tasks}."
-    if not result.written:
-        done = "The lock already holds."
-    warnings = [f"Warning: {warning}." for warning in result.warnings]
-    emit(as_json, result, [*in_brief(result.changed), done, *warnings])
+    emit(as_json, result, views.locked(result))

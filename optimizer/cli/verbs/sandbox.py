@@ -20,13 +20,13 @@ def sandbox(
     as_json: JsonFlag = False,
 ) -> None:
     """Run one tuning task once, and show its transcript."""
-    from optimizer.cli import tables
     from optimizer.cli.live_run import attending
     from optimizer.commands import sandbox as job
+    from optimizer.report.terminal import grid as views
 
     with attending() as terminal:
         result = call(context, job.sandbox, **terminal)
-    emit(as_json, result, tables.graded(result))
+    emit(as_json, result, views.graded(result))
 
 
 @app.command()
@@ -38,10 +38,10 @@ def grade(
     as_json: JsonFlag = False,
 ) -> None:
     """Check one stored transcript against a task's present rules."""
-    from optimizer.cli import tables
     from optimizer.cli.live_run import attending
     from optimizer.commands import sandbox as job
+    from optimizer.report.terminal import grid as views
 
     with attending() as terminal:
         result = call(context, job.grade, **terminal)
-    emit(as_json, result, tables.graded(result))
+    emit(as_json, result, views.graded(result))

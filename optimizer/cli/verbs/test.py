@@ -42,7 +42,7 @@ def test(
     """Did this change break triggering? Exits 1 if it is worse."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.test import command
-    from optimizer.report.results.test import lines
+    from optimizer.report.terminal.test import lines
 
     with attending() as terminal:
         result = call(context, command.test, **terminal)

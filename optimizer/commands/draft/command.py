@@ -3,7 +3,7 @@
 import json
 import math
 import random
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -16,17 +16,16 @@ from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import MAX_PAIRS, RESERVE, RUN_SET, Need, need_of
 from optimizer.commands.draft.prompts import KindList
 from optimizer.commands.shared.arguments import PathLike, workspace_root
-from optimizer.commands.shared.run_flags import (
-    WatchFlags,
-    read_flags,
-    require_count,
-)
+from optimizer.commands.shared.run_flags import WatchFlags, read_flags, require_count
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import CheckFailed, LimitReached, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
-from optimizer.results import Result
+from optimizer.report.results.workspace import (
+    Drafted,
+    Sampled,
+)
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -45,37 +44,6 @@ INSTRUCTIONS = 1200
 THINKING = 1000
 A_TASK = 70
 A_LABEL = 15
-
-
-@dataclass(frozen=True)
-class Sampled:
-    id: str
-    polarity: str
-    kind: str | None
-    task: str
-
-
-@dataclass(frozen=True)
-class Drafted(Result):
-    scenarios: int
-    """How many were added to the run-set."""
-    reserve: int
-    files: list[str]
-    """The run-set's files that were written to."""
-    cost_usd: float
-    rehearsal: bool
-    warnings: list[str]
-    goal: str
-    dropped: float
-    """The share of the drafts whose blind label did not agree."""
-    repeats: int
-    """How many were dropped as rewordings of another."""
-    projects: int
-    missing: int
-    """How many tasks it still lacks, if it was stopped or ran dry."""
-    sample: list[Sampled]
-    """Some of the run-set's tasks, to glance at."""
-    notes: list[str]
 
 
 @verb

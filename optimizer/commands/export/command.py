@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,25 +13,15 @@ from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import File, Tree, moved, write_tree
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
-from optimizer.results import Result
+from optimizer.report.results.workspace import (
+    Exported,
+)
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import MCP_PREFIX
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 _SCAFFOLD = b'#!/bin/sh\ncp -R "$(dirname "$0")/fixture/." .\n'
-
-
-@dataclass(frozen=True)
-class Exported(Result):
-    """The cases that were written."""
-
-    folder: str
-    cases: int
-    command: str
-    """The shell command that runs them."""
-    not_carried: list[str]
-    """What the cases lack that the scenarios have, and the scenarios concerned."""
 
 
 @verb

@@ -4,20 +4,21 @@ import os
 from pathlib import Path
 
 from optimizer.claude.access import Access
-from optimizer.commands.init.create import Initialised, create
+from optimizer.commands.init.create import create
 from optimizer.commands.init.drafting import with_drafts
 from optimizer.commands.init.examples import example_files
 from optimizer.commands.init.from_survey import SurveyImport
 from optimizer.commands.init.own_plugin import Accept, InitOptions, init_plugin
 from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
-from optimizer.commands.shared.run_flags import (
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
+from optimizer.report.results.workspace import (
+    Initialised,
+)
 
 
 @verb

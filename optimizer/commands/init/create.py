@@ -3,15 +3,15 @@
 import contextlib
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from optimizer.commands.draft.command import Drafted
-from optimizer.commands.lock import Locked, lock_workspace
+from optimizer.commands.lock import lock_workspace
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.tree import File, Tree, write_tree
+from optimizer.report.results.workspace import (
+    Initialised,
+)
 from optimizer.store.ledger import IGNORE
 from optimizer.workspace.config import CONFIG
 
@@ -29,40 +29,6 @@ _EXTRAS = {
         b"/surfaces/** -text\n/plugins/os-*/** -text\n"
     ),
 }
-
-
-@dataclass(frozen=True)
-class Surveyed:
-    """What a new workspace took over from a survey."""
-
-    tasks: int
-    cells: int
-
-
-@dataclass(frozen=True)
-class Initialised(Locked):
-    """A new workspace, and what its first lock holds."""
-
-    workspace: str
-    """Its folder."""
-    offered: list[str] | None = None
-    """The name of every surface that was found. An example has no such key."""
-    not_carried: list[str] | None = None
-    """What was seen in the plugin or the imports and left out. An example has no such key."""
-    passes: str | None = None
-    """What counts as a pass, in a sentence. An example has no such key."""
-    guessed: dict[str, str] | None = None
-    """The file of each surface that only its name speaks for, and that was not taken."""
-    not_tuned: list[str] | None = None
-    """What else was seen in the plugin, and cannot be tuned. An example has no such key."""
-    drafted: Drafted | None = None
-    """What `--draft` did. There is no such key without it."""
-    surveyed: Surveyed | None = None
-    """What `--survey` brought. There is no such key without it."""
-
-    def as_json(self) -> dict[str, Any]:
-        present = {key: value for key, value in super().as_json().items() if value is not None}
-        return {"workspace": self.workspace} | present
 
 
 def create(root: Path, files: Tree, *, own_repository: bool = False) -> Initialised:

@@ -4,11 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from optimizer.commands.draft.command import draft_tasks
-from optimizer.commands.init.create import Initialised
-from optimizer.commands.lock import Locked, lock_workspace
+from optimizer.commands.lock import lock_workspace
 from optimizer.errors import WordoptError
 from optimizer.files.git import Repo
 from optimizer.measure.options import Options
+from optimizer.report.results.workspace import (
+    Initialised,
+    Locked,
+)
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.snapshot import FOLDERS
 

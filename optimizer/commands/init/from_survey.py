@@ -10,7 +10,6 @@ from pathlib import Path
 from optimizer.checker.early_end import Settled
 from optimizer.claude.job import Job, cell_job
 from optimizer.claude.transcript import ROOT
-from optimizer.commands.init.create import Initialised, Surveyed
 from optimizer.commands.init.drafting import lock_new_tasks
 from optimizer.commands.init.own_plugin import InitOptions
 from optimizer.commands.survey.folder import SurveyCell, SurveyIndex
@@ -21,6 +20,10 @@ from optimizer.files.words import NearDuplicates
 from optimizer.measure.cell_cache import Order, cell_key
 from optimizer.measure.model_identity import AnsweringModel
 from optimizer.plugin.plugin import Plugin
+from optimizer.report.results.workspace import (
+    Initialised,
+    Surveyed,
+)
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.workspace.snapshot import Snapshot

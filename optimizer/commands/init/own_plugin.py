@@ -9,7 +9,7 @@ from typing import Any
 from optimizer.checks.checker_fits_surfaces import agreement
 from optimizer.claude.loopback.mcp_probe import ask_servers
 from optimizer.commands.draft.kinds import PLAIN_GOAL_ENDING
-from optimizer.commands.init.create import Initialised, create, refuse_existing
+from optimizer.commands.init.create import create, refuse_existing
 from optimizer.commands.init.hooks import added, new_hook, new_template, run_hooks
 from optimizer.commands.init.imported_tasks import task_files
 from optimizer.commands.init.own_evals import own_queries
@@ -26,6 +26,9 @@ from optimizer.plugin.surfaces.discover import find_surfaces
 from optimizer.plugin.surfaces.kinds.base import Discovery, FoundSurface
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
+from optimizer.report.results.workspace import (
+    Initialised,
+)
 from optimizer.workspace import acting_rule
 from optimizer.workspace.callees import Callees
 from optimizer.workspace.config import CONFIG

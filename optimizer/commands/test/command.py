@@ -17,8 +17,8 @@ from optimizer.commands.shared.verb import verb
 from optimizer.commands.test.compare import Against, compare
 from optimizer.errors import BadInput, WordoptError
 from optimizer.files.text import one_line
-from optimizer.report.results import test as views
 from optimizer.report.results.test import Tested
+from optimizer.report.terminal import test as views
 from optimizer.stats.change_test import MARGIN, MAX_MARGIN
 from optimizer.workspace.snapshot import Snapshot
 

@@ -1,7 +1,7 @@
 """`reach` and `usage` for the terminal, and `reach` as JUnit XML."""
 
 from collections.abc import Mapping
-from xml.etree import ElementTree
+from dataclasses import replace
 
 from optimizer.checks.delivery.results import (
     OFFERS_FOR_ADVICE,
@@ -10,7 +10,8 @@ from optimizer.checks.delivery.results import (
     Reach,
     Usage,
 )
-from optimizer.files.text import one_line, visible
+from optimizer.files.text import one_line
+from optimizer.report.junit import JunitCase, junit_xml
 from optimizer.report.terminal.basics import View, line, table
 
 UNCOVERED = "it declares routing that no scenario proves; add an `expect` for it"
@@ -65,24 +66,16 @@ def _rate(rate: float | None) -> str:
     return "not measured" if rate is None else f"{rate:.0%}"
 
 
-def junit(result: Reach) -> bytes:
+def junit(result: Reach) -> str:
     cases = []
     entries = [failure for failure in result.failures if failure.check == "entry"]
     for outcome in (*result.arrivals, *result.checks, *entries):
-        problem = "" if outcome.passed else outcome.text
-        cases.append((outcome.scenario, f"{outcome.check} {outcome.path}", problem))
-    cases += [("coverage", path, UNCOVERED) for path in result.uncovered]
-    failures = sum(1 for _, _, problem in cases if problem)
-    suite = ElementTree.Element(
-        "testsuite", name="wordopt reach", tests=str(len(cases)), failures=str(failures)
-    )
-    for group, name, problem in cases:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=visible(group), name=visible(name)
-        )
-        if problem:
-            ElementTree.SubElement(case, "failure", message=visible(problem))
-    return bytes(ElementTree.tostring(suite, "utf-8", xml_declaration=True))
+        case = JunitCase(outcome.scenario, f"{outcome.check} {outcome.path}")
+        if not outcome.passed:
+            case = replace(case, state="failure", message=outcome.text)
+        cases.append(case)
+    cases += [JunitCase("coverage", path, "failure", UNCOVERED) for path in result.uncovered]
+    return junit_xml("wordopt reach", cases)
 
 
 def usage(result: Usage) -> View:

@@ -1,19 +1,12 @@
-"""The terminal's views of a grid, a single cell and the gates."""
-
-from collections.abc import Sequence
+"""A grid and a single cell, for the terminal."""
 
 from rich.text import Text
 
-from optimizer.checks.check_result import CheckResult
-from optimizer.commands.grid import Grid, Rescored
-from optimizer.commands.sandbox import Graded
 from optimizer.files.text import visible
 from optimizer.report.formatting import GROUP_NAMES, kind_label
-from optimizer.report.terminal.basics import View, banner, line, table, word
+from optimizer.report.results.grid import Graded, Grid, Rescored
+from optimizer.report.terminal.basics import View, banner, line, table
 from optimizer.stats.rates import Rate
-
-STATE_WIDTH = 8
-NAME_WIDTH = 12
 
 
 def grid(result: Grid) -> View:
@@ -81,16 +74,3 @@ def graded(result: Graded) -> View:
     yield ""
     yield ": ".join(filter(None, (result.status, result.cause, result.detail)))
     yield f"Transcript: {result.transcript}"
-
-
-def gates(results: Sequence[CheckResult]) -> View:
-    for gate in results:
-        state = "ok"
-        if gate.failures:
-            state = "FAILED"
-        elif gate.warnings or gate.notes:
-            state = "warning"
-        said = visible("\n".join([*gate.failures, *gate.warnings, *gate.notes]) or gate.summary)
-        indented = said.replace("\n", "\n" + " " * (STATE_WIDTH + NAME_WIDTH))
-        padding = " " * (STATE_WIDTH - len(state))
-        yield Text.assemble(word(state), padding, gate.gate.ljust(NAME_WIDTH), indented)

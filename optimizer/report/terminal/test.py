@@ -1,0 +1,132 @@
+"""`test` for the terminal, and the same as Markdown and as JUnit XML."""
+
+from collections.abc import Iterator, Sequence
+
+from optimizer.files.english import counted
+from optimizer.files.text import one_line
+from optimizer.report.formatting import REHEARSAL, points
+from optimizer.report.junit import CaseState, JunitCase, junit_xml
+from optimizer.report.markdown import markdown_text
+from optimizer.report.results.test import Compared, Tested
+from optimizer.stats.change_test import ChangeOutcome
+
+_LISTED_FILES = 5
+_LISTED_TASKS = 30
+_LONGEST_LINE = 2000
+_CAUSES = {
+    "did not act": "did not use it",
+    "unneeded action": "used it when it should not",
+    "unneeded write": "wrote when it should not",
+    "unneeded offer": "offered when it should not",
+}
+_JUNIT_STATES: dict[ChangeOutcome, CaseState] = {"worse": "failure", "unclear": "skipped"}
+
+
+def _summary(result: Tested) -> Iterator[str]:
+    yield f"Compared {result.subject} with {result.against}."
+    if result.changed:
+        more = len(result.changed) - _LISTED_FILES
+        files = ", ".join(result.changed[:_LISTED_FILES])
+        yield f"Changed: {files} and {more} more." if more > 0 else f"Changed: {files}."
+    if result.gain is not None and result.interval:
+        low, high = map(points, result.interval)
+        yield f"Estimated gain: {points(result.gain)} points, between {low} and {high}."
+    if result.tasks:
+        compared = sum(task.runs > 0 for task in result.tasks)
+        yield (
+            f"{len(result.fixed)} fixed and {len(result.broke)} broken, "
+            f"of the {compared} of {len(result.tasks)} tasks that were compared."
+        )
+    if not result.cells and not result.reused:
+        yield "Nothing was spent."
+        return
+    dollars = "free" if result.rehearsal else f"${result.cost_usd:.2f}"
+    yield f"{counted(result.cells, 'new run')} ({dollars}), and {result.reused} reused."
+    if result.errors:
+        yield f"Left out as errors: {counted(result.errors, 'run')}."
+
+
+def _groups(result: Tested) -> Iterator[tuple[str, list[Compared], int]]:
+    """A heading, the tasks to list under it, and how many more there are."""
+    for heading, names in (("Broken", result.broke), ("Fixed", result.fixed)):
+        tasks = [task for task in result.tasks if task.id in names]
+        if tasks:
+            yield heading, tasks[:_LISTED_TASKS], max(0, len(tasks) - _LISTED_TASKS)
+
+
+def _counts(task: Compared) -> str:
+    counts = f"passed {task.passed_before} of {task.runs} before, {task.passed_now} now"
+    return f"{counts}: {_CAUSES.get(task.cause, task.cause)}" if task.cause else counts
+
+
+def _is_rehearsed(result: Tested) -> bool:
+    """A verdict that needed no run holds for Claude too."""
+    return result.rehearsal and bool(result.tasks)
+
+
+def lines(result: Tested) -> Iterator[str]:
+    if _is_rehearsed(result):
+        yield REHEARSAL
+    yield f"{result.verdict}: {result.reason}."
+    yield from (f"  {_line(fault)}" for fault in result.faults)
+    yield from map(_line, _summary(result))
+    for heading, tasks, more in _groups(result):
+        yield ""
+        yield f"{heading}:"
+        for task in tasks:
+            yield f'  {task.id}  "{one_line(task.task, 70)}"  {_counts(task)}'
+        if more:
+            yield f"  and {more} more, which --json lists"
+    yield from (f"Note: {_line(note)}" for note in result.notes)
+
+
+def markdown(result: Tested) -> str:
+    blocks = [f"### wordopt test: {result.verdict}"]
+    if _is_rehearsed(result):
+        blocks.append(f"**{REHEARSAL}**")
+    blocks.append(f"**{result.verdict}**: {markdown_text(result.reason)}.")
+    blocks.append(_bullets("Broken: ", result.faults))
+    blocks.append(_bullets("", list(_summary(result))))
+    for heading, tasks, more in _groups(result):
+        rows = [f"| {heading} | Task | Runs |", "|---|---|---|"]
+        for task in tasks:
+            columns = (task.id, one_line(task.task), _counts(task))
+            rows.append(f"| {' | '.join(map(markdown_text, columns))} |")
+        if more:
+            rows.append(f"| | and {more} more | |")
+        blocks.append("\n".join(rows))
+    blocks.append(_bullets("Note: ", result.notes))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _bullets(label: str, texts: Sequence[str]) -> str:
+    return "\n".join(f"- {label}{markdown_text(text)}" for text in texts)
+
+
+def failure_markdown(message: str) -> str:
+    return f"### wordopt test: no verdict\n\nIt stopped: {markdown_text(message)}\n"
+
+
+def junit(result: Tested) -> str:
+    """Only `worse` fails it, as with the exit code. A task may flip by chance."""
+    headline = _line(f"{result.verdict}: {result.reason}")
+    state = _JUNIT_STATES.get(result.verdict)
+    cases = [JunitCase("wordopt", "verdict", state, headline, list(lines(result)))]
+    for task in result.tasks:
+        told = _counts(task) if task.runs else "not compared before the test stopped"
+        state = None if task.runs else "skipped"
+        if result.verdict == "worse" and task.id in result.broke:
+            state = "failure"
+        group = f"wordopt.{task.polarity}"
+        cases.append(JunitCase(group, task.id, state, told, [_line(task.task), told]))
+    return junit_xml("wordopt test", cases, in_suites=True)
+
+
+def failure_junit(message: str) -> str:
+    case = JunitCase("wordopt", "verdict", "error", _line(message), message.splitlines())
+    return junit_xml("wordopt test", [case], in_suites=True)
+
+
+def _line(text: str) -> str:
+    """A file's name may hold half of a surrogate pair, which no encoding can write."""
+    return one_line(text, _LONGEST_LINE).encode(errors="replace").decode()
