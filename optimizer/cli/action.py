@@ -19,13 +19,13 @@ from optimizer.cli.main import main
 from optimizer.commands import ci_schedule
 from optimizer.commands.ci_schedule import REMOTE, Rest, ScheduledJob
 from optimizer.commands.promote.github import GitHub
-from optimizer.commands.promote.plugin_commit import plugin_repo
 from optimizer.commands.promote.runner import promote
 from optimizer.commands.shared.arguments import workspace_root
 from optimizer.commands.tune import command
 from optimizer.errors import BadInput, CheckFailed, Interrupted
 from optimizer.files.git import Repo
 from optimizer.measure.options import Options
+from optimizer.plugin.repository import plugin_repo
 from optimizer.report.write_files import write_reports
 from optimizer.store import ci_cache
 from optimizer.store.run_store import RunStore

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from optimizer.commands import upkeep
 from optimizer.commands.confirm.runner import why_shut
-from optimizer.commands.promote.plugin_commit import plugin_repo
 from optimizer.commands.promote.pull_request import fetch_branches
 from optimizer.files.git import GitFailed
+from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explainer import gate_of
 from optimizer.store.audit_log import Audit, promotions_of, pull_request_of, standing_promotions
 from optimizer.store.candidate_commits import branch_ref

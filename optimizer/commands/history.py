@@ -10,7 +10,6 @@ from optimizer.errors import CheckFailed
 from optimizer.report.analysis import Analysis
 from optimizer.report.explainer import Explainer, command, gate_of
 from optimizer.report.explanation import Explanation
-from optimizer.report.harms import harm_in
 from optimizer.report.results.run import (
     CandidateSummary,
     RunSummary,
@@ -19,8 +18,10 @@ from optimizer.report.results.run import (
     summarise_candidate,
     transcripts_named,
 )
+from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.write_files import Report, write_reports
 from optimizer.results import INTERNAL, Result
+from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.models import BASELINE
 from optimizer.store.other_results import other_results
 from optimizer.store.run_state import Phase
@@ -97,7 +98,7 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
     account = Explainer(archive).of(story)
     return Status(
         **vars(summarise(story, account, gate)),
-        cautions=harm_in(other_results(archive, story)),
+        cautions=list(gate_reasons(harm_in(other_results(archive, story)))),
         running=account.ending == "running",
         phase=found.state.phase,
         next=account.next.command,

@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from optimizer.files.english import counted
 from optimizer.files.text import visible
 from optimizer.report import count_sentences
-from optimizer.report.endings import GateState
 from optimizer.report.formatting import confidence_text, in_plain_words, points
+from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
 from optimizer.stats.significance import MAX_OPENINGS
-from optimizer.store.confirmation import (
-    SET_NAMES,
-    Confirmation,
-    OwnTasks,
-    done_doubts,
-    guard_doubts,
-    own_task_doubts,
-)
+from optimizer.stats.signs_of_harm import done_doubts, guard_doubts, own_task_doubts
+from optimizer.store.confirmation import Confirmation, OwnTasks
+from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Candidate
 from optimizer.store.run_store import StoredRun
 
@@ -37,7 +32,7 @@ def certainty(result: Confirmation) -> str:
     )
 
 
-def cautions(result: Confirmation, harms: Sequence[str]) -> list[str]:
+def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[str]:
     """A wording that is refused needs none."""
     if result.gain <= 0:
         return []
@@ -49,22 +44,16 @@ def cautions(result: Confirmation, harms: Sequence[str]) -> list[str]:
         if result.verdict == "confirmed" and not (drops and name == "negatives")
     }
     doubts = [
-        *drops,
         *guard_doubts(guard),
         *own_task_doubts(result.whose),
         *done_doubts(result.done),
         *harms,
     ]
-    return [sentence(doubt) for doubt in doubts]
+    return [sentence(doubt) for doubt in (*drops, *gate_reasons(doubts))]
 
 
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
-
-
-def gate_text(gate: GateState) -> str:
-    decision = f"{gate.decision}, applied" if gate.applied else gate.decision
-    return f"{decision} ({in_plain_words('; '.join(gate.reasons))})."
 
 
 def lines(story: StoredRun, result: Confirmation | None) -> list[str]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from optimizer.store.confirmation import Confirmation
+from optimizer.store.gate_evidence import Decided, GateReason
 from optimizer.store.models import BASELINE, Run
 from optimizer.store.run_store import StoredRun
 
-Decided = Literal["auto", "preview", "discard"]
 BranchState = Literal["waiting", "merged", "absent"]
 Ending = Literal[
     # The run has not finished.
@@ -47,7 +47,7 @@ class GateState:
     """The gate's latest decision on a wording, and what has become of it."""
 
     decision: Decided
-    reasons: tuple[str, ...]
+    reasons: tuple[GateReason, ...]
     critique: list[str]
     applied: bool
     commit: str | None
@@ -72,7 +72,7 @@ class RunContext:
     """Whether the plugin has the run's wording now."""
     branch: BranchState = "waiting"
     """What has become of the gate's branch, if it has one."""
-    harms: tuple[str, ...] = ()
+    harms: tuple[GateReason, ...] = ()
     """What the wording's other results, in any run, say against it."""
     now: float = 0.0
     """A Unix time."""

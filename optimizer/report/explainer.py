@@ -6,15 +6,15 @@ import time
 from functools import cached_property
 from pathlib import Path
 
-from optimizer.commands.promote.landing import SANDBOX
-from optimizer.commands.promote.plugin_commit import plugin_repo
 from optimizer.errors import WordoptError
 from optimizer.files.git import Repo
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.repository import plugin_repo
 from optimizer.report.endings import BranchState, GateState, RunContext
 from optimizer.report.explanation import Explanation, account_of
-from optimizer.report.harms import harm_in
-from optimizer.store.audit_log import Audit, AuditEntry, gate_state
+from optimizer.stats.signs_of_harm import harm_in
+from optimizer.store.audit_log import SANDBOX, Audit, AuditEntry, gate_state, reasons_of
+from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore, StoredRun
@@ -47,7 +47,7 @@ def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
     branch = entry["branch"] or ""
     return GateState(
         decision=entry["decision"],
-        reasons=tuple(entry["reasons"]),
+        reasons=reasons_of(entry),
         critique=entry["critique"],
         applied=entry["applied"],
         commit=entry["commit"],
@@ -123,7 +123,7 @@ class Explainer:
         """The id of the latest run of each kind."""
         return {run.kind: run.id for run in self._runs}
 
-    def _harms(self, story: StoredRun) -> tuple[str, ...]:
+    def _harms(self, story: StoredRun) -> tuple[GateReason, ...]:
         if story.run.winner and not self._brief:
             with contextlib.suppress(WordoptError):
                 return tuple(harm_in(other_results(self._archive, story)))

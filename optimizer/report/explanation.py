@@ -11,6 +11,7 @@ from optimizer.report.count_sentences import MeasuredRows
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
 from optimizer.report.formatting import REHEARSAL, cost, in_plain_words
 from optimizer.report.next_step import NextStep, lacking, more_money, next_step
+from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.store.models import BASELINE
 from optimizer.store.run_store import StoredRun
 
@@ -201,7 +202,7 @@ def _fate(ending: Ending, setting: RunContext) -> str:
     if ending == "on_branch" and gate:
         return f"It is committed on the branch {gate.branch}."
     if ending == "held" and gate:
-        return f"The gate will not apply it: {in_plain_words(gate.reasons[0])}."
+        return f"The gate will not apply it: {gate_reason(gate.reasons[0])}."
     if ending == "reverted" and setting.in_use:
         return "It was promoted and then reverted, but the plugin's files still hold it."
     if ending == "reverted":

@@ -9,9 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from optimizer.files.text import one_line, visible
 from optimizer.report import formatting
 from optimizer.report.analysis import Analysis
-from optimizer.report.details import gate_text
 from optimizer.report.endings import GateState
 from optimizer.report.explanation import Explanation
+from optimizer.report.sentences.gate_reasons import gate_reason, gate_text
 
 
 def markdown_text(text: object) -> str:
@@ -49,6 +49,7 @@ def environment() -> Environment:
         "text": markdown_text,
         "code": _code_span,
         "visible": visible,
+        "gate_reason": gate_reason,
         "points": formatting.points,
     }
     made.globals |= {

@@ -14,11 +14,15 @@ from filelock import FileLock
 
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest, write_atomically
+from optimizer.store.gate_evidence import Evidence, GateReason
 from optimizer.store.record_branch import RecordBranch
+from optimizer.store.upgrade import read_record
 from optimizer.store.workspace_moves import AUDIT_LOG as LOG
 from optimizer.store.workspace_moves import chain_name
 
 FORMAT = 2
+SANDBOX = "wordopt-sandbox-"
+"""How the name of a side branch starts, that a promotion or its revert is committed on."""
 AuditEntry = dict[str, Any]
 
 
@@ -105,6 +109,14 @@ class Audit:
 def wording_of(entry: AuditEntry) -> tuple[str, str]:
     """The run and the candidate that an entry is about."""
     return entry["run"], entry["candidate"]
+
+
+def reasons_of(decision: AuditEntry) -> tuple[GateReason, ...]:
+    return read_record(tuple[GateReason, ...], "gate reasons", decision)
+
+
+def evidence_of(decision: AuditEntry) -> Evidence[GateReason]:
+    return read_record(Evidence[GateReason], "gate evidence", decision["evidence"])
 
 
 def of_kind(entries: list[AuditEntry], *events: str) -> list[AuditEntry]:

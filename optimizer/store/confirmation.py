@@ -1,6 +1,5 @@
 """The answer to "is it really better?", as it is stored. Of the reserve it holds totals alone."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -43,9 +42,6 @@ class WorkDone:
     baseline: float
     winner: float
     state: Harm
-
-
-SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
 
 
 @dataclass(frozen=True)
@@ -93,6 +89,11 @@ class Confirmation:
         return self.whose["reserve"].tasks - self.counts["reserve"].after.tasks
 
     @property
+    def models(self) -> list[str]:
+        """Those that met the held-out tasks."""
+        return list(self.by.get("model", {}))
+
+    @property
     def negatives_drop(self) -> float:
         return -self.by["polarity"]["negative"].gain if self.by else 0.0
 
@@ -100,38 +101,3 @@ class Confirmation:
     def model_drop(self) -> float:
         """The most that any one model lost."""
         return max((-model.gain for model in self.by.get("model", {}).values()), default=0.0)
-
-
-def guard_doubts(guard: Mapping[str, Harm]) -> list[str]:
-    """Why a person should look before this wording ships."""
-    harmed = [name for name, state in guard.items() if state == "harmed"]
-    if harmed:
-        return [f"it did more than 5 points worse on {guarded(name)}" for name in harmed]
-    unsettled = [name for name, state in guard.items() if state == "unsettled"]
-    return [f"the test ended before harm on {guarded(name)} was ruled out" for name in unsettled]
-
-
-def guarded(name: str) -> str:
-    """A key of `guard`, as a person would say it."""
-    return "tasks that should not use the plugin" if name == "negatives" else name
-
-
-def own_task_doubts(whose: Mapping[str, OwnTasks]) -> list[str]:
-    """The same, from the user's own tasks."""
-    doubts = []
-    for key, tasks in whose.items():
-        if tasks.state == "harmed":
-            doubts.append(f"your own {SET_NAMES[key]} tasks got worse")
-        elif tasks.state == "unsettled":
-            share = f"{tasks.own_run} of your own {tasks.own}"
-            doubts.append(f"only {share} {SET_NAMES[key]} tasks could be run")
-    return doubts
-
-
-def done_doubts(done: Mapping[str, WorkDone]) -> list[str]:
-    """The same, from how much of the work was done."""
-    return [
-        f"fewer {SET_NAMES[key]} tasks got done, {tasks.winner:.0%} against {tasks.baseline:.0%}"
-        for key, tasks in done.items()
-        if tasks.state == "harmed"
-    ]

@@ -99,7 +99,39 @@ def _held_out_use(record: Json) -> Json:
     return {**record, "result": _confirmation(result) if result else None}
 
 
-_UPGRADES: dict[str, Callable[[Json], Json]] = {
+def _gate_reasons(decision: Json) -> list[Json]:
+    return [_gate_reason(reason) for reason in decision.get("causes") or decision["reasons"]]
+
+
+def _gate_evidence(record: Json) -> Json:
+    reasons = {key: list(map(_gate_reason, record[key])) for key in ("objections", "cautions")}
+    return {**record, **reasons}
+
+
+def _gate_reason(reason: Json | str) -> Json:
+    """Before causes, the log held sentences. Those in words since given up are told anew."""
+    if not isinstance(reason, str):
+        return reason
+    return _GATE_SENTENCES.get(reason, {"cause": "as_logged", "facts": {"message": reason}})
+
+
+_GATE_SENTENCES: dict[str, Json] = {
+    "no candidate beat the baseline": {"cause": "no_edit"},
+    "the plugin's wording is no longer the baseline that this winner beat; tune again": {
+        "cause": "wording_changed"
+    },
+    "the reserve's confidence is below 0.70": {"cause": "below_floor", "facts": {"floor": 0.7}},
+    "the threshold is shadow, which is never automatic": {"cause": "automatic_is_off"},
+    "the negatives dropped by more than 5 points": {
+        "cause": "harm",
+        "facts": {"guarded": "negatives"},
+    },
+    "a model dropped by more than 5 points": {"cause": "harm", "facts": {"guarded": "model"}},
+    "the reserve is spent": {"cause": "tasks_used_up"},
+    "the instrument was relocked after confirmation": {"cause": "relocked"},
+}
+
+_UPGRADES: dict[str, Callable[[Json], Any]] = {
     # The ledger's rows and memos.
     "run": _run,
     "opening": _held_out_use,
@@ -107,4 +139,7 @@ _UPGRADES: dict[str, Callable[[Json], Json]] = {
     # The folders of `wordopt/record`.
     "runs": _recorded_run,
     "openings": _held_out_use,
+    # Of a decision in the audit log.
+    "gate reasons": _gate_reasons,
+    "gate evidence": _gate_evidence,
 }

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from optimizer.report.harms import harm_in, models_of
-from optimizer.store.confirmation import Confirmation, own_task_doubts
+from optimizer.stats.signs_of_harm import harm_in, own_task_doubts
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.gate_evidence import GateReason
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore, StoredRun
@@ -14,7 +15,7 @@ from optimizer.workspace.workspace import Workspace
 
 def cautions_from_history(
     workspace: Workspace, archive: RunStore, story: StoredRun, openings: HeldOutUses
-) -> Iterator[str]:
+) -> Iterator[GateReason]:
     run = story.run
     result = run.confirmation
     assert result is not None
@@ -22,18 +23,16 @@ def cautions_from_history(
     others = other_results(archive, story)
     yield from harm_in(others)
     if missing := _unproven_models(story, others, workspace.config.models):
-        yield (
-            f"it is not confirmed on {', '.join(missing)}; "
-            f"run `wordopt confirm --models {','.join(_models_asked(story, others, missing))}`"
-        )
+        asked = _models_asked(story, others, missing)
+        yield GateReason("unproven_models", {"models": missing, "asked": asked})
     if run.rehearsal:
         return
     if doubt:
-        yield doubt
+        yield GateReason("record_not_fetched", {"message": doubt})
     if problem := SeenTasks(archive.record, archive.ledger).problem(workspace):
-        yield problem
+        yield GateReason("tasks_were_seen", {"message": problem})
     if _undercounted(result, openings):
-        yield f"another clone had used the held-out tasks, so this was not test {result.opening}"
+        yield GateReason("tests_undercounted", {"test": result.opening})
 
 
 def _models_asked(
@@ -41,7 +40,7 @@ def _models_asked(
 ) -> list[str]:
     """Taking a model out of the config does not excuse a wording that was tried on it."""
     results = [*others, *filter(None, [story.run.confirmation])]
-    tried = [model for result in results for model in models_of(result)]
+    tried = [model for result in results for model in result.models]
     return list(dict.fromkeys([*story.run.models, *tried, *more]))
 
 
@@ -51,12 +50,12 @@ def _unproven_models(
     latest = story.run.confirmation
     if latest is None or latest.verdict != "confirmed":
         return []
-    proven = set(models_of(latest))
+    proven = set(latest.models)
     for result in story.run.state.confirmations:
         same_test = result.candidate == latest.candidate and result.lock == latest.lock
         settled = "unsettled" not in result.guard.values() and not own_task_doubts(result.whose)
         if same_test and settled and result.verdict == "confirmed":
-            proven.update(models_of(result))
+            proven.update(result.models)
     return [model for model in _models_asked(story, others, configured) if model not in proven]
 
 

@@ -1,16 +1,15 @@
 """The decision. Bad wording costs far more than a keypress does, so doubt means `preview`."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.store.confirmation import Harm, guard_doubts, guarded
+from optimizer.stats.signs_of_harm import guard_doubts, guard_from_drops
+from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 
 SHADOW = 1.0
 FLOOR = 0.70
-MAX_DROP = 0.05
 _EPSILON = 1e-9
 _COMMAND_OR_LINK = re.compile(
     r"\b(?:[a-z]+://|www\.)[^\s)>\]]+|\]\([^)]+\)|\b[\w-]+\.(?:com|net|org|io|dev|ai|sh)\b\S*"
@@ -21,68 +20,40 @@ _COMMAND_OR_LINK = re.compile(
 
 
 @dataclass(frozen=True)
-class Evidence:
-    confidence: float
-    """The reserve's."""
-    verdict: str
-    critic: float | None
-    """None if it did not or could not run."""
-    negatives_drop: float = 0.0
-    model_drop: float = 0.0
-    spent: bool = False
-    rehearsal: bool = False
-    objections: tuple[str, ...] = ()
-    """What stops it at the first layer."""
-    cautions: tuple[str, ...] = ()
-    """What a person must see first."""
-    guard: Mapping[str, Harm] = field(default_factory=dict)
-    """What the reserve's test found of harm. A result without it is judged by the two drops."""
-
-
-@dataclass(frozen=True)
 class Decision:
-    decision: Literal["auto", "preview", "discard"]
+    decision: Decided
     confidence: float
-    reasons: tuple[str, ...]
+    reasons: tuple[GateReason, ...]
 
 
-def decide(evidence: Evidence, threshold: float) -> Decision:
+def decide(evidence: Evidence[GateReason], threshold: float) -> Decision:
     confidence = min(evidence.confidence, 1.0 if evidence.critic is None else evidence.critic)
     if evidence.objections:
-        return Decision("discard", confidence, tuple(evidence.objections))
+        return Decision("discard", confidence, evidence.objections)
     if evidence.confidence < FLOOR - _EPSILON:
-        return Decision("discard", confidence, (f"the confidence in a gain is below {FLOOR:.2f}",))
-    reasons = (*evidence.cautions, *_doubts(evidence, confidence, threshold))
-    if reasons:
+        return Decision("discard", confidence, (GateReason("below_floor", {"floor": FLOOR}),))
+    if reasons := (*evidence.cautions, *_doubts(evidence, confidence, threshold)):
         return Decision("preview", confidence, reasons)
-    reason = f"the confidence is at or above the threshold of {threshold:.2f}"
-    return Decision("auto", confidence, (reason,))
+    return Decision("auto", confidence, (GateReason("meets_threshold", {"threshold": threshold}),))
 
 
-def _doubts(evidence: Evidence, confidence: float, threshold: float) -> Iterator[str]:
+def _doubts(
+    evidence: Evidence[GateReason], confidence: float, threshold: float
+) -> Iterator[GateReason]:
     if threshold >= SHADOW:
-        yield "automatic promotion is off"
+        yield GateReason("automatic_is_off")
     elif confidence + _EPSILON < threshold:
-        yield f"the confidence is below the threshold of {threshold:.2f}"
+        yield GateReason("below_threshold", {"threshold": threshold})
     if evidence.verdict != "confirmed":
-        yield f"the verdict is {evidence.verdict}"
+        yield GateReason("not_confirmed", {"verdict": evidence.verdict})
     if evidence.critic is None:
-        yield "the critic could not run"
-    yield from _harms(evidence)
+        yield GateReason("no_critic")
+    guard = evidence.guard or guard_from_drops(evidence.negatives_drop, evidence.model_drop)
+    yield from guard_doubts(guard)
     if evidence.spent:
-        yield "the held-out tasks are used up"
+        yield GateReason("tasks_used_up")
     if evidence.rehearsal:
-        yield "the evidence is a rehearsal"
-
-
-def _harms(evidence: Evidence) -> Iterator[str]:
-    if evidence.guard:
-        yield from guard_doubts(evidence.guard)
-        return
-    if evidence.negatives_drop > MAX_DROP + _EPSILON:
-        yield f"it did more than 5 points worse on {guarded('negatives')}"
-    if evidence.model_drop > MAX_DROP + _EPSILON:
-        yield "it did more than 5 points worse on one model"
+        yield GateReason("rehearsal")
 
 
 def added_commands_and_links(

@@ -12,9 +12,8 @@ from optimizer.commands.shared.landing_journal import JOURNAL, changed_files, ch
 from optimizer.errors import CheckFailed
 from optimizer.files.git import GitFailed
 from optimizer.files.text import one_line, write_atomically
-from optimizer.store.audit_log import Audit
+from optimizer.store.audit_log import SANDBOX, Audit
 
-SANDBOX = "wordopt-sandbox-"
 """How the name of each branch that is made here starts."""
 SKIPS_HOOKS = "The commit skipped git's commit hooks, such as pre-commit and commit-msg."
 

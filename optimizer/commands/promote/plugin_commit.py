@@ -11,6 +11,7 @@ from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import Repo
 from optimizer.plugin.layout import MANIFEST, MARKETPLACE
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.repository import plugin_repo
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.mirror import mirror_files
@@ -24,17 +25,6 @@ class PluginCommit:
     commit: str
     plugin: Plugin
     """The plugin with the commit's files in it."""
-
-
-def plugin_repo(plugin: Plugin) -> Repo:
-    top = Repo(plugin.root).top
-    if top is None:
-        raise BadInput(
-            f"{plugin.root.resolve()}: is in no git repository, "
-            "so there is no state to go back to; "
-            "run `git init` there, commit the plugin, and try again"
-        )
-    return Repo(top)
 
 
 def path_in(repo: Repo, path: Path) -> str:

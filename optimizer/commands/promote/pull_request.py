@@ -7,14 +7,13 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from optimizer.commands.promote.github import GhFailed, GhNotReady, GitHub
-from optimizer.commands.promote.landing import SANDBOX
 from optimizer.commands.shared.landing_journal import checked_out
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import one_line, write_atomically
 from optimizer.report.results.run import Promotion
 from optimizer.report.write_files import write_reports
-from optimizer.store.audit_log import Audit, AuditEntry, promotions_of, pull_request_of
+from optimizer.store.audit_log import SANDBOX, Audit, AuditEntry, promotions_of, pull_request_of
 from optimizer.store.run_store import RunStore
 
 MAX_BODY_BYTES = 65_000

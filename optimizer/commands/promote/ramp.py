@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from optimizer.commands.promote.gate import Evidence, decide
+from optimizer.commands.promote.gate import decide
 from optimizer.commands.promote.thresholds import STEPS
-from optimizer.store.audit_log import AuditEntry, latest_decisions, of_kind, wording_of
+from optimizer.store.audit_log import AuditEntry, evidence_of, latest_decisions, of_kind, wording_of
 
 WEEK = 7 * 24 * 3600
 MAX_REVERT_RATE = 0.02
@@ -73,7 +73,7 @@ def _risk(entries: list[AuditEntry], threshold: float) -> dict[str, Any]:
     automatic = [
         entry
         for entry in latest_decisions(_real(entries, "decision", since=0))
-        if decide(Evidence(**entry["evidence"]), threshold).decision == "auto"
+        if decide(evidence_of(entry), threshold).decision == "auto"
     ]
     regretted = [entry for entry in automatic if wording_of(entry) in undone]
     return {"threshold": threshold, "auto": len(automatic), "regretted": len(regretted)}

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from optimizer.commands.promote.landing import SANDBOX, Landed, land
+from optimizer.commands.promote.landing import Landed, land
 from optimizer.commands.promote.plugin_commit import (
     path_in,
     plugin_before,
-    plugin_repo,
     prepare,
     wording_at,
 )
@@ -16,8 +15,15 @@ from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.repository import plugin_repo
 from optimizer.results import Result
-from optimizer.store.audit_log import Audit, AuditEntry, pull_request_of, standing_promotions
+from optimizer.store.audit_log import (
+    SANDBOX,
+    Audit,
+    AuditEntry,
+    pull_request_of,
+    standing_promotions,
+)
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
 

@@ -11,13 +11,14 @@ from optimizer.commands.promote import gate, pull_request
 from optimizer.commands.promote.cautions import cautions_from_history
 from optimizer.commands.promote.critic import CRITIC, RUBRIC, Critique, criticise
 from optimizer.commands.promote.landing import enabled, land
-from optimizer.commands.promote.plugin_commit import plugin_repo, prepare
+from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.commands.promote.thresholds import read_thresholds
 from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop
 from optimizer.files.text import digest, one_line
 from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
+from optimizer.plugin.repository import plugin_repo
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.claude_md import ClaudeMd
 from optimizer.plugin.surfaces.lint import lint
@@ -26,12 +27,14 @@ from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import RunContext
 from optimizer.report.explainer import Explainer
 from optimizer.report.explanation import Explanation, account_of, as_of_its_result
-from optimizer.report.harms import harm_in
 from optimizer.report.markdown import commit_body
-from optimizer.report.results.run import Promotion
+from optimizer.report.results.run import Promotion, explained_evidence
+from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
 from optimizer.store.audit_log import Audit, promotions_of
-from optimizer.store.confirmation import Confirmation, done_doubts, own_task_doubts
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.gate_evidence import Evidence, GateReason
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -134,17 +137,26 @@ def weigh(
     audited: dict[str, Any] = {
         "run": run.id,
         "candidate": result.candidate,
-        **asdict(decision),
+        "decision": decision.decision,
+        "confidence": decision.confidence,
+        "reasons": gate_reasons(decision.reasons),
         "threshold": threshold,
         "surfaces": changed,
         "critique": critique,
         "rehearsal": run.rehearsal,
     }
-    results = len(run.state.confirmations)
-    Audit(archive.record).append("decision", **audited, evidence=asdict(evidence), results=results)
+    # The log is also read by people, so it has the sentences beside the causes.
+    Audit(archive.record).append(
+        "decision",
+        **audited,
+        causes=[asdict(reason) for reason in decision.reasons],
+        evidence=asdict(evidence),
+        results=len(run.state.confirmations),
+    )
     return Promotion(
         **audited,
-        evidence=evidence,
+        causes=decision.reasons,
+        evidence=explained_evidence(evidence),
         before=old,
         after=new,
         confirmation=result,
@@ -155,19 +167,19 @@ def weigh(
 
 def _evidence(
     workspace: Workspace, result: Confirmation, old: Wording, new: Wording, openings: int
-) -> gate.Evidence:
+) -> Evidence[GateReason]:
     cautions = []
     skill_names = frozenset(workspace.plugin.skill_names)
     if added := gate.added_commands_and_links(old, new, skill_names):
-        cautions.append(f"it adds a command or link: {one_line(', '.join(added))}")
+        cautions.append(GateReason("adds_command_or_link", {"added": added}))
     if result.lock != workspace.digests:
-        cautions.append("the tasks or checks were relocked after confirmation")
+        cautions.append(GateReason("relocked"))
     elif result.corrections != corrections(workspace):
-        cautions.append("the checker was corrected after confirmation; run `wordopt confirm`")
+        cautions.append(GateReason("checker_corrected"))
     cautions += own_task_doubts(result.whose)
     cautions += done_doubts(result.done)
     objection = _objection(workspace, old, new)
-    return gate.Evidence(
+    return Evidence(
         confidence=result.confidence,
         verdict=result.verdict,
         critic=None,
@@ -181,15 +193,15 @@ def _evidence(
     )
 
 
-def _objection(workspace: Workspace, old: Wording, new: Wording) -> str | None:
+def _objection(workspace: Workspace, old: Wording, new: Wording) -> GateReason | None:
     if new == old:
-        return "no edit beat the current wording"
+        return GateReason("no_edit")
     if workspace.baseline == new:
-        return "the plugin has this wording already"
+        return GateReason("already_in_use")
     if workspace.baseline != old:
-        return "the plugin's wording has changed since this edit was tested; tune again"
-    problem = lint(new, workspace.plugin, [scenario.text for scenario in workspace.run_set])
-    return f"the lint fails: {problem}" if problem else None
+        return GateReason("wording_changed")
+    refusal = lint(new, workspace.plugin, [scenario.text for scenario in workspace.run_set])
+    return GateReason("lint_fails", {"message": refusal.message}) if refusal else None
 
 
 def _critique(

@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from optimizer.commands.promote.gate import Evidence
 from optimizer.errors import BadInput
 from optimizer.files.schema import suggestion
-from optimizer.report.endings import Decided, Ending, GateState
+from optimizer.report.endings import Ending, GateState
 from optimizer.report.explanation import Explanation
 from optimizer.report.formatting import cell_title, transcript_lines
+from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.results import INTERNAL, Result
 from optimizer.store.confirmation import Confirmation, Outcome
+from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, RaceStatus
 from optimizer.store.run_state import StopKind
@@ -26,10 +27,11 @@ class Promotion(Result):
     decision: Decided
     confidence: float
     reasons: tuple[str, ...]
+    causes: tuple[GateReason, ...] = field(metadata=INTERNAL, repr=False)
     threshold: float
     surfaces: list[str]
     """Those that change."""
-    evidence: Evidence
+    evidence: Evidence[str]
     critique: list[str]
     rehearsal: bool
     before: dict[str, str]
@@ -52,7 +54,7 @@ class Promotion(Result):
 
     @property
     def gate_state(self) -> GateState:
-        return GateState(self.decision, self.reasons, self.critique, self.applied, self.commit)
+        return GateState(self.decision, self.causes, self.critique, self.applied, self.commit)
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,14 @@ class ShownTranscript:
     cell: str
     title: str
     lines: list[str]
+
+
+def explained_evidence(evidence: Evidence[GateReason]) -> Evidence[str]:
+    sentences = {
+        "objections": gate_reasons(evidence.objections),
+        "cautions": gate_reasons(evidence.cautions),
+    }
+    return Evidence(**{**vars(evidence), **sentences})
 
 
 def summarise(story: StoredRun, account: Explanation, gate: GateState | None = None) -> RunSummary:

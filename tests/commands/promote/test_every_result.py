@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from optimizer.claude.loopback.server import Reply
-from optimizer.report.harms import harm_in
+from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.confirmation import Comparison, Confirmation
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore
@@ -66,17 +66,17 @@ def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(confirmed, 
 
 
 @pytest.mark.parametrize(
-    ("facts", "harmful"),
+    ("facts", "causes"),
     [
-        ({"guard": {"negatives": "clear", "model sonnet": "harmed"}}, True),
-        ({"guard": {"negatives": "unsettled"}}, False),
-        ({"by": {"polarity": {"negative": Comparison(1, 0.75, -0.25)}}}, True),
-        ({"by": {"polarity": {"negative": Comparison(1, 0.95, -0.05)}}}, False),
-        ({"grid": {"baseline": 0.6, "winner": 0.5}}, True),
+        ({"guard": {"negatives": "clear", "model sonnet": "harmed"}}, ["harm"]),
+        ({"guard": {"negatives": "unsettled"}}, []),
+        ({"by": {"polarity": {"negative": Comparison(1, 0.75, -0.25)}}}, ["harm"]),
+        ({"by": {"polarity": {"negative": Comparison(1, 0.95, -0.05)}}}, []),
+        ({"grid": {"baseline": 0.6, "winner": 0.5}}, ["lost_on_tuning_tasks"]),
     ],
 )
-def test_harm_counts_whatever_the_verdict_was(facts, harmful):
-    assert bool(harm_in([Confirmation("c1", **facts)])) == harmful
+def test_harm_counts_whatever_the_verdict_was(facts, causes):
+    assert [harm.cause for harm in harm_in([Confirmation("c1", **facts)])] == causes
 
 
 def test_auto_needs_every_model_of_the_config(confirmed, model):

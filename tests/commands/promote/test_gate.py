@@ -5,10 +5,12 @@ import pytest
 
 from optimizer.claude.faults import Fault
 from optimizer.commands.promote.critic import criticise
-from optimizer.commands.promote.gate import Evidence, added_commands_and_links, decide
+from optimizer.commands.promote.gate import added_commands_and_links, decide
 from optimizer.commands.promote.plugin_commit import bump_patch
 from optimizer.commands.promote.ramp import WEEK, ramp, weekly_report
 from optimizer.commands.promote.thresholds import read_thresholds
+from optimizer.report.sentences.gate_reasons import gate_reason
+from optimizer.store.gate_evidence import Evidence, GateReason
 from optimizer.workspace.lock import open_locked
 from tests.support import ROOT, write
 
@@ -17,36 +19,44 @@ PLUGIN = open_locked(ROOT).plugin
 
 
 @pytest.mark.parametrize(
-    ("change", "threshold", "decision"),
+    ("change", "threshold", "decision", "cause"),
     [
-        ({}, 1.0, "preview"),
-        ({}, 0.95, "auto"),
-        ({"confidence": 1 - 0.05}, 0.95, "auto"),
-        ({"confidence": 0.9499}, 0.95, "preview"),
-        ({"critic": 0.9}, 0.9, "auto"),
-        ({"critic": 0.8999}, 0.9, "preview"),
-        ({"critic": 0.85}, 0.85, "auto"),
-        ({"confidence": 0.7}, 0.85, "preview"),
-        ({"confidence": 0.6999}, 0.85, "discard"),
-        ({"critic": 0.0}, 0.85, "preview"),
-        ({"critic": None}, 0.85, "preview"),
-        ({"verdict": "inconclusive", "confidence": 0.94}, 0.85, "preview"),
-        ({"negatives_drop": 1 - 0.95}, 0.85, "auto"),
-        ({"negatives_drop": 0.0501}, 0.85, "preview"),
-        ({"model_drop": 0.05}, 0.85, "auto"),
-        ({"model_drop": 0.0501}, 0.85, "preview"),
-        ({"negatives_drop": 0.06, "guard": {"negatives": "clear"}}, 0.85, "auto"),
-        ({"guard": {"negatives": "clear", "model haiku": "harmed"}}, 0.85, "preview"),
-        ({"guard": {"negatives": "unsettled"}}, 0.85, "preview"),
-        ({"spent": True}, 0.85, "preview"),
-        ({"rehearsal": True}, 0.85, "preview"),
-        ({"rehearsal": True, "confidence": 0.5}, 0.85, "discard"),
-        ({"cautions": ("a link",)}, 0.85, "preview"),
-        ({"objections": ("the lint",)}, 0.85, "discard"),
+        ({}, 1.0, "preview", "automatic_is_off"),
+        ({}, 0.95, "auto", "meets_threshold"),
+        ({"confidence": 1 - 0.05}, 0.95, "auto", "meets_threshold"),
+        ({"confidence": 0.9499}, 0.95, "preview", "below_threshold"),
+        ({"critic": 0.9}, 0.9, "auto", "meets_threshold"),
+        ({"critic": 0.8999}, 0.9, "preview", "below_threshold"),
+        ({"critic": 0.85}, 0.85, "auto", "meets_threshold"),
+        ({"confidence": 0.7}, 0.85, "preview", "below_threshold"),
+        ({"confidence": 0.6999}, 0.85, "discard", "below_floor"),
+        ({"critic": 0.0}, 0.85, "preview", "below_threshold"),
+        ({"critic": None}, 0.85, "preview", "no_critic"),
+        ({"verdict": "inconclusive", "confidence": 0.94}, 0.85, "preview", "not_confirmed"),
+        ({"negatives_drop": 1 - 0.95}, 0.85, "auto", "meets_threshold"),
+        ({"negatives_drop": 0.0501}, 0.85, "preview", "harm"),
+        ({"model_drop": 0.05}, 0.85, "auto", "meets_threshold"),
+        ({"model_drop": 0.0501}, 0.85, "preview", "harm"),
+        (
+            {"negatives_drop": 0.06, "guard": {"negatives": "clear"}},
+            0.85,
+            "auto",
+            "meets_threshold",
+        ),
+        ({"guard": {"negatives": "clear", "model haiku": "harmed"}}, 0.85, "preview", "harm"),
+        ({"guard": {"negatives": "unsettled"}}, 0.85, "preview", "harm_not_ruled_out"),
+        ({"spent": True}, 0.85, "preview", "tasks_used_up"),
+        ({"rehearsal": True}, 0.85, "preview", "rehearsal"),
+        ({"rehearsal": True, "confidence": 0.5}, 0.85, "discard", "below_floor"),
+        ({"cautions": (GateReason("relocked"),)}, 0.85, "preview", "relocked"),
+        ({"objections": (GateReason("no_edit"),)}, 0.85, "discard", "no_edit"),
     ],
 )
-def test_the_decision_at_each_boundary(change, threshold, decision):
-    assert decide(replace(SURE, **change), threshold).decision == decision
+def test_the_decision_and_its_cause_at_each_boundary(change, threshold, decision, cause):
+    decided = decide(replace(SURE, **change), threshold)
+    (reason,) = decided.reasons
+    assert (decided.decision, reason.cause) == (decision, cause)
+    assert "{" not in gate_reason(reason)
 
 
 @pytest.mark.parametrize(

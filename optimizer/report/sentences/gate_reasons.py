@@ -1,0 +1,70 @@
+"""The gate's reasons for a decision, and what speaks against a wording."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from optimizer.files.text import one_line
+from optimizer.report.endings import GateState
+from optimizer.store.gate_evidence import GateCause, GateReason
+
+SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
+_GUARDED = {"negatives": "tasks that should not use the plugin", "model": "one model"}
+# Each field is one of the reason's facts.
+_CLAUSES: dict[GateCause, str] = {
+    "no_edit": "no edit beat the current wording",
+    "already_in_use": "the plugin has this wording already",
+    "wording_changed": "the plugin's wording has changed since this edit was tested; tune again",
+    "lint_fails": "the lint fails: {message}",
+    "below_floor": "the confidence in a gain is below {floor:.2f}",
+    "automatic_is_off": "automatic promotion is off",
+    "below_threshold": "the confidence is below the threshold of {threshold:.2f}",
+    "not_confirmed": "the verdict is {verdict}",
+    "no_critic": "the critic could not run",
+    "tasks_used_up": "the held-out tasks are used up",
+    "rehearsal": "the evidence is a rehearsal",
+    "adds_command_or_link": "it adds a command or link: {added}",
+    "relocked": "the tasks or checks were relocked after confirmation",
+    "checker_corrected": "the checker was corrected after confirmation; run `wordopt confirm`",
+    "unproven_models": "it is not confirmed on {models}; run `wordopt confirm --models {asked}`",
+    "record_not_fetched": "{message}",
+    "tasks_were_seen": "{message}",
+    "tests_undercounted": "another clone had used the held-out tasks, so this was not test {test}",
+    "worse": "the verdict was worse",
+    "lost_on_tuning_tasks": "it lost to the current wording on the tuning tasks",
+    "harm": "it did more than 5 points worse on {guarded}",
+    "harm_not_ruled_out": "the test ended before harm on {guarded} was ruled out",
+    "own_tasks_worse": "your own {tasks} tasks got worse",
+    "own_tasks_not_run": "only {run} of your own {own} {tasks} tasks could be run",
+    "less_work_done": "fewer {tasks} tasks got done, {after:.0%} against {before:.0%}",
+    "meets_threshold": "the confidence is at or above the threshold of {threshold:.2f}",
+    "as_logged": "{message}",
+}
+_FACTS_IN_WORDS: dict[str, Callable[[Any], str]] = {
+    "added": lambda texts: one_line(", ".join(texts)),
+    "asked": ",".join,
+    "guarded": lambda name: _GUARDED.get(name, name),
+    "models": ", ".join,
+    "tasks": lambda key: SET_NAMES[key],
+}
+
+
+def gate_reason(reason: GateReason) -> str:
+    """A clause, with no capital and no full stop."""
+    facts = {
+        name: _FACTS_IN_WORDS[name](fact) if name in _FACTS_IN_WORDS else fact
+        for name, fact in reason.facts.items()
+    }
+    clause = _CLAUSES[reason.cause].format_map(facts)
+    if reason.other_result is None:
+        return clause
+    where = f" (on {', '.join(reason.other_result)})" if reason.other_result else ""
+    return f"in another result for this wording{where}, {clause}"
+
+
+def gate_reasons(reasons: Iterable[GateReason]) -> tuple[str, ...]:
+    return tuple(map(gate_reason, reasons))
+
+
+def gate_text(gate: GateState) -> str:
+    decision = f"{gate.decision}, applied" if gate.applied else gate.decision
+    return f"{decision} ({'; '.join(gate_reasons(gate.reasons))})."

@@ -1,0 +1,64 @@
+"""What in a result says that a wording may do harm, whatever its verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from optimizer.stats.harm_guard import TOLERATED
+from optimizer.store.confirmation import Confirmation, Harm, OwnTasks, WorkDone
+from optimizer.store.gate_evidence import GateReason
+
+
+def guard_doubts(guard: Mapping[str, Harm]) -> list[GateReason]:
+    """Harm that was found, or else harm that was not ruled out."""
+    harmed = [name for name, state in guard.items() if state == "harmed"]
+    if harmed:
+        return [GateReason("harm", {"guarded": name}) for name in harmed]
+    unsettled = [name for name, state in guard.items() if state == "unsettled"]
+    return [GateReason("harm_not_ruled_out", {"guarded": name}) for name in unsettled]
+
+
+def guard_from_drops(negatives_drop: float, model_drop: float) -> dict[str, Harm]:
+    """For a result that has no guard."""
+    drops = {"negatives": negatives_drop, "model": model_drop}
+    return {name: "harmed" for name, drop in drops.items() if round(drop, 9) > TOLERATED}
+
+
+def own_task_doubts(whose: Mapping[str, OwnTasks]) -> list[GateReason]:
+    doubts = []
+    for key, tasks in whose.items():
+        if tasks.state == "harmed":
+            doubts.append(GateReason("own_tasks_worse", {"tasks": key}))
+        elif tasks.state == "unsettled":
+            facts = {"tasks": key, "run": tasks.own_run, "own": tasks.own}
+            doubts.append(GateReason("own_tasks_not_run", facts))
+    return doubts
+
+
+def done_doubts(done: Mapping[str, WorkDone]) -> list[GateReason]:
+    return [
+        GateReason("less_work_done", {"tasks": key, "before": work.baseline, "after": work.winner})
+        for key, work in done.items()
+        if work.state == "harmed"
+    ]
+
+
+def harm_in(others: Sequence[Confirmation]) -> list[GateReason]:
+    """What a wording's other results say against it."""
+    return [
+        replace(harm, other_result=tuple(result.models))
+        for result in others
+        for harm in _gravest_harms(result)
+    ]
+
+
+def _gravest_harms(result: Confirmation) -> list[GateReason]:
+    if result.verdict == "worse":
+        return [GateReason("worse")]
+    if result.grid and result.grid["winner"] < result.grid["baseline"]:
+        return [GateReason("lost_on_tuning_tasks")]
+    guard = result.guard or guard_from_drops(result.negatives_drop, result.model_drop)
+    return (
+        [doubt for doubt in own_task_doubts(result.whose) if doubt.cause == "own_tasks_worse"]
+        or done_doubts(result.done)
+        or [doubt for doubt in guard_doubts(guard) if doubt.cause == "harm"]
+    )
