@@ -7,11 +7,10 @@ import dspy
 from pydantic import BaseModel
 
 from optimizer.claude.faults import Fault
-from optimizer.claude.text_model import Ask, Prompt, quoted
+from optimizer.claude.text_model import Ask, quoted
 from optimizer.search import digest
 from optimizer.search.engine import predict
 from optimizer.search.proposal import Brief, MalformedReply, Proposal
-from optimizer.search.replies import element
 from optimizer.search.subject import Subject
 from optimizer.store.models import Candidate
 
@@ -123,7 +122,7 @@ class Reflector:
         failures = digest.failures(brief)
         reply = predict(
             Reflect,
-            self._ask_for_edits,
+            self._ask,
             **self._fixed,
             wording=quoted(brief.parent.wording),
             failures=quoted(failures),
@@ -145,13 +144,6 @@ class Reflector:
         if angle:
             why = _label(angle) + why
         return Proposal(wording, why, aims, broad=angle is not None, unfair=unfair)
-
-    def _ask_for_edits(self, prompt: Prompt) -> str:
-        """Scripted servers may answer with one bare `surface` and `text`."""
-        reply = self._ask(prompt)
-        if "<edits>" not in reply and element(reply, "surface"):
-            return f"{reply}<edits>{reply}</edits>"
-        return reply
 
 
 def _label(angle: str) -> str:

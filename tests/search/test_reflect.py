@@ -47,7 +47,7 @@ def subject(tmp_path):
     return Subject.of(Plugin.read(tmp_path / "art", surfaces), [Plugin.read(tmp_path / "oils")])
 
 
-def replying(subject, reply=EDIT):
+def replying(subject, reply=f"<edits>{EDIT}</edits>"):
     prompts = []
 
     def ask(prompt):
@@ -68,7 +68,6 @@ def replying(subject, reply=EDIT):
         "<unfair><item><scenario></scenario><reason></reason></item></unfair>",
         "I {think} so: "
         + json.dumps({"why": "Cue.", "edits": [AS_JSON], "aims": "heron", "unfair": None, "x": 1}),
-        f"<why>Cue.</why>{EDIT}<aims>heron</aims>",
     ],
 )
 def test_a_reply_is_read_in_any_reasonable_shape(subject, reply):
@@ -80,7 +79,13 @@ def test_a_reply_is_read_in_any_reasonable_shape(subject, reply):
 
 @pytest.mark.parametrize(
     "reply",
-    ["I would rather not.", "", f"<edits><item>{EDIT}</item><item><surf", '{"edits": [{"a": 1}]}'],
+    [
+        "I would rather not.",
+        "",
+        EDIT,
+        f"<edits><item>{EDIT}</item><item><surf",
+        '{"edits": [{"a": 1}]}',
+    ],
 )
 def test_a_useless_reply_costs_one_call_and_no_rewrite(subject, reply):
     propose, prompts = replying(subject, reply)
@@ -138,7 +143,8 @@ def test_concurrent_rewrites_differ_and_a_resumed_run_goes_on_to_edits(subject):
 
     def echo(prompt):
         all_asked.wait(10)
-        return f"<surface>note</surface><text>{element(prompt.user, 'assignment')}</text>"
+        text = element(prompt.user, "assignment")
+        return f"<edits><surface>note</surface><text>{text}</text></edits>"
 
     with ThreadPoolExecutor(len(REWRITES)) as pool:
         rewrites = list(pool.map(Reflector(echo, "", subject), [BRIEF] * len(REWRITES)))

@@ -38,7 +38,8 @@ def believing(draws):
 def _answer(prompt):
     if "<failures>" in prompt:
         surface = re.search(r"[\w-]*description", prompt.partition("<wording>")[2])[0]
-        return f"<why>Name the cue.</why><surface>{surface}</surface><text>{GOOD}</text>"
+        edit = f"<surface>{surface}</surface><text>{GOOD}</text>"
+        return f"<why>Name the cue.</why><edits><item>{edit}</item></edits>"
     faultless = {"why": "Fine.", "true": 1, "general": 1, "fair": 1}
     return json.dumps({"A": faultless, "B": faultless})
 

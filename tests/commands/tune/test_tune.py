@@ -113,7 +113,10 @@ def test_nothing_is_spent_without_a_limit_that_means_something(workspace, model)
 
 def test_a_subscription_proposes_through_claude_and_survives_malformed_replies(workspace, model):
     replies = iter(
-        ["I would rather not.", "<why>x</why><surface>nowhere</surface><text>Hello there.</text>"]
+        [
+            "I would rather not.",
+            "<edits><surface>nowhere</surface><text>Hello there.</text></edits>",
+        ]
     )
 
     def messy(request):
