@@ -10,12 +10,11 @@ from optimizer.checks.trigger_evals.files import read_evals
 from optimizer.checks.trigger_evals.selector import ALL_KEYS, Selector
 from optimizer.claude.access import find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
+from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
 from optimizer.measure.machine import processors
 from optimizer.measure.progress import Progress
-from optimizer.plugin.mcp import SERVER_NOTICE, servers
-from optimizer.plugin.plugin import HOOK_NOTICE
 from optimizer.report.terminal import reach as views
 
 
@@ -60,11 +59,7 @@ def reach(
     routing = Selector(selector, selector_cmd)
     evals = read_evals(paths(files))
     subjects = to_replay(Path(workspace), paths(plugin), routing.keys)
-    plugins = subjects.plugins
-    if progress is not None and any(each.hook_files for each in plugins):
-        progress.say(HOOK_NOTICE)
-    if progress is not None and any(server.own for each in plugins for server in servers(each)):
-        progress.say(SERVER_NOTICE)
+    warn_of_code(subjects.plugins, progress or Progress())
     engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
     result = assess_subjects(subjects, evals, engines, strict=strict)
     if junit:

@@ -13,7 +13,6 @@ from optimizer.claude.access import Access
 from optimizer.claude.faults import fault_of
 from optimizer.claude.job import Job, plugin_job
 from optimizer.claude.loopback.probe import converse, silent
-from optimizer.commands.survey.subjects import skipping
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
@@ -107,3 +106,7 @@ class Loader:
                 cause = f"Claude Code does not load it: {why}"
                 loaded.skipped.append(skipping(plugin.name, cause))
         return loaded
+
+
+def skipping(name: str, cause: str) -> str:
+    return f"{name}: skipped, since {cause}"

@@ -101,8 +101,8 @@ def draft_tasks(
             try:
                 counts = DraftCounts()
                 if count:
-                    survey = _survey(workspace, material, ask, connection.access.backend)
-                    counts = _fill(workspace, material, survey, needs, ask, options, bench.jobs)
+                    listed = _kind_list(workspace, material, ask, connection.access.backend)
+                    counts = _fill(workspace, material, listed, needs, ask, options, bench.jobs)
                 made = projects.draft_projects(_opened(root), ask, options.progress, bench.jobs)
             except WordoptError as error:
                 error.add_note("The tasks so far are saved. To go on: wordopt draft")
@@ -185,32 +185,32 @@ def _tell_price(model: Model, material: DrafterInput, tasks: int, options: Optio
     return options.limits if options.rehearse else Limits(usd=most)
 
 
-def _survey(workspace: Workspace, material: DrafterInput, ask: Ask, backend: str) -> KindList:
+def _kind_list(workspace: Workspace, material: DrafterInput, ask: Ask, backend: str) -> KindList:
     """Kept, so that drafting that goes on later writes across the same kinds."""
     goal = workspace.config.goal
-    surveys = Memo(Ledger(workspace.root), "survey", KindList)
+    lists = Memo(Ledger(workspace.root), "survey", KindList)
 
     def key(goal: str) -> str:
-        return digest(backend, prompts.SURVEY, goal, material.skills, material.others)
+        return digest(backend, prompts.KINDS, goal, material.skills, material.others)
 
-    if stored := surveys.get(key(goal)):
+    if stored := lists.get(key(goal)):
         return stored
     try:
-        survey = kinds.survey_all(ask, goal, material)
+        listed = kinds.list_all(ask, goal, material)
     except (Fault, LimitReached) as problem:
         raise CheckFailed(f"no usable scenario was drafted: {problem}") from None
-    if not survey.goal or not kinds.is_placeholder(goal):
-        survey = replace(survey, goal=goal)
-    if survey.goal != goal:
-        kinds.write_goal(workspace.root, survey.goal)
-    surveys.put(key(survey.goal), survey)
-    return survey
+    if not listed.goal or not kinds.is_placeholder(goal):
+        listed = replace(listed, goal=goal)
+    if listed.goal != goal:
+        kinds.write_goal(workspace.root, listed.goal)
+    lists.put(key(listed.goal), listed)
+    return listed
 
 
 def _fill(
     workspace: Workspace,
     material: DrafterInput,
-    survey: KindList,
+    listed: KindList,
     needs: dict[str, Need],
     ask: Ask,
     options: Options,
@@ -223,8 +223,8 @@ def _fill(
     drafter = Drafter(
         workspace,
         material,
-        survey.goal,
-        survey.kinds,
+        listed.goal,
+        listed.kinds,
         ask=ask,
         labelled=BY_STAND_IN if options.rehearse else BY_MODEL,
         is_spent=renew.spent_tasks(workspace),

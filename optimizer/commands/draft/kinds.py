@@ -27,13 +27,13 @@ def calls_for(skills: int) -> int:
     return math.ceil(skills / SKILLS_A_CALL)
 
 
-def survey_all(ask: Ask, goal: str, material: DrafterInput) -> KindList:
+def list_all(ask: Ask, goal: str, material: DrafterInput) -> KindList:
     """Raises a `Fault` if no call gives any kind."""
     names = list(material.skills)
     parts = [names[start : start + SKILLS_A_CALL] for start in range(0, len(names), SKILLS_A_CALL)]
-    surveys = [_survey(ask, goal, material, part) for part in parts]
-    goals = dict.fromkeys(survey.goal for survey in surveys if survey.goal)
-    return KindList(" ".join(goals), distinct(kind for survey in surveys for kind in survey.kinds))
+    lists = [_list_for(ask, goal, material, part) for part in parts]
+    goals = dict.fromkeys(listed.goal for listed in lists if listed.goal)
+    return KindList(" ".join(goals), distinct(kind for listed in lists for kind in listed.kinds))
 
 
 def distinct(listed: Iterable[TaskKind]) -> list[TaskKind]:
@@ -46,14 +46,14 @@ def distinct(listed: Iterable[TaskKind]) -> list[TaskKind]:
     return list(kinds.values())
 
 
-def _survey(ask: Ask, goal: str, material: DrafterInput, skills: list[str]) -> KindList:
+def _list_for(ask: Ask, goal: str, material: DrafterInput, skills: list[str]) -> KindList:
     count = max(LEAST_KINDS_A_SKILL, KINDS // len(skills))
     fullest = KindList("", [])
     for _ in range(TRIES):
-        survey = prompts.survey(ask, goal, material, skills, count)
-        if not _uncovered(survey.kinds, skills):
-            return survey
-        fullest = max(fullest, survey, key=lambda each: len(each.kinds))
+        listed = prompts.list_kinds(ask, goal, material, skills, count)
+        if not _uncovered(listed.kinds, skills):
+            return listed
+        fullest = max(fullest, listed, key=lambda each: len(each.kinds))
     if not fullest.kinds:
         raise Fault("broken", "the model listed no kind of request")
     general = [

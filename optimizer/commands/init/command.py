@@ -1,19 +1,21 @@
 """`init`: make a locked workspace."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from optimizer.claude.access import Access
-from optimizer.commands.init.create import create
-from optimizer.commands.init.drafting import with_drafts
+from optimizer.commands.draft.command import draft_tasks
+from optimizer.commands.init.create import create, lock_new_tasks
 from optimizer.commands.init.examples import example_files
 from optimizer.commands.init.from_survey import SurveyImport
 from optimizer.commands.init.own_plugin import Accept, InitOptions, init_plugin
 from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
 from optimizer.commands.shared.run_flags import read_flags
 from optimizer.commands.shared.verb import verb
-from optimizer.errors import BadInput
+from optimizer.errors import BadInput, WordoptError
 from optimizer.files.git import Repo
+from optimizer.measure.options import Options
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
 from optimizer.report.results.workspace import (
@@ -105,18 +107,35 @@ def init(
         Access.from_environment().required()
     root = Path(folder)
     is_new_repository = not (root / ".git").exists()
-    handover = None
+    surveyed = None
     if example and plugin is None and survey is None and options == InitOptions():
         made = create(root, example_files(example))
     elif plugin is not None and not example:
         chosen = plugin_folder(Path(plugin), choose)
         if survey is not None:
-            handover = SurveyImport(Path(survey), chosen, paid=draft and not rehearse)
-            options = handover.with_rivals(options)
+            surveyed = SurveyImport(Path(survey), chosen, paid=draft and not rehearse)
+            options = surveyed.with_rivals(options)
         made = init_plugin(root, chosen, options, drafting.progress.say, accept)
     else:
         raise BadInput("init needs either --example NAME alone, or --plugin P")
     is_new_repository &= Repo(root).top == root.resolve()
-    if handover:
-        made = handover.into(made, commit=is_new_repository)
-    return with_drafts(made, drafting, commit=is_new_repository) if draft else made
+    if surveyed:
+        made = surveyed.into(made, commit=is_new_repository)
+    return _with_drafts(made, drafting, commit=is_new_repository) if draft else made
+
+
+def _with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initialised:
+    """However drafting ends, what it wrote is locked."""
+    root = Path(made.workspace).resolve()
+    try:
+        drafted = draft_tasks(root, options)
+    except WordoptError as error:
+        error.data["workspace"] = made.workspace
+        error.add_note(f"The workspace in {made.workspace} stands, and `wordopt draft` fills it.")
+        raise
+    finally:
+        locked = lock_new_tasks(root, commit=commit)
+    facts = {**vars(locked), "changed": [], "warnings": [*drafted.warnings, *locked.warnings]}
+    # A note that sent the user to `wordopt draft` has been acted on.
+    notes = [note for note in made.not_carried or () if "`wordopt draft`" not in note]
+    return replace(made, **facts, not_carried=notes, drafted=drafted)

@@ -11,9 +11,11 @@ from optimizer.files.git import Repo
 from optimizer.files.tree import File, Tree, write_tree
 from optimizer.report.results.workspace import (
     Initialised,
+    Locked,
 )
 from optimizer.store.ledger import IGNORE
 from optimizer.workspace.config import CONFIG
+from optimizer.workspace.snapshot import FOLDERS
 
 _EXTRAS = {
     "runs/.gitignore": File(IGNORE.encode()),
@@ -42,17 +44,26 @@ def create(root: Path, files: Tree, *, own_repository: bool = False) -> Initiali
         locked = lock_workspace(root.resolve(), "A new workspace.")
         repo = Repo(root)
         if own_repository or repo.top is None:
-            _first_commit(repo, files)
+            repo.run("init", "--quiet", "--initial-branch=main")
+            # Locking wrote the mirror and the lock, which are not among `files`.
+            tracked = [*sorted(files.keys() - {"runs/.gitignore"}), "surfaces", "frozen"]
+            _commit(repo, tracked, "Start a wordopt workspace")
     return Initialised(workspace=str(root), **vars(locked))
 
 
-def _first_commit(repo: Repo, files: Tree) -> None:
-    tracked = sorted(files.keys() - {"runs/.gitignore"})
-    repo.run("init", "--quiet", "--initial-branch=main")
-    # Locking wrote the mirror and the lock, which are not among `files`.
-    repo.run("add", "--force", "--", *tracked, "surfaces", "frozen")
+def lock_new_tasks(root: Path, *, commit: bool) -> Locked:
+    """`commit` is for a workspace that is a repository of its own."""
+    locked = lock_workspace(root, "Drafted tasks.")
+    if commit and locked.written:
+        present = [folder for folder in FOLDERS if (root / folder).exists()]
+        _commit(Repo(root), [CONFIG, *present], "Draft tasks")
+    return locked
+
+
+def _commit(repo: Repo, names: list[str], message: str) -> None:
+    repo.run("add", "--force", "--", *names)
     flags = ("--quiet", "--no-verify", "--no-gpg-sign")
-    repo.run("commit", *flags, "-m", "Start a wordopt workspace", env=repo.identity)
+    repo.run("commit", *flags, "-m", message, env=repo.identity)
 
 
 def refuse_existing(root: Path, names: set[str]) -> None:

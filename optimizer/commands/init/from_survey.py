@@ -10,7 +10,7 @@ from pathlib import Path
 from optimizer.checker.early_end import Settled
 from optimizer.claude.job import Job, cell_job
 from optimizer.claude.transcript import ROOT
-from optimizer.commands.init.drafting import lock_new_tasks
+from optimizer.commands.init.create import lock_new_tasks
 from optimizer.commands.init.own_plugin import InitOptions
 from optimizer.commands.survey.folder import SurveyCell, SurveyIndex
 from optimizer.errors import BadInput

@@ -13,7 +13,7 @@ from optimizer.commands.init.create import create, refuse_existing
 from optimizer.commands.init.hooks import added, new_hook, new_template, run_hooks
 from optimizer.commands.init.imported_tasks import task_files
 from optimizer.commands.init.own_evals import own_queries
-from optimizer.commands.init.project import FIXTURE, project_fixture
+from optimizer.commands.init.project_fixture import FIXTURE, project_fixture
 from optimizer.commands.init.untunable import untunable
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml, suggestion

@@ -1,6 +1,5 @@
 """`survey`, on any plugin, project or marketplace. It needs no workspace."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -8,19 +7,18 @@ from typing import Unpack
 from optimizer.checks.delivery.load_together import Loader
 from optimizer.claude.access import Access, find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
+from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.commands.shared.output_files import inside_plugins, writable
 from optimizer.commands.shared.run_flags import (
     MeasureFlags,
     read_flags,
 )
 from optimizer.commands.shared.verb import verb
+from optimizer.commands.survey.chosen_plugins import places
 from optimizer.commands.survey.free import free_survey
-from optimizer.commands.survey.subjects import places
+from optimizer.commands.survey.measured import measure
 from optimizer.files.text import write_atomically
 from optimizer.measure.machine import processors
-from optimizer.measure.progress import Progress
-from optimizer.plugin.mcp import SERVER_NOTICE, servers
-from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
 from optimizer.report.results.survey import Survey
 from optimizer.report.survey import page
 from optimizer.workspace.config import Config
@@ -64,9 +62,7 @@ def survey(
     loader = Loader(find_binary(prefer_bundled=rehearse), access)
     result, plugins = free_survey(where, options.models, loader, options.jobs or processors())
     if options.limits or rehearse:
-        from optimizer.commands.survey.measured import measure
-
-        _warn_of_code(plugins, options.progress)
+        warn_of_code(plugins, options.progress)
         folder = None if dir is None else Path(dir)
         result = measure(result, plugins, options, given=where[0], folder=folder)
     if html_file:
@@ -74,10 +70,3 @@ def survey(
         result = replace(result, html=str(html), warnings=warnings)
         write_atomically(html_file, page.html(result))
     return result
-
-
-def _warn_of_code(plugins: Sequence[Plugin], progress: Progress) -> None:
-    if any(each.hook_files for each in plugins):
-        progress.say(HOOK_NOTICE)
-    if any(server.own for each in plugins for server in servers(each)):
-        progress.say(SERVER_NOTICE)

@@ -12,9 +12,9 @@ from optimizer.checks.delivery.listing import listed_as, listing_full
 from optimizer.checks.delivery.load_together import Loader
 from optimizer.checks.delivery.outcomes import arrivals_in
 from optimizer.checks.delivery.replay import Replayed
-from optimizer.commands.survey.guesses import guessed_targets
+from optimizer.commands.survey.chosen_plugins import chosen_plugins
 from optimizer.commands.survey.overlap import overlaps
-from optimizer.commands.survey.subjects import subjects
+from optimizer.commands.survey.tuning_targets import guessed_targets
 from optimizer.errors import BadInput
 from optimizer.plugin.plugin import Plugin
 from optimizer.report.results.survey import Listing, Loss, Overlap, Survey, SurveyedSkill
@@ -34,7 +34,7 @@ def free_survey(
     One replay with room for all shows each description's own losses. One more for each model
     shows what its listing drops.
     """
-    chosen = subjects(where)
+    chosen = chosen_plugins(where)
     loaded = loader.with_room(chosen.plugins)
     plugins = loaded.plugins
     skipped = [*chosen.skipped, *loaded.skipped]
@@ -52,7 +52,7 @@ def free_survey(
         sent = list(pool.map(lambda model: _listing(model, due, plugins, loader), models))
     listings = [listing for listing, _ in sent]
     skills = [_with_crowding(each.skill, sent) for each in found]
-    offered = _one_of_each_name(skill for skill in skills if skill.offered and skill.description)
+    offered = one_of_each_name(skill for skill in skills if skill.offered and skill.description)
     alike = overlaps(offered)
     survey = Survey(
         plugins=[plugin.name for plugin in plugins],
@@ -92,7 +92,7 @@ def _skills_of(plugin: Plugin, seen: Replayed, models: Sequence[str]) -> Iterato
         yield _Found(artifact, skill)
 
 
-def _one_of_each_name(skills: Iterable[SurveyedSkill]) -> list[SurveyedSkill]:
+def one_of_each_name(skills: Iterable[SurveyedSkill]) -> list[SurveyedSkill]:
     """An agent that has a skill's name is most often that skill's own, and no rival to it."""
     first: dict[str, SurveyedSkill] = {}
     for skill in skills:

@@ -1,6 +1,5 @@
 """The measured half of a survey: all the skills loaded together, on drafted tasks."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +12,11 @@ from optimizer.commands.survey.folder import (
     SurveyIndex,
     home_of,
     prepare,
-    workspace_for,
 )
+from optimizer.commands.survey.free import one_of_each_name
 from optimizer.commands.survey.rounds import DRY, Rounds
 from optimizer.commands.survey.task_supply import TaskSupply
+from optimizer.commands.survey.tuning_targets import init_command
 from optimizer.errors import CheckFailed, WordoptError
 from optimizer.files.english import counted
 from optimizer.measure.budget import spent_by
@@ -91,11 +91,13 @@ def _ranked(
         replace(by_name[each.skill], recall=each.recall, false_fires=each.false_fires)
         for each in standings
     ]
-    owners = {plugin.name: plugin for plugin in plugins}
+    flags = ["--survey", measured.folder, "--draft"]
+    if measured.rehearsal:
+        flags.append("--rehearse")
     targets = []
     for each in ranking.worth_tuning(standings):
         skill = by_name[each.skill]
-        command = _command(skill, owners[skill.plugin], measured)
+        command = init_command([skill], plugins, *flags)
         targets.append(TuningTarget(skill.name, each.why, command))
     return replace(
         free,
@@ -107,23 +109,12 @@ def _ranked(
 
 def _likeliest_trouble_first(free: Survey) -> list[SurveyedSkill]:
     """It matters when the limit does not reach to all. A task can expect only one of namesakes."""
-    offered: dict[str, SurveyedSkill] = {}
-    for skill in free.skills:
-        if skill.offered:
-            offered.setdefault(skill.name, skill)
+    distinct = one_of_each_name(skill for skill in free.skills if skill.offered)
+    offered = {skill.name: skill for skill in distinct}
     overlapping = [name for overlap in free.overlaps for name in overlap.skills]
     dropped = [name for listing in free.listings for name in listing.dropped]
     names = dict.fromkeys([*overlapping, *dropped, *offered])
     return [offered[name] for name in names if name in offered]
-
-
-def _command(skill: SurveyedSkill, plugin: Plugin, measured: SurveyMeasurement) -> str:
-    short = skill.name.removeprefix(plugin.call_name(""))
-    words = ["wordopt", "init", workspace_for(short, plugin), "--plugin", str(plugin.address)]
-    words += ["--skill", short, "--survey", measured.folder, "--draft"]
-    if measured.rehearsal:
-        words.append("--rehearse")
-    return shlex.join(words)
 
 
 def _warnings(skills: Sequence[SurveyedSkill], supply: TaskSupply, rounds: Rounds) -> list[str]:

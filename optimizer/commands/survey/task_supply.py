@@ -103,7 +103,7 @@ class TaskSupply:
             # With no word of the others, whose requests would be listed as negatives.
             alone = DrafterInput({name: self.material.skills[name] for name in part}, {}, [])
             try:
-                found = kinds.survey_all(ask, GOAL, alone).kinds
+                found = kinds.list_all(ask, GOAL, alone).kinds
             except Fault as fault:
                 self.problem = str(fault)
                 return

@@ -1,10 +1,10 @@
 import pytest
 
-from optimizer.commands.init import project
-from optimizer.errors import BadInput
+from optimizer.commands.init import project_fixture
 from optimizer.workspace.lock import open_locked
 from tests.support.commands import git, wordopt
 from tests.support.workspaces import make_plugin, write
+from wordopt import BadInput, init
 
 QUERIES = "query,should_trigger\nDraw my diagram.,yes\nPaint cart.py.,yes\nWhy is that?,no\n"
 KEPT = {"src/cart.py": "total = 0\n", "README.md": "A shop.\n"}
@@ -48,12 +48,16 @@ def test_a_named_folder_is_every_tasks_project_without_what_is_private(tmp_path,
 
 
 def test_a_folder_that_is_absent_empty_or_too_large_is_refused(tmp_path, monkeypatch):
-    with pytest.raises(BadInput, match="no such folder"):
-        project.project_fixture(tmp_path / "absent", [], [])
+    plugin = make_plugin(tmp_path / "art")
+
+    def refused(folder, why):
+        with pytest.raises(BadInput, match=why):
+            init(tmp_path / "tuning", plugin=plugin, project=tmp_path / folder)
+        assert not (tmp_path / "tuning").exists()
+
+    refused("absent", "no such folder")
     write(tmp_path / "shop/.env", "KEY=1")
-    with pytest.raises(BadInput, match="no file that can be copied"):
-        project.project_fixture(tmp_path / "shop", [], [])
-    monkeypatch.setattr(project, "MAX_BYTES", 3)
+    refused("shop", "no file that can be copied")
+    monkeypatch.setattr(project_fixture, "MAX_BYTES", 3)
     write(tmp_path / "shop/cart.py", "total = 0")
-    with pytest.raises(BadInput, match="name a smaller folder"):
-        project.project_fixture(tmp_path / "shop", [], [])
+    refused("shop", "name a smaller folder")

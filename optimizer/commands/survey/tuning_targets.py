@@ -1,4 +1,4 @@
-"""Where tuning might pay most, from the descriptions alone."""
+"""Where the descriptions alone say that tuning might pay, and the command that tunes a skill."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -16,13 +16,12 @@ _FEW_WORDS = 4
 def guessed_targets(
     skills: Sequence[SurveyedSkill], overlaps: Sequence[Overlap], plugins: Sequence[Plugin]
 ) -> list[TuningTarget]:
-    owners = {plugin.name: plugin for plugin in plugins}
     targets: list[TuningTarget] = []
     named: set[str] = set()
     for group, why in _suspects(skills, overlaps):
         if len(targets) < _MOST and not any(skill.name in named for skill in group):
             named.update(skill.name for skill in group)
-            command = _command(group, [owners[skill.plugin] for skill in group])
+            command = init_command(group, plugins, "--draft")
             targets.append(TuningTarget(group[0].name, why, command))
     return targets
 
@@ -43,7 +42,10 @@ def _suspects(
             yield [skill], "its description says little about when to use it"
 
 
-def _command(group: Sequence[SurveyedSkill], owners: Sequence[Plugin]) -> str:
+def init_command(group: Sequence[SurveyedSkill], plugins: Sequence[Plugin], *flags: str) -> str:
+    """It makes a workspace to tune the first skill, and to tell it from the others."""
+    by_name = {plugin.name: plugin for plugin in plugins}
+    owners = [by_name[skill.plugin] for skill in group]
     own = owners[0]
     folder = workspace_for(group[0].name.removeprefix(own.call_name("")), own)
     words = ["wordopt", "init", folder, "--plugin", str(own.address)]
@@ -53,4 +55,4 @@ def _command(group: Sequence[SurveyedSkill], owners: Sequence[Plugin]) -> str:
             words += ["--skill", prefix + skill.name.removeprefix(own.call_name(""))]
         else:
             words += ["--rival", str(owner.address)]
-    return shlex.join([*words, "--draft"])
+    return shlex.join([*words, *flags])

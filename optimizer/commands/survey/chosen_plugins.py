@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.checks.delivery.artifacts import artifacts_of, with_documents
+from optimizer.checks.delivery.load_together import skipping
 from optimizer.errors import BadInput, DiskError
 from optimizer.plugin.marketplace import plugins_at
 from optimizer.plugin.plugin import Plugin
@@ -33,7 +34,7 @@ def places(here: Path, given: Sequence[Path]) -> list[Path]:
     return [here]
 
 
-def subjects(where: Sequence[Path]) -> SurveyedPlugins:
+def chosen_plugins(where: Sequence[Path]) -> SurveyedPlugins:
     kept: dict[str, Plugin] = {}
     skipped: list[str] = []
     for place in where:
@@ -55,7 +56,3 @@ def subjects(where: Sequence[Path]) -> SurveyedPlugins:
                 skipped.append(skipping(plugin.name, cause))
     project_first = sorted(kept.values(), key=lambda plugin: plugin.layout != "project")
     return SurveyedPlugins(project_first, skipped)
-
-
-def skipping(name: str, cause: str) -> str:
-    return f"{name}: skipped, since {cause}"
