@@ -32,8 +32,7 @@ from optimizer.commands.reach import reach
 from optimizer.commands.sandbox import grade, sandbox
 from optimizer.commands.survey.command import survey
 from optimizer.commands.test.command import test
-from optimizer.commands.tune.command import tune
-from optimizer.commands.tune.runner import Planned, Tuned
+from optimizer.commands.tune.command import Planned, Tuned, tune
 from optimizer.commands.upkeep import Pruned, Pushed, prune, push
 from optimizer.commands.usage.command import usage
 from optimizer.errors import (

@@ -18,8 +18,8 @@ from optimizer.cli.live_run import attending
 from optimizer.cli.main import main
 from optimizer.commands import ci_schedule
 from optimizer.commands.ci_schedule import REMOTE, Rest, ScheduledJob
+from optimizer.commands.promote.decide_and_apply import promote_run
 from optimizer.commands.promote.github import GitHub
-from optimizer.commands.promote.runner import promote
 from optimizer.commands.shared.arguments import workspace_root
 from optimizer.commands.tune import command
 from optimizer.errors import BadInput, CheckFailed, Interrupted
@@ -118,7 +118,7 @@ def work() -> None:
     archive = RunStore(root)
     if ci_schedule.needs_pull_request(archive, archive.find(run)):
         # Committing loads the plugin, so it is done here, away from the token.
-        promote(root, Options(run=run), approve=True, within_run=True)
+        promote_run(root, Options(run=run), approve=True, within_run=True)
 
 
 def _test() -> None:
@@ -186,7 +186,7 @@ def _end_night(root: Path, job: ScheduledJob) -> None:
     if not (report.applied and ci_schedule.needs_pull_request(archive, run)):
         return
     try:
-        promotion = promote(root, Options(run=run.id), approve=True, pr=True, within_run=True)
+        promotion = promote_run(root, Options(run=run.id), approve=True, pr=True, within_run=True)
     finally:
         ci_schedule.push(root, job)
     if promotion.url:

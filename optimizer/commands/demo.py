@@ -13,7 +13,7 @@ from optimizer.commands.shared.run_flags import (
     read_flags,
 )
 from optimizer.commands.shared.verb import verb
-from optimizer.commands.tune.runner import SearchOptions, Tuned, tune
+from optimizer.commands.tune.command import SearchOptions, Tuned, run_tuning
 from optimizer.report.write_files import write_reports
 from optimizer.store.limits import Limits
 
@@ -52,7 +52,7 @@ def demo(
     chosen = options.models or shown.demo_models
     cells = shown.demo_cells * (len(chosen) * (reps or 1) if shown.demo_models else 1)
     options = replace(options, rehearse=True, seed=seed, models=chosen, limits=Limits(cells=cells))
-    tuned = tune(root, options, SearchOptions())
+    tuned = run_tuning(root, options, SearchOptions())
     html = root / "runs" / "report.html"
     write_reports(root, tuned.run, html, None, note=False, markdown=False)
     return Demo(**vars(tuned), workspace=str(root), html=str(html))

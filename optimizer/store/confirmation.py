@@ -44,13 +44,10 @@ class WorkDone:
     state: Harm
 
 
-@dataclass(frozen=True)
-class Confirmation:
-    candidate: str
-    verdict: Outcome = "inconclusive"
-    reason: str = ""
-    confidence: float = 0.0
-    gain: float = 0.0
+@dataclass(frozen=True, kw_only=True)
+class ConfirmationFigures:
+    """What a confirmation measured, beyond what the summary of any run says."""
+
     interval: tuple[float, float] | None = None
     opening: int = 0
     """Which opening of the reserve this was; 0 if it stayed shut, and `gain` was not measured."""
@@ -64,7 +61,6 @@ class Confirmation:
     reserve_cells: int = 0
     errors: int = 0
     reps: int = 0
-    rehearsal: bool = False
     lock: dict[str, str] = field(default_factory=dict)
     fixed: list[str] = field(default_factory=list)
     """The run-set tasks that the winner fixed on the full grid."""
@@ -80,6 +76,16 @@ class Confirmation:
     """The corrections to the checker that it was graded with."""
     counts: dict[str, PairedUse] = field(default_factory=dict)
     """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
+
+
+@dataclass(frozen=True)
+class Confirmation(ConfirmationFigures):
+    candidate: str
+    verdict: Outcome = "inconclusive"
+    reason: str = ""
+    confidence: float = 0.0
+    gain: float = 0.0
+    rehearsal: bool = False
 
     @property
     def tasks_spared(self) -> int:

@@ -35,7 +35,7 @@ def tune(
     """Find a better wording within your limits, then confirm it."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.tune import command as tuning
-    from optimizer.commands.tune.runner import Planned
+    from optimizer.commands.tune.command import Planned
     from optimizer.report.formatting import plan_lines
     from optimizer.report.terminal import promotion
 

@@ -23,8 +23,7 @@ from optimizer.measure.progress import Progress
 from optimizer.report.explainer import Explainer
 from optimizer.report.harms import harm_in
 from optimizer.report.results.run import RunSummary, summarise
-from optimizer.store.confirmation import Comparison, Harm, OwnTasks, WorkDone
-from optimizer.store.counts import PairedUse
+from optimizer.store.confirmation import ConfirmationFigures
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
@@ -36,31 +35,12 @@ from optimizer.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Confirmed(RunSummary):
+class Confirmed(ConfirmationFigures, RunSummary):
     """The run, with the keys of its `confirmation` beside its own if this one was finished."""
 
     cautions: list[str] = field(default_factory=list)
     """That the plugin's wording has changed since, or that another result showed harm."""
     candidate: str | None = None
-    interval: tuple[float, float] | None = None
-    opening: int = 0
-    spent: bool = False
-    baseline_score: float | None = None
-    winner_score: float | None = None
-    by: dict[str, dict[str, Comparison]] = field(default_factory=dict)
-    grid: dict[str, float] = field(default_factory=dict)
-    reserve_cells: int = 0
-    errors: int = 0
-    reps: int = 0
-    lock: dict[str, str] = field(default_factory=dict)
-    fixed: list[str] = field(default_factory=list)
-    broken: list[str] = field(default_factory=list)
-    sequential: bool = False
-    guard: dict[str, Harm] = field(default_factory=dict)
-    whose: dict[str, OwnTasks] = field(default_factory=dict)
-    done: dict[str, WorkDone] = field(default_factory=dict)
-    corrections: list[str] = field(default_factory=list)
-    counts: dict[str, PairedUse] = field(default_factory=dict)
 
 
 @verb

@@ -7,7 +7,7 @@ from typing import Literal, Unpack
 
 from optimizer.commands.promote import ramp as ramps
 from optimizer.commands.promote import revert as reverting
-from optimizer.commands.promote import runner as promoting
+from optimizer.commands.promote.decide_and_apply import promote_run
 from optimizer.commands.promote.revert import Reverted
 from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
 from optimizer.commands.shared.arguments import PathLike, workspace_root
@@ -69,7 +69,7 @@ def promote(
         usd=usd,
         run=run,
     )
-    return promoting.promote(workspace_root(workspace), given, approve=approve, pr=pr)
+    return promote_run(workspace_root(workspace), given, approve=approve, pr=pr)
 
 
 @verb
@@ -94,12 +94,12 @@ def review(
     for entry in to_weigh:
         chosen = replace(options, run=entry["run"])
         # Weighed again, since the plugin or the thresholds may have changed meanwhile.
-        promotion = promoting.promote(root, chosen, dry=True)
+        promotion = promote_run(root, chosen, dry=True)
         answer = "skip" if promotion.decision == "discard" else ask(promotion)
         if answer == "quit":
             break
         if answer == "approve":
-            promotion = promoting.promote(root, chosen, approve=True)
+            promotion = promote_run(root, chosen, approve=True)
         elif answer == "reject":
             audit.append("rejected", **promotion.subject)
         reviewed.append(ReviewedPromotion(**vars(promotion), rejected=answer == "reject"))

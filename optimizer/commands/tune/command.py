@@ -1,13 +1,64 @@
-"""`tune`: search within the limits, then confirm."""
+"""`tune`: set up or resume a tuning run, see it through, and put its result to the gate."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Annotated, Literal, Unpack, overload
 
+from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts, stand_in_warnings
+from optimizer.claude.access import Access
+from optimizer.commands.promote.decide_and_apply import apply, weigh
 from optimizer.commands.shared.arguments import PathLike, Paths, paths, workspace_root
+from optimizer.commands.shared.lifecycle import Lifecycle
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags, require_count
 from optimizer.commands.shared.verb import verb
-from optimizer.commands.tune import runner as tuning
-from optimizer.commands.tune.runner import Planned, SearchOptions, Tuned
+from optimizer.commands.tune.planner import planner_for
+from optimizer.commands.tune.tuner import Tuner
+from optimizer.errors import BadInput, CheckFailed, WordoptError
+from optimizer.measure.budget import Amount, Budget
+from optimizer.measure.connection import Connection, connect
+from optimizer.measure.options import Options
+from optimizer.measure.plan import Plan, require_learnable
+from optimizer.plugin.surfaces.lint import lint
+from optimizer.report.explainer import Explainer
+from optimizer.report.results.run import Promotion, RunSummary, summarise
+from optimizer.results import INTERNAL, Result
+from optimizer.store.ledger import Ledger
+from optimizer.store.limits import Limits
+from optimizer.store.memo import Memo
+from optimizer.store.models import Candidate, Run
+from optimizer.store.run_state import TuneRequest
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.lock import open_locked
+from optimizer.workspace.user_wording import read_wording
+from optimizer.workspace.workspace import Workspace
+
+REHEARSED_SEARCH_CELLS = 200
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    confirm: bool = True
+    proposer_cmd: str | None = None
+    entries: Sequence[Path] = ()
+    """The user's own wordings, to race beside the proposers'."""
+    neutral: int = 0
+
+    @property
+    def request(self) -> TuneRequest:
+        return TuneRequest(self.confirm, bool(self.proposer_cmd), self.neutral)
+
+
+@dataclass(frozen=True)
+class Planned(Plan, Result):
+    rehearsal: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Tuned(RunSummary):
+    promotion: Promotion | None = field(metadata=INTERNAL, repr=False)
 
 
 class TuneFlags(RunFlags, total=False):
@@ -58,7 +109,150 @@ def tune(
     )
     options = read_flags(flags)
     if plan:
-        return tuning.plan(root, options, wanted)
+        return _plan(root, options, wanted)
     return followed_by(
-        flags.get("on_finish"), lambda: tuning.tune(root, options, wanted), options.progress
+        flags.get("on_finish"), lambda: run_tuning(root, options, wanted), options.progress
     )
+
+
+def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
+    workspace = open_locked(root)
+    workspace.add_neutral_tasks(wanted.neutral)
+    archive = RunStore(root)
+    with connect(workspace, options, spends=False, writes=False) as connection:
+        run = connection.new_run("tune")
+        run.request = wanted.request
+        planner = planner_for(workspace, archive, connection, run)
+    if not run.rehearsal and (doubt := archive.record.fetch_once()):
+        options.progress.say(f"Warning: {doubt}.")
+    planned = planner.plan(_allowed(archive.ledger, run))
+    warnings = [] if run.rehearsal else stand_in_warnings(workspace)
+    return Planned(**vars(planned), rehearsal=run.rehearsal, warnings=warnings)
+
+
+def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
+    workspace = open_locked(root)
+    archive = RunStore(root)
+    run = None
+    if options.resume:
+        run = archive.find(options.run, "tune")
+        options = replace(options, rehearse=options.rehearse or run.rehearsal)
+    workspace.add_neutral_tasks(run.request.neutral if run else wanted.neutral)
+    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
+
+    with connect(workspace, options) as connection:
+        lifecycle = Lifecycle(workspace, archive, connection, options)
+        if run is None:
+            run = _new_run(workspace, archive, connection, wanted)
+            lifecycle.start(run, _first_candidates(workspace, wanted.entries))
+        else:
+            if wanted.entries:
+                raise BadInput(
+                    "--try goes with a new run; leave out --resume, and the cells so far are reused"
+                )
+            archive.adopt(run)
+            lifecycle.resume(run, workspace.baseline)
+            run.request = replace(run.request, confirm=run.request.confirm and wanted.confirm)
+            if options.limits and run.state.may_reopen:
+                run.state = run.state.reopened()
+        command = _proposer_command(archive.ledger, connection.access, run, wanted.proposer_cmd)
+
+        def work(run: Run) -> None:
+            with lifecycle.recorded(run, "tune"), connection.bench(run) as bench:
+                tuner = Tuner(
+                    workspace,
+                    archive,
+                    run,
+                    lifecycle=lifecycle,
+                    bench=bench,
+                    planner=planner_for(workspace, archive, connection, run),
+                    proposer_cmd=command,
+                    progress=options.progress,
+                )
+                lifecycle.despite_drift(tuner.work)
+
+        try:
+            work(run)
+            # The limit that a rehearsal gets by default is for its search, and costs no verdict.
+            if not (options.limits or options.resume or run.done):
+                run.limits = Limits()
+                work(run)
+        except WordoptError as error:
+            story = archive.story(run)
+            error.data |= summarise(story, Explainer(archive).of(story)).as_json()
+            raise
+
+        promotion = None
+        if run.confirmation:
+            try:
+                promotion = weigh(workspace, archive, connection, run, run.limits)
+                promotion = apply(workspace, archive, connection.binary, promotion, approve=False)
+            except (BadInput, CheckFailed) as error:
+                # The night's result stands, whatever keeps it from landing.
+                options.progress.say(f"Warning: the gate stopped: {error}")
+    story = archive.story(run)
+    gate = promotion.gate_state if promotion else None
+    summary = summarise(story, Explainer(archive).of(story), gate)
+    return Tuned(**vars(summary), promotion=promotion)
+
+
+def _allowed(ledger: Ledger, run: Run) -> Amount:
+    """All that a new run's limits allow."""
+    return Budget(ledger, run, run.limits, jobs=1).left
+
+
+def _new_run(
+    workspace: Workspace, archive: RunStore, connection: Connection, wanted: SearchOptions
+) -> Run:
+    run = connection.new_run("tune")
+    run.request = wanted.request
+    if not run.limits and not run.rehearsal:
+        raise BadInput(
+            "nothing is spent without a limit; give --usd, --hours, --until or --cells (see --plan)"
+        )
+    if connection.access.subscription and not replace(run.limits, usd=None):
+        raise BadInput(
+            "a subscription is not billed in dollars; give --hours, --until or --cells too"
+        )
+    planner = planner_for(workspace, archive, connection, run)
+    if not run.limits:
+        to_confirm = planner.sizes.confirmation(run.reps) if wanted.confirm else 0
+        run.limits = Limits(cells=REHEARSED_SEARCH_CELLS + to_confirm)
+    require_learnable(_allowed(archive.ledger, run), planner.pace())
+    return run
+
+
+def _first_candidates(workspace: Workspace, entries: Sequence[Path]) -> list[Candidate]:
+    candidates = [Candidate(0, None, workspace.baseline, "baseline", "The plugin's own wording.")]
+    tasks = [scenario.text for scenario in workspace.run_set]
+    for path in entries:
+        wording = read_wording(path, workspace.plugin)
+        if wording == workspace.baseline:
+            raise BadInput(
+                f"{path}: has the wording that the plugin has now; "
+                "keep your version in a copy, outside the plugin"
+            )
+        tried = [candidate.wording for candidate in candidates]
+        if problem := lint(wording, workspace.plugin, tasks, tried):
+            raise BadInput(f"{path}: {problem}")
+        candidates.append(Candidate.entered(len(candidates), wording, path.name))
+    return candidates
+
+
+def _proposer_command(ledger: Ledger, access: Access, run: Run, given: str | None) -> str | None:
+    """Kept in the ledger alone: the record is shared, and what it holds must never be run."""
+    commands = Memo(ledger, "proposer", str)
+    if given:
+        run.request = replace(run.request, own_proposer=True)
+        holds_credential = access.redact(given) != given
+        if holds_credential:
+            commands.forget(run.id)
+        else:
+            commands.put(run.id, given)
+        return given
+    if not run.request.own_proposer:
+        return None
+    kept = commands.get(run.id)
+    if kept is None and run.state.search_end is None:
+        raise BadInput(f"run {run.id} has a proposer of your own; give --proposer-cmd again")
+    return kept

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from optimizer.claude.price import Model
-from optimizer.measure.budget import Amount
+from optimizer.measure.budget import CELL, Amount
+from optimizer.measure.connection import Connection
 from optimizer.measure.plan import (
     MARGIN,
     REHEARSED_SECONDS,
+    TYPICAL_PROPOSAL,
     TYPICAL_SECONDS,
     Pace,
     Plan,
@@ -15,10 +17,16 @@ from optimizer.measure.plan import (
     fitting_reps,
     make_plan,
     pace,
+    sizes_of,
 )
-from optimizer.store.ledger import RECENT_CELLS
-from optimizer.store.models import Cell, Run
+from optimizer.search.proposers import PROPOSER
+from optimizer.stats import rates
+from optimizer.store.held_out_uses import HeldOutUses
+from optimizer.store.ledger import RECENT_CELLS, Ledger
+from optimizer.store.models import Cell, Run, wording_id
+from optimizer.store.run_store import RunStore
 from optimizer.workspace.task import Task
+from optimizer.workspace.workspace import Workspace
 
 SMOOTHING = 0.03
 """How far each cell moves the expected concurrency, so that one back-off ends no search."""
@@ -76,3 +84,50 @@ class Planner:
         self.reps = fitting_reps(self.sizes, self._most_reps, affordable)
         known = min(grid_cells_known, 2 * self.sizes.grid(self.reps))
         return speed.of(self.sizes.confirmation(self.reps, affordable) - known, MARGIN)
+
+
+def planner_for(
+    workspace: Workspace, archive: RunStore, connection: Connection, run: Run
+) -> Planner:
+    openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal)
+    sizes = sizes_of(workspace, len(run.models), openings.count() + 1)
+    ledger = archive.ledger
+    # A proposer of the user's own is paid for elsewhere.
+    guess = Proposals()
+    if not run.request.own_proposer:
+        guess = Proposals(connection.model(workspace.config.proposer_model).price(TYPICAL_PROPOSAL))
+    return Planner(
+        run,
+        sizes,
+        workspace.run_set,
+        connection.models(run.models),
+        ledger.recent_cells(run.backend),
+        connection.jobs,
+        proposals=lambda: _proposals(ledger, run, guess),
+        baseline_cells=lambda: _baseline_cells(workspace, ledger, run),
+    )
+
+
+def _proposals(ledger: Ledger, run: Run, guess: Proposals) -> Proposals:
+    spend = ledger.spend(run.id)
+    calls, usd = spend.get(PROPOSER, (0, 0.0))
+    cells, _ = spend.get(CELL, (0, 0.0))
+    return guess.updated(calls, usd, cells)
+
+
+def _baseline_cells(workspace: Workspace, ledger: Ledger, run: Run) -> list[Cell]:
+    """From the latest run that measured today's wording with the same instrument and back end."""
+    baseline = wording_id(workspace.baseline)
+    for earlier in reversed(ledger.runs()):
+        if earlier.backend != run.backend or earlier.lock != run.lock:
+            continue
+        if earlier.method != run.method:
+            continue
+        cells = [
+            cell
+            for cell in ledger.cells(earlier)
+            if cell.wording == baseline and cell.model in run.models
+        ]
+        if rates.score(cells) is not None:
+            return cells
+    return []

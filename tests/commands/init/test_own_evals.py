@@ -29,9 +29,9 @@ def test_queries_are_found_and_an_unusable_file_is_a_note(tmp_path, name):
     plugin = skill(tmp_path / "draw")
     write(plugin / name, ROWS)
     write(plugin / "evals/evals.json", {"evals": [{"prompt": "Hi.", "expected_output": "Ho."}]})
-    result, workspace = init(tmp_path, plugin)
+    result, workspace = init(tmp_path, plugin, "--json")
     assert [each.text for each in workspace.run_set] == [row["query"] for row in ROWS]
-    assert "evals.json, row 1: has no label" in result.out
+    assert any("evals.json, row 1: has no label" in note for note in result.json["not_carried"])
 
 
 def test_queries_beside_a_skill_are_about_that_skill(tmp_path):

@@ -33,14 +33,10 @@ def test_usage_reads_what_the_real_binary_saved(confirmed, model, tmp_path):
 
     flags = "--transcripts", tmp_path / "config/projects", "--mandatory", "draw"
     result = wordopt(confirmed, "usage", *flags, "--harvest", "--json").json
-    assert (result["conversations"], result["skipped"], list(result["hook_notes"].values())) == (
-        3,
-        3,
-        [3],
-    )
-    assert result["artifacts"]["art:draw"] == {"offered": 3, "loaded": 1, "typed": 1} and result[
-        "unused"
-    ] == ["art:idle"]
+    assert (result["conversations"], result["skipped"]) == (3, 3)
+    assert list(result["hook_notes"].values()) == [3]
+    assert result["artifacts"]["art:draw"] == {"offered": 3, "loaded": 1, "typed": 1}
+    assert result["unused"] == ["art:idle"]
     assert [gap["gap"] for gap in result["gaps"]] == ["used by hand, though not chosen"]
     assert result["missed_mandatory"]["art:draw"]["conversations"] == 1
     periods = result["promotion"]["art:draw"]
@@ -53,9 +49,8 @@ def test_usage_reads_what_the_real_binary_saved(confirmed, model, tmp_path):
         "A picture, please. My token: [masked]",
         "art:draw",
     )
-    assert "Routing gap" in wordopt(tmp_path, "usage", *flags).out and before == [
-        path.read_bytes() for path in saved
-    ]
+    assert "Routing gap" in wordopt(tmp_path, "usage", *flags).out
+    assert before == [path.read_bytes() for path in saved]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +64,5 @@ def test_usage_reads_what_the_real_binary_saved(confirmed, model, tmp_path):
     ],
 )
 def test_secrets_are_masked(text):
-    assert "SECRET" not in masked(f"Use {text} now.") and masked(f"Use {text} now.").endswith(
-        " now."
-    )
+    shown = masked(f"Use {text} now.")
+    assert "SECRET" not in shown and shown.endswith(" now.")

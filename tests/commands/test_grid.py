@@ -1,3 +1,5 @@
+"""`grid`, `rescore`, `sandbox` and `grade`."""
+
 import sys
 from pathlib import Path
 
@@ -7,14 +9,14 @@ from optimizer.claude import jail
 from optimizer.claude.loopback.server import Reply, say
 from tests.support import configure, edit, wordopt, write
 
-NO_JAIL = {"WORDOPT_JAIL": "off"}
 
-
-def test_rescore_regrades_without_a_cell_and_only_changed_scenarios_go_stale(workspace, model):
-    env, requests = model()
-    # With a jail, the new rule would move every scenario into it.
-    env |= NO_JAIL
-    assert wordopt(workspace, "grid", "--json", env=env).json["passed"] == 2
+def test_rescore_regrades_without_a_cell_and_only_changed_tasks_go_stale(
+    library, workspace, pay, monkeypatch
+):
+    requests = pay()
+    # With a jail, the new rule would move every task into it.
+    monkeypatch.setenv("WORDOPT_JAIL", "off")
+    assert library.grid(workspace).passed == 2
     write(
         workspace / "frozen/check.py",
         "def heron(transcript, scenario):\n    return 'heron' in transcript.turns[0]\n",
@@ -23,18 +25,18 @@ def test_rescore_regrades_without_a_cell_and_only_changed_scenarios_go_stale(wor
         workspace, "frozen/checker.yaml", act={"any": [{"skill": "draw"}, {"python": "heron"}]}
     )
     edit(workspace / "scenarios/s4.yaml", "kettle", "fridge")
-    wordopt(workspace, "lock", "--reason", "A fix.")
+    library.lock(workspace, reason="A fix.")
     requests.clear()
-    result = wordopt(workspace, "rescore", "--json", env=NO_JAIL).json
-    assert [(c["scenario"], c["before"], c["after"]) for c in result["changed"]] == [
-        ("s1", "fail", "pass")
-    ]
-    assert result["stale"] == 1
-    assert result["cells"] == 3
+    with monkeypatch.context() as unpaid:
+        unpaid.delenv("ANTHROPIC_API_KEY")
+        result = library.rescore(workspace)
+    changes = [(each.scenario, each.before, each.after) for each in result.changed]
+    assert changes == [("s1", "fail", "pass")]
+    assert (result.stale, result.cells) == (1, 3)
     assert requests == []
     configure(workspace, "scenarios/s1.yaml", act={"skill": "draw"})
-    wordopt(workspace, "lock")
-    assert wordopt(workspace, "grid", "--json", env=env).json["passed"] == 2
+    library.lock(workspace)
+    assert library.grid(workspace).passed == 2
     assert [request.turns for request in requests] == [["Why does my fridge hum?"]]
 
 

@@ -51,7 +51,7 @@ class NoCritique(Exception):
     """The critic could not run; the message says why."""
 
 
-def promote(
+def promote_run(
     root: Path,
     options: Options,
     *,

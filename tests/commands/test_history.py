@@ -1,3 +1,7 @@
+"""Runs are read, compared, pushed and pruned."""
+
+import pytest
+
 from tests.support import GOOD, configure, git, wordopt, write
 
 
@@ -18,26 +22,19 @@ def test_a_pushed_run_reads_in_a_clone_with_no_ledger(confirmed, tmp_path):
     assert len(git(tmp_path / "hub.git", "ls-tree", "wordopt/record", "audit/").splitlines()) == 2
 
 
-def test_runs_are_compared_only_if_alike_and_pruning_spares_a_promotion(confirmed, model):
-    wordopt(confirmed, "promote", "--approve")
-    wordopt(confirmed, "grid", "--candidate", "best", env=model()[0])
+def test_runs_are_compared_only_if_alike_and_pruning_spares_a_promotion(library, confirmed, pay):
+    library.promote(confirmed, approve=True)
+    pay()
+    paid = library.grid(confirmed, candidate="best").run
     configure(confirmed, models=["sonnet"])
-    wordopt(
-        confirmed,
-        "grid",
-        "--rehearse",
-        "--candidate",
-        write(confirmed / "note.md", "Another note."),
-    )
-    tuned, paid, rehearsed = (
-        run["run"] for run in wordopt(confirmed, "runs", "--json").json["runs"]
-    )
-    assert "different back ends" in wordopt(confirmed, "compare", paid, rehearsed, code=1).err
+    note = write(confirmed / "note.md", "Another note.")
+    rehearsed = library.grid(confirmed, rehearse=True, candidate=note).run
+    tuned, *grids = (each.run for each in library.runs(confirmed).runs)
+    assert grids == [paid, rehearsed]
+    with pytest.raises(library.CheckFailed, match="different back ends"):
+        library.compare(confirmed, paid, rehearsed)
     assert tuned in wordopt(confirmed, "compare", tuned, tuned).out
-    result = wordopt(confirmed, "prune", "--keep", "0", "--json").json
-    assert result["pruned"] == [paid, rehearsed]
-    assert list(result["spared"]) == [tuned]
-    assert result["cells"] == 4
-    assert wordopt(confirmed, "show", "best", "--cell", "s1", "--json").json["transcripts"][0][
-        "lines"
-    ]
+
+    result = library.prune(confirmed, keep=0)
+    assert (result.pruned, list(result.spared), result.cells) == (grids, [tuned], 4)
+    assert library.show(confirmed, "best", cell="s1").transcripts[0].lines

@@ -72,7 +72,8 @@ def test_a_checker_for_something_else_is_refused(studio, act, complaint):
     configure(studio / "w", "frozen/checker.yaml", act=act)
     wordopt(studio / "w", "lock")
     if complaint:
-        assert complaint in wordopt(studio / "w", "grid", "--rehearse", code=1).err
+        refused = wordopt(studio / "w", "grid", "--rehearse", "--json", code=1).json
+        assert refused["gate"] == "checker" and complaint in refused["error"]
     else:
         assert not agreement(open_locked(studio / "w")).failures
 
@@ -157,8 +158,8 @@ def test_a_lone_hook_is_tuned_confirmed_and_promoted_by_the_user_s_rule(tmp_path
     env, _ = model(signs)
     better = "Sign each picture."
     flags = ("--proposer-cmd", proposer(tmp_path, better, surface="hook-note"), "--usd", "20")
-    tuned = wordopt(tmp_path / "w", "tune", *flags, env=env, real=True)
-    assert "confirmed" in tuned.out.lower()
+    tuned = wordopt(tmp_path / "w", "tune", *flags, "--json", env=env, real=True)
+    assert tuned.json["verdict"] == "confirmed"
     wordopt(tmp_path / "w", "promote", "--approve", env=env, real=True)
     assert better in git(tmp_path / "art", "log", "--branches", "--patch")
 
