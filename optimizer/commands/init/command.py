@@ -112,6 +112,7 @@ def init(
         made = create(root, example_files(example))
     elif plugin is not None and not example:
         chosen = plugin_folder(Path(plugin), choose)
+        options = replace(options, will_draft=draft)
         if survey is not None:
             surveyed = SurveyImport(Path(survey), chosen, paid=draft and not rehearse)
             options = surveyed.with_rivals(options)
@@ -136,6 +137,4 @@ def _with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initia
     finally:
         locked = lock_new_tasks(root, commit=commit)
     facts = {**vars(locked), "changed": [], "warnings": [*drafted.warnings, *locked.warnings]}
-    # A note that sent the user to `wordopt draft` has been acted on.
-    notes = [note for note in made.not_carried or () if "`wordopt draft`" not in note]
-    return replace(made, **facts, not_carried=notes, drafted=drafted)
+    return replace(made, **facts, drafted=drafted)

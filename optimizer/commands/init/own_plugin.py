@@ -59,6 +59,8 @@ class InitOptions:
     project: Path | None = None
     provoke: tuple[str, ...] = ()
     act: str | None = None
+    will_draft: bool = False
+    """Whether a model is about to write the tasks that are lacking."""
 
 
 def init_plugin(
@@ -196,7 +198,7 @@ def _queries(
         queries += read(path)
     for path in options.reserve:
         queries += [replace(query, held_out=True) for query in read(path)]
-    if len({query.positive for query in queries}) == 1:
+    if len({query.positive for query in queries}) == 1 and not options.will_draft:
         missing = "negative" if queries[0].positive else "positive"
         # It goes first, since only the first few notes are printed.
         not_carried.insert(
