@@ -11,11 +11,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numbering import model_ids, places, task_ids, verdicts
 from worlds import World
 
+from optimizer.checker.verdict import Verdict
 from optimizer.commands.promote.gate import Evidence, decide
-from optimizer.stats.held_out_test import reserve_test
-from optimizer.stats.paired_table import Request
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.held_out_test import held_out_test
 
 SEEDS = range(10_000, 12_000)
 WORDINGS = {
@@ -33,11 +35,10 @@ def night(seed: int, shifts: tuple[float, float]) -> tuple[Evidence, list[float]
     chances = np.stack([world.chances(words)[world.reserve] for words in (world.start, winner)])
     positive = world.positive[world.reserve]
 
-    def measure(requests: Sequence[Request]) -> list[float]:
-        sides, tasks, models, _ = np.array(requests).T
-        return list(world.flip(chances[sides, tasks, models]))
+    def measure(requests: Sequence[CellRequest]) -> list[Verdict]:
+        return verdicts(world.flip(chances[places(requests)]))
 
-    result = reserve_test(positive.tolist(), 2, 3, measure, seed=seed)
+    result = held_out_test(task_ids(positive), model_ids(2), 3, measure, seed=seed)
     guard = dict(zip(("negatives", "model a", "model b"), result.guard.states, strict=True))
     evidence = Evidence(1 - result.test.p, result.test.verdict, critic=1.0, guard=guard)
     change = chances[1] - chances[0]

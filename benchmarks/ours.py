@@ -6,15 +6,19 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
+from numbering import model_ids, task_ids, verdicts
+
+from optimizer.checker.verdict import Verdict
 from optimizer.errors import LimitReached
 from optimizer.measure.plan import Sizes, fitting_reps
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.loop import search
-from optimizer.search.race import Race, Trial
+from optimizer.search.race import Race
 from optimizer.search.scoreboard import RaceEntry
 from optimizer.search.trim import cells_to_trim, trim
-from optimizer.stats.held_out_test import full_grid, reserve_test
-from optimizer.stats.paired_table import Request
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.held_out_test import full_grid, held_out_test, holds
+from optimizer.stats.paired_table import AFTER
 
 DEFAULT_JOBS = 4
 REPS = (1, 3)
@@ -31,7 +35,7 @@ class SimulatedLab:
         self.to_confirm = to_confirm
         self.to_trim = 0
         self.wordings = [world.start]
-        self.scores: dict[Trial, int] = {}
+        self.scores: dict[CellRequest, int] = {}
         likeness = TaskLikeness(world.features) if world.features else None
         positive = list(world.positive[: world.run_set])
         self.race = Race(positive, world.models, 0, REPS, likeness)
@@ -46,10 +50,10 @@ class SimulatedLab:
             future.set_exception(LimitReached("cells"))
         return future
 
-    def measure(self, trial: Trial) -> Future[int | None]:
+    def measure(self, trial: CellRequest) -> Future[int | None]:
         def run() -> int:
-            wording = self.wordings[trial.candidate]
-            self.scores[trial] = self.world.cell(wording, trial.scenario, trial.model)
+            wording = self.wordings[trial.wording]
+            self.scores[trial] = self.world.cell(wording, trial.task, trial.model)
             return self.scores[trial]
 
         return self._paid(run)
@@ -119,28 +123,33 @@ def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
     search_cells = world.spent
     best = lab.race.best()
 
-    def paid(request: Request, task: int) -> int:
+    def numbered(request: CellRequest) -> CellRequest:
+        """As the search knows it."""
+        wording = best if request.wording == AFTER else 0
+        return CellRequest(wording, int(request.task), int(request.model), request.rep)
+
+    def paid(cell: CellRequest, task: int) -> int:
         if world.spent >= budget:
             raise LimitReached("cells")
-        return world.cell(lab.wordings[best if request.winner else 0], task, request.model)
+        return world.cell(lab.wordings[cell.wording], task, cell.model)
 
-    def on_run_set(requests: Sequence[Request]) -> list[int | None]:
-        scores: list[int | None] = []
-        for request in requests:
-            trial = Trial(best if request.winner else 0, request.task, request.model, request.rep)
-            scores.append(lab.scores[trial] if trial in lab.scores else paid(request, request.task))
-        return scores
+    def on_tuning_tasks(requests: Sequence[CellRequest]) -> list[Verdict]:
+        cells = map(numbered, requests)
+        return verdicts(
+            lab.scores[cell] if cell in lab.scores else paid(cell, cell.task) for cell in cells
+        )
 
-    def on_reserve(requests: Sequence[Request]) -> list[int | None]:
-        return [paid(request, world.reserve[request.task]) for request in requests]
+    def on_held_out(requests: Sequence[CellRequest]) -> list[Verdict]:
+        return verdicts(paid(cell, world.reserve[cell.task]) for cell in map(numbered, requests))
 
     confirmed = False
-    run_set = list(world.positive[: world.run_set])
+    tuning = task_ids(world.positive[: world.run_set])
+    models = model_ids(world.models)
     with contextlib.suppress(LimitReached):
-        if best and full_grid(run_set, world.models, reps, on_run_set).holds:
+        if best and holds(full_grid(tuning, models, reps, on_tuning_tasks)):
             seed = int(world.rng.integers(2**31))
-            result = reserve_test(
-                list(held_out), world.models, reps, on_reserve, width=width, seed=seed
+            result = held_out_test(
+                task_ids(held_out), models, reps, on_held_out, width=width, seed=seed
             )
             confirmed = result.test.verdict == "confirmed"
     return Night(world.truth(lab.wordings[best]), confirmed, search_cells, world.spent)

@@ -17,9 +17,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import edits
 import numpy as np
+from numbering import model_ids, places, task_ids, verdicts
 
 from optimizer.stats import betting
-from optimizer.stats.change_test import SIDES, ChangeTest
+from optimizer.stats.change_test import ChangeTest
 
 FIRST_SEED = 20_000
 TASKS = 120
@@ -50,14 +51,13 @@ def trials(world: str, edit: edits.Edit, count: int, seeds: range) -> Iterator[t
 
 def ours(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generator, jobs: int) -> tuple:
     models = chances.shape[-1]
-    tasks = {str(task): bool(flag) for task, flag in enumerate(positive)}
-    rule = ChangeTest(tasks, [str(model) for model in range(models)])
+    rule = ChangeTest(task_ids(positive), model_ids(models))
     spent = 0
-    while runs := rule.next_runs(jobs * models):
-        spent += len(runs)
-        for run in runs:
-            chance = chances[SIDES.index(run.side), int(run.task), int(run.model)]
-            rule.record(run, bool(rng.random() < chance))
+    while requests := rule.next_cells(jobs * models):
+        spent += len(requests)
+        passed = rng.random(len(requests)) < chances[places(requests)]
+        for request, verdict in zip(requests, verdicts(passed), strict=True):
+            rule.record(request, verdict)
     return rule.outcome(), spent / models
 
 

@@ -1,4 +1,4 @@
-"""How often the reserve's test confirms, what it costs, and what the harm guard catches.
+"""How often the held-out test confirms, what it costs, and what the harm guard catches.
 
 All of it is simulated, at -j 4, with 2 models and 3 reps unless a row says otherwise. Settings were
 tuned on seeds below 10,000. A useless winner gets all of the worlds, and other rows a quarter.
@@ -16,11 +16,14 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from numbering import model_ids, places, task_ids, verdicts
 
+from optimizer.checker.verdict import Verdict
 from optimizer.errors import LimitReached
-from optimizer.stats.held_out_test import HeldOutResult, reserve_test
-from optimizer.stats.paired_table import Request
-from optimizer.stats.significance import Flags, Floats, power, smallest_gain
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.held_out_test import HeldOutResult, held_out_test
+from optimizer.stats.score import Flags, Floats
+from optimizer.stats.significance import power, smallest_gain
 
 TRIALS = Path(__file__).resolve().parents[2] / "shared/recorded/trials.csv"
 JOBS = 4
@@ -104,17 +107,21 @@ def simulate(chances: Chances, setting: Setting, seed: int) -> tuple[HeldOutResu
     chance = np.stack(chances(rng, positive, setting.models))
     spent = 0
 
-    def measure(requests: Sequence[Request]) -> list[float]:
+    def measure(requests: Sequence[CellRequest]) -> list[Verdict]:
         nonlocal spent
         spent += len(requests)
         if spent > setting.limit:
             raise LimitReached("cells")
-        sides, tasks, models, _ = np.array(requests).T
-        return list(1.0 * (rng.random(len(requests)) < chance[sides, tasks, models]))
+        return verdicts(rng.random(len(requests)) < chance[places(requests)])
 
     try:
-        result = reserve_test(
-            positive.tolist(), setting.models, setting.reps, measure, width=JOBS, seed=seed
+        result = held_out_test(
+            task_ids(positive),
+            model_ids(setting.models),
+            setting.reps,
+            measure,
+            width=JOBS,
+            seed=seed,
         )
     except LimitReached:
         result = None

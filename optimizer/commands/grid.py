@@ -13,15 +13,16 @@ from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, CheckFailed, WordoptError
-from optimizer.measure.bench import Bench, Order
+from optimizer.measure.bench import Bench
 from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.connection import connect
-from optimizer.measure.grid import grid_orders, require_tsv, write_tsv
+from optimizer.measure.grid import grid_requests, require_tsv, write_tsv
 from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.results.grid import ChangedVerdict, Grid, Rescored
 from optimizer.stats import rates
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
 from optimizer.store.run_store import RunStore
@@ -90,15 +91,15 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
         else:
             run = connection.new_run("grid")
             lifecycle.start(run, [subject])
-        orders = grid_orders(wording, workspace.run_set, run.models, run.reps, early=False)
-        run.limits = run.limits or lifecycle.limit_by_caps(len(orders))
+        requests = grid_requests(wording, workspace.run_set, run.models, run.reps, early=False)
+        run.limits = run.limits or lifecycle.limit_by_caps(len(requests))
 
         def measure() -> list[Cell]:
             lifecycle.begin(run, bench, run.state.measuring())
             if not run.rehearsal:
                 canary(bench, workspace, ledger, wording, options.progress)
-            options.progress.phase("grid", len(orders))
-            return bench.gather(orders)
+            options.progress.phase("grid", len(requests))
+            return bench.gather(requests)
 
         try:
             with lifecycle.recorded(run, "grid"), connection.bench(run) as bench:
@@ -113,7 +114,7 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
     if not run.done:
         return _so_far(ledger, run)
     result = _tabulate(ledger, run, cells)
-    require_tsv(Path(result.tsv), orders)
+    require_tsv(Path(result.tsv), requests)
     if why := rates.incomplete(cells):
         raise CheckFailed(
             f"the grid is incomplete, so it is not scored: {why}. `wordopt grid --resume` retries.",
@@ -213,7 +214,7 @@ def _regraded(bench: Bench, workspace: Workspace, cell: Cell, wording: Wording) 
     scenario = workspace.scenarios.get(cell.scenario)
     if scenario is None or workspace.is_sealed(scenario):
         return None
-    return bench.regraded(Order(wording, scenario, cell.model, cell.rep), cell)
+    return bench.regraded(CellRequest(wording, scenario, cell.model, cell.rep), cell)
 
 
 def _change(old: Cell, new: Cell) -> ChangedVerdict:

@@ -13,11 +13,11 @@ from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.text import read_bytes
 from optimizer.files.tree import MAX_FILE_BYTES
-from optimizer.measure.bench import Order
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.report.formatting import transcript_lines
 from optimizer.report.results.grid import Graded
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.models import Candidate
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
@@ -70,8 +70,8 @@ def _sandbox(root: Path, options: Options, name: str, candidate: str | None) -> 
             # Stored as done from the start, since there is nothing in it to resume.
             done = run.state.measuring().finished()
             Lifecycle(workspace, archive, connection, options).begin(run, bench, done)
-            order = Order(wording, scenario, run.models[0], 1, early=False, draw=run.id)
-            cell = bench.submit(order).result()
+            request = CellRequest(wording, scenario, run.models[0], 1, early=False, draw=run.id)
+            cell = bench.submit(request).result()
     transcript = ledger.transcript(cell.key)
     return Graded(
         **vars(cell.verdict),

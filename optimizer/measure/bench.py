@@ -1,4 +1,4 @@
-"""The one seam in front of a cell: an order goes in, and a graded cell comes out.
+"""The one seam in front of a cell: a request goes in, and a graded cell comes out.
 
 The cache, the budget, retries and the executor are private behind it. A text model's calls go
 through it too, since they share the budget and the provider's patience.
@@ -25,10 +25,10 @@ from optimizer.errors import Interrupted, LimitReached, ProviderStop, WordoptErr
 from optimizer.files.text import digest
 from optimizer.measure.budget import Amount, Budget
 from optimizer.measure.cell_cache import CellCache
-from optimizer.measure.cell_cache import Order as Order
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.progress import Gauge, Progress
 from optimizer.measure.provider import Provider
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -106,13 +106,13 @@ class Bench:
             )
         self._pool.shutdown()
 
-    def submit(self, order: Order) -> Future[Cell]:
-        return self._pool.submit(self._cell, order, self.identities)
+    def submit(self, request: CellRequest) -> Future[Cell]:
+        return self._pool.submit(self._cell, request, self.identities)
 
-    def gather(self, orders: Sequence[Order]) -> list[Cell]:
+    def gather(self, requests: Sequence[CellRequest]) -> list[Cell]:
         """All of the cells. If a limit stops it, those in flight are finished and stored first."""
         identities = self.identities
-        futures = [self._pool.submit(self._cell, order, identities) for order in orders]
+        futures = [self._pool.submit(self._cell, request, identities) for request in requests]
         wait(futures)
         self.check()
         for future in futures:
@@ -121,13 +121,13 @@ class Bench:
                 raise error
         return [future.result() for future in futures]
 
-    def _cell(self, order: Order, identities: list[str]) -> Cell:
+    def _cell(self, request: CellRequest, identities: list[str]) -> Cell:
         try:
             self.check()
             self._refuse_drift(identities)
-            cell = self._store.known(order)
+            cell = self._store.known(request)
             if cell is None:
-                cell = self._store.run(order)
+                cell = self._store.run(request)
                 self.fresh.append(cell)
             self._refuse_drift(identities)
             self._ledger.link(self._run.id, self._basis_of(identities), cell.key)
@@ -143,16 +143,16 @@ class Bench:
         if self.identities != identities:
             raise Drift("the model or Claude Code changed in mid-run", stopped="provider")
 
-    def regraded(self, order: Order, cell: Cell) -> Cell | None:
+    def regraded(self, request: CellRequest, cell: Cell) -> Cell | None:
         """A stored cell under the present rules, or None if it is stale. No cell is run."""
-        if self._store.key(order) != cell.key:
+        if self._store.key(request) != cell.key:
             return None
         still_an_error = cell if cell.verdict.status == "error" else None
-        return self._store.known(order) or still_an_error
+        return self._store.known(request) or still_an_error
 
-    def known(self, order: Order) -> Cell | None:
+    def known(self, request: CellRequest) -> Cell | None:
         """The cell, if it is stored and still holds. The judge may be asked; no cell is run."""
-        return self._store.known(order)
+        return self._store.known(request)
 
     def grade(self, transcript: Transcript, scenario: Task) -> Verdict:
         """The verdict on a transcript from elsewhere."""

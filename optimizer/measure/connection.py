@@ -23,10 +23,10 @@ from optimizer.files.git import Repo
 from optimizer.measure.bench import Bench
 from optimizer.measure.machine import awake, exclusive, processors
 from optimizer.measure.options import Options
-from optimizer.stats.use_counts import what_is_used
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.models import Run
+from optimizer.workspace.what_is_used import what_is_used
 from optimizer.workspace.workspace import Workspace
 
 PAID_JOBS = 4

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line, write_atomically
-from optimizer.measure.bench import Order
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 
@@ -31,16 +31,16 @@ COLUMNS = [
 _ANSWERS = {True: "yes", False: "no", None: ""}
 
 
-def grid_orders(
+def grid_requests(
     wording: Wording,
     scenarios: Iterable[Task],
     models: Sequence[str],
     reps: int,
     *,
     early: bool = True,
-) -> list[Order]:
+) -> list[CellRequest]:
     return [
-        Order(wording, scenario, model, rep, early)
+        CellRequest(wording, scenario, model, rep, early)
         for scenario in scenarios
         for model in models
         for rep in range(1, reps + 1)
@@ -80,19 +80,15 @@ def write_tsv(path: Path, cells: Iterable[Cell]) -> None:
     write_atomically(path, "\n".join(["\t".join(COLUMNS), *map(row, cells)]) + "\n")
 
 
-def require_rows(rows: Iterable[Sequence[str]], orders: Sequence[Order], name: str) -> None:
-    """The last gate: exactly one row for each cell that was ordered."""
-    found = [tuple(fields[:3]) for fields in rows]
-    expected = [(order.scenario.id, order.model, str(order.rep)) for order in orders]
+def require_tsv(path: Path, requests: Sequence[CellRequest]) -> None:
+    """The last check: exactly one row for each cell that was asked for."""
+    _, *lines = path.read_text("utf-8").splitlines()
+    found = [tuple(line.split("\t")[:3]) for line in lines]
+    expected = [(request.task.id, request.model, str(request.rep)) for request in requests]
     if sorted(found) == sorted(expected):
         return
-    problem = f"gate rows: {name} has {len(found)} rows for {len(expected)} cells"
+    problem = f"gate rows: {path} has {len(found)} rows for {len(expected)} cells"
     missing = [" ".join(cell) for cell in expected if cell not in found]
     if missing:
         problem += f", and lacks {one_line(', '.join(missing))}"
     raise CheckFailed(f"{problem}; run `wordopt grid --resume` to rebuild it")
-
-
-def require_tsv(path: Path, orders: Sequence[Order]) -> None:
-    _, *lines = path.read_text("utf-8").splitlines()
-    require_rows((line.split("\t") for line in lines), orders, str(path))

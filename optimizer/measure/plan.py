@@ -10,7 +10,7 @@ from optimizer.errors import BadInput
 from optimizer.measure.budget import Amount
 from optimizer.measure.provider import TYPICAL_CELL
 from optimizer.stats import rates, significance, slots
-from optimizer.stats.own_tasks import MOST_IN_RESERVE
+from optimizer.stats.own_tasks import MOST_HELD_OUT
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups
@@ -166,7 +166,7 @@ class Sizes:
         least = LEAST_RESERVE * harder
         ample = max(2 * tasks, 2 * least)
         for_test = min(ample, max(least, RESERVE_SHARE * budget))
-        for_own = 2 * min(self.own, MOST_IN_RESERVE)
+        for_own = 2 * min(self.own, MOST_HELD_OUT)
         return int(min(most, for_test + for_own))
 
     def to_open(self, reps: int) -> int:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optimizer.search.scoreboard import Counts, Floats, Scoreboard
+from optimizer.search.scoreboard import Counts, Scoreboard
+from optimizer.stats.score import Floats
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()

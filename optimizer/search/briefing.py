@@ -7,7 +7,7 @@ from typing import Any
 
 from optimizer.claude.transcript import Transcript
 from optimizer.search.proposal import failed, passed
-from optimizer.search.scoreboard import Trial
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 
@@ -18,15 +18,18 @@ class Briefing:
     """Each task as it went for a candidate, or else for the nearest ancestor that ran it."""
 
     def __init__(
-        self, lineage: Sequence[int], cells: Mapping[Trial, Cell], scenarios: Sequence[Task]
+        self,
+        lineage: Sequence[int],
+        cells: Mapping[CellRequest[int, int, int], Cell],
+        scenarios: Sequence[Task],
     ) -> None:
         self._lineage = lineage
         self._scenarios = scenarios
         self._cells: dict[int, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         """By task, and then by candidate."""
         for trial, cell in cells.items():
-            if trial.candidate in lineage and cell.verdict.score is not None:
-                self._cells[trial.scenario][trial.candidate].append(cell)
+            if trial.wording in lineage and cell.verdict.score is not None:
+                self._cells[trial.task][trial.wording].append(cell)
 
     def failure(self, task: int, read: Callable[[str], Transcript | None]) -> dict[str, Any]:
         """The task must have failed somewhere in the lineage."""

@@ -12,7 +12,8 @@ import math
 import numpy as np
 
 from optimizer.search.preferences import LOST_NEGATIVE
-from optimizer.search.scoreboard import Floats, Scoreboard
+from optimizer.search.scoreboard import Scoreboard
+from optimizer.stats.score import Floats
 
 FAILS, VARIES, PASSES = range(3)
 CHANCE = np.array([0.06, 0.5, 0.95])

@@ -13,7 +13,7 @@ from optimizer.errors import CheckFailed, ProviderStop
 from optimizer.files.git import Repo
 from optimizer.files.text import one_line
 from optimizer.files.words import fingerprint
-from optimizer.measure.bench import Bench, Order
+from optimizer.measure.bench import Bench
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.lint import Refusal, lint, tidy
 from optimizer.plugin.surfaces.surface import Wording
@@ -23,9 +23,10 @@ from optimizer.search.briefing import Briefing
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.proposal import Brief, Proposal, Proposer
 from optimizer.search.proposers import choose
-from optimizer.search.race import FIRST_CELLS, Race, Trial
+from optimizer.search.race import FIRST_CELLS, Race
 from optimizer.search.rejections import Rejections, refusal_of
 from optimizer.search.scoreboard import RaceEntry
+from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.rates import incomplete
 from optimizer.store.candidate_commits import commit_candidate, point_refs
 from optimizer.store.models import USER, Candidate, Cell, Run, wording_id
@@ -73,7 +74,7 @@ class BenchLab:
         self._scenarios = workspace.run_set
         self._task_of = {scenario.id: task for task, scenario in enumerate(self._scenarios)}
         self._likeness = TaskLikeness([fingerprint(each.text) for each in self._scenarios])
-        self._cells: dict[Trial, Cell] = {}
+        self._cells: dict[CellRequest[int, int, int], Cell] = {}
         self._wasted: Counter[str] = Counter()
         self._unfair: dict[str, str] = {}
         self._thinking = ThreadPoolExecutor(max(1, bench.jobs // 4))
@@ -99,8 +100,10 @@ class BenchLab:
             if cell.wording not in numbers or cell.model not in self._run.models:
                 continue
             model = self._run.models.index(cell.model)
-            trial = Trial(numbers[cell.wording], self._task_of[cell.scenario], model, cell.rep)
-            self._enter_up_to(trial.candidate)
+            trial = CellRequest(
+                numbers[cell.wording], self._task_of[cell.scenario], model, cell.rep
+            )
+            self._enter_up_to(trial.wording)
             self._cells[trial] = cell
             self.race.begin(trial)
             self.race.finish(trial, cell.verdict.score)
@@ -127,7 +130,7 @@ class BenchLab:
         )
         self.race.enter(entry)
 
-    def measure(self, trial: Trial) -> Future[int | None]:
+    def measure(self, trial: CellRequest[int, int, int]) -> Future[int | None]:
         score: Future[int | None] = Future()
 
         def relay(done: Future[Cell]) -> None:
@@ -137,10 +140,10 @@ class BenchLab:
             self._cells[trial] = done.result()
             score.set_result(done.result().verdict.score)
 
-        wording = self.candidates[trial.candidate].wording
+        wording = self.candidates[trial.wording].wording
         model = self._run.models[trial.model]
-        order = Order(wording, self._scenarios[trial.scenario], model, trial.rep)
-        self._bench.submit(order).add_done_callback(relay)
+        request = CellRequest(wording, self._scenarios[trial.task], model, trial.rep)
+        self._bench.submit(request).add_done_callback(relay)
         return score
 
     def propose(self, parent: int, failures: list[int]) -> Future[PendingProposal]:

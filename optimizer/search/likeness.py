@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence, Set
 
 import numpy as np
 
-from optimizer.search.scoreboard import Floats
+from optimizer.stats.score import Floats
 
 ALIKE = 0.3
 """Tasks of one kind seldom share more than this, so it counts as fully alike."""

@@ -5,7 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Generic, Protocol, TypeVar
 
 from optimizer.errors import LimitReached
-from optimizer.search.race import Race, Trial
+from optimizer.search.race import Race
+from optimizer.stats.cell_request import CellRequest
 
 P = TypeVar("P")
 MAX_BARREN = 12
@@ -18,7 +19,7 @@ class Lab(Protocol[P]):
     @property
     def width(self) -> int: ...
 
-    def measure(self, trial: Trial) -> Future[int | None]: ...
+    def measure(self, trial: CellRequest[int, int, int]) -> Future[int | None]: ...
 
     def propose(self, parent: int, failures: list[int]) -> Future[P]:
         """Ask for an edit that is written for these tasks."""
@@ -39,7 +40,7 @@ class _Loop(Generic[P]):
     def __init__(self, race: Race, lab: Lab[P]) -> None:
         self._race = race
         self._lab = lab
-        self._cells: dict[Future[Any], Trial] = {}
+        self._cells: dict[Future[Any], CellRequest[int, int, int]] = {}
         self._proposals: list[Future[Any]] = []
         self._limit: LimitReached | None = None
         self._barren = 0
@@ -73,7 +74,7 @@ class _Loop(Generic[P]):
         if ran_dry or (width > 1 and self._proposals):
             self._start_cells(lambda: race.spare_trial(edits_ran_dry=ran_dry))
 
-    def _start_cells(self, choose: Callable[[], Trial | None]) -> None:
+    def _start_cells(self, choose: Callable[[], CellRequest[int, int, int] | None]) -> None:
         while len(self._cells) < self._lab.width and (trial := choose()):
             self._race.begin(trial)
             self._cells[self._lab.measure(trial)] = trial

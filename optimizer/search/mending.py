@@ -13,7 +13,9 @@ import numpy as np
 from optimizer.search import edits
 from optimizer.search.edits import CHANCE, FAILS, PASSES, EditBelief
 from optimizer.search.preferences import length_cost
-from optimizer.search.scoreboard import Flags, Floats, Scoreboard, Trial
+from optimizer.search.scoreboard import Scoreboard
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.score import Flags, Floats
 
 WORTH_A_CELL = 0.002
 """The gain in score that a cell must promise."""
@@ -135,7 +137,7 @@ class Mending:
         may_repeat = self._board.varied & has_landed & (runner.begun < self._reps)
         return np.asarray((runner.begun == 0) | may_repeat)
 
-    def _most_telling(self, candidate: int) -> tuple[Trial | None, float]:
+    def _most_telling(self, candidate: int) -> tuple[CellRequest[int, int, int] | None, float]:
         """The cell, of the candidate or of the leader, and the gain that it promises."""
         edit = self._open[candidate]
         pair = (self.leader, candidate)
@@ -150,7 +152,7 @@ class Mending:
         in_doubt = math.exp(-((self._net_gain(candidate) / spread / DOUBT) ** 2) / 2)
         return self._board.trial(pair[who], int(slot)), telling.max() / spread * in_doubt
 
-    def _next_for(self, candidate: int) -> Trial | None:
+    def _next_for(self, candidate: int) -> CellRequest[int, int, int] | None:
         """First whether it mends anything, and only then what else it does."""
         runner = self._board.runners[candidate]
         if runner.errors >= MAX_ERRORS:
@@ -174,14 +176,14 @@ class Mending:
     def _has_mended(self, candidate: int) -> bool:
         return bool(self._mends(candidate).sum() > SURELY_MENDED)
 
-    def _untried_aim(self, candidate: int) -> Trial | None:
+    def _untried_aim(self, candidate: int) -> CellRequest[int, int, int] | None:
         board = self._board
         runner = board.runners[candidate]
         aimed = np.isin(board.task, runner.entry.aims) & (board.rates(self.leader) < 1)
         untried = np.flatnonzero(aimed & (runner.begun == 0))
         return board.trial(candidate, int(untried[0])) if len(untried) else None
 
-    def _second_look(self, candidate: int) -> Trial | None:
+    def _second_look(self, candidate: int) -> CellRequest[int, int, int] | None:
         """A lone pass may be a fluke, or the leader's failure may have been."""
         if self._board.in_flight(candidate) or self._board.in_flight(self.leader):
             return None
@@ -193,7 +195,7 @@ class Mending:
         who, slot = np.unravel_index(telling.argmax(), telling.shape)
         return self._board.trial(pair[who], int(slot))
 
-    def _check(self, candidate: int) -> Trial | None:
+    def _check(self, candidate: int) -> CellRequest[int, int, int] | None:
         """Whatever it promises, an edit meets a few tasks that it may have broken."""
         board = self._board
         runner = board.runners[candidate]
@@ -263,7 +265,7 @@ class Mending:
         missed = self._board.own_rates(self.leader) <= 0.5
         return np.asarray(missed & (self._chance_to_fail() > 0.4) & ~self.given_up)
 
-    def next_trial(self) -> Trial | None:
+    def next_trial(self) -> CellRequest[int, int, int] | None:
         for candidate in self._open:
             broad = self._board.runners[candidate].entry.broad
             room = 2 * CELLS_AT_ONCE if broad else CELLS_AT_ONCE
@@ -274,7 +276,7 @@ class Mending:
             return None
         return self.sweep()
 
-    def sweep(self) -> Trial | None:
+    def sweep(self) -> CellRequest[int, int, int] | None:
         """The leader's cell that is likeliest to show a failure that is not known yet."""
         begun = self._board.runners[self.leader].begun
         chance = self._chance_to_fail()

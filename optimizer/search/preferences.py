@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from optimizer.search.scoreboard import Floats
+from optimizer.stats.score import Floats
 
 N = TypeVar("N", float, Floats)
 LOST_NEGATIVE = 1.25

@@ -12,9 +12,10 @@ import numpy as np
 
 from optimizer.search.mending import Likeness, Mending
 from optimizer.search.sampling import Sampling
-from optimizer.search.scoreboard import Flags, RaceEntry, Scoreboard
-from optimizer.search.scoreboard import Trial as Trial
+from optimizer.search.scoreboard import RaceEntry, Scoreboard
+from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.rates import wilson
+from optimizer.stats.score import Flags
 from optimizer.stats.slots import is_large
 from optimizer.store.models import RaceStatus, Standing
 
@@ -82,25 +83,25 @@ class Race:
     def called_unfair(self, tasks: Sequence[int]) -> None:
         self._tries[list(tasks)] += UNFAIR_TRIES
 
-    def begin(self, trial: Trial) -> None:
+    def begin(self, trial: CellRequest[int, int, int]) -> None:
         slot = self.board.slot_of(trial)
         if slot is not None:
             self.board.begin(trial, slot)
             self._sampling.changed()
 
-    def abandon(self, trial: Trial) -> None:
+    def abandon(self, trial: CellRequest[int, int, int]) -> None:
         """A cell that the limit stopped."""
         self.board.flying.discard(trial)
         self._sampling.changed()
 
-    def finish(self, trial: Trial, score: int | None) -> None:
+    def finish(self, trial: CellRequest[int, int, int], score: int | None) -> None:
         """A `score` of None is an error, which neither guide sees."""
         slot = self.board.slot_of(trial)
         if slot is None:
             return
         if score is not None:
-            if_steady = self._mending.observe(trial.candidate, slot, score)
-            if_varying = self._sampling.observe(trial.candidate, slot, score)
+            if_steady = self._mending.observe(trial.wording, slot, score)
+            if_varying = self._sampling.observe(trial.wording, slot, score)
             self._choose_guide(if_steady, if_varying)
         self.board.finish(trial, slot, score)
         self._sampling.changed()
@@ -127,7 +128,7 @@ class Race:
             fixed, _ = self.board.moves(candidate)
             self._tries[self.board.task[fixed]] = 0
 
-    def next_trial(self) -> Trial | None:
+    def next_trial(self) -> CellRequest[int, int, int] | None:
         """The most telling cell, or None if an edit is worth more than any."""
         self._mending.given_up = self._given_up()[self.board.task]
         if self.steady:
@@ -154,7 +155,7 @@ class Race:
         self.steady = False
         return True
 
-    def _spread_over_tasks(self, candidate: int) -> Trial | None:
+    def _spread_over_tasks(self, candidate: int) -> CellRequest[int, int, int] | None:
         """Each polarity and model in turn, and each task before any is met again."""
         board = self.board
         begun = board.runners[candidate].begun
@@ -163,7 +164,7 @@ class Race:
         slot = int(np.lexsort([shuffled, *keys, begun])[0])
         return board.trial(candidate, slot)
 
-    def spare_trial(self, *, edits_ran_dry: bool) -> Trial | None:
+    def spare_trial(self, *, edits_ran_dry: bool) -> CellRequest[int, int, int] | None:
         """A less telling cell, for a slot that would stand idle or when no edit can be had."""
         if self.steady or not self._has_opened or self._has_no_room:
             return None
@@ -265,7 +266,7 @@ class Race:
         low = high = None
         if score is not None:
             low, high = wilson(score, max(runner.cells.sum(), (~np.isnan(rates)).sum()))
-        fixed, broke = (len(set(board.task[moved])) for moved in board.moves(candidate))
+        fixed, broke = (int(moved.sum()) for moved in board.task_moves(candidate))
         cells = int(runner.cells.sum())
         return Standing(place, score, low, high, cells, int(runner.passes.sum()), fixed, broke)
 

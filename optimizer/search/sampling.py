@@ -12,7 +12,9 @@ import numpy as np
 
 from optimizer.search.belief import Belief, Priors
 from optimizer.search.preferences import LOST_NEGATIVE, length_cost
-from optimizer.search.scoreboard import Floats, Scoreboard, Trial
+from optimizer.search.scoreboard import Scoreboard
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.score import Floats
 
 PATIENCE = 0.3
 """A rival races on while its cells promise this share of what a new candidate's would."""
@@ -55,7 +57,7 @@ class Sampling:
         tracked = self._belief.tracked
         if len(tracked) <= MAX_TRACKED:
             return
-        busy = {0, self.leader, candidate, *(trial.candidate for trial in self._board.flying)}
+        busy = {0, self.leader, candidate, *(trial.wording for trial in self._board.flying)}
         promises = dict(zip(tracked, self._gaps.promise, strict=True))
         idle = [each for each in tracked if each not in busy and not self._is_owed(each)]
         if idle:
@@ -90,8 +92,8 @@ class Sampling:
             expected = self._belief.copy()
             for trial in self._board.flying:
                 slot = self._board.slot_of(trial)
-                if trial.candidate in expected.tracked and slot is not None:
-                    expected.observe(trial.candidate, slot, None)
+                if trial.wording in expected.tracked and slot is not None:
+                    expected.observe(trial.wording, slot, None)
             self._view = self._gaps_under(expected)
         return self._view
 
@@ -128,7 +130,7 @@ class Sampling:
         promise = self._gaps.promise[self._belief.tracked.index(candidate)]
         return bool(promise > PATIENCE * self._gaps.promise_of_new) or self._is_owed(candidate)
 
-    def next_trial(self, patience: float = 1.0) -> Trial | None:
+    def next_trial(self, patience: float = 1.0) -> CellRequest[int, int, int] | None:
         """The most telling cell, or None if a new candidate promises more than any."""
         tracked = self._belief.tracked
         for candidate in tracked:
@@ -143,7 +145,7 @@ class Sampling:
             return self._board.trial(tracked[rival], int(own.argmax()))
         return self._board.trial(self.leader, int(leaders.argmax()))
 
-    def trial_of(self, candidate: int) -> Trial | None:
+    def trial_of(self, candidate: int) -> CellRequest[int, int, int] | None:
         """A candidate's next cell, spread over the tasks; None if it has had them all."""
         board = self._board
         self._track(candidate)

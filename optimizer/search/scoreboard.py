@@ -3,25 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.score import Flags, Floats, balanced_score, fixed_and_broke, weights
 from optimizer.stats.slots import Slot, slots
 
-Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-
-
-class Trial(NamedTuple):
-    """One cell, by the numbers of its candidate, scenario and model."""
-
-    candidate: int
-    scenario: int
-    model: int
-    rep: int
 
 
 @dataclass(frozen=True)
@@ -58,10 +48,10 @@ class Scoreboard:
         self.model = np.array([slot.model for slot in self.slots])
         self.side = np.array(positive, int)[self.task]
         """1 for a positive, and 0 for a negative."""
-        self.weight: Floats = 1 / (2 * np.bincount(self.side)[self.side])
+        self.weight: Floats = weights(self.side == 1)
         """Each slot's share of the score."""
         self.runners: list[Runner] = []
-        self.flying: set[Trial] = set()
+        self.flying: set[CellRequest[int, int, int]] = set()
         self.all_cells: Counts = np.zeros(len(self.slots), int)
         self.all_passes: Counts = np.zeros(len(self.slots), int)
         self._numbers = {slot: number for number, slot in enumerate(self.slots)}
@@ -71,21 +61,23 @@ class Scoreboard:
         self.runners.append(Runner(entry, begun, cells, passes))
         return len(self.runners) - 1
 
-    def slot_of(self, trial: Trial) -> int | None:
-        return self._numbers.get(Slot(trial.scenario, trial.model))
+    def slot_of(self, trial: CellRequest[int, int, int]) -> int | None:
+        return self._numbers.get(Slot(trial.task, trial.model))
 
-    def trial(self, candidate: int, slot: int) -> Trial:
+    def trial(self, candidate: int, slot: int) -> CellRequest[int, int, int]:
         """The candidate's next cell on this slot."""
-        return Trial(candidate, *self.slots[slot], int(self.runners[candidate].begun[slot]) + 1)
+        return CellRequest(
+            candidate, *self.slots[slot], int(self.runners[candidate].begun[slot]) + 1
+        )
 
-    def begin(self, trial: Trial, slot: int) -> None:
-        begun = self.runners[trial.candidate].begun
+    def begin(self, trial: CellRequest[int, int, int], slot: int) -> None:
+        begun = self.runners[trial.wording].begun
         begun[slot] = max(begun[slot], trial.rep)
         self.flying.add(trial)
 
-    def finish(self, trial: Trial, slot: int, score: int | None) -> None:
+    def finish(self, trial: CellRequest[int, int, int], slot: int, score: int | None) -> None:
         self.flying.discard(trial)
-        runner = self.runners[trial.candidate]
+        runner = self.runners[trial.wording]
         if score is None:
             runner.errors += 1
             return
@@ -95,7 +87,7 @@ class Scoreboard:
         self.all_passes[slot] += score
 
     def in_flight(self, candidate: int) -> int:
-        return sum(trial.candidate == candidate for trial in self.flying)
+        return sum(trial.wording == candidate for trial in self.flying)
 
     @property
     def varied(self) -> Flags:
@@ -123,13 +115,25 @@ class Scoreboard:
         return rates
 
     def score(self, rates: Floats) -> float | None:
-        """The mean of the two polarities' rates. None until both have been run."""
-        sides = [rates[(self.side == side) & ~np.isnan(rates)] for side in (0, 1)]
-        if not all(len(side) for side in sides):
-            return None
-        return float(np.mean([side.mean() for side in sides]))
+        """None until both polarities have been run."""
+        return balanced_score(rates, self.side == 1)
 
     def moves(self, candidate: int) -> tuple[Flags, Flags]:
         """The slots that it fixed, and those that it broke, against its parent."""
-        change = self.own_rates(candidate) - self.rates(self.runners[candidate].entry.parent)
-        return change >= 0.5, change <= -0.5
+        return fixed_and_broke(*self._leads(candidate))
+
+    def task_moves(self, candidate: int) -> tuple[Flags, Flags]:
+        """The same for whole tasks."""
+        lead, pairs = (
+            np.bincount(self.task, each).astype(float) for each in self._leads(candidate)
+        )
+        return fixed_and_broke(lead, pairs)
+
+    def _leads(self, candidate: int) -> tuple[Floats, Floats]:
+        """On each slot, its lead over the nearest ancestor that ran there, and their pairs."""
+        parent = self.runners[candidate].entry.parent
+        earlier = np.zeros(len(self.slots))
+        for each in self.lineage(parent):
+            earlier = np.where(earlier > 0, earlier, self.runners[each].cells)
+        pairs = np.minimum(earlier, self.runners[candidate].cells)
+        return np.nan_to_num(self.own_rates(candidate) - self.rates(parent)) * pairs, pairs

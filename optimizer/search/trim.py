@@ -10,8 +10,9 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from optimizer.search.race import Race, Trial
+from optimizer.search.race import Race
 from optimizer.search.scoreboard import Scoreboard
+from optimizer.stats.cell_request import CellRequest
 
 C = TypeVar("C")
 MAX_MENDED = 8
@@ -26,7 +27,7 @@ class Trimmer(Protocol[C]):
     @property
     def width(self) -> int: ...
 
-    def measure(self, trial: Trial) -> Future[int | None]: ...
+    def measure(self, trial: CellRequest[int, int, int]) -> Future[int | None]: ...
 
     def clauses(self, candidate: int) -> Sequence[tuple[int, C]]:
         """What it adds to the baseline: each clause, after the ancestor that brought it in."""

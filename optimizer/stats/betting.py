@@ -31,11 +31,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+from optimizer.stats.score import Flags, Floats, Indices
 
 BETS = np.array([0.3, 0.6, 0.85])
 """The best bet is (fixed - broken) / (fixed + broken), which is not known beforehand."""

@@ -1,30 +1,29 @@
-"""The stopping rule of `wordopt test`: which runs to make next, and when the answer is clear.
+"""The stopping rule of `wordopt test`: which cells to run next, and when the answer is clear.
 
-A *case* is a task on a model. Each polarity's cases are shuffled once, and visited in that order,
-round after round (see `visits`). Every test bets on a sequence of visits that is fixed beforehand,
-and reads it only up to the first one that is unfinished. So no test's error rate depends on the
-order in which results arrive, on which were stored already, or on when it is read.
+A *case* is a task on a model. Each polarity's cases are shuffled once, and rechecked in that order,
+round after round (see `rechecks`). Every test bets on a sequence of rechecks that is fixed
+beforehand, and reads it only up to the first one that is unfinished. So no test's error rate
+depends on the order in which results arrive, on which were stored already, or on when it is read.
 
 The verdict is about these tasks. docs/test-method.md says what is proved and what is measured.
 """
 
 import heapq
 import math
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from optimizer.checker.verdict import Verdict
 from optimizer.stats import rechecks
-from optimizer.stats.betting import Floats
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.paired_table import SIDES, Moves, PairedTable
+from optimizer.stats.score import Floats, estimate
 from optimizer.stats.significance import invert
 
-Side = Literal["old", "new"]
 ChangeOutcome = Literal["better", "worse", "same", "unclear"]
-SIDES: tuple[Side, Side] = ("old", "new")
 
 ERROR_RATE = 0.05
 MARGIN = 0.1
@@ -32,7 +31,7 @@ MAX_MARGIN = 0.5
 PART_MARGINS = 1.5
 """`same` and `better` rule out a loss of this many margins in every part."""
 MOST_ERRORS = 0.1
-"""With a greater share of a side's runs in error, `same` and `better` are withheld."""
+"""With a greater share of a side's cells in error, `same` and `better` are withheld."""
 HOPELESS_ERRORS = 20
 """The test ends when a side has this many errors, and more errors than scores."""
 REPS = 3
@@ -46,19 +45,11 @@ POOLED_SHARE = 0.7
 """Of a polarity's error rate, for all models together. Single models share the rest."""
 HEAD_START = 60
 HEAD_PACE = 4
-"""For their first `HEAD_START` visits, the positives get this many to each of the negatives'."""
+"""For their first `HEAD_START` rechecks, the positives get this many to each of the negatives'."""
 MOST_HASTE = 4
-"""A polarity that looks harmed is visited up to this many times as fast."""
+"""A polarity that looks harmed is rechecked up to this many times as fast."""
 HARM_BETS = np.array([0.6, 0.85, 0.95])
 RATE_BETS = np.array([0.3, 0.6, 0.85])
-
-
-class Run(NamedTuple):
-    task: str
-    model: str
-    side: Side
-    rep: int
-    """From 1."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +69,8 @@ class ChangeVerdict:
     """New less old, in the mean of the positives' and the negatives' pass rates."""
     interval: tuple[float, float]
     margin: float
-    fixed: tuple[str, ...]
-    broken: tuple[str, ...]
+    moves: Moves
     parts: tuple[Part, ...]
-    tasks_compared: int
     errors: int
     too_many_errors: bool
     """Whether they rule out `same` and `better`."""
@@ -107,7 +96,7 @@ class _Scope:
     error_rate: float
 
     def sequence(self) -> list[rechecks.Recheck]:
-        """Round after round, up to the first visit that is not finished."""
+        """Round after round, up to the first recheck that is not finished."""
         rounds = min(len(case.finished) for case in self.cases)
         sequence = [case.finished[number] for number in range(rounds) for case in self.cases]
         for case in self.cases:
@@ -117,26 +106,18 @@ class _Scope:
         return sequence
 
     def differences(self) -> Floats:
-        return _scored([visit.difference for visit in self.sequence()])
+        return _scored([each.difference for each in self.sequence()])
 
     def harm(self) -> Floats:
-        """The wealth, after each visit, of one who bets that tasks broke."""
-        return _wealth(-_scored([visit.change for visit in self.sequence()]), 0, HARM_BETS)
+        """The wealth, after each recheck, of one who bets that tasks broke."""
+        return _wealth(-_scored([each.change for each in self.sequence()]), 0, HARM_BETS)
 
     def is_harmed(self) -> bool:
         return bool(self.harm().max() >= 1 / self.error_rate)
 
-    def gain(self) -> float | None:
-        means = []
-        for case in self.cases:
-            scored = [visit.difference for visit in case.finished if visit.difference is not None]
-            if scored:
-                means.append(fmean(scored))
-        return fmean(means) if means else None
-
 
 class ChangeTest:
-    """Record what is known, make `next_runs`, and repeat until there are none. It does no I/O."""
+    """Record what is known, make `next_cells`, and repeat until there are none. It does no I/O."""
 
     def __init__(
         self,
@@ -149,7 +130,7 @@ class ChangeTest:
     ) -> None:
         """`tasks` says of each id whether it is a positive.
 
-        The test ends `unclear` once it has used as many runs as `reps` of every case on each side
+        The test ends `unclear` once it has used as many cells as `reps` of every case on each side
         would take: by default 3, or more for few tasks. `seed` fixes the order, and must not be
         chosen by looking at results.
         """
@@ -168,22 +149,25 @@ class ChangeTest:
         reps = reps or max(REPS, math.ceil(FEWEST_PAIRS / len(keys)))
         self._most_pairs = reps * len(keys)
         self.most_reps = 2 * reps * rechecks.MOST_PAIRS
-        """No run has a higher rep."""
-        self._results: dict[Run, bool | None] = {}
+        """No cell has a higher rep."""
+        self.table = PairedTable(tasks, models)
 
-    def record(self, run: Run, passed: bool | None) -> None:
-        """None is an error that will not be retried. Its pair is never scored."""
-        self._results[run] = passed
-        case = self._cases[run.task, run.model]
+    def record(self, request: CellRequest[int, str, str], verdict: Verdict) -> None:
+        """An error will not be retried, and its pair is never scored."""
+        self.table.record(request, verdict)
+        verdicts = self.table.verdicts
+        case = self._cases[request.task, request.model]
         while len(case.pairs) < self.most_reps:
             pair = _next_pair(case)
-            if any(side not in self._results for side in pair):
+            if any(side not in verdicts for side in pair):
                 break
-            old, new = (self._results[side] for side in pair)
+            old, new = (verdicts[side].score for side in pair)
             case.pairs.append(None if old is None or new is None else new - old)
             case.finished, case.under_way = rechecks.split(case.pairs)
 
-    def next_runs(self, count: int, running: Collection[Run] = ()) -> list[Run]:
+    def next_cells(
+        self, count: int, running: Collection[CellRequest[int, str, str]] = ()
+    ) -> list[CellRequest[int, str, str]]:
         """At most `count`, none of them recorded or `running`. With none of either, it is over."""
         outcome = self.outcome()
         if outcome == "worse" or self._is_hopeless():
@@ -191,32 +175,27 @@ class ChangeTest:
         # A task that may have broken is followed up even after the verdict, so as to name it.
         cases = [case for case in self._cases.values() if case.under_way]
         if outcome == "unclear":
-            cases += self._next_visits(count + len(running))
+            cases += self._next_rechecks(count + len(running))
         pairs_left = self._most_pairs - sum(len(case.pairs) for case in self._cases.values())
         cases = [case for case in cases if len(case.pairs) < self.most_reps][: max(pairs_left, 0)]
-        runs = [run for case in cases for run in _next_pair(case)]
-        return [run for run in runs if run not in self._results and run not in running][:count]
+        wanted = [request for case in cases for request in _next_pair(case)]
+        known = self.table.verdicts
+        return [each for each in wanted if each not in known and each not in running][:count]
 
     def verdict(self) -> ChangeVerdict:
         """It may be asked for at any time, as when a limit ends the test."""
-        gains = [scope.gain() for scope in self._polarities]
-        known = [gain for gain in gains if gain is not None]
         blocks = self._blocks()
         return ChangeVerdict(
             outcome=self.outcome(),
-            gain=fmean(known) if len(known) == len(gains) else None,
+            gain=_gain(self._polarities),
             interval=invert(
                 lambda gain: _exceeds(blocks, gain), lambda gain: _exceeds(-blocks, -gain)
             ),
             margin=self._margin,
-            fixed=self._moved(1),
-            broken=self._moved(-1),
+            moves=self._moves(),
             parts=tuple(
-                Part(scope.positive, scope.model, scope.gain(), scope.is_harmed())
+                Part(scope.positive, scope.model, _gain([scope]), scope.is_harmed())
                 for scope in self._scopes
-            ),
-            tasks_compared=len(
-                {case.task for case in self._cases.values() if set(case.pairs) - {None}}
             ),
             errors=sum(errors for errors, _ in self._errors()),
             too_many_errors=self._has_too_many_errors(),
@@ -244,7 +223,7 @@ class ChangeTest:
         length = min(map(len, rows))
         return np.array([row[:length] for row in rows])
 
-    def _next_visits(self, count: int) -> list[_Case]:
+    def _next_rechecks(self, count: int) -> list[_Case]:
         queue = []
         for scope in self._polarities:
             haste = min(max(scope.harm()[-1], 1), MOST_HASTE)
@@ -257,21 +236,38 @@ class ChangeTest:
         return [case for _, case in heapq.nsmallest(count, queue, key=lambda entry: entry[0])]
 
     def _errors(self) -> list[tuple[int, int]]:
-        """Each side's errors and runs."""
-        runs = Counter(run.side for run in self._results)
-        errors = Counter(run.side for run, passed in self._results.items() if passed is None)
-        return [(errors[side], runs[side]) for side in SIDES]
+        """Each side's errors and cells."""
+        table = self.table
+        return [(int(table.errors(side).sum()), int(table.cells(side).sum())) for side in SIDES]
 
     def _has_too_many_errors(self) -> bool:
-        return any(errors > MOST_ERRORS * runs for errors, runs in self._errors())
+        return any(errors > MOST_ERRORS * cells for errors, cells in self._errors())
 
     def _is_hopeless(self) -> bool:
-        return any(errors >= max(HOPELESS_ERRORS, runs / 2) for errors, runs in self._errors())
+        return any(errors >= max(HOPELESS_ERRORS, cells / 2) for errors, cells in self._errors())
 
-    def _moved(self, direction: int) -> tuple[str, ...]:
-        cases = self._cases.values()
-        moved = {case.task for case in cases if rechecks.direction(case.pairs) == direction}
-        return tuple(sorted(moved))
+    def _moves(self) -> Moves:
+        """One model is enough, since harm to one is `worse`. The flip must have come back."""
+        twins = self.table.twins_only()
+        by_model = [twins.only(model=model).moves(rechecks.LEAD) for model in twins.models]
+        return Moves(
+            fixed=sorted({task for moves in by_model for task in moves.fixed}),
+            broke=sorted({task for moves in by_model for task in moves.broke}),
+            compared=sorted({task for moves in by_model for task in moves.compared}),
+        )
+
+
+def _gain(scopes: Sequence[_Scope]) -> float | None:
+    """From the first pair of each recheck. None until every scope has one."""
+    means, positive = [], []
+    for scope in scopes:
+        by_case = [_scored([each.difference for each in case.finished]) for case in scope.cases]
+        known = [differences.mean() for differences in by_case if len(differences)]
+        if not known:
+            return None
+        means += known
+        positive += [scope.positive] * len(known)
+    return estimate(np.array(means), np.array(positive)).mean
 
 
 def _divide(cases: list[_Case], is_positive: Mapping[str, bool]) -> list[_Scope]:
@@ -294,8 +290,8 @@ def _divide(cases: list[_Case], is_positive: Mapping[str, bool]) -> list[_Scope]
     return scopes
 
 
-def _next_pair(case: _Case) -> list[Run]:
-    return [Run(case.task, case.model, side, len(case.pairs) + 1) for side in SIDES]
+def _next_pair(case: _Case) -> list[CellRequest[int, str, str]]:
+    return [CellRequest(side, case.task, case.model, len(case.pairs) + 1) for side in SIDES]
 
 
 def _scored(values: Sequence[float | None]) -> Floats:

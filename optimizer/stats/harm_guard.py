@@ -7,10 +7,8 @@ chooses between `auto` and asking a person, so its error rates are measured and 
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from optimizer.stats.betting import Flags
-from optimizer.stats.paired_table import PairedTable, estimate
+from optimizer.stats.paired_table import AFTER, PairedTable
+from optimizer.stats.score import estimate
 from optimizer.store.confirmation import Harm
 
 HARM = 0.15
@@ -26,11 +24,11 @@ _EPSILON = 1e-9
 @dataclass(frozen=True)
 class Guard:
     negatives: Harm
-    models: tuple[Harm, ...]
+    models: dict[str, Harm]
 
     @property
     def states(self) -> tuple[Harm, ...]:
-        return (self.negatives, *self.models)
+        return (self.negatives, *self.models.values())
 
     @property
     def settled(self) -> bool:
@@ -38,17 +36,17 @@ class Guard:
         return "harmed" in self.states or "unsettled" not in self.states
 
 
-def guard(tally: PairedTable, *, final: bool) -> Guard:
-    """`final` says that the reserve has no more cells to give."""
-    every_unit = np.ones_like(tally.positive)
+def guard(table: PairedTable, *, final: bool) -> Guard:
+    """`final` says that the held-out tasks have no more cells to give."""
+    negatives = [task for task, positive in table.tasks.items() if not positive]
     return Guard(
-        negatives=_state(tally, ~tally.positive, None, final),
-        models=tuple(_state(tally, every_unit, model, final) for model in range(tally.models)),
+        negatives=_state(table.only(negatives), final),
+        models={model: _state(table.only(model=model), final) for model in table.models},
     )
 
 
-def _state(tally: PairedTable, among: Flags, model: int | None, final: bool) -> Harm:
-    change = estimate(np.where(among, tally.differences(model), np.nan), tally.positive)
+def _state(table: PairedTable, final: bool) -> Harm:
+    change = estimate(table.differences(), table.positive)
     if not change.units:
         return "unsettled"
     drop = -change.mean
@@ -56,9 +54,9 @@ def _state(tally: PairedTable, among: Flags, model: int | None, final: bool) -> 
     beyond_tolerance = drop > TOLERATED + _EPSILON
     past_half_way = drop > HARM / 2 + _EPSILON
 
-    if final or tally.pairs(model)[among].sum() >= ENOUGH_PAIRS:
+    if final or table.cells(AFTER).sum() >= ENOUGH_PAIRS:
         # One task that is broken in every repeat is no accident, however the others went.
-        noise = estimate(np.where(among, tally.noise(model), np.nan), tally.positive)
+        noise = estimate(table.noise(), table.positive)
         if noise.units:
             error = min(error, math.sqrt(noise.mean / change.units))
         beyond_noise = drop > FINAL_Z * error

@@ -1,36 +1,29 @@
-"""The whole of confirmation as pure functions, with no bench, git or clock.
+"""The held-out test, and the full grid before it, with no bench, git or clock.
 
-    grid = full_grid(run_set_positive, models, reps, measure_on_run_set)
-    if grid.holds:
-        result = reserve_test(reserve_positive, models, reps, measure_on_reserve, width=4)
-        result.test.verdict, result.guard, result.interval(), result.tally.cells
+    grid = full_grid(tuning_tasks, models, reps, measure_on_tuning_tasks)
+    if holds(grid):
+        result = held_out_test(held_out_tasks, models, reps, measure_on_held_out, width=4)
+        result.test.verdict, result.guard, result.interval(), result.table
 
-A measure takes a batch of `Request(winner, task, model, rep)`, and gives 1, 0 or None (an error)
-for each. It may raise `LimitReached`. The run-set's measure should answer from the search's cells
-where it can, and the reserve's must use fresh ones. With the same `seed` the same cells are asked
-for in the same order, so a measure that remembers them resumes a test.
+The baseline is the side `BEFORE`, and the winner `AFTER`. The grid's measure should answer from the
+search's cells where it can, and the test's must use fresh ones. With the same `seed` the same cells
+are asked for in the same order, so a measure that remembers them resumes a test.
 
-How many cells to hold back for both steps is `Sizes.confirmation(reps, budget)`, in `plan.py`.
+How many cells to hold back for both steps is `Sizes.confirmation`, in `measure/plan.py`.
 """
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from optimizer.errors import LimitReached
 from optimizer.stats import betting, significance, slots
-from optimizer.stats.betting import Floats
+from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.harm_guard import Guard, guard
-from optimizer.stats.paired_table import (
-    BASELINE_SIDE,
-    WINNER_SIDE,
-    Measure,
-    PairedTable,
-    Request,
-    estimate,
-)
+from optimizer.stats.paired_table import AFTER, BEFORE, SIDES, Measure, PairedTable
+from optimizer.stats.score import Floats, estimate
 from optimizer.stats.significance import Rejects, Significance
 
 PATIENCE = 40
@@ -43,45 +36,34 @@ REPEAT_Z = 1.8
 """Repeats are bought only for a gain that is already this many standard errors."""
 
 
-@dataclass(frozen=True)
-class FullGrid:
-    baseline: float
-    winner: float
-    fixed: list[int]
-    """The tasks on which the winner's pass rate is higher by a half or more."""
-    broken: list[int]
-
-    @property
-    def holds(self) -> bool:
-        return self.winner > self.baseline + 1e-9
-
-
-def full_grid(positive: Sequence[bool], models: int, reps: int, measure: Measure) -> FullGrid:
+def full_grid(
+    tasks: Mapping[str, bool], models: Sequence[str], reps: int, measure: Measure
+) -> PairedTable:
     """Asks for the baseline's cells in one batch, and then for the winner's."""
-    if slots.is_large(len(positive)):
+    if slots.is_large(len(tasks)):
         reps = 1
-    tally = PairedTable(positive, models)
-    for winner in (False, True):
+    table = PairedTable(tasks, models)
+    ids = list(tasks)
+    for side in SIDES:
         requests = [
-            Request(winner, task, model, rep)
-            for task, model in slots.slots(positive, models)
+            CellRequest(side, ids[task], models[model], rep)
+            for task, model in slots.slots(list(tasks.values()), len(models))
             for rep in range(1, reps + 1)
         ]
-        tally.run(requests, measure)
-    differences = tally.differences().round(9)
-    return FullGrid(
-        baseline=tally.score(BASELINE_SIDE),
-        winner=tally.score(WINNER_SIDE),
-        fixed=np.flatnonzero(differences >= 0.5).tolist(),
-        broken=np.flatnonzero(differences <= -0.5).tolist(),
-    )
+        table.run(requests, measure)
+    return table
+
+
+def holds(grid: PairedTable) -> bool:
+    """Whether the winner has earned a use of the held-out tasks."""
+    return grid.score(AFTER) > grid.score(BEFORE) + 1e-9
 
 
 @dataclass(frozen=True)
 class HeldOutResult:
     test: Significance
     guard: Guard
-    tally: PairedTable
+    table: PairedTable
     sequential: bool
     rejects_at_most: Rejects
     """Whether the test rejects "the gain is at most this"."""
@@ -90,62 +72,61 @@ class HeldOutResult:
     def interval(self) -> tuple[float, float]:
         """The gains that the test does not reject, within what the baseline's score allows."""
         low, high = significance.invert(self.rejects_at_most, self.rejects_at_least)
-        baseline = self.tally.score(BASELINE_SIDE)
+        baseline = self.table.score(BEFORE)
         return max(low, -baseline), min(high, 1 - baseline)
 
 
-def reserve_test(
-    positive: Sequence[bool],
-    models: int,
+def held_out_test(
+    tasks: Mapping[str, bool],
+    models: Sequence[str],
     reps: int,
     measure: Measure,
     *,
     opening: int = 1,
     width: int = 1,
-    groups: Sequence[Hashable] | None = None,
+    groups: Mapping[str, Hashable] | None = None,
     seed: int = 0,
 ) -> HeldOutResult:
     """Raises `LimitReached` if the limit comes before a verdict.
 
     Args:
-        positive: Each task's polarity. Both must be present.
-        models: How many models there are.
+        tasks: Whether each id is a positive. Both polarities must be present.
+        models: The models' names.
         reps: The most times that a task is run on a model under each wording.
         measure: Runs a batch of cells.
-        opening: Which opening of the reserve this is, from 1. It multiplies p.
+        opening: Which use of the held-out tasks this is, from 1. It multiplies p.
         width: How many cells can run at once.
-        groups: An id for each task. Tasks that share one count as one task.
+        groups: A group for each task. Tasks that share one count as one task.
         seed: Fixes the order of the tasks, and which model each meets first.
     """
-    tally = PairedTable(positive, models, groups)
+    table = PairedTable(tasks, models, groups)
     rng = np.random.default_rng(seed)
-    if significance.is_sequential(len(tally.positive)):
-        return _Sequential(tally, reps, opening, rng).run(measure, width)
-    every_slot = [slot for rep in range(1, reps + 1) for slot in _whole_rep(tally, rep)]
+    if significance.is_sequential(len(table.positive)):
+        return _Sequential(table, reps, opening, rng).run(measure, width)
+    every_slot = [slot for rep in range(1, reps + 1) for slot in _whole_rep(table, rep)]
     shuffled = [every_slot[index] for index in rng.permutation(len(every_slot))]
-    tally.run(_paired(shuffled, rng), measure)
-    differences = np.nan_to_num(tally.differences())
-    pessimistic = tally.lead(WINNER_SIDE)
-    test = significance.decide(differences, tally.positive, opening, pessimistic)
-    rejects = significance.exact_rejections(differences, tally.positive, opening, pessimistic)
-    return HeldOutResult(test, guard(tally, final=True), tally, False, *rejects)
+    table.run(_paired(shuffled, rng), measure)
+    differences = np.nan_to_num(table.differences())
+    pessimistic = table.lead(AFTER)
+    test = significance.decide(differences, table.positive, opening, pessimistic)
+    rejects = significance.exact_rejections(differences, table.positive, opening, pessimistic)
+    return HeldOutResult(test, guard(table, final=True), table, False, *rejects)
 
 
-_Slot = tuple[int, int, int]
+_Slot = tuple[str, str, int]
 """A task, a model and a rep."""
 
 
-def _whole_rep(tally: PairedTable, rep: int) -> list[_Slot]:
-    tasks = range(len(tally.unit_of))
-    return [(task, model, rep) for task in tasks for model in range(tally.models)]
+def _whole_rep(table: PairedTable, rep: int) -> list[_Slot]:
+    return [(task, model, rep) for task in table.tasks for model in table.models]
 
 
-def _paired(wanted: Sequence[_Slot], rng: np.random.Generator) -> list[Request]:
+def _paired(wanted: Sequence[_Slot], rng: np.random.Generator) -> list[CellRequest[int, str, str]]:
     """Side by side, either one first, so that a provider's bad hour falls on both alike."""
     requests = []
     for slot in wanted:
-        winner_first = rng.random() < 0.5
-        requests += [Request(winner_first, *slot), Request(not winner_first, *slot)]
+        first = AFTER if rng.random() < 0.5 else BEFORE
+        requests += [CellRequest(first, *slot), CellRequest(1 - first, *slot)]
     return requests
 
 
@@ -157,44 +138,46 @@ class _Sequential:
     """
 
     def __init__(
-        self, tally: PairedTable, reps: int, opening: int, rng: np.random.Generator
+        self, table: PairedTable, reps: int, opening: int, rng: np.random.Generator
     ) -> None:
-        self._tally = tally
+        self._table = table
         self._reps = reps
         self._opening = opening
         self._rng = rng
-        self._blocks = betting.deal(tally.positive, rng)
-        tasks = rng.permutation(len(tally.unit_of)).tolist()
-        task_of = {tally.unit_of[task]: task for task in tasks}
+        self._blocks = betting.deal(table.positive, rng)
+        ids = list(table.tasks)
+        tasks = [ids[index] for index in rng.permutation(len(ids))]
+        task_of = {table.unit_of[task]: task for task in tasks}
         # A model drawn for each task on its own makes the pair's mean the mean over the models.
-        models = rng.integers(tally.models, size=len(tally.positive)).tolist()
+        drawn = rng.integers(len(table.models), size=len(table.positive))
+        models = [table.models[index] for index in drawn]
         self._first_slots = [(task_of[unit], models[unit], 1) for unit in self._blocks.order]
-        self._leads: dict[int, list[Floats]] = {BASELINE_SIDE: [], WINNER_SIDE: []}
+        self._leads: dict[int, list[Floats]] = {BEFORE: [], AFTER: []}
         """Each side's rounds, as `betting.p_value` takes them."""
 
     def run(self, measure: Measure, width: int) -> HeldOutResult:
         try:
             exhausted = self._meet_new_tasks(measure, width) and self._repeat(measure)
         except LimitReached:
-            if not self._leads[WINNER_SIDE] or self._test().verdict == "inconclusive":
+            if not self._leads[AFTER] or self._test().verdict == "inconclusive":
                 raise
             exhausted = False
         return HeldOutResult(
             self._test(),
-            guard(self._tally, final=exhausted),
-            self._tally,
+            guard(self._table, final=exhausted),
+            self._table,
             sequential=True,
-            rejects_at_most=lambda gain: self._p(WINNER_SIDE, gain) <= significance.ALPHA,
-            rejects_at_least=lambda gain: self._p(BASELINE_SIDE, -gain) <= significance.ALPHA,
+            rejects_at_most=lambda gain: self._p(AFTER, gain) <= significance.ALPHA,
+            rejects_at_least=lambda gain: self._p(BEFORE, -gain) <= significance.ALPHA,
         )
 
     def _meet_new_tasks(self, measure: Measure, width: int) -> bool:
         """Returns whether the question is still open."""
         for start, end in self._batches(width):
-            self._tally.run(_paired(self._first_slots[start:end], self._rng), measure)
+            self._table.run(_paired(self._first_slots[start:end], self._rng), measure)
             met = self._blocks.order[:end]
             for side in self._leads:
-                self._leads[side] = [self._tally.lead(side)[met]]
+                self._leads[side] = [self._table.lead(side)[met]]
             if self._is_over(met=end):
                 return False
         return True
@@ -211,12 +194,12 @@ class _Sequential:
         """Returns whether the question is still open."""
         done = set(self._first_slots)
         for rep in range(1, self._reps + 1):
-            wanted = [slot for slot in _whole_rep(self._tally, rep) if slot not in done]
+            wanted = [slot for slot in _whole_rep(self._table, rep) if slot not in done]
             if not wanted:
                 continue
-            self._tally.run(_paired(wanted, self._rng), measure)
+            self._table.run(_paired(wanted, self._rng), measure)
             for side, rounds in self._leads.items():
-                rounds.append(self._tally.lead(side)[self._blocks.order])
+                rounds.append(self._table.lead(side)[self._blocks.order])
             if self._is_over(met=len(self._first_slots)):
                 return False
         return True
@@ -224,14 +207,14 @@ class _Sequential:
     def _is_over(self, met: int) -> bool:
         verdict = self._test().verdict
         if verdict == "confirmed":
-            return guard(self._tally, final=False).settled
+            return guard(self._table, final=False).settled
         return verdict == "worse" or self._is_hopeless(met)
 
     def _is_hopeless(self, met: int) -> bool:
-        """Whether even a hopeful guess at the gain is too small for the whole reserve to show."""
+        """Whether even a hopeful guess at the gain is too small for all of the tasks to show."""
         if met < PATIENCE:
             return False
-        seen = estimate(self._tally.differences(), self._tally.positive)
+        seen = estimate(self._table.differences(), self._table.positive)
         if not seen.units:
             return True
         # One changed task more than was seen, since none so far does not prove that there is none.
@@ -243,11 +226,11 @@ class _Sequential:
         return seen.mean + HOPE_Z * error < NEEDED_Z * final_error
 
     def _test(self) -> Significance:
-        p = self._p(WINNER_SIDE, 0.0)
-        return Significance(significance.outcome(p, self._p(BASELINE_SIDE, 0.0)), p, self._gain())
+        p = self._p(AFTER, 0.0)
+        return Significance(significance.outcome(p, self._p(BEFORE, 0.0)), p, self._gain())
 
     def _gain(self) -> float:
-        return estimate(self._tally.differences(), self._tally.positive).mean
+        return estimate(self._table.differences(), self._table.positive).mean
 
     def _p(self, side: int, null: float) -> float:
         """For "this side leads by at most `null`", with the opening's correction."""
@@ -255,5 +238,5 @@ class _Sequential:
         if p >= 1:
             return 1.0
         # Early evidence does not count if later cells have taken the whole lead away.
-        lead = self._gain() if side == WINNER_SIDE else -self._gain()
+        lead = self._gain() if side == AFTER else -self._gain()
         return p if lead > null else 1.0

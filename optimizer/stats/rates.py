@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from optimizer.checker.verdict import MISROUTED, Verdict
 from optimizer.stats.call_timing import Calls, calls_in
+from optimizer.stats.score import balanced_score
 from optimizer.store.models import Cell
 
 Z = 1.96
@@ -103,13 +106,10 @@ def scenario_means(cells: Iterable[Cell]) -> dict[str, float | None]:
 
 
 def score(cells: Iterable[Cell]) -> float | None:
-    """The mean of the positives' and the negatives' rates, with each scenario counted once."""
-    sides = []
-    for side in grouped(cells, lambda cell: cell.polarity).values():
-        means = [mean for mean in scenario_means(side).values() if mean is not None]
-        if means:
-            sides.append(fmean(means))
-    return fmean(sides) if len(sides) == 2 else None
+    """One wording's balanced score, with each task counted once."""
+    tasks = grouped(cells, lambda cell: cell.scenario).values()
+    means = np.array([mean_score(task) for task in tasks], float)
+    return balanced_score(means, np.array([task[0].polarity == "positive" for task in tasks], bool))
 
 
 def incomplete(cells: Sequence[Cell]) -> str | None:

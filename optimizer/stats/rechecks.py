@@ -1,10 +1,10 @@
-"""What repeated pairs of runs say of one task on one model.
+"""What repeated pairs of cells say of one task on one model.
 
-A pair's difference is the new side's score less the old side's: 1, 0 or -1. A *visit* is one pair
+A pair's difference is the new side's score less the old side's: 1, 0 or -1. A *recheck* is one pair
 and, only if the sides differed, a second. Claude nearly always gives a task the same answer, so
-most visits end at once, and a difference that comes back is seldom a fluke.
+most rechecks end at once, and a difference that comes back is seldom a fluke.
 
-The rule treats the sides alike. So a visit's expected `change` is zero if they pass the task
+The rule treats the sides alike. So a recheck's expected `change` is zero if they pass the task
 equally often, and otherwise has the sign of the true difference.
 """
 
@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 LEAD = 2
-"""A visit ends once a side is this many pairs ahead, or the sides are level."""
+"""A recheck ends once a side is this many pairs ahead, or the sides are level."""
 MOST_PAIRS = 2
 UNREPEATED = 0.25
 """What a lead counts for if it stays short of `LEAD`."""
@@ -29,11 +29,11 @@ class Recheck:
 
 
 def split(differences: Sequence[int | None]) -> tuple[list[Recheck], bool]:
-    """The finished visits in a run of pairs, and whether one more is under way.
+    """The finished rechecks in a run of pairs, and whether one more is under way.
 
     None is a pair with an error. As a repeat it uses a turn, and adds nothing to the lead.
     """
-    visits = []
+    rechecks = []
     pairs: list[int | None] = []
     for difference in differences:
         pairs.append(difference)
@@ -46,15 +46,6 @@ def split(differences: Sequence[int | None]) -> tuple[list[Recheck], bool]:
             change = lead * UNREPEATED
         else:
             continue
-        visits.append(Recheck(pairs[0], change))
+        rechecks.append(Recheck(pairs[0], change))
         pairs = []
-    return visits, bool(pairs)
-
-
-def direction(differences: Sequence[int | None]) -> int:
-    """1 if fixed and -1 if broken: a side leads by `LEAD`, and by half of the pairs. Else 0."""
-    scored = [difference for difference in differences if difference is not None]
-    lead = sum(scored)
-    if abs(lead) < max(LEAD, len(scored) / 2):
-        return 0
-    return 1 if lead > 0 else -1
+    return rechecks, bool(pairs)

@@ -16,8 +16,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from optimizer.stats import betting
-from optimizer.stats.betting import Flags as Flags
-from optimizer.stats.betting import Floats as Floats
+from optimizer.stats.score import Flags, Floats, estimate, weights
 from optimizer.store.confirmation import Outcome
 
 Rejects = Callable[[float], bool]
@@ -47,12 +46,6 @@ class Significance:
     p: float
     """After the multiplication for repeated openings."""
     gain: float
-
-
-def weights(positive: Flags) -> Floats:
-    counts = np.where(positive, positive.sum(), (~positive).sum())
-    result: Floats = 1 / (counts * len(np.unique(positive)))
-    return result
 
 
 def sign_flip(differences: Floats) -> float:
@@ -106,7 +99,7 @@ def decide(
         p = max(p, exact_p(pessimistic, positive))
     p = min(1.0, p * opening)
     mirrored = exact_p(-differences, positive) * opening
-    return Significance(outcome(p, mirrored), p, float((differences * weights(positive)).sum()))
+    return Significance(outcome(p, mirrored), p, estimate(differences, positive).mean)
 
 
 def outcome(p: float, mirrored_p: float) -> Outcome:

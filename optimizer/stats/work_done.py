@@ -7,21 +7,20 @@ hypergeometric mean and variance. It only chooses between `auto` and asking a pe
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from statistics import fmean
 
 from optimizer.stats.harm_guard import TOLERATED
+from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.store.confirmation import WorkDone
-from optimizer.store.models import Cell
 
 CRITICAL_Z = 2.33
 """One-sided, 1% for each set of tasks."""
 
 
-def completion(baseline: Iterable[Cell], winner: Iterable[Cell]) -> WorkDone | None:
+def work_done(table: PairedTable) -> WorkDone | None:
     """None if no task is known to be done or undone under both wordings."""
-    before = _outcomes(baseline)
-    after = _outcomes(winner)
+    before = _outcomes(table, BEFORE)
+    after = _outcomes(table, AFTER)
     shared = sorted(before.keys() & after.keys())
     if not shared:
         return None
@@ -46,10 +45,10 @@ def completion(baseline: Iterable[Cell], winner: Iterable[Cell]) -> WorkDone | N
     )
 
 
-def _outcomes(cells: Iterable[Cell]) -> dict[tuple[str, str], list[bool]]:
+def _outcomes(table: PairedTable, side: int) -> dict[tuple[str, str], list[bool]]:
     """By task and model."""
     outcomes = defaultdict(list)
-    for cell in cells:
-        if cell.verdict.done is not None:
-            outcomes[cell.scenario, cell.model].append(cell.verdict.done)
+    for request, verdict in table.verdicts.items():
+        if request.wording == side and verdict.done is not None:
+            outcomes[request.task, request.model].append(verdict.done)
     return outcomes

@@ -6,7 +6,7 @@ import pytest
 from optimizer.commands.init.examples import example_files
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import write_tree
-from optimizer.measure.grid import grid_orders, require_tsv
+from optimizer.measure.grid import grid_requests, require_tsv
 from optimizer.workspace.lock import open_locked
 from tests.support import ROOT, configure, edit, git, wordopt, write
 
@@ -118,4 +118,4 @@ def test_a_missing_row_fails_loudly(workspace):
     )
     write(tsv, "\n".join(lines[:-1]))
     with pytest.raises(CheckFailed, match=r"gate rows.*3 rows for 4 cells, and lacks s4 haiku 1"):
-        require_tsv(tsv, grid_orders({}, open_locked(workspace).run_set, ["haiku"], 1))
+        require_tsv(tsv, grid_requests({}, open_locked(workspace).run_set, ["haiku"], 1))

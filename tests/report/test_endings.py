@@ -13,10 +13,12 @@ from optimizer.report.endings import RunContext
 from optimizer.report.explainer import Explainer
 from optimizer.report.explanation import account_of
 from optimizer.report.formatting import REHEARSAL, in_plain_words
-from optimizer.stats.use_counts import paired, what_is_used
+from optimizer.stats.paired_table import PairedTable
+from optimizer.stats.use_counts import paired
 from optimizer.store.limits import Limits
 from optimizer.store.run_state import ConfirmRequest, Stop
 from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.what_is_used import what_is_used
 from optimizer.workspace.workspace import Workspace
 from tests.support import DESCRIPTION, GOOD, configure, edit, git, make_workspace, wordopt, write
 from tests.support.endings import BRANCH, ENDINGS, RUN, cells_with, stored_run
@@ -119,7 +121,10 @@ def test_the_lead_stays_true_with_models_errors_quality_rules_and_offers(tmp_pat
     after[0] = replace(after[0], verdict=Verdict("error", DID_NOT_ACT))
     after[1] = replace(after[1], verdict=Verdict("fail", WRONG_RESULT, acted=True, well=False))
     after[3] = replace(after[3], verdict=Verdict("pass", UNNEEDED_OFFER, acted=False, offered=True))
-    story = with_result(story_of(tmp_path, "confirmed"), counts={"reserve": paired(before, after)})
+    story = with_result(
+        story_of(tmp_path, "confirmed"),
+        counts={"reserve": paired(PairedTable.of_cells(before, after))},
+    )
 
     account = told(story)
 

@@ -11,8 +11,9 @@ import pytest
 from optimizer.errors import LimitReached
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.loop import search
-from optimizer.search.race import Race, Trial
+from optimizer.search.race import Race
 from optimizer.search.scoreboard import RaceEntry
+from optimizer.stats.cell_request import CellRequest
 
 POSITIVE = [True, False] * 6
 MANY = [True, False] * 60
@@ -46,7 +47,7 @@ class Lab:
     def measure(self, trial):
         self.trials.append(trial)
         self.flying.append(len(self.race.board.flying))
-        chance = self.passes(trial.candidate, trial.scenario)
+        chance = self.passes(trial.wording, trial.task)
         return self._future(None if chance is None else int(self.rng.random() < chance))
 
     def propose(self, parent, failures):
@@ -63,7 +64,7 @@ class Lab:
             return search(self.race, self)
 
     def tasks_of(self, candidate):
-        return [trial.scenario for trial in self.trials if trial.candidate == candidate]
+        return [trial.task for trial in self.trials if trial.wording == candidate]
 
     def aims_of(self, candidate):
         return self.race.board.runners[candidate].entry.aims
@@ -77,7 +78,7 @@ def run(race, candidate, outcome, reps=1):
     for rep in range(1, reps + 1):
         for task in range(12):
             for model in range(2):
-                trial = Trial(candidate, task, model, rep)
+                trial = CellRequest(candidate, task, model, rep)
                 race.begin(trial)
                 race.finish(trial, outcome(trial))
 
@@ -104,7 +105,7 @@ def test_a_cell_is_repeated_only_where_answers_have_varied():
     lab = Lab(lambda candidate, task: task % 20 or candidate > 1, positive=MANY)
     lab.search()
     assert lab.race.best() == 2
-    assert {trial.scenario for trial in lab.trials if trial.rep > 1} <= set(range(0, 120, 20))
+    assert {trial.task for trial in lab.trials if trial.rep > 1} <= set(range(0, 120, 20))
 
 
 def test_an_edit_that_mends_its_failures_and_breaks_the_negatives_is_dropped():
@@ -191,7 +192,7 @@ def test_among_coins_it_finds_the_good_candidate_and_runs_no_cell_twice(width):
 def test_a_loser_is_dropped_after_a_few_cells():
     lab = Lab(coins(0.6, 0.0), 120, models=2)
     lab.search()
-    cells = Counter(trial.candidate for trial in lab.trials if trial.candidate)
+    cells = Counter(trial.wording for trial in lab.trials if trial.wording)
     assert lab.race.best() == 0
     assert np.mean(list(cells.values())) < 5
 
@@ -201,16 +202,16 @@ def test_answers_that_vary_change_the_guide_and_sixteen_slots_are_filled_from_se
     lab.search()
     assert not lab.race.steady
     assert lab.flying.count(16) >= 6
-    assert len({trial.candidate for trial in lab.trials[-30:-14]}) >= 3
+    assert len({trial.wording for trial in lab.trials[-30:-14]}) >= 3
 
 
 def test_a_lost_negative_weighs_more_than_a_won_positive():
     race = Race(POSITIVE, 2, 100, (3, 3))
-    run(race, 0, lambda trial: int(trial.scenario in (0, 3, 5, 7, 9, 11)), 3)
+    run(race, 0, lambda trial: int(trial.task in (0, 3, 5, 7, 9, 11)), 3)
     run(
         race,
         race.enter(RaceEntry(0, 100, owed=72)),
-        lambda t: int(t.scenario in (0, 2, 4, 6, 9, 11)),
+        lambda t: int(t.task in (0, 2, 4, 6, 9, 11)),
         3,
     )
     assert race.standing(1).score == race.standing(0).score
@@ -220,7 +221,7 @@ def test_a_lost_negative_weighs_more_than_a_won_positive():
 @pytest.mark.parametrize(("first", "second", "best"), [(150, 200, 1), (200, 150, 2)])
 def test_between_equals_the_shorter_wins(first, second, best):
     race = Race(POSITIVE, 2, 100, (1, 3))
-    run(race, 0, lambda trial: int(trial.scenario >= 8 or not POSITIVE[trial.scenario]))
+    run(race, 0, lambda trial: int(trial.task >= 8 or not POSITIVE[trial.task]))
     for length in (first, second):
         race.enter(RaceEntry(0, length, broad=True, owed=24))
     for candidate in (1, 2):

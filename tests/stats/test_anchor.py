@@ -4,19 +4,23 @@ import random
 
 from optimizer.errors import LimitReached
 from optimizer.stats import harm_guard, significance
+from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.own_tasks import OwnTaskCheck
-from optimizer.stats.paired_table import Request
+from optimizer.stats.paired_table import SIDES, PairedTable
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_edits import add_tasks
 from optimizer.workspace.task_groups import count_groups, groups_of
 from tests.support import GOOD, believing, configure, git, numbered_tasks, proposer, wordopt, write
+from tests.support.verdicts import VERDICTS, numbered, scoring
 
-DOZEN = [True, False] * 6
+DOZEN = numbered([True, False] * 6)
 
 
-def settled(score, scores=None, most=None):
-    anchor = OwnTaskCheck(DOZEN, [True] * 12, 2, scores or {}, most)
-    return anchor.settle(lambda requests: [score(request) for request in requests])
+def settled(score, met=(), most=None):
+    table = PairedTable(DOZEN, ["0", "1"])
+    for request in met:
+        table.record(request, VERDICTS[1])
+    return OwnTaskCheck(table, list(DOZEN), most).settle(scoring(score))
 
 
 def holds_in_noise(broken):
@@ -24,7 +28,7 @@ def holds_in_noise(broken):
     rng = random.Random(0)
 
     def score(request):
-        passes = not (request.winner and request.task < broken)
+        passes = not (request.wording and request.task < broken)
         return float(passes != (rng.random() < 0.05))
 
     return sum(settled(score).state == "harmed" for _ in range(500)) / 500
@@ -47,7 +51,7 @@ def test_tasks_that_cannot_be_run_leave_it_unsettled():
 
 
 def test_tasks_that_the_test_met_count_toward_the_most():
-    met = {Request(winner, task, 0, 1): 1.0 for winner in (False, True) for task in range(3)}
+    met = [CellRequest(side, task, "0", 1) for side in SIDES for task in "012"]
     result = settled(lambda request: 1.0, met, most=5)
     assert (result.state, result.own_run) == ("clear", 5)
 

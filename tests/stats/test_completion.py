@@ -5,14 +5,21 @@ import pytest
 from optimizer.checker.verdict import Verdict
 from optimizer.report.details import result_lines
 from optimizer.report.harms import harm_in
-from optimizer.stats.work_done import completion
+from optimizer.stats.paired_table import PairedTable
+from optimizer.stats.work_done import work_done
 from optimizer.store.confirmation import Confirmation, WorkDone
 from optimizer.store.models import Cell
 
 
-def cell(task, done):
+def cell(task, done, rep=1):
     verdict = Verdict("pass", done=done)
-    return Cell("key", "wording", str(task), "haiku", 1, "positive", "L2", False, "", verdict, 0, 0)
+    return Cell(
+        "key", "wording", str(task), "haiku", rep, "positive", "L2", False, "", verdict, 0, 0
+    )
+
+
+def done(before, after):
+    return work_done(PairedTable.of_cells(before, after))
 
 
 def share_harmed(before, after, reps, worlds=400):
@@ -20,9 +27,11 @@ def share_harmed(before, after, reps, worlds=400):
     noise = random.Random(0)
 
     def side(chance):
-        return [cell(task, noise.random() < chance) for task in range(24) for _ in range(reps)]
+        return [
+            cell(task, noise.random() < chance, rep) for task in range(24) for rep in range(reps)
+        ]
 
-    states = [completion(side(before), side(after)).state for _ in range(worlds)]
+    states = [done(side(before), side(after)).state for _ in range(worlds)]
     return states.count("harmed") / worlds
 
 
@@ -37,12 +46,11 @@ def test_a_fall_from_81_to_40_percent_is_found():
 
 def test_a_cell_that_cannot_tell_is_left_out():
     baseline = [cell(1, True), cell(2, True)]
-    assert completion(baseline, [cell(1, True), cell(2, None)]) == WorkDone(1, 1, 1, "clear")
-    assert completion(baseline, [cell(1, None)]) is None
+    assert done(baseline, [cell(1, True), cell(2, None)]) == WorkDone(1, 1, 1, "clear")
+    assert done(baseline, [cell(1, None)]) is None
 
 
 def test_a_drop_is_reported_and_held_against_the_wording():
-    done = {"reserve": WorkDone(20, 0.81, 0.4, "harmed")}
-    result = Confirmation("c1", done=done)
+    result = Confirmation("c1", done={"reserve": WorkDone(20, 0.81, 0.4, "harmed")})
     assert "Work done on 20 held-out tasks: from 81% to 40%." in result_lines(result)
     assert "fewer held-out tasks got done, 40% against 81%" in harm_in([result])[0]

@@ -1,11 +1,15 @@
-"""The stopping rule of `wordopt test`, on scripted runs."""
+"""The stopping rule of `wordopt test`, on scripted cells."""
 
 import random
+from itertools import product
 
 import pytest
 
 from optimizer.report.results.test import why
-from optimizer.stats.change_test import SIDES, ChangeTest, Run
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.change_test import ChangeTest
+from optimizer.stats.paired_table import AFTER, BEFORE, SIDES
+from tests.support.verdicts import VERDICTS
 
 
 def make(count, models=("m",), **options):
@@ -14,22 +18,22 @@ def make(count, models=("m",), **options):
 
 def drive(rule, passes, jobs=8):
     made = []
-    while runs := rule.next_runs(jobs):
-        assert len(runs) <= jobs
-        made += runs
-        for run in runs:
-            rule.record(run, passes(run))
+    while cells := rule.next_cells(jobs):
+        assert len(cells) <= jobs
+        made += cells
+        for cell in cells:
+            rule.record(cell, VERDICTS[passes(cell)])
     assert len(made) == len(set(made))
     return rule.verdict(), made
 
 
-def breaks_a_fifth(run):
-    return run.side == "old" or int(run.task) % 10 != 0
+def breaks_a_fifth(cell):
+    return cell.wording == BEFORE or int(cell.task) % 10 != 0
 
 
 @pytest.mark.parametrize("count", [8, 120, 3000])
 def test_steady_tasks_are_the_same_at_a_cost_that_does_not_grow(count):
-    verdict, made = drive(make(count), lambda run: True)
+    verdict, made = drive(make(count), lambda cell: True)
     assert (verdict.outcome, verdict.gain) == ("same", 0)
     assert -0.1 <= verdict.interval[0] < 0 < verdict.interval[1] <= 0.1
     assert len(made) <= 200
@@ -39,23 +43,23 @@ def test_steady_tasks_are_the_same_at_a_cost_that_does_not_grow(count):
 def test_broken_positives_are_worse_and_named(count):
     verdict, made = drive(make(count), breaks_a_fifth)
     assert verdict.outcome == "worse"
-    assert verdict.broken
-    assert all(int(task) % 10 == 0 for task in verdict.broken)
+    assert verdict.moves.broke
+    assert all(int(task) % 10 == 0 for task in verdict.moves.broke)
     assert len(made) <= 180
 
 
 def test_fixed_tasks_are_better():
-    verdict, _ = drive(make(120), lambda run: run.side == "new" or int(run.task) % 4 != 0)
+    verdict, _ = drive(make(120), lambda cell: cell.wording == AFTER or int(cell.task) % 4 != 0)
     assert verdict.outcome == "better"
-    assert verdict.fixed
+    assert verdict.moves.fixed
     assert verdict.interval[0] >= 0
 
 
 def test_gains_elsewhere_do_not_hide_harm_to_one_models_negatives():
-    def passes(run):
-        if int(run.task) % 2 == 0:
-            return run.side == "new"
-        return run.side == "old" or run.model == "a" or int(run.task) % 4 == 1
+    def passes(cell):
+        if int(cell.task) % 2 == 0:
+            return cell.wording == AFTER
+        return cell.wording == BEFORE or cell.model == "a" or int(cell.task) % 4 == 1
 
     verdict, _ = drive(make(120, ("a", "b")), passes)
     assert verdict.outcome == "worse"
@@ -64,24 +68,25 @@ def test_gains_elsewhere_do_not_hide_harm_to_one_models_negatives():
 
 
 def test_errors_are_not_scores_and_end_the_test_soon():
-    verdict, made = drive(make(120), lambda run: True if run.side == "old" else None)
-    assert (verdict.outcome, verdict.gain, verdict.broken) == ("unclear", None, ())
+    verdict, made = drive(make(120), lambda cell: True if cell.wording == BEFORE else None)
+    assert (verdict.outcome, verdict.gain, verdict.moves.broke) == ("unclear", None, [])
     assert len(made) <= 48
     assert "no score" in why(verdict, None), "more tasks would not help"
 
 
-def test_stored_runs_of_only_the_broken_tasks_decide_nothing():
+def test_stored_cells_of_only_the_broken_tasks_decide_nothing():
     rule = make(120)
-    for run in (Run(str(t), "m", s, r) for t in range(0, 120, 10) for s in SIDES for r in (1, 2)):
-        rule.record(run, breaks_a_fifth(run))
+    for side, task, rep in product(SIDES, range(0, 120, 10), (1, 2)):
+        cell = CellRequest(side, str(task), "m", rep)
+        rule.record(cell, VERDICTS[breaks_a_fifth(cell)])
     assert rule.outcome() == "unclear"
     assert rule.verdict().interval[1] > 0
 
 
-def test_running_runs_are_not_asked_for_again():
+def test_running_cells_are_not_asked_for_again():
     rule = make(120)
-    first = rule.next_runs(5)
-    second = rule.next_runs(5, first)
+    first = rule.next_cells(5)
+    second = rule.next_cells(5, first)
     assert len({*first, *second}) == 10
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_ACTION, Verdict
 from optimizer.report.endings import Ending
+from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired, search_usage
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Comparison, Confirmation
@@ -154,7 +155,7 @@ def _result(run, ending, cells):
     result = Confirmation(run.best, reason=ending, reps=1, rehearsal=run.rehearsal, lock=run.lock)
     if run.best == "c0":
         return result
-    grid = paired(cells[0], cells[-1])
+    grid = paired(PairedTable.of_cells(cells[0], cells[-1]))
     result = replace(
         result,
         grid={"baseline": grid.before.passed / 4, "winner": grid.after.passed / 4},
@@ -166,7 +167,9 @@ def _result(run, ending, cells):
     if ending not in _HELD_OUT_USES:
         return result
     before = cells_with(DESCRIPTION, HELD_OUT, 28, 1, "r")
-    pair = paired(before, cells_with(GOOD, HELD_OUT, *_HELD_OUT_USES[ending], "r"))
+    pair = paired(
+        PairedTable.of_cells(before, cells_with(GOOD, HELD_OUT, *_HELD_OUT_USES[ending], "r"))
+    )
     overall = _compared(pair.before, pair.after)
     verdict = "confirmed" if ending in _SHIPPED else ending
     return replace(

@@ -1,30 +1,30 @@
-"""Confirmation: the full grid, and only if the winner holds there, the reserve.
+"""Confirmation: the full grid, and only if the winner holds there, the held-out test.
 
-`protocol.py` decides which cells to run and what they show. This module gets them from the bench,
-counts the opening, and puts the result in the form that is stored.
+`stats/held_out_test.py` decides which cells to run and what they show. This module gets them from
+the bench, counts the use of the held-out tasks, and puts the result in the form that is stored.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-import numpy as np
-
 from optimizer.checker.revision import corrections
+from optimizer.checker.verdict import Verdict
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
-from optimizer.measure.bench import Bench, Order
+from optimizer.measure.bench import Bench
 from optimizer.measure.budget import Amount, HeldOutTestDoesNotFit
-from optimizer.measure.grid import require_rows
 from optimizer.measure.plan import Sizes, sizes_of
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.stats import held_out_test, rates, significance, slots
-from optimizer.stats.betting import Flags
-from optimizer.stats.own_tasks import MOST_IN_RESERVE, OwnTaskCheck
-from optimizer.stats.paired_table import BASELINE_SIDE, WINNER_SIDE, PairedTable, Request
+from optimizer.stats import rates, significance, slots
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.held_out_test import HeldOutResult, full_grid, held_out_test, holds
+from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
+from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.stats.use_counts import paired
-from optimizer.stats.work_done import completion
+from optimizer.stats.work_done import work_done
 from optimizer.store.confirmation import Comparison, Confirmation, WorkDone
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
@@ -67,19 +67,21 @@ def confirm(
         progress.say("This wording has met the held-out tasks before; the stored answer stands.")
         return replace(opening.result, candidate=winner.id)
 
-    on_run_set = _Cells(bench, workspace.run_set, baseline, winner.wording)
-    grid = _full_grid(on_run_set, reps, progress)
+    tuning = _Cells(bench, workspace.run_set, baseline, winner.wording)
+    grid = _full_grid(tuning, reps, progress)
+    own_tuning = OwnTaskCheck(grid, tuning.own)
+    moves = grid.moves()
     shut = replace(
         shut,
-        grid={"baseline": grid.baseline, "winner": grid.winner},
-        fixed=[workspace.run_set[task].id for task in grid.fixed],
-        broken=[workspace.run_set[task].id for task in grid.broken],
-        whose={"run_set": on_run_set.anchor().result()},
-        done=_done(run_set=on_run_set),
-        counts={"run_set": paired(*on_run_set.sides)},
+        grid={"baseline": grid.score(BEFORE), "winner": grid.score(AFTER)},
+        fixed=moves.fixed,
+        broken=moves.broke,
+        whose={"run_set": own_tuning.result()},
+        done=_done(run_set=grid),
+        counts={"run_set": paired(grid)},
     )
-    if not grid.holds:
-        scores = f"{grid.winner:.0%} against {grid.baseline:.0%}"
+    if not holds(grid):
+        scores = f"{grid.score(AFTER):.0%} against {grid.score(BEFORE):.0%}"
         return replace(shut, reason=f"the edit was no better on all tuning tasks ({scores})")
 
     if opening is None:
@@ -87,20 +89,28 @@ def confirm(
         if why := why_shut(workspace, opening.number):
             return replace(shut, reason=why, spent=opening.number > significance.MAX_OPENINGS)
         sizes = sizes_of(workspace, len(bench.models), opening.number)
-        _require_room(bench, sizes.to_open(reps), on_run_set.gathered)
+        _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
         openings.save(opening)
-    on_reserve = _Cells(bench, workspace.reserve, baseline, winner.wording, draw=name)
-    tested = _reserve(on_reserve, reps, opening.number, progress)
-    # Before the user's own tasks get further runs, which the verdict does not rest on.
-    counts = {"reserve": paired(*on_reserve.sides), **shut.counts}
+    held_out = _Cells(bench, workspace.reserve, baseline, winner.wording, draw=name)
+    tested = _held_out_test(held_out, reps, opening.number, progress)
+    own_held_out = OwnTaskCheck(tested.table, held_out.own, MOST_HELD_OUT)
     whose = {
-        "reserve": on_reserve.anchor(MOST_IN_RESERVE).settle(on_reserve.measure, int(name, 16)),
-        "run_set": on_run_set.anchor().settle(on_run_set.measure),
+        "reserve": own_held_out.settle(held_out.measure, int(name, 16)),
+        "run_set": own_tuning.settle(tuning.measure),
     }
-    done = _done(reserve=on_reserve, run_set=on_run_set)
-    opened = replace(shut, opening=opening.number, whose=whose, done=done, counts=counts)
-    result = _weigh(opened, tested, on_reserve, {task.kind for task in workspace.run_set})
+    # A second look at the user's own tasks may have shown a flip to be a fluke.
+    moves = own_tuning.table.moves()
+    opened = replace(
+        shut,
+        opening=opening.number,
+        fixed=moves.fixed,
+        broken=moves.broke,
+        whose=whose,
+        done=_done(reserve=own_held_out.table, run_set=own_tuning.table),
+        counts={"reserve": paired(tested.table), **shut.counts},
+    )
+    result = _weigh(opened, tested, held_out, {task.kind for task in workspace.run_set})
     openings.save(replace(opening, result=result))
     return result
 
@@ -152,83 +162,67 @@ class _Cells:
     def __init__(
         self,
         bench: Bench,
-        scenarios: Sequence[Task],
+        tasks: Sequence[Task],
         baseline: Wording,
         winner: Wording,
         draw: str = "",
     ) -> None:
-        self.scenarios = scenarios
-        self.positive = [scenario.polarity == "positive" for scenario in scenarios]
-        self.models = bench.models
-        self.jobs = bench.jobs
+        self.tasks = {task.id: task for task in tasks}
+        self.positive = {task.id: task.positive for task in tasks}
+        self.own = [task.id for task in tasks if not task.model_written]
+        self.bench = bench
         self.draw = draw
         self.sides: tuple[list[Cell], list[Cell]] = ([], [])
         """The baseline's cells so far, and the winner's."""
-        self._scores: dict[Request, float | None] = {}
-        self._bench = bench
         self._wordings = (baseline, winner)
 
     @property
     def gathered(self) -> list[Cell]:
-        return [*self.sides[BASELINE_SIDE], *self.sides[WINNER_SIDE]]
+        return [*self.sides[BEFORE], *self.sides[AFTER]]
 
-    def order(self, request: Request) -> Order:
-        wording = self._wordings[request.winner]
-        scenario = self.scenarios[request.task]
-        return Order(wording, scenario, self.models[request.model], request.rep, draw=self.draw)
-
-    def measure(self, requests: Sequence[Request]) -> list[float | None]:
-        cells = self._bench.gather([self.order(request) for request in requests])
+    def measure(self, requests: Sequence[CellRequest[int, str, str]]) -> list[Verdict]:
+        cells = self.bench.gather([self._for_bench(request) for request in requests])
         for request, cell in zip(requests, cells, strict=True):
-            # A reserve cell is stored without its task's name.
-            named = replace(cell, scenario=self.scenarios[request.task].id) if self.draw else cell
-            self.sides[request.winner].append(named)
-            self._scores[request] = cell.verdict.score
-        return [cell.verdict.score for cell in cells]
+            # A held-out cell is stored without its task's name.
+            self.sides[request.wording].append(replace(cell, scenario=request.task))
+        return [cell.verdict for cell in cells]
 
-    def anchor(self, most: int | None = None) -> OwnTaskCheck:
-        """The user's own tasks, as the cells so far show them."""
-        own = [not scenario.model_written for scenario in self.scenarios]
-        return OwnTaskCheck(self.positive, own, len(self.models), self._scores, most)
+    def _for_bench(self, request: CellRequest[int, str, str]) -> CellRequest:
+        wording = self._wordings[request.wording]
+        task = self.tasks[request.task]
+        return CellRequest(wording, task, request.model, request.rep, draw=self.draw)
 
 
-def _done(**sets: _Cells) -> dict[str, WorkDone]:
-    found = {name: completion(*cells.sides) for name, cells in sets.items()}
-    return {name: tasks for name, tasks in found.items() if tasks}
+def _done(**tables: PairedTable) -> dict[str, WorkDone]:
+    return {name: done for name, table in tables.items() if (done := work_done(table))}
 
 
-def _full_grid(cells: _Cells, reps: int, progress: Progress) -> held_out_test.FullGrid:
-    def measure(requests: Sequence[Request]) -> list[float | None]:
-        is_winner = requests[0].winner
-        label = "winner" if is_winner else "baseline"
+def _full_grid(cells: _Cells, reps: int, progress: Progress) -> PairedTable:
+    def measure(requests: Sequence[CellRequest[int, str, str]]) -> list[Verdict]:
+        side = requests[0].wording
+        label = "winner" if side == AFTER else "baseline"
         progress.phase(f"full grid, {label}", len(requests))
-        scores = cells.measure(requests)
-        side = cells.sides[is_winner]
-        rows = ((cell.scenario, cell.model, str(cell.rep)) for cell in side)
-        require_rows(rows, [cells.order(request) for request in requests], f"the {label}'s grid")
-        once_each = slots.is_large(len(cells.scenarios))
-        _require_complete(side, f"the {label}'s full grid", once_each)
-        return scores
+        verdicts = cells.measure(requests)
+        once_each = slots.is_large(len(cells.tasks))
+        _require_complete(cells.sides[side], f"the {label}'s full grid", once_each)
+        return verdicts
 
-    return held_out_test.full_grid(cells.positive, len(cells.models), reps, measure)
+    return full_grid(cells.positive, cells.bench.models, reps, measure)
 
 
-def _reserve(
-    cells: _Cells, reps: int, opening: int, progress: Progress
-) -> held_out_test.HeldOutResult:
-    tasks = len(cells.scenarios)
-    models = len(cells.models)
-    groups = groups_of(cells.scenarios)
-    known_size = None if significance.is_sequential(len(set(groups))) else 2 * tasks * models * reps
-    progress.phase("reserve", known_size)
-    tested = held_out_test.reserve_test(
+def _held_out_test(cells: _Cells, reps: int, opening: int, progress: Progress) -> HeldOutResult:
+    models = cells.bench.models
+    groups = groups_of(list(cells.tasks.values()))
+    every_cell = 2 * len(cells.tasks) * len(models) * reps
+    progress.phase("reserve", None if significance.is_sequential(len(set(groups))) else every_cell)
+    tested = held_out_test(
         cells.positive,
         models,
         reps,
         cells.measure,
         opening=opening,
-        width=cells.jobs,
-        groups=groups,
+        width=cells.bench.jobs,
+        groups=dict(zip(cells.tasks, groups, strict=True)),
         seed=int(cells.draw, 16),
     )
     for side in cells.sides:
@@ -249,26 +243,26 @@ def _require_complete(cells: Sequence[Cell], name: str, once_each: bool) -> None
 
 
 def _weigh(
-    result: Confirmation,
-    tested: held_out_test.HeldOutResult,
-    cells: _Cells,
-    run_set_kinds: set[str | None],
+    result: Confirmation, tested: HeldOutResult, cells: _Cells, tuning_kinds: set[str | None]
 ) -> Confirmation:
-    tally = tested.tally
+    table = tested.table
     guard = {"negatives": tested.guard.negatives}
-    by_model = {}
-    for model, alias in enumerate(cells.models):
-        guard[f"model {alias}"] = tested.guard.models[model]
-        if tally.pairs(model).any():
-            by_model[alias] = _compare(tally, model=model)
+    guard |= {f"model {model}": state for model, state in tested.guard.models.items()}
+
+    def compared_by(label_of: Callable[[Task], str | None]) -> dict[str, Comparison]:
+        labelled = defaultdict(list)
+        for task in cells.tasks.values():
+            if label := label_of(task):
+                labelled[label].append(task.id)
+        return _comparisons({label: table.only(ids) for label, ids in labelled.items()})
+
     by = {
-        "polarity": _compare_by(tally, [task.polarity for task in cells.scenarios]),
-        "model": dict(sorted(by_model.items())),
-        "level": _compare_by(tally, [task.level for task in cells.scenarios]),
+        "polarity": compared_by(lambda task: task.polarity),
+        "model": _comparisons({model: table.only(model=model) for model in table.models}),
+        "level": compared_by(lambda task: task.level),
     }
-    # The name of a kind that only the reserve has could give its tasks away.
-    kinds = [task.kind if task.kind in run_set_kinds else None for task in cells.scenarios]
-    if by_kind := _compare_by(tally, kinds):
+    # The name of a kind that only held-out tasks have could give them away.
+    if by_kind := compared_by(lambda task: task.kind if task.kind in tuning_kinds else None):
         by["kind"] = by_kind
     return replace(
         result,
@@ -277,8 +271,8 @@ def _weigh(
         confidence=1 - tested.test.p,
         gain=tested.test.gain,
         interval=tested.interval(),
-        baseline_score=tally.score(BASELINE_SIDE),
-        winner_score=tally.score(WINNER_SIDE),
+        baseline_score=table.score(BEFORE),
+        winner_score=table.score(AFTER),
         by=by,
         reserve_cells=len(cells.gathered),
         errors=sum(cell.verdict.status == "error" for cell in cells.gathered),
@@ -287,20 +281,11 @@ def _weigh(
     )
 
 
-def _compare_by(tally: PairedTable, labels: Sequence[str | None]) -> dict[str, Comparison]:
-    """For each label that the test reached."""
+def _comparisons(parts: dict[str, PairedTable]) -> dict[str, Comparison]:
+    """For each part that the test reached."""
     comparisons = {}
-    for label in sorted(set(filter(None, labels))):
-        among = np.zeros_like(tally.positive)
-        among[tally.unit_of[np.array(labels) == label]] = True
-        if tally.pairs()[among].any():
-            comparisons[label] = _compare(tally, among)
+    for label, part in sorted(parts.items()):
+        if part.verdicts:
+            before, after = part.score(BEFORE), part.score(AFTER)
+            comparisons[label] = Comparison(before, after, after - before)
     return comparisons
-
-
-def _compare(
-    tally: PairedTable, among: Flags | bool = True, model: int | None = None
-) -> Comparison:
-    before = tally.score(BASELINE_SIDE, among, model)
-    after = tally.score(WINNER_SIDE, among, model)
-    return Comparison(before, after, after - before)

@@ -17,13 +17,14 @@ from optimizer.errors import BadInput
 from optimizer.files.text import write_atomically
 from optimizer.files.tree import File, hashes, under, write_tree
 from optimizer.files.words import NearDuplicates
-from optimizer.measure.cell_cache import Order, cell_key
+from optimizer.measure.cell_cache import cell_key
 from optimizer.measure.model_identity import AnsweringModel
 from optimizer.plugin.plugin import Plugin
 from optimizer.report.results.workspace import (
     Initialised,
     Surveyed,
 )
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.workspace.snapshot import Snapshot
@@ -124,12 +125,12 @@ class SurveyImport:
         Memo(source, "served", AnsweringModel).copy_to(target)
         copied = 0
         for trial in trials:
-            then = Order(survey.baseline, survey.scenarios[trial.task], trial.model, 1)
-            now = Order(workspace.baseline, workspace.scenarios[trial.task], trial.model, 1)
+            then = CellRequest(survey.baseline, survey.scenarios[trial.task], trial.model, 1)
+            now = CellRequest(workspace.baseline, workspace.scenarios[trial.task], trial.model, 1)
             transcript = source.transcript(cell_key(survey, then, trial.identity))
             if not transcript or _setting(survey, then) != _setting(workspace, now):
                 continue
-            if transcript.finished or Settled.of(workspace, now.scenario, {})(transcript):
+            if transcript.finished or Settled.of(workspace, now.task, {})(transcript):
                 key = cell_key(workspace, now, trial.identity)
                 write_atomically(target.transcript_path(key), transcript.dumps())
                 copied += 1
@@ -151,8 +152,8 @@ def _loaded(workspace: Workspace) -> list[dict[str, str]]:
     return [hashes(plugin.installed({})) for plugin in _in_order(workspace)]
 
 
-def _setting(workspace: Workspace, order: Order) -> Job:
+def _setting(workspace: Workspace, request: CellRequest) -> Job:
     """All of a session but its plugins, whose folders have other names in each workspace."""
-    job = cell_job(workspace, order.wording, order.scenario, order.model)
+    job = cell_job(workspace, request.wording, request.task, request.model)
     flags = tuple(flag for flag in job.flags if ROOT not in flag)
     return replace(job, files=under(job.files, "project"), flags=flags)

@@ -1,10 +1,11 @@
 """One paid cell, shown in full, before many are. It counts, and never waits for input."""
 
 from optimizer.errors import CheckFailed
-from optimizer.measure.bench import Bench, Order
+from optimizer.measure.bench import Bench
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.formatting import cell_title, transcript_lines
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.workspace.workspace import Workspace
@@ -19,7 +20,9 @@ def canary(
     positives_first = sorted(workspace.run_set, key=lambda scenario: not scenario.positive)
     # One scenario's bad luck is no reason to stop; two say that the set-up is wrong.
     for scenario in (positives_first[0], positives_first[-1]):
-        cell = bench.submit(Order(wording, scenario, bench.models[-1], 1, early=False)).result()
+        cell = bench.submit(
+            CellRequest(wording, scenario, bench.models[-1], 1, early=False)
+        ).result()
         lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
         if transcript := ledger.transcript(cell.key):
             lines += transcript_lines(transcript)

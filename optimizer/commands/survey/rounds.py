@@ -13,10 +13,11 @@ from optimizer.commands.survey import allocation, ranking
 from optimizer.commands.survey.folder import SurveyCell, callee_of
 from optimizer.commands.survey.task_supply import TaskSupply, skill_of
 from optimizer.errors import CheckFailed, LimitReached
-from optimizer.measure.bench import Bench, Order
+from optimizer.measure.bench import Bench
 from optimizer.measure.connection import Connection
 from optimizer.measure.options import Options
 from optimizer.report.results.survey import SurveyedSkill
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Cell
 from optimizer.workspace.callees import AGENT_PREFIX
@@ -117,7 +118,7 @@ class Rounds:
         by_usd = max(LEAST_ROUND, left.usd / max(usd_a_task, 1e-6))
         return int(min(ROUND, by_cells, by_usd))
 
-    def _orders(self) -> list[Order]:
+    def _requests(self) -> list[CellRequest]:
         """Each skill's first task, then each one's second, so that a limit cuts all alike."""
         workspace = self._supply.workspace
         models = self.run.models
@@ -130,41 +131,41 @@ class Rounds:
                 # Whichever skill is called first ends the run, in whichever plugin it is.
                 any_call = task.model_copy(update={"act": workspace.checker.act})
                 model = models[(places[skill] - 1) % len(models)]
-                ranked.append((places[skill], Order(workspace.baseline, any_call, model, 1)))
-        return [order for _, order in sorted(ranked, key=lambda each: each[0])]
+                ranked.append((places[skill], CellRequest(workspace.baseline, any_call, model, 1)))
+        return [request for _, request in sorted(ranked, key=lambda each: each[0])]
 
     def _run_waiting(self) -> None:
-        orders = self._orders()
-        if not orders:
+        requests = self._requests()
+        if not requests:
             return
         refuse_stand_in_drafts(self._supply.workspace, rehearsal=self._options.rehearse)
-        self._options.progress.phase("survey", len(orders))
+        self._options.progress.phase("survey", len(requests))
         # A few go ahead, so that a set-up that cannot work costs little.
         ahead = 0 if self.trials else LEAST_ROUND
         with self._bench() as bench:
             try:
-                self._run(bench, orders[:ahead])
+                self._run(bench, requests[:ahead])
                 if not self.trials and self.unscored.total() >= LEAST_ROUND:
                     cause = self.unscored.most_common(1)[0][0]
                     raise CheckFailed(f"no run could be scored, so the survey stopped: {cause}")
-                self._run(bench, orders[ahead:])
+                self._run(bench, requests[ahead:])
             finally:
                 self._fresh += len(bench.fresh)
 
-    def _run(self, bench: Bench, orders: Sequence[Order]) -> None:
+    def _run(self, bench: Bench, requests: Sequence[CellRequest]) -> None:
         """Whatever ends it, each run that finished is counted."""
         identities = dict(zip(bench.models, bench.identities, strict=True))
-        futures = [bench.submit(order) for order in orders]
+        futures = [bench.submit(request) for request in requests]
         wait(futures)
-        for order, future in zip(orders, futures, strict=True):
+        for request, future in zip(requests, futures, strict=True):
             if not future.exception():
-                self._count(order, future.result(), identities[order.model])
+                self._count(request, future.result(), identities[request.model])
         bench.check()
         for future in futures:
             future.result()
 
-    def _count(self, order: Order, cell: Cell, identity: str) -> None:
-        task = order.scenario
+    def _count(self, request: CellRequest, cell: Cell, identity: str) -> None:
+        task = request.task
         self._tried.add(task.id)
         verdict = cell.verdict
         if verdict.status == "error" or verdict.cause == NO_FILES:
@@ -172,7 +173,7 @@ class Rounds:
         elif transcript := self._ledger.transcript(cell.key):
             skill = skill_of(task)
             used = self._used(task, transcript)
-            self.trials.append(SurveyCell(task.id, task.text, skill, used, order.model, identity))
+            self.trials.append(SurveyCell(task.id, task.text, skill, used, request.model, identity))
         else:
             self.unscored["its transcript was deleted"] += 1
 

@@ -25,14 +25,12 @@ from optimizer.commands.test.static_checks import (
 )
 from optimizer.errors import BadInput, WordoptError
 from optimizer.files.text import digest, one_line
-from optimizer.measure.bench import Bench
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.report.results.test import Compared, Tested, why
-from optimizer.stats import change_test
+from optimizer.stats.paired_table import PairedTable
 from optimizer.store.limits import Limits
-from optimizer.store.models import Cell
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.lock import RELOCK, differences, require_lock
 from optimizer.workspace.snapshot import Snapshot
@@ -100,11 +98,9 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
         other = connection.through(against.binary) if against.binary else connection
         connection.resolve_meanwhile(models)
         other.resolve_meanwhile(old_models)
-        sides: dict[change_test.Side, PluginVersion] = {
-            "old": PluginVersion(result.against, old, old_models, other),
-            "new": PluginVersion(result.subject, new, models, connection),
-        }
-        return _compare(sides, options, result, relocked=relocked)
+        old_side = PluginVersion(result.against, old, old_models, other)
+        new_side = PluginVersion(result.subject, new, models, connection)
+        return _compare(old_side, new_side, options, result, relocked=relocked)
 
 
 def _run_set_only(snapshot: Snapshot) -> Workspace:
@@ -129,13 +125,13 @@ def _lost_since(old: Workspace, new: Workspace, lost: Mapping[str, str]) -> Iter
 
 
 def _compare(
-    sides: dict[change_test.Side, PluginVersion],
+    old: PluginVersion,
+    new: PluginVersion,
     options: Options,
     result: Tested,
     *,
     relocked: bool,
 ) -> Tested:
-    old, new = sides["old"], sides["new"]
     if old.connection is not new.connection:
         old, new = _with_version(old), _with_version(new)
         result = replace(result, against=old.label, subject=new.label)
@@ -156,7 +152,7 @@ def _compare(
     if problem := old.why_unmeasurable():
         cause = problem.partition("; run `wordopt")[0]
         return replace(result, reason=f"only the new side can be run; on the old one, {cause}")
-    return _measure({"old": old, "new": new}, options, result)
+    return _measure(old, new, options, result)
 
 
 def _with_version(side: PluginVersion) -> PluginVersion:
@@ -168,10 +164,7 @@ def _answers(side: PluginVersion) -> list[tuple[str, str]]:
     return [(each.id, each.claude_code) for each in side.connection.models(side.models).values()]
 
 
-def _measure(
-    sides: dict[change_test.Side, PluginVersion], options: Options, result: Tested
-) -> Tested:
-    old, new = sides["old"], sides["new"]
+def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: Tested) -> Tested:
     connection = new.connection
     archive = RunStore(new.workspace.root)
     ledger = archive.ledger
@@ -181,7 +174,7 @@ def _measure(
     run.limits = options.limits if may_spend else _NOTHING
 
     def play() -> PairRunner:
-        pairing = PairRunner(sides, benches, ledger, margin=result.margin, reps=options.reps)
+        pairing = PairRunner((old, new), benches, ledger, margin=result.margin, reps=options.reps)
         options.progress.phase("test")
         pairing.play()
         return pairing
@@ -194,10 +187,7 @@ def _measure(
             old_bench = old.connection.bench(
                 run, models=old.models, workspace=old.workspace, beside=bench
             )
-            benches: dict[change_test.Side, Bench] = {
-                "old": stack.enter_context(old_bench),
-                "new": bench,
-            }
+            benches = (stack.enter_context(old_bench), bench)
             pairing = Lifecycle(new.workspace, archive, connection, options).despite_drift(play)
             connection.check()
     except WordoptError as error:
@@ -215,7 +205,7 @@ def _measure(
             "this test needs runs, and nothing is spent without a limit; "
             "give --usd, --cells, --hours or --until, or add --rehearse"
         )
-    fresh = {cell.key for each in benches.values() for cell in each.fresh}
+    fresh = {cell.key for each in benches for cell in each.fresh}
     spent = spent_by(run, ledger)
     return replace(
         result,
@@ -235,22 +225,19 @@ def _judged(result: Tested, pairing: PairRunner, workspace: Workspace) -> Tested
         reason=_BROKEN if pairing.faults else why(verdict, limit),
         gain=verdict.gain,
         interval=verdict.interval,
-        fixed=list(verdict.fixed),
-        broke=list(verdict.broken),
+        fixed=verdict.moves.fixed,
+        broke=verdict.moves.broke,
         faults=pairing.faults,
         errors=verdict.errors,
         stopped="limit" if limit else None,
-        tasks=list(_by_task(pairing.cells, workspace)),
+        tasks=list(_by_task(pairing.rule.table, workspace)),
     )
 
 
-def _by_task(cells: Mapping[change_test.Run, Cell], workspace: Workspace) -> Iterator[Compared]:
-    """Only runs that have a score on both sides are counted."""
+def _by_task(table: PairedTable, workspace: Workspace) -> Iterator[Compared]:
     pairs = defaultdict(list)
-    for run, new in sorted(cells.items()):
-        old = cells.get(run._replace(side="old"))
-        if run.side == "new" and old and None not in (old.verdict.score, new.verdict.score):
-            pairs[run.task].append((old.verdict, new.verdict))
+    for pair in table.graded_pairs():
+        pairs[pair.task].append((pair.before, pair.after))
     for task in workspace.run_set:
         verdicts = pairs[task.id]
         causes = [new.cause for old, new in verdicts if old.score and not new.score]

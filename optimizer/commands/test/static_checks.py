@@ -11,12 +11,12 @@ from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.run_all import MILD_LOSSES, require_gates
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File
-from optimizer.measure.bench import Order
 from optimizer.measure.connection import Connection
 from optimizer.measure.progress import Progress
 from optimizer.plugin.included_files import declared
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
+from optimizer.stats.cell_request import CellRequest
 from optimizer.workspace.callees import Callee
 from optimizer.workspace.workspace import Workspace
 
@@ -35,9 +35,11 @@ class PluginVersion:
     draw: str = ""
     """Sets its cells apart, where their keys would not tell them from the other side's."""
 
-    def order(self, task: str, model: str, rep: int) -> Order:
+    def request(self, task: str, model: str, rep: int) -> CellRequest:
         workspace = self.workspace
-        return Order(workspace.baseline, workspace.scenarios[task], model, rep, draw=self.draw)
+        return CellRequest(
+            workspace.baseline, workspace.scenarios[task], model, rep, draw=self.draw
+        )
 
     def require_gates(self, progress: Progress) -> None:
         connection = self.connection

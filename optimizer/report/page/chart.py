@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from optimizer.files.english import counted
 from optimizer.report.analysis import Analysis
 from optimizer.report.count_sentences import MeasuredRows, ShareRow, rows_of, share_row
+from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
 
 _FLATTERS = "The edit was chosen on these, so they flatter it."
@@ -26,7 +27,9 @@ def run_set_panel(analysis: Analysis) -> Panel:
     """Only runs that both wordings made are counted, so that the bars compare like with like."""
     story = analysis.story
     result = story.run.confirmation
-    pair = paired(analysis.cells_of(story.baseline), analysis.cells_of(story.best))
+    pair = paired(
+        PairedTable.of_cells(analysis.cells_of(story.baseline), analysis.cells_of(story.best))
+    )
     if result:
         pair = result.counts.get("run_set", pair)
     if rows := rows_of(pair):
