@@ -26,8 +26,7 @@ from optimizer.commands.history import (
 )
 from optimizer.commands.init.command import init
 from optimizer.commands.lock import lock
-from optimizer.commands.promote.command import Reviewed, monitor, promote, revert, review
-from optimizer.commands.promote.revert import Reverted
+from optimizer.commands.promote.command import monitor, promote, revert, review
 from optimizer.commands.reach import reach
 from optimizer.commands.sandbox import grade, sandbox
 from optimizer.commands.survey.command import survey
@@ -46,6 +45,7 @@ from optimizer.errors import (
 )
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.report.results.grid import Graded, Grid, Rescored
+from optimizer.report.results.review import Reverted, Reviewed
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.results.survey import Survey
 from optimizer.report.results.test import Tested

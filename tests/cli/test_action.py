@@ -99,7 +99,7 @@ def test_no_job_spends_after_a_lost_job_or_on_spent_held_out_tasks(workspace, tm
     assert next_job(0).run is None
     ci_schedule.end(workspace, job)
     assert next_job(6).run is None, "a job that could start no run holds up no night"
-    with mock.patch.object(ci_schedule.Openings, "count", return_value=3):
+    with mock.patch.object(ci_schedule.HeldOutUses, "count", return_value=3):
         assert "used up after three tests" in next_job(6).reason
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from optimizer.report.results.test import why
+from optimizer.report.sentences.change_verdict import why
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.change_test import ChangeTest
 from optimizer.stats.paired_table import AFTER, BEFORE, SIDES

@@ -18,8 +18,8 @@ def confirm(
     """Test the best wording on tasks that the search never saw."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.confirm.command import confirm
-    from optimizer.report.terminal import run as telling
+    from optimizer.report.terminal import run as views
 
     with attending() as terminal:
         result = call(context, confirm, **terminal)
-    emit(as_json, result, telling.outcome(result, result.cautions))
+    emit(as_json, result, views.outcome(result, result.cautions))

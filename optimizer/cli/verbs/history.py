@@ -13,13 +13,13 @@ from optimizer.cli.flags import JsonFlag, RunId
 def status(context: typer.Context, run: RunId = None, as_json: JsonFlag = False) -> None:
     """Is it better, what changed, what did it cost, and what now?"""
     from optimizer.commands import history
-    from optimizer.report.terminal import run as telling
+    from optimizer.report.terminal import run as views
 
     result = call(context, history.status)
     if isinstance(result, history.NoRunYet):
         emit(as_json, result, [f"No run yet. Next: {result.next}"])
         return
-    emit(as_json, result, telling.status(result, result.cautions))
+    emit(as_json, result, views.status(result, result.cautions))
 
 
 @app.command()
@@ -89,7 +89,7 @@ def report(
 ) -> None:
     """The whole result, also as HTML, Markdown or a note."""
     from optimizer.commands import history
-    from optimizer.report.terminal import run as telling
+    from optimizer.report.terminal import run as views
 
     result = call(context, history.report)
     written = [f"Wrote {path}" for path in result.written]
@@ -99,17 +99,17 @@ def report(
             typer.echo(line, err=True)
         typer.echo(result.markdown, nl=False)
         return
-    emit(as_json, result, written or telling.report(result, result.analysis))
+    emit(as_json, result, written or views.report(result, result.analysis))
 
 
 @app.command()
 def runs(context: typer.Context, as_json: JsonFlag = False) -> None:
     """List the runs, oldest first."""
     from optimizer.commands import history
-    from optimizer.report.terminal import run as telling
+    from optimizer.report.terminal import run as views
 
     result = call(context, history.runs)
-    emit(as_json, result, telling.runs(result.runs))
+    emit(as_json, result, views.runs(result.runs))
 
 
 @app.command()
@@ -117,9 +117,9 @@ def compare(context: typer.Context, first: str, second: str, as_json: JsonFlag =
     """Two runs side by side, if they were measured alike."""
     from optimizer.commands import history
     from optimizer.report.terminal import basics
-    from optimizer.report.terminal import run as telling
+    from optimizer.report.terminal import run as views
 
     result = call(context, history.compare)
     one, other = (run.story for run in result.runs)
     changes = basics.diff(one.best.wording, other.best.wording)
-    emit(as_json, result, [*telling.runs(result.runs), "", *changes])
+    emit(as_json, result, [*views.runs(result.runs), "", *changes])

@@ -9,7 +9,7 @@ from optimizer.cli.app import app, call, emit
 from optimizer.cli.flags import JsonFlag, RunId, Usd
 
 if TYPE_CHECKING:
-    from optimizer.commands.promote.command import ReviewChoice, ReviewedPromotion
+    from optimizer.commands.promote.command import ReviewChoice
     from optimizer.report.results.run import Promotion
 
 _ANSWERS: dict[str, "ReviewChoice"] = {"a": "approve", "r": "reject", "s": "skip", "q": "quit"}
@@ -32,13 +32,13 @@ def promote(
     """Commit a confirmed wording. A dry run without --approve."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.promote import command
-    from optimizer.report.terminal import promotion as gate
-    from optimizer.report.terminal import run as telling
+    from optimizer.report.terminal import promotion as views
+    from optimizer.report.terminal import run as run_views
 
     with attending(live=False) as terminal:
         result = call(context, command.promote, **terminal)
     assert result.account
-    emit(as_json, result, [*gate.promotion(result), "", *telling.next_step(result.account)])
+    emit(as_json, result, [*views.promotion(result), "", *run_views.next_step(result.account)])
 
 
 @app.command()
@@ -46,21 +46,19 @@ def review(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Approve or reject the wordings that wait for you."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.promote import command
+    from optimizer.report.terminal import promotion as views
 
     with attending(live=False) as terminal:
         result = call(context, command.review, ask=_ask, **terminal)
-    view = []
-    for each in result.reviewed:
-        view += [f"{each.run} {each.candidate}: {_fate(each)}.", *each.notes]
-    emit(as_json, result, [*view, f"{len(result.waiting)} waiting."])
+    emit(as_json, result, views.reviewed(result))
 
 
 def _ask(promotion: "Promotion") -> "ReviewChoice":
     from optimizer.report.terminal import basics as terminal
-    from optimizer.report.terminal import promotion as gate
+    from optimizer.report.terminal import promotion as views
 
     console = terminal.console(stderr=True)
-    for item in gate.promotion(promotion):
+    for item in views.promotion(promotion):
         console.print(item)
     console.print("[a]pprove, [r]eject, [s]kip or [q]uit?")
     while True:
@@ -72,24 +70,14 @@ def _ask(promotion: "Promotion") -> "ReviewChoice":
         console.print("Press a, r, s or q.")
 
 
-def _fate(promotion: "ReviewedPromotion") -> str:
-    if promotion.applied:
-        return f"applied on {promotion.branch}"
-    if promotion.rejected:
-        return "rejected"
-    if promotion.decision == "discard":
-        return f"discarded: {promotion.reasons[0]}"
-    return "skipped"
-
-
 @app.command()
 def revert(context: typer.Context, run: RunId = None, as_json: JsonFlag = False) -> None:
     """Undo the latest promotion."""
     from optimizer.commands.promote import command
+    from optimizer.report.terminal import promotion as views
 
     result = call(context, command.revert)
-    landed = f", by {result.commit[:12]} on {result.branch}" if result.commit else ""
-    emit(as_json, result, [f"Reverted the promotion of run {result.run}{landed}.", *result.notes])
+    emit(as_json, result, views.reverted(result))
 
 
 @app.command()
@@ -102,7 +90,7 @@ def monitor(
 ) -> None:
     """Count the week's promotions and reverts."""
     from optimizer.commands.promote import command
-    from optimizer.report.terminal import promotion as gate
+    from optimizer.report.terminal import promotion as views
 
     result = call(context, command.monitor)
-    emit(as_json, result, gate.week(result))
+    emit(as_json, result, views.week(result))

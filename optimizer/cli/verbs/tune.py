@@ -34,16 +34,15 @@ def tune(
 ) -> None:
     """Find a better wording within your limits, then confirm it."""
     from optimizer.cli.live_run import attending
-    from optimizer.commands.tune import command as tuning
-    from optimizer.commands.tune.command import Planned
+    from optimizer.commands.tune.command import Planned, tune
     from optimizer.report.formatting import plan_lines
     from optimizer.report.terminal import promotion
 
     if plan:
-        planned: Planned = call(context, tuning.tune)
+        planned: Planned = call(context, tune)
         warnings = [f"Warning: {warning}." for warning in planned.warnings]
         emit(as_json, planned, [*plan_lines(planned, rehearsal=planned.rehearsal), *warnings])
         return
     with attending() as terminal:
-        result: Any = call(context, tuning.tune, **terminal)
+        result: Any = call(context, tune, **terminal)
     emit(as_json, result, promotion.ending(result, result.promotion))

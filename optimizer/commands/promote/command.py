@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, Unpack
 
 from optimizer.commands.promote import ramp as ramps
 from optimizer.commands.promote import revert as reverting
 from optimizer.commands.promote.decide_and_apply import promote_run
-from optimizer.commands.promote.revert import Reverted
 from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.run_flags import (
@@ -16,30 +15,13 @@ from optimizer.commands.shared.run_flags import (
     read_flags,
 )
 from optimizer.commands.shared.verb import verb
+from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion, Waiting
 from optimizer.report.results.run import Monitored, Promotion
-from optimizer.results import Result
 from optimizer.store.audit_log import Audit, waiting
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
 
 ReviewChoice = Literal["approve", "reject", "skip", "quit"]
-
-
-@dataclass(frozen=True)
-class ReviewedPromotion(Promotion):
-    rejected: bool = False
-
-
-@dataclass(frozen=True)
-class Waiting:
-    run: str
-    candidate: str
-
-
-@dataclass(frozen=True)
-class Reviewed(Result):
-    reviewed: list[ReviewedPromotion]
-    waiting: list[Waiting]
 
 
 @verb

@@ -1,6 +1,5 @@
 """Undo a promotion, or notice that it was undone by other means."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo
-from optimizer.results import Result
+from optimizer.report.results.review import Reverted
 from optimizer.store.audit_log import (
     SANDBOX,
     Audit,
@@ -28,22 +27,6 @@ from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
 
 MAX_COMMITS = 200
-
-
-@dataclass(frozen=True)
-class Reverted(Result):
-    promotion: str
-    """The commit that was undone."""
-    run: str
-    candidate: str
-    surfaces: list[str]
-    rehearsal: bool
-    by: str
-    reverted: bool
-    commit: str | None
-    """None if the promotion was never merged, and its branch was deleted instead."""
-    branch: str | None
-    notes: list[str]
 
 
 def revert(root: Path, run: str | None) -> Reverted:

@@ -13,7 +13,7 @@ from pathlib import Path
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.commands.shared.lifecycle import Lifecycle
 from optimizer.commands.test.old_plugin import at_ref, lost_surfaces, without_lost_surfaces
-from optimizer.commands.test.runner import PairRunner
+from optimizer.commands.test.pair_runner import PairRunner
 from optimizer.commands.test.static_checks import (
     PluginVersion,
     breakage,
@@ -28,7 +28,8 @@ from optimizer.files.text import digest, one_line
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
-from optimizer.report.results.test import Compared, Tested, why
+from optimizer.report.results.test import Compared, Tested
+from optimizer.report.sentences.change_verdict import why
 from optimizer.stats.paired_table import PairedTable
 from optimizer.store.limits import Limits
 from optimizer.store.run_store import RunStore

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from optimizer.report.formatting import confidence_text
+from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.terminal import run
 from optimizer.report.terminal.basics import STYLES, View, diff, line, table
@@ -98,3 +99,26 @@ def _week_row(name: str, figures: Mapping[str, Any]) -> tuple[object, ...]:
         figures["reverts"],
         f"{figures['revert_rate']:.0%}",
     )
+
+
+def reviewed(result: Reviewed) -> View:
+    for each in result.reviewed:
+        yield f"{each.run} {each.candidate}: {_fate(each)}."
+        yield from each.notes
+    yield f"{len(result.waiting)} waiting."
+
+
+def _fate(promotion: ReviewedPromotion) -> str:
+    if promotion.applied:
+        return f"applied on {promotion.branch}"
+    if promotion.rejected:
+        return "rejected"
+    if promotion.decision == "discard":
+        return f"discarded: {promotion.reasons[0]}"
+    return "skipped"
+
+
+def reverted(result: Reverted) -> View:
+    landed = f", by {result.commit[:12]} on {result.branch}" if result.commit else ""
+    yield f"Reverted the promotion of run {result.run}{landed}."
+    yield from result.notes
