@@ -18,18 +18,16 @@ PROJECT = {f"art/{SKILL}": document("draw")}
 PLUGIN = {f"art/{MANIFEST}": {"name": "art"}, "art/skills/draw/SKILL.md": document("draw")}
 SERVERS = {"oils/.mcp.json": {"mcpServers": {"easel": {"command": "true"}}}}
 SECOND_NAME = {"art/.claude/commands/sketch.md": "../skills/draw/SKILL.md"}
+START = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/.claude/start.sh"'}
+HOOK = {"SessionStart": [{"hooks": [START]}]}
 CASES = {
     "a plugin": (PLUGIN, {}, []),
     "a project": (PROJECT | {"art/CLAUDE.md": "Be neat.\n"}, {}, []),
     "AGENTS.md": (PROJECT | {"art/AGENTS.md": "Run make.\n"}, {}, ["art/AGENTS.md: added"]),
     "a plugin's .claude": (
-        PLUGIN
-        | {
-            f"art/{MANIFEST}": {"name": "art", "agents": "./.claude/judge.md"},
-            "art/.claude/judge.md": document("judge"),
-        },
+        PLUGIN | {"art/hooks/hooks.json": {"hooks": HOOK}, "art/.claude/start.sh": "true\n"},
         {},
-        ["art/.claude/judge.md: added"],
+        ["art/.claude/start.sh: added"],
     ),
     "a second name": (PROJECT, SECOND_NAME, ["art/.claude/commands/sketch.md: edited"]),
     "a linked command": (
@@ -90,9 +88,9 @@ def test_elsewhere_the_workspace_opens_and_asks_for_a_relock_before_it_measures(
     lock_as_released(root, "a plugin's .claude", 1)
     assert [support.wordopt(root, verb, "--json").json for verb in ("log", "report")] == before
     refusal = support.wordopt(root, "grid", "--rehearse", code=1).err
-    assert "art/.claude/judge.md: added" in refusal
+    assert "art/.claude/start.sh: added" in refusal
     assert "an older wordopt gave runs other files" in refusal
 
     assert support.wordopt(root, "status", code=None).out
-    assert relock(root) == ["art/.claude/judge.md: added"]
+    assert relock(root) == ["art/.claude/start.sh: added"]
     assert relock(root) == []
