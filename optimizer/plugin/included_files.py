@@ -23,7 +23,6 @@ from optimizer.plugin.layout import (
     redirects,
 )
 
-LAYOUT_VERSION = 2
 _PROJECT_FOLDERS = ("skills", "commands", "agents", "hooks", "rules")
 _LISTED = (".claude/skills/", ".claude/commands/", ".claude/agents/")
 _PATH = re.compile(r"[\w.][\w./-]*\.\w+")

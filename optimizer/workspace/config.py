@@ -8,10 +8,10 @@ from pydantic import Field, StringConstraints, field_validator
 from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load
 from optimizer.files.text import read_bytes
-from optimizer.plugin.included_files import LAYOUT_VERSION
 from optimizer.plugin.surfaces.surface import Surface
 
 CONFIG = "wordopt.yaml"
+LAYOUT_VERSION = 2
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,99}$")]
 ModelName = Annotated[str, StringConstraints(pattern=r"^\w\S*$")]
 _SANDBOX_FOLDERS = ("project", "plugin", "rivals", "home", "memory", "tmp")

@@ -14,9 +14,9 @@ from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.mcp import WAITING
 from optimizer.claude.stand_in.agent import StandIn
+from optimizer.plugin.discovery.mcp_texts import find_mcp_texts
 from optimizer.plugin.mcp import servers as servers_of
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.kinds import all_kinds
 from optimizer.plugin.surfaces.kinds.base import Discovery
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
@@ -41,7 +41,7 @@ def remote():
 def discovered(folder):
     warnings = []
     discovery = Discovery(Plugin.read(folder), [], None, warnings.append, ask_servers=ask_servers)
-    finds = all_kinds()["mcp_instructions"].find(discovery)
+    finds = find_mcp_texts(discovery)
     places = {found.name: (found.owner, found.surface.file, *found.surface.at) for found in finds}
     return places, "\n".join(warnings)
 

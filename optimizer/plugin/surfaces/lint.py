@@ -9,25 +9,10 @@ from optimizer.errors import BadInput
 from optimizer.files.text import has_control
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
-from optimizer.plugin.surfaces.copied_tasks import COPIED_WORDS, why_copied
-from optimizer.plugin.surfaces.kinds import all_kinds, kind_of
-from optimizer.plugin.surfaces.kinds.hook_note import HOOK_CHARACTERS
-from optimizer.plugin.surfaces.kinds.owned import LISTING_CHARACTERS
+from optimizer.plugin.surfaces.copied_tasks import why_copied
+from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.surface import PLACEHOLDER, Surface, Wording
 
-__all__ = [
-    "COPIED_WORDS",
-    "HOOK_CHARACTERS",
-    "LISTING_CHARACTERS",
-    "MAX_CHARACTERS",
-    "Refusal",
-    "RefusalCause",
-    "canonical",
-    "lint",
-    "tidy",
-]
-
-MAX_CHARACTERS = {name: kind.max_characters for name, kind in all_kinds().items()}
 _ERROR_MESSAGE = re.compile(
     r"^\W*(?:(?:api )?error\b\s*[:(\d]|traceback \(most"
     r"|i(?:'m| am) (?:sorry|unable)|i (?:can(?:no|')t|apologi[sz]e)\b|sorry, |as an ai\b"

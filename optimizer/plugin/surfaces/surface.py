@@ -4,38 +4,37 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Annotated
+from typing import Literal
 
-from pydantic import BeforeValidator, field_validator
-from pydantic_core import PydanticKnownError
+from pydantic import field_validator
 
 from optimizer.files.schema import Schema
-from optimizer.plugin.surfaces.kinds import all_kinds
 
 Wording = Mapping[str, str]
 PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$\([^()]+\)|\{\{[^{}\n]+\}\}|\$[A-Za-z_]\w+|\{[a-z_]+\}")
 MASK = "\ufff9wording\ufffb"
 """What stands for a surface in the lock's view of a file."""
-
-
-def _known_kind(value: object) -> object:
-    """Fails as a `Literal` of the kinds' names would."""
-    names = list(all_kinds())
-    if value not in names:
-        *first, last = map(repr, names)
-        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(first)} or {last}"})
-    return value
-
-
-KindName = Annotated[str, BeforeValidator(_known_kind)]
-"""The name of one of the classes in `optimizer.plugin.surfaces.kinds`."""
+KindName = Literal[
+    "description",
+    "when_to_use",
+    "body",
+    "hook_note",
+    "prompt_note",
+    "pre_tool_note",
+    "post_tool_note",
+    "stop_note",
+    "claude_md",
+    "mcp_instructions",
+    "mcp_description",
+]
+"""Each has a class in `kinds/`."""
 
 
 class Surface(Schema):
     kind: KindName
     file: str
     at: tuple[str, ...] = ()
-    """The containers around the text, outermost first; see `layers`."""
+    """The containers around the text, outermost first; see `containers`."""
     of: str | None = None
     """For an MCP server's text: the tool's full call name, or for instructions the prefix."""
     tune: bool = True

@@ -11,8 +11,8 @@ from optimizer.claude.loopback.probe import converse, silent
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.files.tree import File, hashes
+from optimizer.plugin.discovery.instructions import find_instructions
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.discover import instruction_surfaces
 from optimizer.plugin.surfaces.lint import lint, tidy
 from optimizer.workspace.lock import open_locked
 from tests.support import (
@@ -259,7 +259,7 @@ def test_a_fixture_s_instructions_arrive_beside_agents_md(tmp_path, name):
 def test_agents_md_is_offered_only_where_it_arrives(tmp_path, claude_md, arrives):
     root = lay_out(tmp_path, PROJECT | {"AGENTS.md": AGENTS, "CLAUDE.md": claude_md})
     plugin = Plugin.read(root)
-    assert any(name == "agents-md-skills" for name, *_ in instruction_surfaces(plugin)) == arrives
+    assert any(found.name == "agents-md-skills" for found in find_instructions(plugin)) == arrives
     assert any("add the line @AGENTS.md" in warning for warning in plugin.warnings) != arrives
     as_on_disk = {"AGENTS.md": File(AGENTS.encode())}
     _, requests = converse(BINARY, plugin_job(plugin, {}, as_on_disk), silent)
@@ -277,8 +277,8 @@ def test_agents_md_is_offered_only_where_it_arrives(tmp_path, claude_md, arrives
 def test_any_text_in_agents_md_reads_back_and_changes_nothing_else(parts, mark, ending):
     data = f"{mark}{AGENTS}\n## Tests\n\nRun them.\n".replace("\n", ending).encode()
     files = {"AGENTS.md": File(data), "CLAUDE.md": File(data, link="AGENTS.md")}
-    found = instruction_surfaces(Plugin(Path("art"), files, layout="project"))
-    surfaces = {name: surface for name, surface, _ in found if name == "agents-md-skills"}
+    found = find_instructions(Plugin(Path("art"), files, layout="project"))
+    surfaces = {each.name: each.surface for each in found if each.name == "agents-md-skills"}
     plugin = Plugin(Path("art"), files, surfaces, "project")
     wording = {"agents-md-skills": tidy("".join(parts))}
     assume(lint(wording, plugin) is None)

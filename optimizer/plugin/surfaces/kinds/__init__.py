@@ -1,37 +1,29 @@
-"""The kinds of surface. A kind is one `SurfaceKind` class in a file of this folder.
+"""The kinds of surface: where the text of each stands, its limits, and the proof that it arrived.
 
-Nothing lists them: the folder is read on first use. That is late enough for a kind to import
-`Surface`, `Plugin` and `splice`, which themselves ask for kinds.
+A new kind takes a class here, its name in `KindName`, and a search in `plugin/discovery/`.
 """
 
-from __future__ import annotations
-
-import functools
-import importlib
-import inspect
-import pkgutil
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
 from optimizer.plugin.surfaces.kinds.base import SurfaceKind
+from optimizer.plugin.surfaces.kinds.body import Body
+from optimizer.plugin.surfaces.kinds.claude_md import ClaudeMd
+from optimizer.plugin.surfaces.kinds.hook_note import NOTE_KINDS
+from optimizer.plugin.surfaces.kinds.mcp import McpDescription, McpInstructions
+from optimizer.plugin.surfaces.kinds.owned import Description, WhenToUse
+from optimizer.plugin.surfaces.surface import KindName, Surface
 
-if TYPE_CHECKING:
-    from optimizer.plugin.surfaces.surface import Surface
-
-
-@functools.cache
-def all_kinds() -> Mapping[str, SurfaceKind]:
-    """Every kind, by its name in wordopt.yaml, in the order of their ranks."""
-    classes: set[type[SurfaceKind]] = set()
-    for file in pkgutil.iter_modules(__path__):
-        module = importlib.import_module(f"{__name__}.{file.name}")
-        for _, member in inspect.getmembers(module, inspect.isclass):
-            # A class without a name of its own only holds what several kinds share.
-            if issubclass(member, SurfaceKind) and "name" in vars(member):
-                classes.add(member)
-    ranked = sorted(classes, key=lambda kind: (kind.rank, kind.name))
-    return {kind.name: kind() for kind in ranked}
+KINDS: dict[KindName, SurfaceKind] = {
+    kind.name: kind
+    for kind in (
+        Description(),
+        WhenToUse(),
+        Body(),
+        *NOTE_KINDS,
+        ClaudeMd(),
+        McpInstructions(),
+        McpDescription(),
+    )
+}
 
 
 def kind_of(surface: Surface) -> SurfaceKind:
-    return all_kinds()[surface.kind]
+    return KINDS[surface.kind]

@@ -1,50 +1,12 @@
 """What a kind of surface must answer, and what it is given to answer with."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-if TYPE_CHECKING:
-    from optimizer.files.tree import Tree
-    from optimizer.plugin.mcp import ServerTexts
-    from optimizer.plugin.plugin import Plugin
-    from optimizer.plugin.surfaces.surface import Place, Surface, Wording
-
-
-@dataclass(frozen=True)
-class Discovery:
-    """What `init` knows when it looks for a plugin's surfaces."""
-
-    plugin: Plugin
-    targets: Sequence[str]
-    """The skills, commands or agents that are to be tuned."""
-    run_hooks: Callable[[Plugin, Wording, str, str | None], str]
-    """Starts Claude Code with a plugin and a wording, and gives what the hooks of an event told
-    the model. The last argument is what to provoke them with, as in `Surface.provoked_by`."""
-    warn: Callable[[str], None]
-    """Tells the user of something that was seen and cannot be tuned."""
-    point: tuple[str, str] | None = None
-    """The user's `--point`: a file, and a few words in it."""
-    ask_servers: Callable[[Plugin, Wording], ServerTexts] | None = None
-    """Starts Claude Code with a plugin and a wording, and gives what its MCP servers sent."""
-    provoke: Sequence[str] = ()
-    """The user's `--provoke`: prompts and calls that make a hook speak."""
-
-
-@dataclass(frozen=True)
-class FoundSurface:
-    """A surface that `init` can offer, under the name that it would have in wordopt.yaml."""
-
-    name: str
-    surface: Surface
-    tuned_by_default: bool
-    owner: str | None = None
-    """The skill, command or agent that it belongs to, if any."""
-    guessed: bool = False
-    """Whether only its file's name speaks for it. No cell gets it unless the user chooses it."""
+from optimizer.files.tree import Tree
+from optimizer.plugin.surfaces.surface import KindName, Place, Surface
 
 
 @dataclass(frozen=True)
@@ -77,13 +39,11 @@ class SeenInCell:
 class SurfaceKind(ABC):
     """All that depends on a surface's kind. One instance serves every thread, so keep no state."""
 
-    name: ClassVar[str]
+    name: ClassVar[KindName]
     """Its `kind` in wordopt.yaml."""
     when_seen: ClassVar[str]
     """Tells the proposer when Claude has this text in view."""
     max_characters: ClassVar[int]
-    rank: ClassVar[int] = 100
-    """Kinds are listed, and their surfaces offered, from the lowest rank up."""
     always_loaded: ClassVar[bool] = False
     """Whether it instructs Claude in every conversation. Its promotion's threshold is stricter."""
     joins_instructions: ClassVar[bool] = False
@@ -96,16 +56,6 @@ class SurfaceKind(ABC):
     def running_cost(self, text: str, surface: Surface) -> str | None:
         """If it is paid for more than once a conversation: what follows the surface's name."""
         return None
-
-    # Finding and splicing.
-
-    @abstractmethod
-    def find(self, discovery: Discovery) -> Iterable[FoundSurface]:
-        """The plugin's surfaces of this kind."""
-
-    def gives_way(self, found: FoundSurface, others: Sequence[FoundSurface]) -> bool:
-        """Whether to withdraw a find, given the other finds of every kind."""
-        return False
 
     @abstractmethod
     def locate(self, text: str, surface: Surface) -> Place:

@@ -1,16 +1,11 @@
-"""What the kinds share that are a part of the file of a skill, command or agent."""
+"""The kinds that are a part of the file of a skill, command or agent."""
 
 import re
-from abc import abstractmethod
-from collections.abc import Iterator
-from typing import ClassVar
 
-from optimizer.errors import BadInput
 from optimizer.plugin import frontmatter
-from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces import frontmatter_style, splice
-from optimizer.plugin.surfaces.kinds.base import Discovery, FoundSurface, ShownToModel, SurfaceKind
-from optimizer.plugin.surfaces.surface import MASK, PLACEHOLDER, NotFound, Place, Surface, slug
+from optimizer.plugin.surfaces import frontmatter_style
+from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
+from optimizer.plugin.surfaces.surface import MASK, PLACEHOLDER, NotFound, Place, Surface
 
 LISTING_CHARACTERS = 1536
 """Claude Code cuts a skill's entry in its listing here."""
@@ -19,41 +14,6 @@ _LISTED_FIELDS = ("description", "when_to_use")
 
 class OwnedKind(SurfaceKind):
     """Every skill and command has one surface of such a kind."""
-
-    in_agents: ClassVar[bool] = False
-    """Whether agents have one too."""
-
-    @abstractmethod
-    def tuned_by_default(self, text: str) -> bool:
-        """Asked for the skills and agents that are to be tuned, with their present text."""
-
-    def check_target(self, plugin: Plugin, surface: Surface) -> None:
-        """Raises `BadInput` if the skill or agent that has this surface cannot be tuned."""
-
-    def candidates(self, plugin: Plugin) -> Iterator[tuple[str, str, Surface]]:
-        """The owner, name and surface of each, whether or not its file can be read."""
-        groups = {"": plugin.skills}
-        if self.in_agents:
-            groups["agent-"] = plugin.agents
-        suffix = self.name.replace("_", "-")
-        for prefix, owners in groups.items():
-            for owner, file in owners.items():
-                surface = Surface(kind=self.name, file=plugin.real_file(file))
-                yield owner, f"{prefix}{slug(owner)}-{suffix}", surface
-
-    def find(self, discovery: Discovery) -> Iterator[FoundSurface]:
-        plugin = discovery.plugin
-        for owner, name, surface in self.candidates(plugin):
-            is_target = owner in discovery.targets
-            try:
-                text = splice.read(plugin.files[surface.file].data, surface)
-            except BadInput as error:
-                if is_target:
-                    raise BadInput(f"{plugin.root}/{error}") from None
-                continue
-            if is_target:
-                self.check_target(plugin, surface)
-            yield FoundSurface(name, surface, is_target and self.tuned_by_default(text), owner)
 
 
 class ListedField(OwnedKind):
@@ -91,6 +51,16 @@ class ListedField(OwnedKind):
     def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
         # Two fields share an entry, and a baseline may overflow it, so only the start is sought.
         return is_listed(text[: LISTING_CHARACTERS // 2], shown.listing)
+
+
+class Description(ListedField):
+    name = "description"
+    when_seen = "listed at the start of every conversation; decides whether the skill is called"
+
+
+class WhenToUse(ListedField):
+    name = "when_to_use"
+    when_seen = "listed after the description"
 
 
 def is_listed(text: str, listing: str) -> bool:

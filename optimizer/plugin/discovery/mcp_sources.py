@@ -1,7 +1,6 @@
 """Find in a plugin's files the texts that its MCP servers send, and prove that a change arrives."""
 
 import itertools
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,8 @@ from optimizer.files.text import MAX_TEXT_BYTES
 from optimizer.plugin.mcp import CUT_MARK, ServerTexts, is_prefix
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.strings import named
-from optimizer.plugin.surfaces.surface import PLACEHOLDER, Surface, Wording
+from optimizer.plugin.surfaces.kinds.mcp import plain
+from optimizer.plugin.surfaces.surface import PLACEHOLDER, KindName, Surface, Wording
 
 MAX_PROOF_RUNS = 12
 _MAX_PLACES_A_TEXT = 8
@@ -33,16 +33,8 @@ class TextSource:
     """The tools, or the servers' prefixes, for which such a text is sent."""
 
     def surface(self, owner: str) -> Surface:
-        kind = "mcp_instructions" if is_prefix(owner) else "mcp_description"
+        kind: KindName = "mcp_instructions" if is_prefix(owner) else "mcp_description"
         return Surface(kind=kind, file=self.file, at=self.at, of=owner)
-
-
-def plain(text: str) -> str:
-    """Claude Code normalises a server's text, and drops its invisible characters."""
-    if not text.isascii():
-        normal = unicodedata.normalize("NFKC", text)
-        text = "".join(each for each in normal if unicodedata.category(each) != "Cf")
-    return " ".join(text.split())
 
 
 def sources(plugin: Plugin, served: ServerTexts) -> list[TextSource]:

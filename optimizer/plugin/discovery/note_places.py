@@ -9,9 +9,8 @@ from optimizer.errors import BadInput
 from optimizer.plugin import frontmatter
 from optimizer.plugin.hooks import hook_scripts
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces import containers as layers
-from optimizer.plugin.surfaces import splice
-from optimizer.plugin.surfaces.surface import NotFound, Surface, arrives
+from optimizer.plugin.surfaces import containers, splice
+from optimizer.plugin.surfaces.surface import KindName, NotFound, Surface, arrives
 
 Address = tuple[str, ...]
 """A surface's `at`. The empty one is the whole file."""
@@ -28,7 +27,7 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*")
 _INTERPRETER = re.compile(r"#!.*\b(?:(?P<python>python|uv)|(?P<javascript>node|bun|deno))")
 
 
-def note_surfaces(plugin: Plugin, printed: str, kind: str) -> Iterator[Surface]:
+def note_surfaces(plugin: Plugin, printed: str, kind: KindName) -> Iterator[Surface]:
     """Each place whose text is in `printed`."""
     scripts = set(hook_scripts(plugin))
     for file, content in plugin.files.items():
@@ -43,7 +42,7 @@ def note_surfaces(plugin: Plugin, printed: str, kind: str) -> Iterator[Surface]:
 
 def is_part(surface: Surface) -> bool:
     """Whether it is a string in a script, which may be no more than a label."""
-    return any(layer.partition(" ")[0] in layers.PARTS for layer in surface.at)
+    return any(layer.partition(" ")[0] in containers.PARTS for layer in surface.at)
 
 
 def _is_printed(value: str, printed: str) -> bool:
@@ -60,7 +59,7 @@ def _addresses(plugin: Plugin, file: str, printed: str, *, is_run: bool) -> Iter
         return
     yield ()
     if file in plugin.hook_files:
-        for outer, command in layers.each(text, "command"):
+        for outer, command in containers.each(text, "command"):
             for inner in _shell_addresses(command, printed):
                 yield (outer, *inner)
     elif text.lstrip().startswith("{"):
@@ -83,33 +82,33 @@ def _language(suffix: str, text: str) -> str | None:
 def _shell_addresses(script: str, printed: str) -> Iterator[Address]:
     yield from _command_addresses(script)
     yield from _part_addresses(script, "shell", printed)
-    if any(key in script for key in layers.JSON_KEYS.values()):
+    if any(key in script for key in containers.JSON_KEYS.values()):
         yield from _escaped_addresses(script, printed)
 
 
 def _escaped_addresses(script: str, printed: str) -> Iterator[Address]:
     """A shell has no JSON writer, so a script may paste its strings into a JSON one."""
-    for number, part in enumerate(layers.PARTS["shell"](script), 1):
+    for number, part in enumerate(containers.PARTS["shell"](script), 1):
         with contextlib.suppress(NotFound):
-            value = layers.json_escaped(part.value, "").value
+            value = containers.json_escaped(part.value, "").value
             if _is_printed(value, printed):
                 yield (f"shell {number}", "escaped", *_whole_sentences(value))
 
 
 def _command_addresses(script: str) -> Iterator[Address]:
     for container in ("heredoc", "echo", "stderr"):
-        for outer, value in layers.each(script, container):
+        for outer, value in containers.each(script, container):
             for inner in _json_addresses(value) or [()]:
                 yield (outer, *inner)
 
 
 def _json_addresses(text: str) -> list[Address]:
-    found = [address for key in layers.JSON_KEYS for address, _ in layers.each(text, key)]
+    found = [address for key in containers.JSON_KEYS for address, _ in containers.each(text, key)]
     return [(address.removesuffix(" 1"),) for address in found]
 
 
 def _part_addresses(script: str, language: str, printed: str) -> Iterator[Address]:
-    for number, part in enumerate(layers.PARTS[language](script), 1):
+    for number, part in enumerate(containers.PARTS[language](script), 1):
         outer = f"{language} {number}"
         if _is_printed(part.value, printed):
             yield (outer, *_whole_sentences(part.value))
@@ -128,12 +127,12 @@ def _whole_sentences(part: str) -> Address:
     if len(breaks) > len(at) and is_open:
         at.append(f"before {text[breaks[-1].end() :]}")
     with contextlib.suppress(NotFound):
-        if len(layers.within(part, tuple(at)).value) >= _MIN_NOTE_CHARACTERS:
+        if len(containers.within(part, tuple(at)).value) >= _MIN_NOTE_CHARACTERS:
             return tuple(at)
     return ()
 
 
-def pointed_surfaces(plugin: Plugin, file: str, start: str, kind: str) -> Iterator[Surface]:
+def pointed_surfaces(plugin: Plugin, file: str, start: str, kind: KindName) -> Iterator[Surface]:
     """The quoted strings in a file that hold the text which the user pointed at."""
     if file not in plugin.files:
         raise BadInput(
@@ -147,14 +146,14 @@ def pointed_surfaces(plugin: Plugin, file: str, start: str, kind: str) -> Iterat
             f"{plugin.root / file}: does not hold that text; "
             "give a few words of the note as they stand there"
         )
-    containers = ["shell-after", "string-after"]
+    layers = ["shell-after", "string-after"]
     if PurePosixPath(file).suffix in _CODE_SUFFIXES:
-        containers.reverse()
+        layers.reverse()
     # The nearest quote may be one inside the note, so earlier ones are tried too.
     quotes = list(_QUOTE.finditer(text[:position]))
     for quote in reversed(quotes[-_MAX_QUOTES_BACK:]):
         anchor = _anchor(text, quote.start())
-        for container in containers:
+        for container in layers:
             surface = Surface(kind=kind, file=file, at=(f"{container} {anchor}",))
             with contextlib.suppress(BadInput):
                 if start in splice.read(plugin.files[file].data, surface):

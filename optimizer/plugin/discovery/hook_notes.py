@@ -1,22 +1,25 @@
 """Find what hooks tell the model: run each, seek its words in the files, and prove a change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from optimizer.errors import BadInput
 from optimizer.files.words import words
 from optimizer.plugin import frontmatter
+from optimizer.plugin.discovery.base import Discovery, FoundSurface
+from optimizer.plugin.discovery.note_places import is_part, note_surfaces, pointed_surfaces
 from optimizer.plugin.hooks import TOOL_EVENTS, Hook, as_call, declared_hooks
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
-from optimizer.plugin.surfaces.kinds.base import Discovery
-from optimizer.plugin.surfaces.note_places import note_surfaces, pointed_surfaces
-from optimizer.plugin.surfaces.surface import Surface, arrives
+from optimizer.plugin.surfaces.kinds.hook_note import NOTE_KINDS
+from optimizer.plugin.surfaces.surface import KindName, Surface, arrives
 
 _PROOF = 'Proof: "quotes", it\'s $(true) and `true` and {1+1} and 5% and a \\n, all as text.'
 _MAX_TRIALS = 10
 """For each provocation. A trial starts Claude Code."""
+_MIN_PART_WORDS = 4
 _MAX_PROMPT_WORDS = 60
 _POINT = 'point at it with --point FILE "a few words of it"'
 _PROVOKE = {
@@ -26,15 +29,55 @@ _PROVOKE = {
 }
 
 
-def proven_notes(discovery: Discovery, kinds: Mapping[str, str]) -> list[Surface]:
-    """The places from which a changed note, awkward characters and all, reaches the model.
+def find_hook_notes(discovery: Discovery) -> Iterator[FoundSurface]:
+    notes = _proven_notes(discovery)
+    for kind in NOTE_KINDS:
+        yield from _offered(discovery, [note for note in notes if note.kind == kind.name])
 
-    `kinds` names the kind of surface for each event.
-    """
+
+def _offered(discovery: Discovery, notes: Sequence[Surface]) -> Iterator[FoundSurface]:
+    """`notes` are of one kind."""
+    plugin = discovery.plugin
+    texts = {note: _text(plugin, note) for note in notes}
+    whole = [note for note in notes if not is_part(note)]
+    # A script's other strings are mostly labels around its note.
+    parts = sorted(filter(is_part, notes), key=lambda note: -len(texts[note]))
+    main = whole or [note for note in parts[:1] if not _is_label(texts[note])]
+    for number, note in enumerate([*whole, *parts], 1):
+        is_usual = note in main and _steers(texts[note], note, plugin)
+        is_pointed_at = bool(discovery.point and discovery.point[1] in texts[note])
+        stem = note.kind.replace("_", "-")
+        name = stem if number == 1 else f"{stem}-{number}"
+        yield FoundSurface(name, note, tuned_by_default=is_usual or is_pointed_at)
+
+
+def _is_label(text: str) -> bool:
+    return text.isascii() and len(text.split()) < _MIN_PART_WORDS
+
+
+def _steers(text: str, note: Surface, plugin: Plugin) -> bool:
+    """Whether the note is likely there to have the plugin used."""
+    if note.kind in ("hook_note", "prompt_note"):
+        return True
+    # A trigger-only cell ends at such a call, before the note is read.
+    if note.kind != "stop_note" and (note.provoked_by or "").partition(" ")[0] in (
+        "Skill",
+        "Agent",
+    ):
+        return False
+    # Most later hooks are guards and linters, whose messages are not ours to change unasked.
+    names = [*plugin.skills, *plugin.agents]
+    mention = "|".join(rf"\b{re.escape(name)}\b" for name in [*names, "skill", "skills"])
+    return not names or re.search(mention, text, re.IGNORECASE) is not None
+
+
+def _proven_notes(discovery: Discovery) -> list[Surface]:
+    """The places from which a changed note, awkward characters and all, reaches the model."""
     plugin = discovery.plugin
     declared = [hook for hook in declared_hooks(plugin) if hook.command]
     notes: list[Surface] = []
-    for event, kind in kinds.items():
+    for kind in NOTE_KINDS:
+        event = kind.event
         hooks = [hook for hook in declared if hook.event == event]
         if not hooks:
             continue
@@ -43,7 +86,7 @@ def proven_notes(discovery: Discovery, kinds: Mapping[str, str]) -> list[Surface
         for provocation in _provocations(discovery, hooks):
             printed = discovery.run_hooks(plugin, {}, event, provocation)
             spoke = spoke or bool(printed.strip())
-            for candidate in islice(_candidates(discovery, printed, kind), _MAX_TRIALS):
+            for candidate in islice(_candidates(discovery, printed, kind.name), _MAX_TRIALS):
                 surface = candidate.model_copy(update={"provoked_by": provocation})
                 # One script may serve several events, and two surfaces must not overlap.
                 if any(_overlap(plugin, surface, note) for note in notes):
@@ -57,7 +100,7 @@ def proven_notes(discovery: Discovery, kinds: Mapping[str, str]) -> list[Surface
     if discovery.point and not any(note.file == discovery.point[0] for note in notes):
         file, start = discovery.point
         # This raises if the file or the words are wrong, which is the better message.
-        list(pointed_surfaces(plugin, file, start, kinds["SessionStart"]))
+        list(pointed_surfaces(plugin, file, start, "hook_note"))
         raise BadInput(
             f"{plugin.root / file}: a changed note did not come out of the hook whole; "
             "move the note to a file of its own, and have the hook print that"
@@ -95,7 +138,7 @@ def _prompt_about(plugin: Plugin, targets: Sequence[str]) -> str | None:
     return " ".join(["About:", *keywords[:_MAX_PROMPT_WORDS]]) if keywords else None
 
 
-def _candidates(discovery: Discovery, printed: str, kind: str) -> Iterator[Surface]:
+def _candidates(discovery: Discovery, printed: str, kind: KindName) -> Iterator[Surface]:
     plugin = discovery.plugin
     found = list(note_surfaces(plugin, printed, kind)) if printed.strip() else []
     if discovery.point:

@@ -1,0 +1,1 @@
+"""How `init` finds the surfaces that a plugin has to offer."""
