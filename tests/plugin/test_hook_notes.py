@@ -18,9 +18,9 @@ from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.stand_in.agent import StandIn
 from optimizer.claude.transcript import Transcript, told
 from optimizer.files.tree import File
+from optimizer.plugin.discovery.note_places import note_surfaces
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
-from optimizer.plugin.surfaces.note_places import note_surfaces
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY, believing, configure, git, make_workspace, wordopt, write

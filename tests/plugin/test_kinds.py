@@ -1,11 +1,11 @@
 import pytest
-from optimizer.plugin.surfaces.discover import find_surfaces
 
 from optimizer.errors import BadInput
 from optimizer.files.schema import load
+from optimizer.plugin.discovery.all_surfaces import find_surfaces
+from optimizer.plugin.discovery.base import Discovery
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import kinds
-from optimizer.plugin.surfaces.kinds.base import Discovery
 from optimizer.plugin.surfaces.surface import Surface
 from tests.support import make_workspace, write
 

@@ -14,10 +14,10 @@ from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.mcp import WAITING
 from optimizer.claude.stand_in.agent import StandIn
+from optimizer.plugin.discovery.base import Discovery
 from optimizer.plugin.discovery.mcp_texts import find_mcp_texts
 from optimizer.plugin.mcp import servers as servers_of
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.kinds.base import Discovery
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace

@@ -10,8 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from optimizer.errors import BadInput
-from optimizer.plugin.strings import named
-from optimizer.plugin.surfaces import splice
+from optimizer.plugin.surfaces import named_strings, splice
 from optimizer.plugin.surfaces.lint import tidy
 from optimizer.plugin.surfaces.surface import Surface
 
@@ -155,7 +154,7 @@ def test_a_typescript_tool_is_addressed_by_its_name_wherever_it_stands():
         server.registerTool("find", {description: "Finds one.", inputSchema: {q: z.string()}}, f);
         server.tool('add', `Adds ${kinds.map((k) => `a ${k}`).join()}.`, async (): Promise<X> => 1);
     """
-    found = {at: place.value[:4] for (at,), place in named.places("index.ts", code)}
+    found = {at: place.value[:4] for (at,), place in named_strings.places("index.ts", code)}
     assert found == {"script find.description": "Find", "script add": "Adds"}
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from optimizer.files.tree import File
+from optimizer.plugin.discovery.note_places import note_surfaces
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
-from optimizer.plugin.surfaces.note_places import note_surfaces
+from optimizer.plugin.surfaces.surface import Surface
 
 AWKWARD = 'Say "hi", it\'s $(true) `true` 5%\nand a \\n.'
 
@@ -37,6 +38,38 @@ def output(*command):
 def test_escapes_are_read_as_the_language_reads_them(name, source, note):
     (surface,) = notes_in(name, source, note)
     assert splice.read(source.encode(), surface) == note
+
+
+@pytest.mark.parametrize("regex", ['/"/', "/'/", "/`/", '/[/"]/'])
+def test_a_quote_in_a_regular_expression_opens_no_string(regex):
+    note = "Call draw for each, and don't `wait`."
+    source = f'const re = {regex}; console.log("{note}")'
+    (found,) = notes_in("a.js", source, note)
+    assert found.at == ("javascript 1",)
+    served = Surface(kind="mcp_instructions", file="a.js", at=("script string",), of="mcp__art__")
+    for surface in (found, served):
+        assert splice.read(source.encode(), surface) == note
+        assert splice.splice(source.encode(), surface, "Look.").decode() == source.replace(
+            note, "Look."
+        )
+
+
+@pytest.mark.parametrize(
+    ("source", "at", "locked"),
+    [
+        ('x.match(/"(.*)"/); log("Note.")', ["javascript 2"], 'x.match(/"(.*)"/); log("@")'),
+        ('log("a" + "", "No" +\n "te." + `b`)', ["javascript 3"], 'log("a" + "", "@" + `b`)'),
+        ("log(`$5. Note.${x}`)", ["javascript 1", "after $5."], "log(`\\$5. @${x}`)"),
+        ('x = """"a". Note."""', ["python 1", "after ."], 'x = """\\"a\\". @"""'),
+        ('x = """\r\nNote.\r\n"""', ["string-after x ="], 'x = """\r\n@\r\n"""'),
+    ],
+)
+def test_a_stored_address_and_its_lock_mean_what_they_did_in_the_release(source, at, locked):
+    surface = Surface(kind="hook_note", file="a", at=at)
+    assert splice.read(source.encode(), surface) == "Note."
+    assert splice.masked(source.encode(), surface).decode() == locked.replace(
+        "@", "\ufff9wording\ufffb"
+    )
 
 
 def test_a_python_note_with_escapes_is_written_back():

@@ -13,7 +13,7 @@ from optimizer.files.text import one_line
 from optimizer.files.words import runs
 from optimizer.plugin.hooks import PROBED_TOOLS, TOOL_EVENTS, Hook
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.lint import HOOK_CHARACTERS
+from optimizer.plugin.surfaces.kinds.hook_note import HOOK_CHARACTERS
 
 SILENT = "hook-silent"
 NOT_AT_STARTUP = "hook-not-at-startup"

@@ -12,12 +12,13 @@ from optimizer.errors import BadInput
 from optimizer.files.text import one_line
 from optimizer.files.words import sentences, words
 from optimizer.plugin import frontmatter
+from optimizer.plugin.discovery.skill_parts import listed_surfaces
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
-from optimizer.plugin.surfaces.discover import listed_surfaces
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.owned import ListedField
-from optimizer.plugin.surfaces.surface import MASK, Surface
+from optimizer.plugin.strings.place import MASK
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.callees import Callee
 from optimizer.workspace.rule_text import described
 from optimizer.workspace.workspace import Workspace

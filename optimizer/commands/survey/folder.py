@@ -16,14 +16,13 @@ from optimizer.files.git import Repo
 from optimizer.files.schema import dump_yaml
 from optimizer.files.text import digest, read_bytes, write_atomically
 from optimizer.files.tree import File, moved, read_tree
-from optimizer.plugin.included_files import LAYOUT_VERSION
+from optimizer.plugin.discovery.skill_parts import listed_surfaces
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.discover import listed_surfaces
 from optimizer.plugin.surfaces.surface import Surface, slug
 from optimizer.report.results.survey import SurveyedSkill
 from optimizer.workspace.acting_rule import checker_document
 from optimizer.workspace.callees import AGENT_PREFIX, Callee, Callees, calling
-from optimizer.workspace.config import CONFIG, read_config
+from optimizer.workspace.config import CONFIG, LAYOUT_VERSION, read_config
 from optimizer.workspace.snapshot import FOLDERS, MAX_FOLDER_FILES, Snapshot
 from optimizer.workspace.workspace import CHECKER, Workspace
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from optimizer.files.text import MAX_TEXT_BYTES
 from optimizer.plugin.mcp import CUT_MARK, ServerTexts, is_prefix
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.strings import named
+from optimizer.plugin.surfaces import named_strings
 from optimizer.plugin.surfaces.kinds.mcp import plain
 from optimizer.plugin.surfaces.surface import PLACEHOLDER, KindName, Surface, Wording
 
@@ -43,7 +43,7 @@ def sources(plugin: Plugin, served: ServerTexts) -> list[TextSource]:
     counts: Counter[str] = Counter()
     for file in _searchable(plugin):
         taken: list[range] = []
-        for at, place in named.places(file, plugin.text(file)):
+        for at, place in named_strings.places(file, plugin.text(file)):
             parts = [plain(part) for part in PLACEHOLDER.split(place.value)]
             owners = [
                 owner

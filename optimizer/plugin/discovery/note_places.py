@@ -9,8 +9,10 @@ from optimizer.errors import BadInput
 from optimizer.plugin import frontmatter
 from optimizer.plugin.hooks import hook_scripts
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.strings.place import NotFound
+from optimizer.plugin.strings.scanner import language_of
 from optimizer.plugin.surfaces import containers, splice
-from optimizer.plugin.surfaces.surface import KindName, NotFound, Surface, arrives
+from optimizer.plugin.surfaces.surface import KindName, Surface, arrives
 
 Address = tuple[str, ...]
 """A surface's `at`. The empty one is the whole file."""
@@ -20,11 +22,8 @@ _MAX_QUOTES_BACK = 20
 _MAX_HEREDOC_MARKS = 300
 """Each `<<` that opens no heredoc, such as a shift, costs a search to the end of the file."""
 _PROSE_SUFFIXES = (".md", ".txt", ".markdown")
-_JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts")
-_CODE_SUFFIXES = (".py", ".json", *_JAVASCRIPT_SUFFIXES)
 _QUOTE = re.compile(r"(?<!\\)(?:\"\"\"|'''|[\"'`])")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*")
-_INTERPRETER = re.compile(r"#!.*\b(?:(?P<python>python|uv)|(?P<javascript>node|bun|deno))")
 
 
 def note_surfaces(plugin: Plugin, printed: str, kind: KindName) -> Iterator[Surface]:
@@ -64,19 +63,10 @@ def _addresses(plugin: Plugin, file: str, printed: str, *, is_run: bool) -> Iter
                 yield (outer, *inner)
     elif text.lstrip().startswith("{"):
         yield from _json_addresses(text)
-    elif is_run and (language := _language(suffix, text)):
+    elif is_run and (language := language_of(file, text)):
         yield from _part_addresses(text, language, printed)
     elif text.count("<<") <= _MAX_HEREDOC_MARKS:
         yield from _shell_addresses(text, printed) if is_run else _command_addresses(text)
-
-
-def _language(suffix: str, text: str) -> str | None:
-    if suffix == ".py":
-        return "python"
-    if suffix in _JAVASCRIPT_SUFFIXES:
-        return "javascript"
-    found = _INTERPRETER.match(text)
-    return found.lastgroup if found else None
 
 
 def _shell_addresses(script: str, printed: str) -> Iterator[Address]:
@@ -147,7 +137,7 @@ def pointed_surfaces(plugin: Plugin, file: str, start: str, kind: KindName) -> I
             "give a few words of the note as they stand there"
         )
     layers = ["shell-after", "string-after"]
-    if PurePosixPath(file).suffix in _CODE_SUFFIXES:
+    if language_of(file, text) or file.endswith(".json"):
         layers.reverse()
     # The nearest quote may be one inside the note, so earlier ones are tried too.
     quotes = list(_QUOTE.finditer(text[:position]))

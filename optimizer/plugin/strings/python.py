@@ -4,11 +4,12 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import pairwise
 
+from optimizer.plugin.strings.place import NotFound, Place
 from optimizer.plugin.strings.quoting import Padding, around, escaped, wrapped
-from optimizer.plugin.surfaces.surface import NotFound, Place
+from optimizer.plugin.strings.scanner import python_strings
 
-_PIECE = re.compile(r"""[A-Za-z]{0,2}(\"\"\"|'''|["'])((?:\\.|[^\\])*?)\1""", re.DOTALL)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 StringPath = tuple[str, ...]
 
@@ -94,16 +95,18 @@ def _value(node: ast.expr) -> tuple[str, set[str]] | None:
 
 def _place(node: ast.expr, source: str, start: int, indent: str) -> Place | None:
     """None for a string that could not be written back, such as one with a comment inside."""
-    pieces = list(_PIECE.finditer(source))
+    pieces = list(python_strings(source))
+    gaps = [source[one.end : other.start] for one, other in pairwise(pieces)]
+    is_whole = bool(pieces) and (pieces[0].start, pieces[-1].end) == (0, len(source))
     read = _value(node)
-    if read is None or not pieces or _PIECE.sub("", source).strip(" \t\r\n\\"):
+    if read is None or not is_whole or "".join(gaps).strip(" \t\r\n\\"):
         return None
     string, live = read
-    quote = pieces[0][1]
+    quote = pieces[0].quote
     padding = Padding.of(string, spans_lines=len(quote) == 3, indent=indent)
-    joins_first_line = len(quote) == 3 and re.match(r"\\\r?\n", pieces[0][2])
+    joins_first_line = len(quote) == 3 and re.match(r"\\\r?\n", pieces[0].inside)
     opening = f"{quote}\\\n" if joins_first_line else quote
-    gap = source[pieces[0].end() : pieces[1].start()] if len(pieces) > 1 else ""
+    gap = gaps[0] if gaps else ""
 
     def plain(text: str) -> str:
         return escaped(text, quote, lambda character: ascii(character)[1:-1])
@@ -120,6 +123,6 @@ def _place(node: ast.expr, source: str, start: int, indent: str) -> Place | None
         padded = padding.add(new)
         if "\n" not in gap or len(quote) == 3:
             return literal(padded)
-        return gap.join(map(literal, wrapped(padded, [piece[2] for piece in pieces])))
+        return gap.join(map(literal, wrapped(padded, [piece.inside for piece in pieces])))
 
     return Place(start, start + len(source), padding.remove(string), encode)

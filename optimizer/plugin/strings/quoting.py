@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from optimizer.plugin.surfaces.surface import MASK
+from optimizer.plugin.strings.place import MASK
 
 _MIN_WIDTH = 60
 _WORD = re.compile(r"(?:\$\{[^{}]+\}|[^ \n])* *\n*")
-_SHORT_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
+_SHORT_ESCAPES = {"\n": "\\n", "\t": "\\t", "\\": "\\\\"}
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|U(00\w{6})|x(\w{2})|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
 
@@ -66,7 +66,7 @@ def unescaped(source: str, *, keeps_unknown: bool = False) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def escaped(text: str, quote: str, code_point: Callable[[str], str]) -> str:
+def escaped(text: str, quote: str, code_point: Callable[[str], str] = str) -> str:
     """The text as it must stand between these quotes. `code_point` spells what is unprintable."""
     spans_lines = quote in ('"""', "'''", "`")
 
@@ -77,9 +77,14 @@ def escaped(text: str, quote: str, code_point: Callable[[str], str]) -> str:
             return _SHORT_ESCAPES[character]
         return character if character.isprintable() else code_point(character)
 
-    # Between triple quotes, only a mark that could help to close them needs a backslash.
-    closing = rf"{quote[0]}(?={quote[0]}|\Z)" if len(quote) == 3 else quote
-    return re.sub(closing, r"\\\g<0>", "".join(map(spell, text)))
+    # Only a mark that could help to close the string, or to open a `${}`, needs a backslash.
+    if MASK in text:  # Locks hold every such mark with one.
+        marks = "[`$]" if quote == "`" else quote[0]
+    elif len(quote) == 3:
+        marks = rf"{quote[0]}(?={quote[0]}|\Z)"
+    else:
+        marks = r"`|\$(?=\{|\Z)" if quote == "`" else quote
+    return re.sub(marks, r"\\\g<0>", "".join(map(spell, text)))
 
 
 def around(

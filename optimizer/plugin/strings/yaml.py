@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import yaml
 
 from optimizer.plugin.frontmatter import double_quoted
-from optimizer.plugin.surfaces.surface import MASK, NotFound, Place
+from optimizer.plugin.strings.place import MASK, NotFound, Place
 
 _MIN_WIDTH = 72
 KeyPath = tuple[str, ...]

@@ -5,7 +5,6 @@ nest: a note may be a JSON string, in an `echo`, in a hook's `command`.
 """
 
 import contextlib
-import itertools
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -13,8 +12,9 @@ from typing import TypeVar
 
 from optimizer.files.schema import suggestion
 from optimizer.plugin import frontmatter
-from optimizer.plugin.strings import literals, quoting
-from optimizer.plugin.surfaces.surface import MASK, NotFound, Place
+from optimizer.plugin.strings import fixed_parts, scanner, shell
+from optimizer.plugin.strings.place import NotFound, Place
+from optimizer.plugin.strings.quoting import escaped, unescaped
 
 _JSON_STRING = r'"(?:[^"\\]|\\.)*"'
 _HEADING = re.compile(
@@ -22,22 +22,6 @@ _HEADING = re.compile(
     r"|^\ufeff?(?P<marks>#{1,6}) +(?P<title>[^\r\n]*?)[ \t]*\r?$",
     re.MULTILINE | re.DOTALL,
 )
-_HEREDOC = re.compile(
-    r"(?<!<)(?P<start><<(?P<tabs>-?)[ \t]*)"
-    r"""(?P<quote>['"\\]?)(?P<word>\w+)['"]?(?P<rest>[^\n]*\n)"""
-    r"(?P<body>(?s:.*?))^(?P<indent>\t*)(?P=word)(?=\r?$)",
-    re.MULTILINE,
-)
-_PRINTF = "printf '%s\\n'"
-_SHELL_STRING = r"""'[^']*'(?:\\''[^']*')*|"(?:[^"\\]|\\.)*\""""
-_PRINTING = (
-    rf"\b(?P<command>echo|{re.escape(_PRINTF)})[ \t]+"
-    rf"(?P<argument>{_SHELL_STRING}|\w[\w ,.:-]*[\w.])"
-)
-# The command ends there, so the text is its only argument.
-_ECHO = re.compile(rf"{_PRINTING}(?=[ \t]*(?:$|[\r\n;&|)#]))", re.DOTALL)
-_ECHO_TO_STDERR = re.compile(rf"{_PRINTING}(?<! 1)(?=[ \t]*1?>[ \t]*(?:&2|/dev/stderr))", re.DOTALL)
-_EXPANSION = r"\$\{[^{}]*\}|\$\([^()]*\)|\$[A-Za-z_]\w*"
 _MAX_CONTAINERS = 200
 _Item = TypeVar("_Item")
 
@@ -75,91 +59,17 @@ def section(text: str, title: str) -> Place:
     return Place(heading.end(), end, text[heading.end() : end], str)
 
 
-def _expanding(source: str, special: str) -> tuple[str, Callable[[str], str]]:
-    """The value of shell text in which `$` is live, and the function that escapes another.
-
-    The expansions that it has now stay live, and no new one can be. `special` holds the characters
-    that take a backslash there.
-    """
-
-    # In both patterns below, group 1 is a special character. A match without it is an expansion.
-    def unescape(found: re.Match[str]) -> str:
-        return found[0] if found[1] is None else found[1].strip("\n")
-
-    def escape(found: re.Match[str]) -> str:
-        return found[0] if found[1] is None else f"\\{found[1]}"
-
-    value = re.sub(rf"\\([{special}\n])|{_EXPANSION}", unescape, source)
-    to_escape = re.compile("|".join([*_live_expansions(source), f"([{special}])"]))
-    return value, lambda new: to_escape.sub(escape, new)
-
-
-def _live_expansions(source: str) -> Iterator[str]:
-    """A pattern for each expansion that no backslash disarms."""
-    tokens = re.findall(rf"\\.|{_EXPANSION}", source, re.DOTALL)
-    for expansion in sorted({token for token in tokens if token.startswith("$")}):
-        if expansion.endswith((")", "}")):
-            yield re.escape(expansion)
-        else:
-            yield re.escape(expansion) + r"(?!\w)"  # $HOME must not let $HOMES through.
-
-
-def _shell_quoted(source: str) -> tuple[str, Callable[[str], str]]:
-    """The value of a shell word, and the function that quotes another. A bare word gains quotes."""
-    if source[0] == '"':
-        value, escape = _expanding(source[1:-1], r'\\$`"')
-        return value, lambda new: f'"{escape(new)}"'
-    value = source[1:-1].replace("'\\''", "'") if source[0] == "'" else source
-    return value, lambda new: "'" + new.replace("'", "'\\''") + "'"
-
-
 def heredoc(text: str, number: str) -> Place:
-    found = _numbered(_HEREDOC.finditer(text), number, "heredoc")
-    value = found["body"]
-    if found["tabs"]:  # `<<-` drops the tabs that start a line.
-        value = re.sub(r"(?m)^\t+", "", value)
-    quote = found["quote"]
-    escape: Callable[[str], str] = str
-    if not quote:
-        value, escape = _expanding(value, r"\\$`")
-    closing_quote = "" if quote == "\\" else quote
-
-    def encode(new: str) -> str:
-        word = _delimiter(found["word"], new)
-        opening = f"{found['start']}{quote}{word}{closing_quote}{found['rest']}"
-        return f"{opening}{escape(new)}{found['indent']}{word}"
-
-    return Place(*found.span(), value, encode)
-
-
-def _delimiter(present: str, content: str) -> str:
-    """The author's own word, unless a line of the content would then end the heredoc."""
-    stem = re.sub(r"_NOTE\d+$", "", present)
-    lines = {line.strip() for line in content.split("\n")}
-    numbered = (f"{stem}_NOTE{number}" for number in itertools.count())
-    return next(word for word in itertools.chain([stem], numbered) if word not in lines)
+    return shell.heredoc(_numbered(shell.HEREDOC.finditer(text), number, "heredoc"))
 
 
 def echo(text: str, number: str) -> Place:
-    return _printed(_numbered(_ECHO.finditer(text), number, "echo"))
+    return shell.printed(_numbered(shell.ECHO.finditer(text), number, "echo"))
 
 
 def echo_to_stderr(text: str, number: str) -> Place:
-    return _printed(_numbered(_ECHO_TO_STDERR.finditer(text), number, "echo to standard error"))
-
-
-def _printed(found: re.Match[str]) -> Place:
-    value, quote = _shell_quoted(found["argument"])
-
-    def encode(new: str) -> str:
-        # Some shells' `echo` acts on backslashes, and all take a leading dash for an option.
-        needs_printf = "\\" in new or new.startswith("-")
-        # The lock must see the same file whichever command a wording needed.
-        keeps_printf = found["command"] == _PRINTF and MASK not in new
-        command = _PRINTF if needs_printf or keeps_printf else "echo"
-        return f"{command} {quote(new)}"
-
-    return Place(*found.span(), value, encode)
+    commands = shell.ECHO_TO_STDERR.finditer(text)
+    return shell.printed(_numbered(commands, number, "echo to standard error"))
 
 
 def _json_string(key: str) -> Callable[[str, str], Place]:
@@ -186,28 +96,23 @@ def json_escaped(text: str, _: str) -> Place:
     return Place(0, len(text), value, lambda new: json.dumps(new, ensure_ascii=False)[1:-1])
 
 
-def _after(text: str, anchor: str, pattern: str) -> re.Match[str]:
-    if anchor in text:
-        start = text.index(anchor) + len(anchor)
-        found = re.compile(pattern, re.DOTALL).match(text, start)
-        if found:
-            return found
+def _after(text: str, anchor: str, read: Callable[[str, int], _Item | None]) -> _Item:
+    if anchor in text and (found := read(text, text.index(anchor) + len(anchor))):
+        return found
     raise NotFound(
         f"has no quoted text after `{anchor}`; correct the surface's `at` in wordopt.yaml"
     )
 
 
 def shell_string(text: str, anchor: str) -> Place:
-    found = _after(text, anchor, rf"\s*({_SHELL_STRING})")
-    return Place(*found.span(1), *_shell_quoted(found[1]))
+    return _after(text, anchor, shell.string_at)
 
 
 def code_string(text: str, anchor: str) -> Place:
     """A string literal of Python, JavaScript or JSON, with no interpolation in it."""
-    found = _after(text, anchor, r"""\s*(\"\"\"|'''|["'`])((?:\\.|[^\\])*?)\1""")
-    quote, source = found.groups()
-    value = quoting.unescaped(source)
-    return Place(*found.span(2), value, lambda new: literals.escaped(new, quote))
+    found = _after(text, anchor, scanner.string_at)
+    value = unescaped(found.inside)
+    return Place(found.inside_start, found.inside_end, value, lambda new: escaped(new, found.quote))
 
 
 def _fixed_part(language: str) -> Callable[[str, str], Place]:
@@ -234,9 +139,9 @@ def _position(found: int, words: str) -> int:
 
 
 PARTS: dict[str, Callable[[str], Iterator[Place]]] = {
-    "python": literals.python_parts,
-    "javascript": literals.javascript_parts,
-    "shell": lambda text: literals.shell_parts(text, (_HEREDOC, _ECHO, _ECHO_TO_STDERR)),
+    "python": fixed_parts.python_parts,
+    "javascript": fixed_parts.javascript_parts,
+    "shell": shell.parts,
 }
 JSON_KEYS = {"json": "additionalContext", "reason": "reason", "denial": "permissionDecisionReason"}
 LAYERS: dict[str, Callable[[str, str], Place]] = {

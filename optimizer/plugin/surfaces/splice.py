@@ -4,8 +4,9 @@ import re
 
 from optimizer.errors import BadInput
 from optimizer.files.text import refuse_large
+from optimizer.plugin.strings.place import MASK, NotFound, Place
 from optimizer.plugin.surfaces.kinds import kind_of
-from optimizer.plugin.surfaces.surface import MASK, NotFound, Place, Surface
+from optimizer.plugin.surfaces.surface import Surface
 
 
 def read(data: bytes, surface: Surface) -> str:

@@ -1,8 +1,7 @@
 """A surface, and where its text stands in a file."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -12,8 +11,6 @@ from optimizer.files.schema import Schema
 
 Wording = Mapping[str, str]
 PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$\([^()]+\)|\{\{[^{}\n]+\}\}|\$[A-Za-z_]\w+|\{[a-z_]+\}")
-MASK = "\ufff9wording\ufffb"
-"""What stands for a surface in the lock's view of a file."""
 KindName = Literal[
     "description",
     "when_to_use",
@@ -50,20 +47,6 @@ class Surface(Schema):
         if path.is_absolute() or ".." in path.parts:
             raise ValueError("leads out of the plugin; give a path from the plugin's folder")
         return str(path)
-
-
-@dataclass(frozen=True)
-class Place:
-    """`text[start:end]` holds `value`, and `encode` gives what stands there for another value."""
-
-    start: int
-    end: int
-    value: str
-    encode: Callable[[str], str]
-
-
-class NotFound(Exception):
-    """The file does not hold the surface; the message says why."""
 
 
 def slug(text: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from optimizer.files.tree import Tree
-from optimizer.plugin.surfaces.surface import KindName, Place, Surface
+from optimizer.plugin.strings.place import Place
+from optimizer.plugin.surfaces.surface import KindName, Surface
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The body of a skill or command: all that follows its frontmatter."""
 
+from optimizer.plugin.strings.place import Place
 from optimizer.plugin.surfaces import containers
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
 from optimizer.plugin.surfaces.kinds.owned import OwnedKind
-from optimizer.plugin.surfaces.surface import Place, Surface
+from optimizer.plugin.surfaces.surface import Surface
 
 
 class Body(OwnedKind):

@@ -1,8 +1,9 @@
 """Standing instructions: a plugin's CLAUDE.md template, or a section of CLAUDE.md or AGENTS.md."""
 
+from optimizer.plugin.strings.place import Place
 from optimizer.plugin.surfaces import containers
 from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
-from optimizer.plugin.surfaces.surface import Place, Surface, arrives
+from optimizer.plugin.surfaces.surface import Surface, arrives
 
 
 class ClaudeMd(SurfaceKind):

@@ -3,13 +3,14 @@
 from pathlib import PurePosixPath
 from typing import ClassVar
 
+from optimizer.plugin.strings.place import Place
 from optimizer.plugin.surfaces import containers
 from optimizer.plugin.surfaces.kinds.base import (
     SeenInCell,
     ShownToModel,
     SurfaceKind,
 )
-from optimizer.plugin.surfaces.surface import KindName, Place, Surface, arrives
+from optimizer.plugin.surfaces.surface import KindName, Surface, arrives
 
 HOOK_CHARACTERS = 10_000
 """Claude Code passes on no more of a hook's output than this."""

@@ -2,9 +2,10 @@
 
 import unicodedata
 
-from optimizer.plugin.strings import named
+from optimizer.plugin.strings.place import NotFound, Place
+from optimizer.plugin.surfaces import named_strings
 from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
-from optimizer.plugin.surfaces.surface import NotFound, Place, Surface, arrives
+from optimizer.plugin.surfaces.surface import Surface, arrives
 
 MCP_CHARACTERS = 4096
 """Claude Code cuts a server's instructions here, and a description that it does not defer."""
@@ -19,7 +20,7 @@ class ServedText(SurfaceKind):
                 "its surface has no `of` in wordopt.yaml; give the tool's full name, "
                 "or for instructions the server's prefix, such as mcp__notes__"
             )
-        return named.locate(text, surface.at)
+        return named_strings.locate(text, surface.at)
 
     def length_limit(self, before: str) -> int:
         return min(super().length_limit(before), MCP_CHARACTERS)

@@ -3,9 +3,10 @@
 import re
 
 from optimizer.plugin import frontmatter
+from optimizer.plugin.strings.place import MASK, NotFound, Place
 from optimizer.plugin.surfaces import frontmatter_style
 from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
-from optimizer.plugin.surfaces.surface import MASK, PLACEHOLDER, NotFound, Place, Surface
+from optimizer.plugin.surfaces.surface import PLACEHOLDER, Surface
 
 LISTING_CHARACTERS = 1536
 """Claude Code cuts a skill's entry in its listing here."""

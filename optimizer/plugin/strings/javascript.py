@@ -1,31 +1,15 @@
-"""The strings of a JavaScript, TypeScript or JSON file, named after the keys around them.
-
-This reads tokens and brackets, not grammar. A string that it misreads fails the proof at `init`.
-"""
+"""The strings of a JavaScript, TypeScript or JSON file, named after the keys around them."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from optimizer.plugin.strings.place import NotFound, Place
 from optimizer.plugin.strings.quoting import Padding, around, escaped, unescaped, wrapped
-from optimizer.plugin.surfaces.surface import NotFound, Place
+from optimizer.plugin.strings.scanner import EXPRESSION, javascript_strings, javascript_tokens
 
 MAX_DEPTH = 200
-_EXPRESSION = r"\$\{(?:[^{}`]|`[^`]*+`|\{[^{}]*+\})*+\}"
-_STRING = re.compile(
-    rf""""(?:[^"\\\n]|\\\r?.)*+"|'(?:[^'\\\n]|\\\r?.)*+'|`(?:\\.|{_EXPRESSION}|[^\\`])*+`""",
-    re.DOTALL,
-)
-_TOKEN = re.compile(
-    r"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
-    # Strings that are added together count as one.
-    rf"|(?P<string>(?:{_STRING.pattern})(?:\s*+\+\s*+(?:{_STRING.pattern}))*+)"
-    r"|[\w$]+|\S",
-    re.DOTALL,
-)
-_REGEX = re.compile(r"/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n\[])++/")
-_BEFORE_REGEX = frozenset([*"(,=:[!&|?{};>+", "return", "case"])
 _NAME = re.compile(r"""["'`]?([\w$.-]+)["'`]?""")
 
 
@@ -41,7 +25,7 @@ def strings(text: str) -> Iterator[tuple[tuple[str, ...], Place]]:
     opened = [_Bracket("")]
     found = []
     earlier = last = ""
-    for token in _tokens(text):
+    for token in javascript_tokens(text):
         word = token[0]
         key = _name_in(earlier) if last in (":", "=") else ""
         if word in "([{":
@@ -50,7 +34,7 @@ def strings(text: str) -> Iterator[tuple[tuple[str, ...], Place]]:
                 raise NotFound(f"nests brackets over {MAX_DEPTH} deep; move the text out")
         elif word in ")]}" and len(opened) > 1:
             opened.pop()
-        elif token["string"]:
+        elif token.lastgroup == "string":
             names_a_tool = key == "name" or (last == "(" and earlier.lower().endswith("tool"))
             if names_a_tool and _name_in(word):
                 opened[-1].name = _name_in(word)
@@ -70,35 +54,19 @@ def _name_in(word: str) -> str:
     return found[1] if found else ""
 
 
-def _tokens(text: str) -> Iterator[re.Match[str]]:
-    """Without comments and regular expressions, whose quotes open no string."""
-    position = 0
-    last = ";"
-    while token := _TOKEN.search(text, position):
-        position = token.end()
-        if token["comment"]:
-            continue
-        may_be_regex = token[0] == "/" and last in _BEFORE_REGEX
-        if may_be_regex and (regex := _REGEX.match(text, token.start())):
-            position = regex.end()
-        last = token[0]
-        yield token
-
-
 def _place(token: re.Match[str]) -> Place:
-    pieces = list(_STRING.finditer(token[0]))
-    templates = [piece[0] for piece in pieces if piece[0].startswith("`")]
-    tokens = re.findall(rf"\\.|{_EXPRESSION}", "".join(templates), re.DOTALL)
+    pieces = javascript_strings(token)
+    templates = [piece.inside for piece in pieces if piece.quote == "`"]
+    tokens = re.findall(rf"\\.|{EXPRESSION}", "".join(templates), re.DOTALL)
     live = {each for each in tokens if each.startswith("$")}
-    sources = [piece[0][1:-1] for piece in pieces]
+    sources = [piece.inside for piece in pieces]
     string = "".join(around(each.replace("\r\n", "\n"), live, unescaped, str) for each in sources)
     quote = "`" if templates else token[0][0]
     padding = Padding.of(string, spans_lines=quote == "`")
-    gap = token[0][pieces[0].end() : pieces[1].start()] if len(pieces) > 1 else ""
+    gap = token.string[pieces[0].end : pieces[1].start] if len(pieces) > 1 else ""
 
     def plain(text: str) -> str:
-        written = escaped(text, quote, lambda character: json.dumps(character)[1:-1])
-        return written.replace("${", "\\${") if quote == "`" else written
+        return escaped(text, quote, lambda character: json.dumps(character)[1:-1])
 
     def literal(text: str) -> str:
         return f"{quote}{around(text, live, plain, str)}{quote}"

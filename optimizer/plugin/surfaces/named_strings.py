@@ -11,20 +11,17 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from optimizer.plugin import frontmatter
-from optimizer.plugin.strings import python, script, yaml
+from optimizer.plugin.strings import javascript, python, yaml
+from optimizer.plugin.strings.place import NotFound, Place
+from optimizer.plugin.strings.scanner import language_of
 from optimizer.plugin.surfaces import containers
-from optimizer.plugin.surfaces.surface import NotFound, Place
 
 _READERS = {
     "python": python.strings,
-    "script": script.strings,
+    "script": javascript.strings,
     "yaml": yaml.strings,
 }
-_LANGUAGES = {
-    ".py": "python",
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json"), "script"),
-    **dict.fromkeys((".yaml", ".yml"), "yaml"),
-}
+_DATA = {".json": "script", ".yaml": "yaml", ".yml": "yaml"}
 
 
 @lru_cache(maxsize=16)
@@ -63,10 +60,6 @@ def places(file: str, text: str) -> Iterator[tuple[tuple[str, ...], Place]]:
 
 
 def _language(file: str, text: str) -> str | None:
-    first_line = text.partition("\n")[0]
-    if first_line.startswith("#!"):
-        if "python" in first_line or "uv run" in first_line:
-            return "python"
-        if "node" in first_line:
-            return "script"
-    return _LANGUAGES.get(PurePosixPath(file).suffix)
+    """As an address names it."""
+    language = language_of(file, text) or _DATA.get(PurePosixPath(file).suffix)
+    return "script" if language == "javascript" else language
