@@ -3,20 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from optimizer.errors import BadInput
+from optimizer.files.csv_rows import MAX_TABLE_BYTES, CsvRow, row_at, rows_from
 from optimizer.files.text import decode, encoding_of
 
-MAX_SHEET_BYTES = 20_000_000
 _HEAD_BYTES = 64_000
 _HEAD_LINES = 20
 # A spreadsheet runs a cell that starts so. Apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#DIV/0!")
-
-csv.field_size_limit(MAX_SHEET_BYTES)
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,9 @@ class Dialect:
 
 
 @dataclass
-class SheetRow:
-    cells: list[str]
-    line: int = 0
-    """Where it starts in the file that it was read from."""
-
-
-@dataclass
 class Sheet:
     header: list[str]
-    rows: list[SheetRow] = field(default_factory=list)
+    rows: list[CsvRow] = field(default_factory=list)
     dialect: Dialect = Dialect()
     title: list[str] = field(default_factory=list)
     """The lines above the header."""
@@ -46,12 +37,12 @@ class Sheet:
     def __post_init__(self) -> None:
         self.columns = [column_name(cell) for cell in self.header]
 
-    def values(self, row: SheetRow) -> dict[str, str]:
+    def values(self, row: CsvRow) -> dict[str, str]:
         """The cells that hold something, by column."""
         cells = zip(self.columns, row.cells, strict=False)
         return {column: _unguarded(cell) for column, cell in cells if cell.strip()}
 
-    def put(self, row: SheetRow, values: Mapping[str, str]) -> None:
+    def put(self, row: CsvRow, values: Mapping[str, str]) -> None:
         """A column is added if a value needs it."""
         for column, value in values.items():
             if value and column not in self.columns:
@@ -64,7 +55,7 @@ class Sheet:
     def append(self, values: Mapping[str, str]) -> None:
         while self.rows and not self.values(self.rows[-1]):
             self.rows.pop()
-        self.rows.append(SheetRow([]))
+        self.rows.append(CsvRow([]))
         self.put(self.rows[-1], values)
 
     def as_bytes(self) -> bytes:
@@ -102,8 +93,9 @@ def read_sheet(data: bytes, name: str, columns: Set[str]) -> Sheet:
             "add one, or rename the file"
         )
     start, dialect = found
-    lines = decode(data, name, MAX_SHEET_BYTES).split("\n")
-    header, *rows = _rows(lines, start, dialect.delimiter, name)
+    lines = decode(data, name, MAX_TABLE_BYTES).split("\n")
+    spaced = f"{dialect.delimiter} " in lines[start]
+    header, *rows = rows_from(lines, start, dialect.delimiter, name, strips=spaced)
     sheet = Sheet(header.cells, rows, dialect, lines[:start])
     _refuse_damage(sheet, name)
     return sheet
@@ -116,27 +108,11 @@ def _find_header(data: bytes, columns: Set[str]) -> tuple[int, Dialect] | None:
     lines = io.StringIO(head, newline="").readlines()
     for number, line in enumerate(lines[:_HEAD_LINES]):
         for delimiter in ",;\t|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            cells, _ = row_at([line.rstrip("\r\n")], 0, delimiter) or ([], 1)
             if columns <= set(map(column_name, cells)):
                 line_end = line.removeprefix(line.rstrip("\r\n")) or "\n"
                 return number, Dialect(encoding, delimiter, line_end, line.startswith('"'))
     return None
-
-
-def _rows(lines: list[str], start: int, delimiter: str, name: str) -> Iterable[SheetRow]:
-    text = io.StringIO("\n".join(lines[start:]))
-    spaced = f"{delimiter} " in lines[start]
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    line = start + 1
-    try:
-        for cells in reader:
-            yield SheetRow(cells, line)
-            line = start + reader.line_num + 1
-    except csv.Error:
-        raise BadInput(
-            f"{name}:{line}: a quote is left open, or text follows it; "
-            'put the whole cell in quotes, and write each " inside it as ""'
-        ) from None
 
 
 def _refuse_damage(sheet: Sheet, name: str) -> None:
@@ -157,22 +133,6 @@ def _refuse_damage(sheet: Sheet, name: str) -> None:
                 f"{name}:{row.line}: a spreadsheet ran a cell as a formula, and its text is lost; "
                 "type it again after a '"
             )
-
-
-def joins_rows(cells: list[str], delimiter: str, column: int, fits: Callable[[str], bool]) -> bool:
-    """Whether two stray quotes have made one row of several, which is still valid CSV.
-
-    Then its first line and its last are each a row, with a cell that `fits` in `column`.
-    """
-
-    def is_row(line: str) -> bool:
-        parts = line.split(delimiter)
-        # Delimiters in a text shift the cells after it, so the column is counted from both ends.
-        places = {column, column + max(0, len(parts) - len(cells))}
-        return len(parts) > max(column, 1) and any(fits(parts[place].strip()) for place in places)
-
-    lines = delimiter.join(cells).split("\n")
-    return len(lines) > 1 and is_row(lines[0]) and is_row(lines[-1])
 
 
 def _guarded(text: str) -> str:

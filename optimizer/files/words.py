@@ -9,6 +9,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*#])")
 NEAR_DUPLICATE = 0.6
+Fingerprint = frozenset[tuple[str, ...]]
 
 # Where spaces do not mark words, a letter counts as a part of one. Sizes are twelfths of a word.
 _WORD_SIZE = 12
@@ -65,17 +66,23 @@ def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_BREAK.split(text) if part.strip()]
 
 
-def fingerprint(text: str) -> frozenset[tuple[str, ...]]:
+def fingerprint(text: str) -> Fingerprint:
     """The text's words and word pairs, or stretches of letters that tell about as much."""
     # Stretches overlap, so a changed word spoils several. They are kept short to make up for it.
     features = runs(text, 2 / 3) | runs(text, 4 / 3)
     return frozenset(features or runs(text, 1 / _WORD_SIZE))
 
 
-def alike(one: frozenset[tuple[str, ...]], other: frozenset[tuple[str, ...]]) -> bool:
-    """Whether two fingerprints are near-duplicates, by their share of words and word pairs."""
+def likeness(one: Fingerprint, other: Fingerprint) -> float:
+    """The share of their features that both have (Jaccard's index). Empty ones are the same."""
     shared = len(one & other)
-    return shared >= NEAR_DUPLICATE * (len(one) + len(other) - shared)
+    total = len(one) + len(other) - shared
+    return shared / total if total else 1.0
+
+
+def alike(one: Fingerprint, other: Fingerprint) -> bool:
+    """Whether they are near-duplicates."""
+    return likeness(one, other) >= NEAR_DUPLICATE
 
 
 class NearDuplicates:
@@ -88,7 +95,7 @@ class NearDuplicates:
 
     def __init__(self) -> None:
         self._names: list[str] = []
-        self._prints: list[frozenset[tuple[str, ...]]] = []
+        self._prints: list[Fingerprint] = []
         self._holders: dict[tuple[str, ...], list[int]] = {}
 
     def add(self, text: str, name: str) -> None:
@@ -113,7 +120,7 @@ class NearDuplicates:
                 yield self._names[number]
 
 
-def _features(text: str) -> frozenset[tuple[str, ...]]:
+def _features(text: str) -> Fingerprint:
     # Texts without a word are all alike, so they are given one feature to share.
     return fingerprint(text) or frozenset({()})
 

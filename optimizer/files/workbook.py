@@ -10,7 +10,7 @@ from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered
-from optimizer.files.sheet import MAX_SHEET_BYTES
+from optimizer.files.csv_rows import MAX_TABLE_BYTES
 from optimizer.files.text import one_line, refuse_large
 
 MAX_ROWS = 50_000
@@ -46,7 +46,7 @@ def read_workbook(data: bytes, name: str) -> Workbook:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             parts = archive.infolist()
             unpacked = sum(part.file_size for part in parts)
-            refuse_large(f"{name}, unpacked", unpacked, MAX_SHEET_BYTES)
+            refuse_large(f"{name}, unpacked", unpacked, MAX_TABLE_BYTES)
             merges_rows = any(_MERGED.search(archive.read(part)) for part in parts)
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
             return Workbook(_sheets(data, name), merges_rows)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from optimizer.files.as_typed import Altered, yaml_as_typed
+from optimizer.files.csv_rows import HOW_TO_QUOTE, joins_rows
 from optimizer.files.schema import parse_yaml
-from optimizer.files.sheet import joins_rows
 from optimizer.files.text import decode
 from optimizer.workspace.task_folders import table_of
 from optimizer.workspace.task_rows import read_table
@@ -53,5 +53,5 @@ def _in_table(data: bytes, name: str) -> Iterator[str]:
         if joins_rows(row.cells, sheet.dialect.delimiter, column, is_polarity):
             yield (
                 f"{name}:{row.line}: a stray quote seems to join several rows into one task; "
-                'put the whole cell in quotes, and write each " inside it as ""'
+                f"{HOW_TO_QUOTE}"
             )

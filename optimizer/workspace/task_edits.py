@@ -11,8 +11,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from optimizer.files.csv_rows import MAX_TABLE_BYTES, CsvRow
 from optimizer.files.schema import dump_yaml, parse_yaml, validate
-from optimizer.files.sheet import MAX_SHEET_BYTES, Sheet, SheetRow
+from optimizer.files.sheet import Sheet
 from optimizer.files.text import read_bytes, read_text, refuse_large, write_atomically
 from optimizer.files.tree import write_tree
 from optimizer.workspace.task import Task
@@ -145,17 +146,17 @@ def _append(root: Path, folder: str, rows: list[dict[str, str]]) -> None:
     for cells in rows:
         sheet.append(cells)
     data = sheet.as_bytes()
-    refuse_large(name, len(data), MAX_SHEET_BYTES)
+    refuse_large(name, len(data), MAX_TABLE_BYTES)
     write_atomically(root / name, data)
 
 
 def _read(root: Path, name: str) -> Sheet:
-    return read_table(read_bytes(root / name, MAX_SHEET_BYTES), name)
+    return read_table(read_bytes(root / name, MAX_TABLE_BYTES), name)
 
 
 def _tables(
     workspace: Workspace, ids: Iterable[str]
-) -> Iterator[tuple[str, Sheet, dict[str, SheetRow]]]:
+) -> Iterator[tuple[str, Sheet, dict[str, CsvRow]]]:
     """Each table that holds some of the tasks, and their rows by id."""
     wanted = defaultdict(set)
     for task in ids:

@@ -1,11 +1,9 @@
 """Tasks that are rewordings of one another, which count as one in the reserve's test."""
 
-import math
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from optimizer.files.words import NEAR_DUPLICATE, alike, fingerprint
+from optimizer.files.words import NearDuplicates, words
 from optimizer.workspace.task import Task
 
 
@@ -45,17 +43,10 @@ def _declared(tasks: Sequence[Task]) -> Iterator[tuple[int, int]]:
 
 @lru_cache(maxsize=2)
 def _near_duplicates(texts: tuple[str, ...]) -> list[tuple[int, int]]:
-    """By prefix filtering: two texts that are alike share one of the rarest features of each."""
-    prints = [fingerprint(text) for text in texts]
-    frequency = Counter(feature for features in prints for feature in features)
-    holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    earlier = NearDuplicates()
     pairs = []
-    for number, features in enumerate(prints):
-        rarest_first = sorted(features, key=lambda feature: (frequency[feature], feature))
-        most_unshared = len(features) - math.floor(NEAR_DUPLICATE * len(features))
-        candidates: set[int] = set()
-        for feature in rarest_first[: most_unshared + 1]:
-            candidates.update(holders[feature])
-            holders[feature].append(number)
-        pairs += [(other, number) for other in candidates if alike(prints[other], features)]
+    for number, text in enumerate(texts):
+        if words(text):  # Tasks of signs alone have nothing to be compared by.
+            pairs += [(int(other), number) for other in earlier.all_like(text)]
+            earlier.add(text, str(number))
     return pairs

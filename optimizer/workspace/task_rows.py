@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from optimizer.errors import BadInput
+from optimizer.files.csv_rows import CsvRow
 from optimizer.files.schema import parse_yaml, validate
-from optimizer.files.sheet import Sheet, SheetRow, read_sheet
+from optimizer.files.sheet import Sheet, read_sheet
 from optimizer.workspace.task import Task
 
 REQUIRED = frozenset({"id", "polarity", "task"})
@@ -50,7 +51,7 @@ def read_table(data: bytes, name: str) -> Sheet:
     return sheet
 
 
-def task_rows(sheet: Sheet) -> Iterator[SheetRow]:
+def task_rows(sheet: Sheet) -> Iterator[CsvRow]:
     """All but the empty rows, and the header that joined tables repeat."""
     for row in sheet.rows:
         values = sheet.values(row)

@@ -14,10 +14,10 @@ from optimizer.files.words import sentences, words
 from optimizer.plugin import frontmatter
 from optimizer.plugin.discovery.skill_parts import listed_surfaces
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.strings.place import MASK
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.owned import ListedField
-from optimizer.plugin.strings.place import MASK
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.callees import Callee
 from optimizer.workspace.rule_text import described

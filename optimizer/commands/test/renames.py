@@ -1,12 +1,12 @@
 """Which of a plugin's skills and agents are earlier ones under a new name."""
 
-import difflib
 from collections.abc import Mapping
 
+from optimizer.files.words import Fingerprint, fingerprint, likeness
 from optimizer.plugin.plugin import Plugin
 
-_ALIKE = 0.5
-"""As in git, a file that keeps this share of its words was renamed."""
+_ALIKE = 1 / 3
+"""As in git, a file that keeps half of itself was renamed. The two then share a third of all."""
 
 
 def later_names(then: Plugin, now: Plugin) -> dict[str, str]:
@@ -29,14 +29,13 @@ def _same_as_before(
         if name in then.surfaces
     }
 
-    def likeness(old: str, new: str) -> float:
+    def score(old: str, new: str) -> float:
         if (before[old], after[new]) in moved:
             return 1.0
-        words = _own_words(then.text(before[old])), _own_words(now.text(after[new]))
-        return difflib.SequenceMatcher(None, *words).ratio()
+        return likeness(_own_words(then.text(before[old])), _own_words(now.text(after[new])))
 
     pairs = [
-        (likeness(old, new), old, new)
+        (score(old, new), old, new)
         for old in before.keys() - after.keys()
         for new in after.keys() - before.keys()
     ]
@@ -46,6 +45,6 @@ def _same_as_before(
     return names
 
 
-def _own_words(text: str) -> list[str]:
-    """Without the frontmatter's fences and keys, which any two files share."""
-    return [word for word in text.split() if word != "---" and not word.endswith(":")]
+def _own_words(text: str) -> Fingerprint:
+    """Without the frontmatter's keys, which any two files share."""
+    return fingerprint(" ".join(word for word in text.split() if not word.endswith(":")))

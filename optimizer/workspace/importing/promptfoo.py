@@ -1,7 +1,5 @@
 """Rows from promptfoo's tests. Their `skill-used` and `not-skill-used` assertions are the label."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +10,7 @@ from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered, json_as_typed, yaml_as_typed
+from optimizer.files.csv_rows import CsvRow, rows_from
 from optimizer.files.text import read_text
 from optimizer.workspace.importing.labels import (
     COLUMNS,
@@ -105,27 +104,25 @@ def _parsed(path: Path) -> Any:
 
 def csv_tests(text: str, path: Path) -> list[dict[str, Any]]:
     """Each column is a variable, but for `__expected`, `__expected1` and so on."""
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(
-        io.StringIO(text), restval="", delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    lines = text.split("\n")
+    delimiter = max(",;\t", key=lines[0].count)
+    rows = (row for row in rows_from(lines, 0, delimiter, str(path)) if row.cells)
+    header = next(rows, CsvRow([])).cells
     tests = []
-    try:
-        for row in reader:
-            swallowed = any(f"{_USED}:" in str(cell) and "\n" in cell for cell in row.values())
-            if None in row or swallowed:
-                raise csv.Error
-            filled = {key.strip(): cell for key, cell in row.items() if cell.strip()}
-            cells = [cell for key, cell in filled.items() if key.lower().startswith("__expected")]
-            pairs = [cell.partition(":") for cell in cells]
-            checks = [{"type": kind.strip(), "value": value.strip()} for kind, _, value in pairs]
-            variables = {key: cell for key, cell in filled.items() if not key.startswith("__")}
-            tests.append({"vars": variables, "assert": checks})
-    except csv.Error:
-        raise BadInput(
-            f"{path}, row {len(tests) + 1}: its cells do not line up with the header; "
-            "check its quotes and commas"
-        ) from None
+    for row in rows:
+        swallowed = any(f"{_USED}:" in cell and "\n" in cell for cell in row.cells)
+        if len(row.cells) > len(header) or swallowed:
+            raise BadInput(
+                f"{path}:{row.line}: its cells do not line up with the header; "
+                "check its quotes and commas"
+            )
+        named = zip(header, row.cells, strict=False)
+        filled = {key.strip(): cell for key, cell in named if cell.strip()}
+        cells = [cell for key, cell in filled.items() if key.lower().startswith("__expected")]
+        pairs = [cell.partition(":") for cell in cells]
+        checks = [{"type": kind.strip(), "value": value.strip()} for kind, _, value in pairs]
+        variables = {key: cell for key, cell in filled.items() if not key.startswith("__")}
+        tests.append({"vars": variables, "assert": checks})
     return tests
 
 

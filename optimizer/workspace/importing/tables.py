@@ -1,12 +1,12 @@
 """Rows from a table, be it CSV, TSV, a sheet of a workbook or a part of a Markdown page."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from optimizer.errors import BadInput
-from optimizer.files.sheet import FORMULA_ERRORS, joins_rows
+from optimizer.files.csv_rows import HOW_TO_QUOTE, OPEN_QUOTE, joins_rows, row_at
+from optimizer.files.sheet import FORMULA_ERRORS
 from optimizer.files.workbook import UNCALCULATED, read_workbook
 from optimizer.workspace.importing.labels import (
     COLUMNS,
@@ -21,7 +21,6 @@ from optimizer.workspace.importing.labels import (
 )
 
 _LABELS = (*COLUMNS["label"], *COLUMNS["expects"], *COLUMNS["forbids"], *COLUMNS["subject"])
-_QUOTES = 'put the whole cell in quotes, and write each " inside it as ""'
 
 
 @dataclass
@@ -113,7 +112,7 @@ def workbook_rows(data: bytes, source: ImportSource) -> Iterator[ImportRow]:
 
 def delimited_rows(text: str, source: ImportSource) -> list[ImportRow] | None:
     """The delimiter is the first under which a header shows. None if there is no such."""
-    lines = [f"{line}\n" for line in text.split("\n")]
+    lines = text.split("\n")
     for delimiter in "\t;,":
         table = Table(source, Section(), f"quote text that holds {delimiter!r}")
         rows = []
@@ -138,21 +137,19 @@ def _record(
 ) -> tuple[list[str], int]:
     """The cells of the row that begins at `start`, and how many lines it takes."""
     # Above the header, an open quote must not swallow it.
-    end = len(lines) if table.header else start + 1
-    rest = (lines[number] for number in range(start, end))
-    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        cells = next(reader)
-    except csv.Error:
-        problem = "a quote is left open, or text follows it"
+    found = (
+        row_at(lines, start, delimiter) if table.header else row_at([lines[start]], 0, delimiter)
+    )
+    if found is None:
+        problem = OPEN_QUOTE
+    elif _joins_rows(found[0], delimiter, table):
+        problem = f"a quote joins this row and those down to line {start + found[1]}"
     else:
-        if not _joins_rows(cells, delimiter, table):
-            return cells, reader.line_num
-        problem = f"a quote joins this row and those down to line {start + reader.line_num}"
+        return found
     # Most TSV is written with no quoting, so there a stray quote is part of the text.
     if not table.header or (delimiter == "\t" and "\t" in lines[start]):
-        return [_unquoted(cell) for cell in lines[start][:-1].split(delimiter)], 1
-    raise BadInput(f"{where}: is not valid CSV, as {problem}; {_QUOTES}")
+        return [_unquoted(cell) for cell in lines[start].split(delimiter)], 1
+    raise BadInput(f"{where}: is not valid CSV, as {problem}; {HOW_TO_QUOTE}")
 
 
 def _unquoted(cell: str) -> str:
