@@ -18,12 +18,11 @@ from optimizer.commands.init.untunable import untunable
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml, suggestion
 from optimizer.files.tree import File
-from optimizer.plugin.included_files import LAYOUT_VERSION
+from optimizer.plugin.discovery.all_surfaces import find_surfaces
+from optimizer.plugin.discovery.base import Discovery, FoundSurface
 from optimizer.plugin.marketplace import plugin_folder
 from optimizer.plugin.mcp import SERVER_NOTICE, servers
 from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
-from optimizer.plugin.surfaces.discover import find_surfaces
-from optimizer.plugin.surfaces.kinds.base import Discovery, FoundSurface
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.report.results.workspace import (
@@ -31,7 +30,7 @@ from optimizer.report.results.workspace import (
 )
 from optimizer.workspace import acting_rule
 from optimizer.workspace.callees import Callees
-from optimizer.workspace.config import CONFIG
+from optimizer.workspace.config import CONFIG, LAYOUT_VERSION
 from optimizer.workspace.importing.queries import Imported, Query, read_queries
 from optimizer.workspace.importing.split import split
 from optimizer.workspace.rule_text import described
