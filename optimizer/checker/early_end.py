@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from optimizer.checker.replies import Position, events_within, positions
 from optimizer.checker.rules import Reading, apply, meant_by
 from optimizer.claude.held_calls import holding
 from optimizer.claude.job import Job
-from optimizer.claude.transcript import Transcript
+from optimizer.claude.transcript import Call, Moment, Transcript
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.workspace.callees import calling
 from optimizer.workspace.rules import Rule
@@ -110,19 +109,31 @@ class Settled:
 
     def reply_of_call(self, transcript: Transcript) -> int | None:
         """In which reply of its turn the call came that a trigger-only check asks about."""
-        position = self._call_that_meets(self.act, transcript) if self.trigger_only else None
-        return position.reply if position else None
+        moment = self._call_that_meets(self.act, transcript) if self.trigger_only else None
+        return moment.reply if moment else None
 
-    def _call_that_meets(self, rule: Rule, transcript: Transcript) -> Position | None:
+    def _call_that_meets(self, rule: Rule, transcript: Transcript) -> Moment | None:
         if not apply(rule, self._reading(transcript)).holds:
             return None
-        for position in positions(transcript):
-            if not position.calls_tool:
+        for moment in transcript.moments:
+            if not isinstance(moment.part, Call):
                 continue
-            so_far = Transcript(transcript.turns, transcript.events[: position.index + 1])
+            so_far = Transcript(transcript.turns, transcript.events[: moment.index + 1])
             if apply(rule, self._reading(so_far)).holds:
-                return position
+                return moment
         return None
+
+
+def events_within(transcript: Transcript, horizon: int) -> int | None:
+    """How many events lie within the horizon, or None unless Claude works on past it."""
+    works_on = False
+    for moment in transcript.moments:
+        if not moment.in_last_turn or moment.reply < horizon:
+            continue
+        if moment.reply > horizon:
+            return moment.index
+        works_on = works_on or isinstance(moment.part, Call)
+    return len(transcript.events) if works_on else None
 
 
 def _last_calls(act: Rule, names: Mapping[str, str], *, may_offer: bool) -> frozenset[str]:

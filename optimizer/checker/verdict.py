@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from optimizer.claude.faults import CAPS
+
 CellStatus = Literal["pass", "fail", "error"]
 
 DID_NOT_ACT = "did not act"
@@ -44,6 +46,11 @@ class Verdict:
     def excused(self) -> bool:
         """An error that a denial caused. It has no score, and is no sign of a broken run."""
         return self.status == "error" and self.cause == DENIED
+
+    @property
+    def capped(self) -> bool:
+        """An error of running into one of the workspace's `caps`."""
+        return self.status == "error" and self.cause in CAPS
 
     @property
     def score(self) -> int | None:

@@ -18,12 +18,15 @@ FaultKind = Literal["refused", "busy", "quota", "outage", "cap", "declined", "br
 `outage` a few with pauses between them, since it may be one request's fault. A `cap` would only
 recur, and so would `declined`, which is the model's refusal of one task."""
 TIME_CAP = "time cap"
+TURN_CAP = "turn cap"
+COST_CAP = "cost cap"
+CAPS = (TIME_CAP, TURN_CAP, COST_CAP)
 API_ERROR = "API error"
 NO_ANSWER = "no answer in time"
 DECLINED = "the model refused the task"
 _CRASH = "Claude Code crashed"
 _NO_JAIL = "Sandbox is required but failed to initialize"
-_CAPS = {"error_max_turns": "turn cap", "error_max_budget_usd": "cost cap"}
+_CAP_OF_RESULT = {"error_max_turns": TURN_CAP, "error_max_budget_usd": COST_CAP}
 _THROTTLED = (429, 529)
 _UNREACHABLE = ("unable to connect", "connection refused", "econnrefused")
 _SPEND_LIMIT = re.compile(r"spend(ing)?[ _]limit|api usage (limit|threshold)|monthly .*limit")
@@ -93,8 +96,8 @@ def fault_of(transcript: Transcript) -> Fault | None:
             return Fault("quota", "the subscription's limit is reached", resets_at=resets_at)
     for result in transcript.results:
         subtype = result.get("subtype", "")
-        if subtype in _CAPS:
-            return Fault("cap", _CAPS[subtype])
+        if subtype in _CAP_OF_RESULT:
+            return Fault("cap", _CAP_OF_RESULT[subtype])
         if result.get("is_error"):
             message = str(result.get("result") or result.get("errors") or "")
             return api_fault(result.get("api_error_status"), message, _error_codes(transcript))
@@ -153,10 +156,8 @@ def undelivered(
     taken_for_command = any(turn.startswith("/") for turn in transcript.turns[:1])
     if plugin.skills and (taken_for_command or not has_skill_tool):
         return Fault("broken", "skill listing not sent")
-    for hook in transcript.hooks:
-        if hook.get("outcome") != "success":
-            last_words = hook.get("stderr", "")[-150:]
-            return Fault("broken", "hook failed", f"exit {hook.get('exit_code')}: {last_words}")
+    if hook := transcript.failed_hook:
+        return Fault("broken", "hook failed", f"exit {hook.exit_code}: {hook.stderr[-150:]}")
     heard = heard_in(transcript, workspace.fixtures[scenario.id].files)
     for name, text in wording.items():
         surface = plugin.surfaces[name]

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from optimizer.claude.hook_response import HookResponse, passed_on
 from optimizer.errors import BadInput
 
 ROOT = "/sandbox"
@@ -16,12 +17,11 @@ ROOT = "/sandbox"
 FORMAT = 1
 Event = dict[str, Any]
 HowEnded = Literal["finished", "settled", "timeout", "lost"]
-OPENING_EVENTS = ("SessionStart", "UserPromptSubmit")
-"""Their hooks speak before the model answers."""
 _SKILL_DENIED = "Shell command permission check failed"
 """When a skill's own !`command` is denied, only the call's result says so."""
 OVERRULED = "This tool use requires approval."
 """The reason with which a hook of ours refuses a call."""
+_NO_MODEL = "<synthetic>"
 _HOOK_REFUSAL = re.compile(r"PreToolUse:\S+ hook error: ")
 _MEMORY = re.compile(r"^home/\.claude/projects/[^/]+/memory(?=/|$)")
 
@@ -60,6 +60,7 @@ class Call:
     failed: bool
     denied: bool
     subagent: bool
+    id: str | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -71,6 +72,51 @@ class Call:
             self.input.get("file_path") or self.input.get("notebook_path") or self.input.get("path")
         )
         return place(named) if isinstance(named, str) else None
+
+
+@dataclass(frozen=True)
+class UserTurn:
+    text: str
+
+
+@dataclass(frozen=True)
+class ReplyStart:
+    """Claude begins a reply, perhaps with thinking, which the walk leaves out."""
+
+
+@dataclass(frozen=True)
+class Speech:
+    text: str
+    subagent: bool
+    by_model: bool
+    """Claude Code reports an API error as if the model had said it."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class HookStart:
+    id: str
+    name: str
+
+
+Part = UserTurn | ReplyStart | Speech | Call | ToolResult | HookStart | HookResponse
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A part of the conversation, and where it stands."""
+
+    part: Part
+    index: int
+    """That of its event."""
+    reply: int
+    """The reply that it is in or follows, from 1 in each user turn. A subagent's do not count."""
+    in_last_turn: bool
 
 
 def place(path: str) -> str:
@@ -119,18 +165,33 @@ class Transcript:
     def results(self) -> list[Event]:
         return self.of("result")
 
-    def hook_responses(self, event: str) -> list[Event]:
-        responses = self.of("system", "hook_response")
-        return [hook for hook in responses if hook.get("hook_event") == event]
+    @cached_property
+    def moments(self) -> list[Moment]:
+        """The conversation in order. Whoever reads a transcript reads this, and not its events."""
+        return list(_walk(self))
 
     @property
-    def hooks(self) -> list[Event]:
+    def parts(self) -> list[Part]:
+        return [moment.part for moment in self.moments]
+
+    def hook_responses(self, *events: str) -> list[HookResponse]:
+        """Those for these events, or else all."""
+        responses = [part for part in self.parts if isinstance(part, HookResponse)]
+        return [each for each in responses if each.event in events or not events]
+
+    @property
+    def hooks(self) -> list[HookResponse]:
         """Those that run when the conversation starts."""
         return self.hook_responses("SessionStart")
 
     @property
+    def failed_hook(self) -> HookResponse | None:
+        """The first of `hooks` that failed. Such a run is not scored."""
+        return next((hook for hook in self.hooks if not hook.succeeded), None)
+
+    @property
     def hook_context(self) -> str:
-        return "\n".join(passed_on(str(hook.get("stdout", ""))) for hook in self.hooks)
+        return "\n".join(passed_on(hook.stdout) for hook in self.hooks)
 
     @property
     def finished(self) -> bool:
@@ -142,8 +203,7 @@ class Transcript:
     def _answers(self) -> Iterator[tuple[Event, dict[str, Any]]]:
         for event in self.of("assistant"):
             message = event.get("message")
-            # Claude Code reports an API error as a message from the model "<synthetic>".
-            if isinstance(message, dict) and message.get("model") != "<synthetic>":
+            if isinstance(message, dict) and message.get("model") != _NO_MODEL:
                 yield event, message
 
     def _main_answers(self) -> Iterator[dict[str, Any]]:
@@ -152,42 +212,15 @@ class Transcript:
             if not event.get("parent_tool_use_id"):
                 yield message
 
-    def _denied_ids(self) -> set[Any]:
-        refusals = self.of("system", "permission_denied")
-        for result in self.results:
-            refusals += result.get("permission_denials") or ()
-        return {refusal.get("tool_use_id") for refusal in refusals}
-
     @cached_property
     def calls(self) -> list[Call]:
-        results = {
-            block.get("tool_use_id"): block
-            for event in self.of("user")
-            for block in blocks(event.get("message"))
-        }
-        denied = self._denied_ids()
-        calls = []
-        for event, message in self._answers():
-            for block in blocks(message):
-                if block.get("type") != "tool_use":
-                    continue
-                result = results.get(block.get("id"))
-                call = Call(
-                    name=str(block.get("name")),
-                    input=block["input"] if isinstance(block.get("input"), dict) else {},
-                    result=None if result is None else text_of(result),
-                    failed=bool(result and result.get("is_error")),
-                    denied=_is_denial(text_of(result), is_listed=block.get("id") in denied),
-                    subagent=bool(event.get("parent_tool_use_id")),
-                )
-                calls.append(call)
-        return calls
+        return [part for part in self.parts if isinstance(part, Call)]
 
     @cached_property
     def reply(self) -> str:
         """All that Claude said to the user: no thinking, and nothing from a subagent."""
-        said = map(text_of, self._main_answers())
-        return "\n\n".join(filter(None, said))
+        said = [part for part in self.parts if isinstance(part, Speech)]
+        return "\n\n".join(each.text for each in said if each.by_model and not each.subagent)
 
     @property
     def served(self) -> str:
@@ -252,6 +285,76 @@ class Transcript:
         )
 
 
+def _walk(transcript: Transcript) -> Iterator[Moment]:
+    results = {
+        block.get("tool_use_id"): block
+        for event in transcript.of("user")
+        for block in blocks(event.get("message"))
+    }
+    denied = _denied_ids(transcript)
+    waiting = list(transcript.turns)
+    if waiting:
+        yield Moment(UserTurn(waiting.pop(0)), 0, 0, not waiting)
+    reply = 0
+    message_id = None
+    # A reply that is sent again after a torn stream has a new id, and follows no tool's result.
+    answered = True
+    for index, event in enumerate(transcript.events):
+        kind = event.get("type")
+        is_own = not event.get("parent_tool_use_id")
+        if is_own and kind == "assistant" and isinstance(event.get("message"), dict):
+            this_id = event["message"].get("id")
+            if answered and (this_id is None or this_id != message_id):
+                reply += 1
+                answered = False
+                yield Moment(ReplyStart(), index, reply, not waiting)
+            message_id = this_id
+        elif is_own and kind in ("user", "result"):
+            answered = True
+        for part in _parts(event, results, denied):
+            yield Moment(part, index, reply, not waiting)
+        if ends_turn(event) and waiting:
+            reply = 0
+            yield Moment(UserTurn(waiting.pop(0)), index, reply, not waiting)
+
+
+def _parts(event: Event, results: dict[Any, dict[str, Any]], denied: set[Any]) -> Iterator[Part]:
+    """`results` and `denied` go by the ids of calls."""
+    message = event.get("message")
+    if event.get("subtype") == "hook_started":
+        yield HookStart(str(event.get("hook_id")), str(event.get("hook_name")))
+    elif event.get("subtype") == "hook_response":
+        yield HookResponse.of(event)
+    elif event.get("type") == "user":
+        for block in blocks(message):
+            if block.get("type") == "tool_result":
+                yield ToolResult(text_of(block), bool(block.get("is_error")))
+    elif event.get("type") == "assistant" and isinstance(message, dict):
+        subagent = bool(event.get("parent_tool_use_id"))
+        by_model = message.get("model") != _NO_MODEL
+        if text := text_of(message):
+            yield Speech(text, subagent, by_model)
+        for block in blocks(message):
+            if block.get("type") == "tool_use" and by_model:
+                result = results.get(block.get("id"))
+                yield Call(
+                    name=str(block.get("name")),
+                    input=block["input"] if isinstance(block.get("input"), dict) else {},
+                    result=None if result is None else text_of(result),
+                    failed=bool(result and result.get("is_error")),
+                    denied=_is_denial(text_of(result), is_listed=block.get("id") in denied),
+                    subagent=subagent,
+                    id=block.get("id"),
+                )
+
+
+def _denied_ids(transcript: Transcript) -> set[Any]:
+    refusals = transcript.of("system", "permission_denied")
+    for result in transcript.results:
+        refusals += result.get("permission_denials") or ()
+    return {refusal.get("tool_use_id") for refusal in refusals}
+
+
 def _is_denial(result: str, *, is_listed: bool) -> bool:
     """Whether the sandbox kept a call from running.
 
@@ -276,43 +379,3 @@ def ends_turn(event: Event) -> bool:
         event.get("type") == "result"
         and (event.get("origin") or {}).get("kind") != "task-notification"
     )
-
-
-def passed_on(stdout: str) -> str:
-    """What Claude Code gives the model of a SessionStart hook's output."""
-    if not stdout.lstrip().startswith("{"):
-        return stdout
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        return str(json.loads(stdout)["hookSpecificOutput"]["additionalContext"])
-    return ""
-
-
-def told(response: Event) -> list[str]:
-    """The texts in a `hook_response` that Claude Code gives the model.
-
-    Plain output counts only at the start and with a prompt. Tool and Stop hooks speak through
-    `additionalContext`, the reason for a refusal, or standard error with exit code 2.
-    """
-    stdout = str(response.get("stdout", ""))
-    is_json = stdout.lstrip().startswith("{")
-    if response.get("hook_event") in OPENING_EVENTS:
-        texts = [passed_on(stdout)] if is_json or response.get("outcome") == "success" else []
-    else:
-        texts = _context_and_reasons(stdout)
-        if response.get("exit_code") == 2:
-            texts.append(str(response.get("stderr", "")))
-    return [text.strip() for text in texts if text.strip()]
-
-
-def _context_and_reasons(stdout: str) -> list[str]:
-    texts = []
-    with contextlib.suppress(ValueError, AttributeError, RecursionError):
-        output = json.loads(stdout)
-        specific = output.get("hookSpecificOutput") or {}
-        texts.append(specific.get("additionalContext"))
-        # The reason for an `ask` is the user's to read, and reaches a model only under `-p`.
-        if specific.get("permissionDecision") == "deny":
-            texts.append(specific.get("permissionDecisionReason"))
-        if output.get("decision") == "block":
-            texts.append(output.get("reason"))
-    return [text for text in texts if isinstance(text, str)]

@@ -3,11 +3,11 @@
 import difflib
 import json
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from optimizer.claude.transcript import Event, Transcript, blocks, ends_turn, text_of
-from optimizer.files.english import counted as counted
+from optimizer.claude.hook_response import HookResponse
+from optimizer.claude.transcript import Call, Part, Speech, ToolResult, Transcript, UserTurn
+from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
 from optimizer.store.confirmation import Comparison, Confirmation
 from optimizer.store.models import Cell, Standing
@@ -167,31 +167,25 @@ def byte_change(before: str, after: str) -> str:
 
 
 def transcript_lines(transcript: Transcript, width: int = 300) -> list[str]:
-    turns = [f"user: {one_line(turn, 3 * width)}" for turn in transcript.turns]
-    lines = turns[:1]
-    waiting = turns[1:]
-    for event in transcript.events:
-        if event.get("subtype") == "hook_response":
-            output = one_line(str(event.get("output", "")), width)
-            lines.append(f"hook ({event.get('outcome')}): {output}")
-        elif ends_turn(event) and waiting:
-            lines.append(waiting.pop(0))
-        lines += _message_lines(event, width)
+    lines = [line for part in transcript.parts if (line := _line(part, width))]
     lines += [f"{change.kind}: {one_line(path)}" for path, change in transcript.changes.items()]
     if transcript.ended in _ENDINGS:
         lines.append(_ENDINGS[transcript.ended])
     return [visible(line) for line in lines]
 
 
-def _message_lines(event: Event, width: int) -> Iterator[str]:
-    speaker = "  subagent " if event.get("parent_tool_use_id") else ""
-    for block in blocks(event.get("message")):
-        kind = block.get("type")
-        if kind == "tool_use":
-            given = json.dumps(block.get("input"), ensure_ascii=False)
-            yield f"{speaker}{block.get('name')}: {one_line(given, width)}"
-        elif kind == "tool_result":
-            mark = "failed" if block.get("is_error") else "->"
-            yield f"  {mark} {one_line(text_of(block), width // 2)}"
-        elif kind == "text" and event["type"] == "assistant":
-            yield f"{speaker}claude: {one_line(str(block.get('text')), 3 * width)}"
+def _line(part: Part, width: int) -> str | None:
+    speaker = "  subagent " if isinstance(part, Call | Speech) and part.subagent else ""
+    match part:
+        case UserTurn():
+            return f"user: {one_line(part.text, 3 * width)}"
+        case HookResponse():
+            return f"hook ({part.outcome}): {one_line(part.output, width)}"
+        case Speech():
+            return f"{speaker}claude: {one_line(part.text, 3 * width)}"
+        case Call():
+            given = json.dumps(part.input, ensure_ascii=False)
+            return f"{speaker}{part.name}: {one_line(given, width)}"
+        case ToolResult():
+            return f"  {'failed' if part.failed else '->'} {one_line(part.text, width // 2)}"
+    return None

@@ -100,7 +100,7 @@ def recorded(transcript):
         "throttled": was_throttled(transcript),
         "served": transcript.served,
         "plugin": [p["name"] for p in transcript.init["plugins"] if p.get("path") != "builtin"],
-        "hooks": [(hook["outcome"], hook["stdout"]) for hook in transcript.hooks],
+        "hooks": [(hook.outcome, hook.stdout) for hook in transcript.hooks],
         "calls": [(call.name, call.path, call.succeeded, call.denied) for call in transcript.calls],
         "lines": [line for line in lines if line.startswith(("user", "hook", "claude"))],
         "reply": transcript.reply,

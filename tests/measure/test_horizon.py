@@ -2,7 +2,7 @@
 
 import pytest
 
-from optimizer.checker.replies import events_within
+from optimizer.checker.early_end import events_within
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.transcript import Transcript
 from tests.support import configure, edit, editing_run, make_plugin, wordopt, write

@@ -16,7 +16,7 @@ from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.provoke import provoke
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.stand_in.agent import StandIn
-from optimizer.claude.transcript import Transcript, told
+from optimizer.claude.transcript import Transcript
 from optimizer.files.tree import File
 from optimizer.plugin.discovery.note_places import note_surfaces
 from optimizer.plugin.plugin import Plugin
@@ -74,10 +74,10 @@ def test_what_a_hook_is_taken_to_tell_the_model_is_what_arrives(model):
     )
     job = plugin_job(plugin_with({"hooks/hooks.json": json.dumps(hooks)}), {})
     provoked = provoke(BINARY, replace(job, model=model), ["Bash", "Read"])
-    responses = provoked.transcript.of("system", "hook_response")
+    responses = provoked.transcript.hook_responses()
     contexts = {f"{event}-context" for event in ("PreToolUse", "PostToolUse", "Stop")}
     expected = {"prompted", "denied", "complaint", "blocked", *contexts}
-    assert {text for response in responses for text in told(response)} == expected
+    assert {text for response in responses for text in response.told} == expected
     assert set(map(provoked.arrived, responses)) - {""} == expected
     assert "lost-" not in json.dumps(provoked.requests[-1].messages)
     assert provoked.requests[0].hook_notes == ["prompted"]

@@ -7,10 +7,11 @@ import subprocess
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from optimizer.claude.hook_response import passed_on
 from optimizer.claude.loopback.request import JAIL_HEADING
 from optimizer.claude.loopback.server import say
 from optimizer.claude.sandbox import changes
-from optimizer.claude.transcript import ROOT, passed_on
+from optimizer.claude.transcript import ROOT
 from optimizer.plugin import frontmatter
 
 INTERPRETERS = ("python", "python3", "perl", "node")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from optimizer.claude.job import plugin_job
-from optimizer.claude.loopback.probe import converse, silent
+from optimizer.claude.loopback.probe import converse
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
 
@@ -23,9 +23,8 @@ def failing_hooks(binary: Path, plugins: Sequence[Plugin]) -> dict[str, str]:
 
 def _problem(binary: Path, plugins: Sequence[Plugin]) -> str | None:
     job = plugin_job(plugins[0], {}, rivals=plugins[1:])
-    transcript, requests = converse(binary, job, silent)
-    for hook in transcript.hooks:
-        if hook.get("outcome") != "success":
-            said = one_line(hook.get("stderr", "")[-150:])
-            return f"its SessionStart hook fails (exit {hook.get('exit_code')}: {said})"
+    transcript, requests = converse(binary, job)
+    if hook := transcript.failed_hook:
+        said = one_line(hook.stderr[-150:])
+        return f"its SessionStart hook fails (exit {hook.exit_code}: {said})"
     return None if requests else "its hooks stop a greeting from reaching the model"

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hook_events import OPENING_EVENTS, meant_event
+from optimizer.checks.delivery.hook_events import meant_event
 from optimizer.checks.trigger_evals.selector import Placement, left_out
-from optimizer.claude.transcript import Event, Transcript, told
+from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
+from optimizer.claude.transcript import Transcript
 from optimizer.files.text import one_line
 from optimizer.files.words import runs
 from optimizer.plugin.hooks import PROBED_TOOLS, TOOL_EVENTS, Hook
@@ -81,11 +82,11 @@ def _unmatched(hook: Hook) -> Placement:
     return left_out(NOT_PROVOKED, detail, "try it in a conversation")
 
 
-def broken_script(artifact: Artifact, response: Event) -> Placement | None:
+def broken_script(artifact: Artifact, response: HookResponse) -> Placement | None:
     """Its script did not start. With exit code 2, even the shell's complaint reaches the model."""
     assert artifact.hook is not None
-    stderr = str(response.get("stderr", ""))
-    code = response.get("exit_code")
+    stderr = response.stderr
+    code = response.exit_code
     script = artifact.file
     has_script = script != artifact.hook.file
     if has_script and "\r\n" in artifact.text and _stumbles_on_line_ends(artifact, stderr, code):
@@ -94,7 +95,7 @@ def broken_script(artifact: Artifact, response: Event) -> Placement | None:
     if has_script and code == _NOT_EXECUTABLE and not artifact.plugin.files[script].executable:
         fix = f"run `chmod +x {script}`, and commit that"
         return left_out("hook-not-executable", "it is not executable", fix)
-    if response.get("outcome") == "success":
+    if response.succeeded:
         return None
     if not re.search(r"not found|No such file|cannot open|Cannot find module", stderr):
         return None
@@ -121,22 +122,22 @@ def _stumbles_on_line_ends(script: Artifact, stderr: str, code: object) -> bool:
 def why_blocked(artifacts: Sequence[Artifact], transcript: Transcript) -> str:
     """Why no request was sent. A script that the shell cannot read exits 2, as a refusal does."""
     for response in transcript.hook_responses("UserPromptSubmit"):
-        stderr = str(response.get("stderr", ""))
+        stderr = response.stderr
         for suspect in artifacts:
             broken = suspect.hook and suspect.file in stderr and broken_script(suspect, response)
             if broken:
                 cause = f"{broken.cause}: {broken.detail}"
                 return f"{suspect.path} blocked the prompt: {cause}. Fix: {broken.fix}"
-        if response.get("exit_code") == 2 or '"block"' in str(response.get("stdout")):
-            return f"a hook blocked the prompt: {one_line(stderr or response['stdout'], 160)}"
+        if response.exit_code == 2 or '"block"' in response.stdout:
+            return f"a hook blocked the prompt: {one_line(stderr or response.stdout, 160)}"
     return "a hook blocked the prompt"
 
 
-def why_lost(hook: Hook, response: Event) -> Placement:
+def why_lost(hook: Hook, response: HookResponse) -> Placement:
     """For a hook that ran. One that only logs, formats or passes is silent, which is no loss."""
-    stdout = str(response.get("stdout", "")).strip()
-    stderr = str(response.get("stderr", "")).strip()
-    if response.get("outcome") == "cancelled":
+    stdout = response.stdout.strip()
+    stderr = response.stderr.strip()
+    if response.outcome == "cancelled":
         if hook.event in OPENING_EVENTS and not hook.is_async:
             fix = "make it faster, or raise its `timeout`"
             return left_out("hook-timeout", "it ran out of time", fix)
@@ -150,13 +151,13 @@ def why_lost(hook: Hook, response: Event) -> Placement:
     if stderr.startswith("Hook JSON output validation failed"):
         detail = one_line(stderr.partition("\n")[0], 160)
         return left_out("hook-invalid-output", detail, f"print {_wrapped(hook)}")
-    longest = max(map(len, told(response)), default=0)
+    longest = max(map(len, response.told), default=0)
     if longest > HOOK_CHARACTERS:
         detail = f"{longest:,} characters, so the model gets a path and a 2 KB preview"
         fix = f"shorten its output to {HOOK_CHARACTERS:,} characters"
         return left_out("hook-too-long", detail, fix)
-    if response.get("outcome") != "success":
-        detail = f"it exits {response.get('exit_code')}: {one_line(stderr or stdout, 120)}"
+    if not response.succeeded:
+        detail = f"it exits {response.exit_code}: {one_line(stderr or stdout, 120)}"
         fix = "make it exit 0, with output that Claude Code accepts"
         return left_out("hook-failed", detail, fix)
     return _misplaced(hook, stdout, stderr) or _silent(hook, stdout, stderr)

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from optimizer.plugin.hooks import NOTE_EVENTS, Hook, declared_hooks, unreadable_hook_files
 from optimizer.plugin.plugin import Plugin
 
-OPENING_EVENTS = ("SessionStart", "UserPromptSubmit")
-"""They run before the model's first reply, and only their plain output reaches it."""
 _LOOKALIKES = ("PostToolUseFailure", "PostToolBatch", "StopFailure", "SessionEnd", "Setup")
 """Real events that are no misspelling of one that is checked."""
 

@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.checks.delivery.artifacts import Artifact, find
-from optimizer.checks.delivery.hook_events import OPENING_EVENTS
 from optimizer.checks.delivery.hooks import to_run_alone
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.trigger_evals.files import Eval
+from optimizer.claude.hook_response import OPENING_EVENTS
 from optimizer.claude.job import plugin_job
-from optimizer.claude.loopback.provoke import Provoked, provoke
+from optimizer.claude.loopback.probe import Probed
+from optimizer.claude.loopback.provoke import provoke
 from optimizer.plugin.hooks import Hook, command_line
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.task_text import as_sent
@@ -67,7 +68,7 @@ def _probes_for(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -
     return probes
 
 
-def _run(binary: Path, plugins: Sequence[Plugin], probe: _Probe) -> Provoked:
+def _run(binary: Path, plugins: Sequence[Plugin], probe: _Probe) -> Probed:
     """The hook is waited for. Its `if` stands, since it may guard something that costs."""
     hook = probe.artifact.hook
     assert hook is not None

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from optimizer.checks.delivery import hook_causes as causes
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hook_events import OPENING_EVENTS, meant_event
+from optimizer.checks.delivery.hook_events import meant_event
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.trigger_evals.selector import Placement, left_out
-from optimizer.claude.transcript import Event, told
+from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.files.text import one_line
 from optimizer.plugin.hooks import NOTE_EVENTS, TOOL_EVENTS, Hook
 from optimizer.plugin.surfaces.surface import arrives
@@ -60,14 +60,16 @@ def _runs(hook: Hook) -> bool:
     return hook.event in NOTE_EVENTS
 
 
-def _response(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Event | None:
+def _response(
+    artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]
+) -> HookResponse | None:
     """An event names no command, so they are matched by order, if their numbers agree."""
     assert artifact.hook is not None
     event = artifact.hook.event
     running = [
         each for each in artifacts if each.hook and each.hook.event == event and _runs(each.hook)
     ]
-    responses = [each for each in seen.hooks if each.get("hook_event") == event]
+    responses = [each for each in seen.hooks if each.event == event]
     if artifact not in running or len(running) != len(responses):
         return None
     return responses[running.index(artifact)]
@@ -128,7 +130,7 @@ def _switched_off_in(artifacts: Sequence[Artifact]) -> str | None:
     return None
 
 
-def _judged(artifact: Artifact, response: Event, notes: Sequence[str]) -> HookDelivery:
+def _judged(artifact: Artifact, response: HookResponse, notes: Sequence[str]) -> HookDelivery:
     hook = artifact.hook
     assert hook is not None
     if broken := causes.broken_script(artifact, response):
@@ -139,7 +141,7 @@ def _judged(artifact: Artifact, response: Event, notes: Sequence[str]) -> HookDe
             detail = "it runs in every conversation"
         return HookDelivery(Placement(frozenset({"must_load"}), detail), text)
     loss = causes.why_lost(hook, response)
-    printed = f"{response.get('stdout', '')}\n{response.get('stderr', '')}"
+    printed = f"{response.stdout}\n{response.stderr}"
     speaks_by_default = hook.event in OPENING_EVENTS and not hook.is_async
     if loss.cause == "hook-failed" and not speaks_by_default:
         if not causes.reads_as_note(printed):
@@ -151,20 +153,20 @@ def _judged(artifact: Artifact, response: Event, notes: Sequence[str]) -> HookDe
     return HookDelivery(loss)
 
 
-def _arrived(response: Event, notes: Sequence[str]) -> str:
+def _arrived(response: HookResponse, notes: Sequence[str]) -> str:
     """Whichever part of its output is in the request."""
     shown = "\n".join(notes)
-    parts = told(response)
-    if not parts and response.get("hook_event") in OPENING_EVENTS:
-        parts = [str(response.get("stdout", "")).strip()]
+    parts = response.told
+    if not parts and response.event in OPENING_EVENTS:
+        parts = [response.stdout.strip()]
     return "\n".join(part for part in parts if part and arrives(part, shown))
 
 
 def _not_waited_for(
-    hook: Hook, response: Event, waited: HookDelivery, seen: Replayed
+    hook: Hook, response: HookResponse, waited: HookDelivery, seen: Replayed
 ) -> HookDelivery:
     """An async hook that speaks if it is waited for. Only its additionalContext comes later."""
-    in_context = "additionalContext" in str(response.get("stdout", ""))
+    in_context = "additionalContext" in response.stdout
     if not in_context:
         if hook.event in OPENING_EVENTS and not causes.reads_as_note(waited.text):
             detail = "it is async, so its plain output is dropped"

@@ -10,7 +10,7 @@ from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, u
 from optimizer.checks.delivery.misplaced_files import stray
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.trigger_evals.selector import Placement, left_out
-from optimizer.claude.transcript import passed_on
+from optimizer.claude.hook_response import passed_on
 from optimizer.plugin.surfaces.surface import arrives
 
 __all__ = ["BARE", "UNREAD", "listed_as", "placement"]

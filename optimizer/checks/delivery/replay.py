@@ -10,17 +10,15 @@ from pathlib import Path, PurePosixPath
 
 from optimizer.checks.delivery.artifacts import Artifact
 from optimizer.checks.delivery.hook_causes import why_blocked
-from optimizer.checks.delivery.hook_events import OPENING_EVENTS
 from optimizer.checks.delivery.switches import Switches
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import glob_fits
-from optimizer.claude.faults import fault_of
+from optimizer.claude.hook_response import HookResponse
 from optimizer.claude.job import plugin_job
-from optimizer.claude.loopback.probe import converse
-from optimizer.claude.loopback.provoke import Provoked
+from optimizer.claude.loopback.probe import Probed, converse
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.claude.transcript import Event
+from optimizer.claude.transcript import ROOT
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File, Tree
 from optimizer.plugin.plugin import Plugin
@@ -33,9 +31,9 @@ _MAX_SCRIPT_CHARACTERS = 100_000
 @dataclass(frozen=True)
 class Replayed:
     request: ApiRequest
-    hooks: list[Event]
+    hooks: list[HookResponse]
     """The responses of those that run before the first reply, in the order of their declaring."""
-    alone: Mapping[Artifact, Provoked] = field(default_factory=dict)
+    alone: Mapping[Artifact, Probed] = field(default_factory=dict)
     """The runs of hooks that were also run alone."""
 
     switches: Switches = field(default_factory=Switches)
@@ -50,7 +48,7 @@ class Replayed:
     @cached_property
     def notes(self) -> list[str]:
         root = self.request.project.rpartition("/")[0]
-        return [note.replace(root, "/sandbox") for note in self.request.hook_notes]
+        return [note.replace(root, ROOT) for note in self.request.hook_notes]
 
     @cached_property
     def standing_text(self) -> str:
@@ -150,21 +148,16 @@ class Replayer:
         files = _with_placeholders(self._job.files, [*scenario.paths, *others])
         turns = (as_sent(task),)
         job = replace(self._job, turns=turns, files=files, flags=self._job.flags + self._flags)
-        transcript, requests = converse(self._binary, job, reader)
-        # A hook of type `prompt` asks a model too.
-        requests = [request for request in requests if request.is_agent]
-        fault = fault_of(transcript)
-        if fault or not requests:
-            why = fault or why_blocked(self._artifacts, transcript)
+        probed = converse(self._binary, job, reader)
+        requests = probed.agent_requests
+        if probed.fault or not requests:
+            why = probed.fault or why_blocked(self._artifacts, probed.transcript)
             raise CheckFailed(f"{scenario.name or 'the replay'}: Claude Code did not run: {why}")
         self.replays += 1
 
-        order = [event.get("hook_id") for event in transcript.of("system", "hook_started")]
-        responses = [each for event in OPENING_EVENTS for each in transcript.hook_responses(event)]
-        hooks = sorted(responses, key=lambda hook: order.index(hook.get("hook_id")))
         read_own_paths = bool(scenario.paths) and len(requests) > 1
         own = requests[1] if read_own_paths else requests[0]
-        first = Replayed(own, hooks, switches=self._switches)
+        first = Replayed(own, probed.opening_hooks, switches=self._switches)
         return first, replace(first, request=requests[-1])
 
 

@@ -11,7 +11,7 @@ from optimizer.checker.early_end import Settled
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge, JudgeCase, Ruling
 from optimizer.checker.revision import cell_corrections
-from optimizer.checker.verdict import Verdict
+from optimizer.checker.verdict import DENIED, Verdict
 from optimizer.checks.check_result import CheckResult
 from optimizer.checks.passable.agent_steps import (
     Pretended,
@@ -24,7 +24,7 @@ from optimizer.claude.faults import fault_of, undelivered
 from optimizer.claude.job import cell_job, is_jailed
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
-from optimizer.claude.transcript import Transcript, blocks
+from optimizer.claude.transcript import Transcript
 from optimizer.files.english import counted
 from optimizer.files.text import digest, one_line
 from optimizer.measure.machine import processors
@@ -205,9 +205,8 @@ def _play(workspace: Workspace, binary: Path, script: Script, settled: Settled) 
 
 
 def _with_last_call_failed(transcript: Transcript, why: str) -> Transcript:
-    parts = [part for event in transcript.of("assistant") for part in blocks(event.get("message"))]
-    call = next(part for part in reversed(parts) if part.get("type") == "tool_use")
-    result = {"type": "tool_result", "tool_use_id": call["id"], "content": why, "is_error": True}
+    call = transcript.calls[-1]
+    result = {"type": "tool_result", "tool_use_id": call.id, "content": why, "is_error": True}
     answer = {"type": "user", "message": {"content": [result]}}
     return replace(transcript, events=[*transcript.events, answer])
 
@@ -238,7 +237,7 @@ def _mishap(workspace: Workspace, scenario: Task, transcript: Transcript) -> Ver
         command = call.input.get("command")
         if call.denied:
             detail = f"{call.name} {command or call.path}; add it to the fixture's `allow`"
-            return Verdict("error", "permission denied", detail)
+            return Verdict("error", DENIED, detail)
         # A task's own commands may fail by design, as a test that is to be debugged does.
         if call.failed and command not in scenario.commands:
             return Verdict("error", "a step failed", f"{call.name}: {call.result}")

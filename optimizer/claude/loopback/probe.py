@@ -1,25 +1,76 @@
-"""Free questions that only the binary can answer, asked on loopback."""
+"""The one way to ask the binary something for free: run a job against a server on loopback."""
 
+import posixpath
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from optimizer.claude.access import Access
 from optimizer.claude.executor import executor_for
-from optimizer.claude.faults import fault_of
+from optimizer.claude.faults import Fault, fault_of
+from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.job import Job
-from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.loopback.request import ApiRequest, Note
 from optimizer.claude.loopback.server import Reply, Responder, say, serve
 from optimizer.claude.price import COUNTS, Model
-from optimizer.claude.transcript import Transcript
+from optimizer.claude.transcript import ROOT, HookStart, Transcript
 from optimizer.errors import BadInput
+from optimizer.plugin.surfaces.surface import arrives
 from optimizer.workspace.config import Caps
 
 _TOKENS = 1000
 
 
+class Probed(NamedTuple):
+    """What Claude Code did, and what it sent to the model."""
+
+    transcript: Transcript
+    requests: list[ApiRequest]
+
+    @property
+    def fault(self) -> Fault | None:
+        return fault_of(self.transcript)
+
+    @property
+    def agent_requests(self) -> list[ApiRequest]:
+        """Those of the conversation. A hook of type `prompt` asks a model too."""
+        return [request for request in self.requests if request.is_agent]
+
+    @property
+    def opening_hooks(self) -> list[HookResponse]:
+        """Those that ran before the first reply, in the order of their declaring."""
+        started = [part.id for part in self.transcript.parts if isinstance(part, HookStart)]
+        responses = self.transcript.hook_responses(*OPENING_EVENTS)
+        return sorted(responses, key=lambda hook: started.index(hook.id))
+
+    @property
+    def notes(self) -> list[Note]:
+        """All that hooks added to the conversation, as the model got it."""
+        if not self.agent_requests:
+            return []
+        last = self.agent_requests[-1]
+        root = posixpath.dirname(last.project)
+        return [replace(note, text=note.text.replace(root, ROOT)) for note in last.notes]
+
+    def by_event(self) -> dict[str, str]:
+        texts: dict[str, str] = {}
+        for note in self.notes:
+            texts[note.event] = f"{texts.get(note.event, '')}{note.text}\n"
+        return texts
+
+    def arrived(self, response: HookResponse) -> str:
+        """What the model got of it."""
+        shown = self.by_event().get(response.event, "")
+        return "\n".join(text for text in response.told if arrives(text, shown))
+
+
+def silent(_: ApiRequest) -> Reply:
+    return Reply([say("Done.")])
+
+
 def converse(
-    binary: Path, job: Job, responder: Responder, like: Access | None = None
-) -> tuple[Transcript, list[ApiRequest]]:
+    binary: Path, job: Job, responder: Responder = silent, like: Access | None = None
+) -> Probed:
     """Run a job against a responder of its own, and give all that was sent to it.
 
     Models are resolved as on the back end `like`, and by default as on Anthropic's.
@@ -35,11 +86,7 @@ def converse(
     with serve(recording) as url:
         access = (like or Access({})).on_loopback(url)
         transcript = executor_for(binary, access).run(uncapped)
-    return transcript, requests
-
-
-def silent(_: ApiRequest) -> Reply:
-    return Reply([say("Done.")])
+    return Probed(transcript, requests)
 
 
 def resolve(binary: Path, alias: str, access: Access) -> Model:

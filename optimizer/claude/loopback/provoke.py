@@ -1,22 +1,21 @@
 """A scripted conversation on loopback that makes hooks run, to see what they tell the model."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from optimizer.claude import grants, jail
 from optimizer.claude.access import Access
 from optimizer.claude.job import Job
-from optimizer.claude.loopback.probe import converse
-from optimizer.claude.loopback.request import ApiRequest, Note
+from optimizer.claude.loopback.probe import Probed, converse
+from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Block, Reply, say, use
-from optimizer.claude.transcript import ROOT, Event, Transcript, told
+from optimizer.claude.transcript import Transcript
 from optimizer.errors import BadInput
 from optimizer.files.tree import File
-from optimizer.plugin.hooks import Hook, as_call
-from optimizer.plugin.surfaces.surface import arrives
+from optimizer.plugin.hooks import as_call
 
 _FILE = "example.txt"
 _CONTENT = "An example.\n"
@@ -25,43 +24,12 @@ _MOST_STOPS = 2
 """A Stop hook may never let Claude stop."""
 
 
-@dataclass(frozen=True)
-class Provoked:
-    transcript: Transcript
-    requests: list[ApiRequest]
-    """Without a subagent's."""
-
-    @property
-    def notes(self) -> list[Note]:
-        """All that hooks added to the conversation, as the model got it."""
-        if not self.requests:
-            return []
-        last = self.requests[-1]
-        root = posixpath.dirname(last.project)
-        return [replace(note, text=note.text.replace(root, ROOT)) for note in last.notes]
-
-    def by_event(self) -> dict[str, str]:
-        texts: dict[str, str] = {}
-        for note in self.notes:
-            texts[note.event] = f"{texts.get(note.event, '')}{note.text}\n"
-        return texts
-
-    def arrived(self, response: Event) -> str:
-        """What the model got of one of `transcript.hook_responses`."""
-        shown = self.by_event().get(str(response.get("hook_event")), "")
-        return "\n".join(text for text in told(response) if arrives(text, shown))
-
-
-def provocations(hooks: Iterable[Hook]) -> list[str]:
-    """A call for each tool hook that one can be made for. The other events need none."""
-    return list(dict.fromkeys(hook.tools[0] for hook in hooks if hook.tools))
-
-
-def provoke(binary: Path, job: Job, by: Sequence[str] = (), like: Access | None = None) -> Provoked:
+def provoke(binary: Path, job: Job, by: Sequence[str] = (), like: Access | None = None) -> Probed:
     """Sends the job's turns, calls one tool a reply, and stops.
 
     Each of `by` is a tool ("Read"), a tool with its file, command, skill or agent ("Bash git
-    commit"), or else a prompt to send in place of the job's turns.
+    commit"), or else a prompt to send in place of the job's turns. A subagent's requests are
+    left out of the result.
     """
     calls = [call for call in map(as_call, by) if call]
     prompts = tuple(each for each in by if not as_call(each))
@@ -83,7 +51,7 @@ def provoke(binary: Path, job: Job, by: Sequence[str] = (), like: Access | None 
 
     transcript, requests = converse(binary, replace(job, settled=goes_on_for_ever), respond, like)
     own = [request for request in requests if request.is_agent and not is_delegated(request)]
-    return Provoked(transcript, own)
+    return Probed(transcript, own)
 
 
 def _prepared(job: Job, calls: Sequence[tuple[str, str]]) -> Job:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from optimizer.claude.transcript import OPENING_EVENTS, blocks, text_of
+from optimizer.claude.hook_response import OPENING_EVENTS
+from optimizer.claude.transcript import blocks, text_of
 
 _SKILL_BODY = "Base directory for this skill: "
 _TOOL_LOADED = "Tool loaded."

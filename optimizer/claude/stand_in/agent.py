@@ -12,12 +12,12 @@ import re
 import threading
 from collections import Counter
 
+from optimizer.claude.hook_response import OPENING_EVENTS
 from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.request import ApiRequest, Note
 from optimizer.claude.loopback.server import Block, Reply, say, use
 from optimizer.claude.stand_in.answers import answer
 from optimizer.claude.stand_in.overlap import FORBIDS, overlap, terms
-from optimizer.claude.transcript import OPENING_EVENTS
 from optimizer.files.text import digest
 from optimizer.files.words import sentences, words
 

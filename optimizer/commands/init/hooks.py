@@ -23,7 +23,7 @@ def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | N
     transcript = provoked.transcript
     if event != "SessionStart":
         return "\n".join(map(provoked.arrived, transcript.hook_responses(event)))
-    if any(hook.get("outcome") != "success" for hook in transcript.hooks):
+    if transcript.failed_hook:
         return ""
     return transcript.hook_context
 

@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from optimizer.claude.transcript import Event, Transcript, blocks, ends_turn, text_of, told
+from optimizer.claude.hook_response import HookResponse
+from optimizer.claude.transcript import Call, Part, Speech, ToolResult, Transcript, UserTurn
 from optimizer.files.text import one_line
 from optimizer.report.page.changes import shown
 
@@ -40,15 +41,7 @@ class ShownConversation(NamedTuple):
 
 def turns_of(transcript: Transcript, model: str) -> list[Turn]:
     """`model` is what to call the model."""
-    waiting = [Turn("user", "User", text) for text in transcript.turns]
-    turns = waiting[:1]
-    del waiting[:1]
-    for event in transcript.events:
-        if event.get("subtype") == "hook_response":
-            turns += _hook_turns(event)
-        elif ends_turn(event) and waiting:
-            turns.append(waiting.pop(0))
-        turns += _message_turns(event, model)
+    turns = [turn for part in transcript.parts for turn in _turns(part, model)]
     if files := [f"{change.kind}: {path}" for path, change in transcript.changes.items()]:
         turns.append(Turn("answer", "Files", "\n".join(files)))
     if transcript.ended in _ENDINGS:
@@ -60,31 +53,26 @@ def _capped(turn: Turn) -> Turn:
     return _cut(turn, _MOST_FOR_A_PROMPT if turn.role in _WHOLE else _MOST_FOR_A_TURN)
 
 
-def _hook_turns(event: Event) -> list[Turn]:
-    speaker = f"Hook {one_line(str(event.get('hook_event', '')))}"
-    turns = [Turn("hook", speaker, text) for text in told(event)]
-    if not turns and event.get("outcome") != "success":
-        return [Turn("answer", f"{speaker} failed", str(event.get("output", "")))]
-    return turns
+def _turns(part: Part, model: str) -> Iterator[Turn]:
+    who = "Subagent" if isinstance(part, Call | Speech) and part.subagent else model
+    match part:
+        case UserTurn():
+            yield Turn("user", "User", part.text)
+        case HookResponse():
+            speaker = f"Hook {one_line(part.event)}"
+            yield from (Turn("hook", speaker, text) for text in part.told)
+            if not part.told and not part.succeeded:
+                yield Turn("answer", f"{speaker} failed", part.output)
+        case Speech():
+            yield Turn("claude", who, part.text)
+        case Call():
+            yield Turn("call", f"{who} calls {one_line(part.name)}", _arguments(part.input))
+        case ToolResult():
+            speaker = "The tool failed" if part.failed else "The tool answers"
+            yield Turn("answer", speaker, part.text)
 
 
-def _message_turns(event: Event, model: str) -> Iterator[Turn]:
-    who = "Subagent" if event.get("parent_tool_use_id") else model
-    for block in blocks(event.get("message")):
-        kind = block.get("type")
-        if kind == "tool_use":
-            tool = one_line(str(block.get("name")))
-            yield Turn("call", f"{who} calls {tool}", _arguments(block.get("input")))
-        elif kind == "tool_result":
-            speaker = "The tool failed" if block.get("is_error") else "The tool answers"
-            yield Turn("answer", speaker, text_of(block))
-        elif kind == "text" and event.get("type") == "assistant":
-            yield Turn("claude", who, str(block.get("text")))
-
-
-def _arguments(given: object) -> str:
-    if not isinstance(given, dict):
-        return json.dumps(given, ensure_ascii=False)
+def _arguments(given: Mapping[str, Any]) -> str:
     return "\n".join(
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for name, value in given.items()
