@@ -1,22 +1,17 @@
 """The MCP servers that a plugin or a project declares, and their names in Claude Code."""
 
-from __future__ import annotations
-
-import itertools
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from optimizer.files.tree import File, Tree
 from optimizer.plugin.layout import MANIFEST
+from optimizer.plugin.mcp_project import CONFIG, programs
+from optimizer.plugin.plugin import Plugin
 
-if TYPE_CHECKING:
-    from optimizer.plugin.plugin import Plugin
-
-CONFIG = ".mcp.json"
 CUT_MARK = "… [truncated]"
 """Claude Code ends a text with this where it has cut it."""
 ONLY_NAMES = (
@@ -24,9 +19,7 @@ ONLY_NAMES = (
     'until it searches for one; give it instructions, or set "alwaysLoad": true for it'
 )
 SERVER_NOTICE = "The plugin's MCP servers will now run, as you, in a new folder and HOME."
-CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh")
 _KEY = "mcpServers"
-_ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)(?::-[^}]*)?\}?/?")
 
 
 @dataclass(frozen=True)
@@ -151,26 +144,6 @@ def _tables(file: str, document: Any) -> list[dict[str, Any]]:
         return []
     declared = document.get(_KEY, None if file == MANIFEST else document)
     return [table for table in _listed(declared) if isinstance(table, dict)]
-
-
-def programs(config: Mapping[str, Any]) -> Iterator[str]:
-    """The files that a server's command line may run, from the plugin's or project's folder."""
-    words: list[str] = []
-    for argument in (config.get("command"), *_listed(config.get("args"))):
-        if isinstance(argument, str):
-            bare = _ROOT_VARIABLE.sub("", argument)
-            words += dict.fromkeys([bare, *re.split(r"""[\s"'=;&]+""", bare)])
-    pairs = list(itertools.pairwise(["", *words]))
-    folders = [word for before, word in pairs if before in ("--directory", "--project", "cd")]
-    names = ["pyproject.toml"] if folders else []
-    for before, word in pairs:
-        if before == "-m":
-            module = word.replace(".", "/")
-            names += [f"{module}.py", f"{module}/__main__.py"]
-        elif word.endswith(CODE_SUFFIXES) or not before:
-            names.append(word)
-    for name in names:
-        yield posixpath.normpath(posixpath.join(*folders[:1], name))
 
 
 def _is_own(config: Mapping[str, Any], plugin: Plugin) -> bool:

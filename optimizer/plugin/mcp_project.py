@@ -1,16 +1,20 @@
 """The files that a project's own MCP servers need. The rest of its code stays behind."""
 
 import contextlib
+import itertools
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.tree import File, moved, read_file, read_tree
-from optimizer.plugin.mcp import CODE_SUFFIXES, CONFIG, programs
 
+CONFIG = ".mcp.json"
+_CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh")
+_ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)(?::-[^}]*)?\}?/?")
 _FILE_NAME = re.compile(r"[\w][\w./-]*\.\w+")
 _IMPORT = re.compile(r"^\s*(?:from|import) +(\w+)", re.MULTILINE)
 
@@ -37,9 +41,30 @@ def server_files(root: Path) -> dict[str, File]:
                 tree = read_tree(root / folder, skip=lambda path: _stays_behind(root, path))
                 copies = {path: File(file.data, file.executable) for path, file in tree.items()}
                 files |= moved(copies, folder)
-            elif name.endswith(CODE_SUFFIXES):
+            elif name.endswith(_CODE_SUFFIXES):
                 wanted += _named_in(files[name].data.decode(errors="replace"))
     return files
+
+
+def programs(config: Mapping[str, Any]) -> Iterator[str]:
+    """The files that a server's command line may run, from the plugin's or project's folder."""
+    words: list[str] = []
+    args = config.get("args")
+    for argument in (config.get("command"), *(args if isinstance(args, list) else [args])):
+        if isinstance(argument, str):
+            bare = _ROOT_VARIABLE.sub("", argument)
+            words += dict.fromkeys([bare, *re.split(r"""[\s"'=;&]+""", bare)])
+    pairs = list(itertools.pairwise(["", *words]))
+    folders = [word for before, word in pairs if before in ("--directory", "--project", "cd")]
+    names = ["pyproject.toml"] if folders else []
+    for before, word in pairs:
+        if before == "-m":
+            module = word.replace(".", "/")
+            names += [f"{module}.py", f"{module}/__main__.py"]
+        elif word.endswith(_CODE_SUFFIXES) or not before:
+            names.append(word)
+    for name in names:
+        yield posixpath.normpath(posixpath.join(*folders[:1], name))
 
 
 def _programs(config: File) -> Iterator[str]:
