@@ -149,7 +149,7 @@ def show(
         transcripts = transcripts_named(archive.ledger, analysis.cells_of(shown), cell, shown.id)
     return Shown(
         **vars(summarise_candidate(shown)),
-        **vars(analysis.flips(against, shown)),
+        **vars(analysis.moves(against, shown)),
         run=story.run.id,
         rehearsal=story.run.rehearsal,
         against=against.id,

@@ -1,23 +1,15 @@
 """What a run's cells say beyond its verdict: which tasks moved, and counts by group."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from optimizer.report.formatting import GROUP_NAMES, kind_label
 from optimizer.stats import rates
 from optimizer.stats.call_timing import Calls, calls_in
+from optimizer.stats.paired_table import Moves, PairedTable
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.run_store import StoredRun
-
-FLIP = 0.499
-"""A half, less rounding."""
-
-
-@dataclass(frozen=True)
-class Flips:
-    fixed: list[str]
-    broke: list[str]
-    compared: list[str]
 
 
 @dataclass(frozen=True)
@@ -32,7 +24,7 @@ class BeforeAndAfter:
 class Analysis:
     story: StoredRun
     cells: list[Cell]
-    """The run-set's alone, and none in a clone that has no ledger."""
+    """Of the tuning tasks alone, and none in a clone that has no ledger."""
     kinds: dict[str, str] = field(default_factory=dict)
     """By task id."""
 
@@ -41,28 +33,73 @@ class Analysis:
         return rates.grouped(self.cells, lambda cell: cell.wording)
 
     @cached_property
+    def _by_id(self) -> dict[str, Candidate]:
+        return {candidate.id: candidate for candidate in self.story.candidates}
+
+    @cached_property
+    def _by_candidate(self) -> dict[str, dict[str, list[Cell]]]:
+        return {
+            candidate.id: rates.grouped(self.cells_of(candidate), lambda cell: cell.scenario)
+            for candidate in self.story.candidates
+        }
+
+    @cached_property
     def calls(self) -> Calls:
         return calls_in(self.cells)
 
     def cells_of(self, candidate: Candidate) -> list[Cell]:
         return self._by_wording.get(wording_id(candidate.wording), [])
 
-    def by_scenario(self, candidate: Candidate) -> dict[str, list[Cell]]:
-        return rates.grouped(self.cells_of(candidate), lambda cell: cell.scenario)
+    def by_task(self, candidate: Candidate) -> dict[str, list[Cell]]:
+        return self._by_candidate[candidate.id]
 
-    def flips(self, before: Candidate, after: Candidate) -> Flips:
-        """Of the scenarios that both ran, those whose pass rate rose or fell by a half or more."""
-        old_rates = rates.scenario_means(self.cells_of(before))
-        moves = {}
-        for name, new in rates.scenario_means(self.cells_of(after)).items():
-            old = old_rates.get(name)
-            if new is not None and old is not None:
-                moves[name] = new - old
-        return Flips(
-            fixed=[name for name, move in moves.items() if move >= FLIP],
-            broke=[name for name, move in moves.items() if move <= -FLIP],
-            compared=list(moves),
-        )
+    def latest(self, candidate: Candidate, task: str) -> Candidate | None:
+        """The search runs a candidate on few tasks, so on the others an ancestor speaks for it."""
+        if task in self.by_task(candidate):
+            return candidate
+        return next((each for each in self._lineage(candidate) if self._graded(each, task)), None)
+
+    def moves(self, before: Candidate, after: Candidate) -> Moves:
+        """What every view says was fixed and broke."""
+        shared = [each.id for each in self._lineage(before) if each is not after]
+        old, new = [], []
+        for task in {task for each in self._lineage(after) for task in self.by_task(each)}:
+            latest = self.latest(after, task)
+            # What both have from one ancestor compares nothing.
+            if latest and latest.id not in shared:
+                new += self.by_task(latest)[task]
+                old += self._on_each_model(before, task)
+        moves = PairedTable.of_cells(old, new).moves()
+        if stored := self.moves_on_full_grid(before, after):
+            return replace(stored, compared=sorted({*stored.compared, *moves.compared}))
+        return moves
+
+    def moves_on_full_grid(self, before: Candidate, after: Candidate) -> Moves | None:
+        """As confirmation stored them. The search's extra cells lean to doubtful tasks."""
+        if before is not self.story.baseline:
+            return None
+        for result in reversed(self.story.run.state.confirmations):
+            if result.candidate == after.id and "run_set" in result.counts:
+                fixed, broke = sorted(result.fixed), sorted(result.broken)
+                return Moves(fixed, broke, compared=sorted(fixed + broke))
+        return None
+
+    def _lineage(self, candidate: Candidate) -> Iterator[Candidate]:
+        yield candidate
+        while candidate.parent:
+            candidate = self._by_id[candidate.parent]
+            yield candidate
+
+    def _graded(self, candidate: Candidate, task: str) -> list[Cell]:
+        cells = self.by_task(candidate).get(task, [])
+        return [cell for cell in cells if cell.verdict.score is not None]
+
+    def _on_each_model(self, candidate: Candidate, task: str) -> list[Cell]:
+        """Its own graded cells, or else those of the nearest ancestor that has some there."""
+        found: dict[str, list[Cell]] = {}
+        for each in self._lineage(candidate):
+            found = rates.grouped(self._graded(each, task), lambda cell: cell.model) | found
+        return [cell for cells in found.values() for cell in cells]
 
     def before_and_after(self) -> BeforeAndAfter:
         """Pass counts by polarity, model and level, and the causes of failure."""

@@ -11,7 +11,6 @@ from optimizer.checker.verdict import Verdict
 from optimizer.report.analysis import Analysis
 from optimizer.report.page.candidates import tried
 from optimizer.report.page.chart import run_set_panel
-from optimizer.report.page.outcomes import Outcomes
 from optimizer.report.page.sources import read_sources
 from optimizer.report.page.tasks import task_rows
 from optimizer.report.page.transcripts import ShownConversation, Turn, packed
@@ -70,11 +69,11 @@ NIGHT = search(
     ],
 )
 def test_each_candidate_s_fate_is_told_from_its_runs(number, said):
-    assert said in tried(NIGHT.story, Outcomes(NIGHT))[number].fate
+    assert said in tried(NIGHT)[number].fate
 
 
 def test_a_task_that_the_best_never_ran_is_not_counted_as_its_own():
-    rows = task_rows(NIGHT, Outcomes(NIGHT), {}, {})
+    rows = task_rows(NIGHT, {}, {})
 
     assert [(task.id, task.state, task.latest, task.after.text) for task in rows] == [
         ("s4", "Broke", "c7", "0 of 1"),
@@ -95,7 +94,7 @@ def test_a_task_keeps_the_text_that_was_run_when_it_is_edited_later():
         name: Task(id=name, polarity="positive", task="New.", expect_skill="draw")
         for name in ("s0", "s1")
     }
-    rows = task_rows(NIGHT, Outcomes(NIGHT), {"s0": "Old.", "s1": "New."}, today)
+    rows = task_rows(NIGHT, {"s0": "Old.", "s1": "New."}, today)
 
     assert [(task.text, task.expected) for task in rows if task.id in today] == [
         ("Old.", "Should use the plugin"),

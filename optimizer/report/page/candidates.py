@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.files.words import sentences
-from optimizer.report.page.outcomes import Count, Outcomes, TaskMove
+from optimizer.report.analysis import Analysis
+from optimizer.report.page.outcomes import Count, TaskMove, move_of
 from optimizer.store.models import USER, Candidate
 from optimizer.store.run_store import StoredRun
 
@@ -49,15 +50,16 @@ class Tried:
     author: str
 
 
-def tried(story: StoredRun, outcomes: Outcomes) -> list[Tried]:
+def tried(analysis: Analysis) -> list[Tried]:
+    story = analysis.story
     by_id = {candidate.id: candidate for candidate in story.candidates}
     kept = [each for each in story.candidates if each.standing.verdict == "kept"]
     heirs = {candidate.parent: candidate.id for candidate in kept if candidate.proposer != _TRIM}
     rows = []
     for candidate in story.candidates:
-        record = _record(candidate, outcomes)
-        fate = fate_of(candidate, record, heirs.get(candidate.parent))
         parent = by_id[candidate.parent] if candidate.parent else None
+        record = _record(analysis, parent or candidate, candidate)
+        fate = fate_of(candidate, record, heirs.get(candidate.parent))
         tested, sequel = _test_result(story, candidate)
         row = Tried(
             candidate=candidate,
@@ -71,17 +73,19 @@ def tried(story: StoredRun, outcomes: Outcomes) -> list[Tried]:
     return rows
 
 
-def _record(candidate: Candidate, outcomes: Outcomes) -> CandidateRecord:
-    by_task = outcomes.by_task(candidate)
+def _record(analysis: Analysis, parent: Candidate, candidate: Candidate) -> CandidateRecord:
+    by_task = analysis.by_task(candidate)
     if not by_task:
         standing = candidate.standing
         is_unknown = standing.passes is None and standing.cells > 0
         runs = None if is_unknown else Count(standing.passes or 0, standing.cells, 0)
+        if stored := analysis.moves_on_full_grid(parent, candidate):
+            return CandidateRecord(runs, len(stored.fixed), len(stored.broke), {})
         return CandidateRecord(runs, standing.fixed, standing.broke, {})
-    moves = {task: outcomes.move(candidate.parent, candidate.id, task) for task in by_task}
-    each_move = list(moves.values())
+    moves = analysis.moves(parent, candidate)
     runs = Count.of(cell for cells in by_task.values() for cell in cells)
-    return CandidateRecord(runs, each_move.count("fixed"), each_move.count("broke"), moves)
+    each_move = {task: move_of(task, moves) for task in by_task}
+    return CandidateRecord(runs, len(moves.fixed), len(moves.broke), each_move)
 
 
 def _edit(parent: Candidate, candidate: Candidate) -> str:

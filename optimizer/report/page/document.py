@@ -17,7 +17,7 @@ from optimizer.report.markdown import environment
 from optimizer.report.page import chart
 from optimizer.report.page.candidates import Tried, tried
 from optimizer.report.page.changes import changes, places, shown
-from optimizer.report.page.outcomes import Count, Outcomes
+from optimizer.report.page.outcomes import Count
 from optimizer.report.page.sources import Sources
 from optimizer.report.page.tasks import TaskRow, filter_counts, kind_rows, task_rows
 from optimizer.report.page.transcripts import ShownConversation, packed, turns_of
@@ -54,10 +54,9 @@ def html(
 ) -> str:
     story = analysis.story
     result = story.run.confirmation
-    outcomes = Outcomes(analysis)
     transcripts = _read_transcripts(analysis, ledger)
-    tasks = task_rows(analysis, outcomes, transcripts.asked, sources.run_set)
-    candidates = tried(story, outcomes)
+    tasks = task_rows(analysis, transcripts.asked, sources.run_set)
+    candidates = tried(analysis)
     where = places(story.baseline.wording, sources.surfaces)
     roles = {story.best.id: account.wording_label.lower(), BASELINE: "the original"}
     data = {
@@ -65,7 +64,7 @@ def html(
         "best": story.best.id,
         "places": {name: asdict(place) for name, place in where.items()},
         "tasks": [_task_data(task) for task in tasks],
-        **_candidates_data(candidates, roles, outcomes, transcripts.numbers),
+        **_candidates_data(candidates, roles, analysis, transcripts.numbers),
     }
     render = partial(
         _template().render,
@@ -134,7 +133,7 @@ def _task_data(task: TaskRow) -> dict[str, str]:
 def _candidates_data(
     candidates: list[Tried],
     roles: Mapping[str, str],
-    outcomes: Outcomes,
+    analysis: Analysis,
     transcripts: Mapping[str, int],
 ) -> dict[str, Any]:
     """Candidates share most of their texts, so each is stored once, as shown and as copied."""
@@ -146,7 +145,7 @@ def _candidates_data(
         edited = changes(wordings[candidate.parent or candidate.id], candidate.wording)
         results = [
             {"task": task, "move": row.record.moves[task], **_result_data(cells, transcripts)}
-            for task, cells in outcomes.by_task(candidate).items()
+            for task, cells in analysis.by_task(candidate).items()
         ]
         entry = {
             "id": candidate.id,

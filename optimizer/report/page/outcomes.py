@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Literal
 
-from optimizer.report.analysis import FLIP, Analysis
-from optimizer.stats import rates
-from optimizer.store.models import Candidate, Cell
+from optimizer.stats.paired_table import Moves
+from optimizer.store.models import Cell
 
 TaskMove = Literal["fixed", "broke", "same"]
 
@@ -43,40 +41,7 @@ class Count:
         return "error" if self.errors else "not run"
 
 
-class Outcomes:
-    """The search runs a candidate on few tasks, so on the others its ancestors speak for it."""
-
-    def __init__(self, analysis: Analysis) -> None:
-        candidates = analysis.story.candidates
-        self._parents = {candidate.id: candidate.parent for candidate in candidates}
-        self._cells = {candidate.id: analysis.by_scenario(candidate) for candidate in candidates}
-
-    def by_task(self, candidate: Candidate) -> dict[str, list[Cell]]:
-        return self._cells[candidate.id]
-
-    def cells(self, candidate: str, task: str) -> list[Cell]:
-        return self._cells[candidate].get(task, [])
-
-    def nearest(self, candidate: str | None, task: str, model: str | None = None) -> str | None:
-        """The candidate itself if it has a graded run there, or else its nearest such ancestor."""
-        while candidate and self._rate(candidate, task, model) is None:
-            candidate = self._parents[candidate]
-        return candidate
-
-    def move(self, before: str | None, after: str, task: str) -> TaskMove:
-        """Each model is compared with itself."""
-        changes = []
-        for model in {cell.model for cell in self.cells(after, task)}:
-            earlier = self.nearest(before, task, model)
-            old = self._rate(earlier, task, model) if earlier else None
-            new = self._rate(after, task, model)
-            if old is not None and new is not None:
-                changes.append(new - old)
-        change = fmean(changes) if changes else 0.0
-        if abs(change) < FLIP:
-            return "same"
-        return "fixed" if change > 0 else "broke"
-
-    def _rate(self, candidate: str, task: str, model: str | None) -> float | None:
-        cells = self.cells(candidate, task)
-        return rates.mean_score(cell for cell in cells if model in (None, cell.model))
+def move_of(task: str, moves: Moves) -> TaskMove:
+    if task in moves.fixed:
+        return "fixed"
+    return "broke" if task in moves.broke else "same"

@@ -1,11 +1,11 @@
-"""The run-set's tasks under the original wording and the best, with the troubled ones first."""
+"""The tuning tasks under the original wording and the best, with the troubled ones first."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from optimizer.report.analysis import Analysis
-from optimizer.report.page.outcomes import Count, Outcomes, TaskMove
+from optimizer.report.page.outcomes import Count, TaskMove, move_of
 from optimizer.store.confirmation import Comparison
 from optimizer.store.models import BASELINE
 from optimizer.workspace.task import Task
@@ -68,10 +68,11 @@ class KindRow:
 
 
 def task_rows(
-    analysis: Analysis, outcomes: Outcomes, asked: Mapping[str, str], today: Mapping[str, Task]
+    analysis: Analysis, asked: Mapping[str, str], today: Mapping[str, Task]
 ) -> list[TaskRow]:
     """`asked` has the texts that transcripts hold, and `today` the workspace's tasks."""
     polarities = {cell.scenario: cell.polarity for cell in analysis.cells}
+    moves = analysis.moves(analysis.story.baseline, analysis.story.best)
     tasks = []
     for name, polarity in polarities.items():
         scenario = today.get(name)
@@ -79,7 +80,7 @@ def task_rows(
         # A task that has been edited since says nothing of what this run expected.
         unedited = scenario if scenario and text in (scenario.text, _as_sent(scenario)) else None
         expected = _expected(polarity, unedited, analysis.story.run.uses)
-        tasks.append(_measured(analysis, outcomes, name, text, expected))
+        tasks.append(_measured(analysis, name, text, expected, move_of(name, moves)))
     order = list(_STATES)
     return sorted(
         tasks or _recorded(analysis, today),
@@ -98,37 +99,34 @@ def _expected(polarity: str, scenario: Task | None, uses: str) -> str:
     return f"Should use {named} instead" if named else f"Should not use {uses}"
 
 
-def _measured(
-    analysis: Analysis, outcomes: Outcomes, name: str, text: str, expected: str
-) -> TaskRow:
-    best = analysis.story.best.id
-    latest = best if outcomes.cells(best, name) else outcomes.nearest(best, name)
-    cells = outcomes.cells(latest or BASELINE, name)
-    before = Count.of(outcomes.cells(BASELINE, name))
+def _measured(analysis: Analysis, name: str, text: str, expected: str, move: TaskMove) -> TaskRow:
+    baseline, best = analysis.story.baseline, analysis.story.best
+    latest = analysis.latest(best, name)
+    cells = analysis.by_task(latest or baseline).get(name, [])
+    before = Count.of(analysis.by_task(baseline).get(name, []))
     now = Count.of(cells)
-    is_stale = latest == BASELINE and best != BASELINE
-    move = outcomes.move(BASELINE, latest, name) if latest else "same"
+    is_stale = latest is baseline and best is not baseline
     causes = Counter(cell.verdict.cause for cell in cells if cell.verdict.cause)
     return TaskRow(
         id=name,
         text=text,
         kind=analysis.kinds.get(name, ""),
         expected=expected,
-        state=_state(before, now, move, is_stale=is_stale, is_edited=best != BASELINE),
+        state=_state(before, now, move, is_stale=is_stale, is_edited=best is not baseline),
         move=move,
         before=before,
         after=_NOT_RUN if is_stale else now,
-        latest=latest or _first_to_run(analysis, outcomes, name),
+        latest=latest.id if latest else _first_to_run(analysis, name),
         failing=now.failed > 0,
         cause=", ".join(cause for cause, _ in causes.most_common(2)),
         set_aside=analysis.story.run.state.set_aside.get(name, ""),
     )
 
 
-def _first_to_run(analysis: Analysis, outcomes: Outcomes, name: str) -> str:
+def _first_to_run(analysis: Analysis, name: str) -> str:
     """A task may have been met only by edits that were dropped."""
     candidates = analysis.story.candidates
-    ran = (candidate.id for candidate in candidates if outcomes.cells(candidate.id, name))
+    ran = (candidate.id for candidate in candidates if name in analysis.by_task(candidate))
     return next(ran, BASELINE)
 
 
@@ -154,9 +152,9 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
     found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(
         run.state.set_aside, ("Still fails", "same")
     )
-    if run.confirmation:
-        found |= dict.fromkeys(run.confirmation.fixed, ("Fixed", "fixed"))
-        found |= dict.fromkeys(run.confirmation.broken, ("Broke", "broke"))
+    if stored := analysis.moves_on_full_grid(analysis.story.baseline, analysis.story.best):
+        found |= dict.fromkeys(stored.fixed, ("Fixed", "fixed"))
+        found |= dict.fromkeys(stored.broke, ("Broke", "broke"))
     tasks = []
     for name, (state, move) in found.items():
         scenario = today.get(name)

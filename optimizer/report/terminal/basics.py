@@ -150,13 +150,13 @@ def candidate(analysis: Analysis, name: str, against_name: str) -> View:
             yield line(surface, "bold")
             yield line(text)
     else:
-        flips = analysis.flips(against, shown)
+        moves = analysis.moves(against, shown)
         yield from diff(against.wording, shown.wording)
-        compared = counted(len(flips.compared), "task")
-        yield line(f"\nAgainst {against.id}, on the {compared} that both ran:")
-        lists = {"Fixed": flips.fixed, "Broke": flips.broke}
+        compared = counted(len(moves.compared), "task")
+        yield line(f"\nAgainst {against.id}, on the {compared} compared:")
+        lists = {"Fixed": moves.fixed, "Broke": moves.broke}
         yield table(rows=[(label, ", ".join(names) or "none") for label, names in lists.items()])
-    rows = [_scenario_row(*scenario) for scenario in analysis.by_scenario(shown).items()]
+    rows = [_scenario_row(*scenario) for scenario in analysis.by_task(shown).items()]
     if rows:
         yield Text()
         yield table("task", "passed", "causes", rows=rows)
