@@ -11,11 +11,12 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from optimizer.commands import upkeep
-from optimizer.commands.confirm.runner import why_shut
+from optimizer.commands.confirm.runner import why_no_test
 from optimizer.commands.promote.pull_request import fetch_branches
 from optimizer.files.git import GitFailed
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explainer import gate_of
+from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
 from optimizer.store.audit_log import Audit, promotions_of, pull_request_of, standing_promotions
 from optimizer.store.candidate_commits import branch_ref
 from optimizer.store.held_out_uses import HeldOutUses
@@ -84,8 +85,8 @@ def next_job(
         if promotion["rehearsal"] == rehearsal and (url := open_request(promotion["branch"])):
             return Rest(f"a pull request waits: {url}")
     openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=rehearsal)
-    if shut := why_shut(workspace, openings.count() + 1):
-        return Rest(shut)
+    if no_test := why_no_test(workspace, openings.count() + 1):
+        return Rest(not_tested_reason(no_test))
     return ScheduledJob(rehearsal, night=now)
 
 
@@ -101,7 +102,9 @@ def _why_over(workspace: Workspace, archive: RunStore, last: ScheduledJob) -> st
         return f"the plugin's wording has changed since run {run.id} began"
     if run.done:
         return None if needs_pull_request(archive, run) else f"run {run.id} has finished"
-    return f"run {run.id} has stopped: {run.reason}" if run.stopped == "limit" else None
+    if run.stopped == "limit":
+        return f"run {run.id} has stopped: {stop_reason(run.state.stop)}"
+    return None
 
 
 def needs_pull_request(archive: RunStore, run: Run) -> bool:

@@ -21,6 +21,7 @@ from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.results.grid import ChangedVerdict, Grid, Rescored
+from optimizer.report.sentences.stop_reasons import stop_reason
 from optimizer.stats import rates
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
@@ -148,7 +149,7 @@ def _tabulate(ledger: Ledger, run: Run, cells: list[Cell], name: str = "grid.tsv
         cost_usd=spent_by(run, ledger).usd,
         rehearsal=run.rehearsal,
         stopped=run.stopped,
-        reason=run.reason,
+        reason=stop_reason(run.state.stop),
         advice=rates.caps_advice(cells),
     )
 

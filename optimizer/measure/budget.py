@@ -14,6 +14,7 @@ from optimizer.errors import Limit, LimitReached
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.models import Run
+from optimizer.store.stop import Needs
 
 CELL = "cell"
 JUDGE = "judge"
@@ -32,16 +33,9 @@ class Amount:
 class HeldOutTestDoesNotFit(LimitReached):
     """It is worth beginning only if it can finish, and it `needs` more than the limit leaves."""
 
-    def __init__(self, limit: Limit, needs: Amount) -> None:
+    def __init__(self, limit: Limit, needs: Needs) -> None:
         super().__init__(limit)
         self.needs = needs
-
-    def __str__(self) -> str:
-        needs = self.needs
-        return (
-            f"the held-out test needs {needs.cells} runs, about ${needs.usd:.2f} and "
-            f"{needs.seconds / 60:.0f} min, which is more than the limit leaves"
-        )
 
 
 @dataclass

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from optimizer.files.english import counted
 from optimizer.files.text import visible
 from optimizer.report import count_sentences
-from optimizer.report.formatting import confidence_text, in_plain_words, points
+from optimizer.report.formatting import confidence_text, points
 from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
+from optimizer.report.sentences.stop_reasons import confirmation_reason, set_aside_reasons
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import done_doubts, guard_doubts, own_task_doubts
 from optimizer.store.confirmation import Confirmation, OwnTasks
@@ -61,7 +62,8 @@ def lines(story: StoredRun, result: Confirmation | None) -> list[str]:
     run = story.run
     found = result_lines(result) if result else []
     found += [_entry_line(each, run.best) for each in story.candidates if each.entered_from]
-    found += [f"Set aside {name}: {reason}." for name, reason in run.state.set_aside.items()]
+    set_aside = set_aside_reasons(run.state.set_aside)
+    found += [f"Set aside {name}: {reason}." for name, reason in set_aside.items()]
     return found + [_earlier(each) for each in run.state.confirmations if each != result]
 
 
@@ -137,5 +139,5 @@ def _entry_line(entry: Candidate, best: str) -> str:
 def _earlier(result: Confirmation) -> str:
     models = result.by.get("model", {})
     gains = ", ".join(f"{name} {points(model.gain)}" for name, model in models.items())
-    said = gains or in_plain_words(result.reason)
+    said = gains or confirmation_reason(result)
     return f"Earlier: {result.candidate} {result.verdict}: {said}."

@@ -38,8 +38,12 @@ Ending = Literal[
 ENOUGH_RUNS = 10
 """A search that its limit cut short after fewer runs says nothing about the plugin."""
 GOOD_SHARE = 0.95
-NO_ROOM = "no room to improve"
-"""Part of the reason that the search gives when no failure repeats."""
+_NOT_TESTED: dict[str, Ending] = {
+    "no_edit": "refused",
+    "no_gain": "refused",
+    "used_up": "tasks_used_up",
+    "too_few": "too_few_tasks",
+}
 
 
 @dataclass(frozen=True)
@@ -130,11 +134,9 @@ def tested_ending(story: StoredRun) -> Ending:
 
 
 def _not_confirmed(result: Confirmation) -> Ending:
-    if result.opening:
-        return "inconclusive" if result.gain > 1e-9 else "refused"
-    if not result.grid or result.grid["winner"] <= result.grid["baseline"] + 1e-9:
-        return "refused"
-    return "tasks_used_up" if result.spent else "too_few_tasks"
+    if result.not_tested:
+        return _NOT_TESTED[result.not_tested.cause]
+    return "inconclusive" if result.gain > 1e-9 else "refused"
 
 
 def _was_never_called(run: Run) -> bool:
@@ -152,7 +154,7 @@ def _was_never_called(run: Run) -> bool:
 
 def _is_good(story: StoredRun) -> bool:
     run = story.run
-    if run.stopped == "converged" and NO_ROOM in run.reason:
+    if run.state.stop and run.state.stop.left_no_room:
         return True
     standing = story.baseline.standing
     if standing.passes is None or standing.cells < ENOUGH_RUNS:

@@ -9,9 +9,10 @@ from optimizer.files.text import one_line
 from optimizer.report import count_sentences, details
 from optimizer.report.count_sentences import MeasuredRows
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
-from optimizer.report.formatting import REHEARSAL, cost, in_plain_words
+from optimizer.report.formatting import REHEARSAL, cost
 from optimizer.report.next_step import NextStep, lacking, more_money, next_step
 from optimizer.report.sentences.gate_reasons import gate_reason
+from optimizer.report.sentences.stop_reasons import stop_reason
 from optimizer.store.models import BASELINE
 from optimizer.store.run_store import StoredRun
 
@@ -184,11 +185,12 @@ def _where_it_stands(story: StoredRun, ending: Ending) -> str:
     stage = stages[run.state.phase]
     if ending == "running":
         return f"It is {stage}."
-    if not run.reason:
+    stop = run.state.stop
+    if stop is None:
         return f"It was cut off while {stage}."
-    if run.reason.startswith("interrupted"):
+    if stop.cause == "interrupted":
         return f"It was stopped while {stage}."
-    reason = in_plain_words(one_line(run.reason, _REASON_WIDTH)).rstrip(".")
+    reason = one_line(stop_reason(stop), _REASON_WIDTH).rstrip(".")
     return f"It stopped while {stage}: {reason}."
 
 
@@ -218,7 +220,7 @@ def _search(story: StoredRun) -> str:
         return ""
     tried = len(story.candidates) - 1
     when = f"after {counted(tried, 'edit')}" if tried else "before any edit"
-    return f"The search stopped {when}: {in_plain_words(end.reason)}."
+    return f"The search stopped {when}: {stop_reason(end)}."
 
 
 def _models(story: StoredRun) -> str:

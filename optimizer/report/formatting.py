@@ -18,37 +18,11 @@ if TYPE_CHECKING:
 
 REHEARSAL = "REHEARSAL: a stand-in model answered, so this is no evidence about Claude."
 GROUP_NAMES = {"positive": "should use it", "negative": "should not use it"}
-_PLAIN_WORDS = {
-    "the threshold is shadow, which is never automatic": "automatic promotion is off",
-    "the negatives dropped by more than 5 points": (
-        "it did more than 5 points worse on tasks that should not use the plugin"
-    ),
-    "the reserve's confidence": "the confidence in a gain",
-    "the cell limit": "the limit on runs",
-    "the run-set leaves": "the tuning tasks leave",
-    "the full grid": "all the tuning tasks",
-    "the baseline": "the current wording",
-    "the winner": "the new wording",
-    "this winner": "this edit",
-    "the reserve": "the held-out set",
-    "a reserve of": "a held-out set of",
-    "own reserve tasks": "own held-out tasks",
-    "three openings": "three tests",
-    "scenarios of both polarities": "tasks of both kinds",
-}
-# Whole phrases, since a reason may quote a wording or an error.
-_JARGON = re.compile(rf"\b(?:{'|'.join(_PLAIN_WORDS)})(?![\w/-])")
 _KIND_WIDTH = 44
 _ENDINGS = {
     "settled": "(ended early: the verdict could no longer change)",
     "timeout": "(cut off at the time cap)",
 }
-
-
-def in_plain_words(reason: str) -> str:
-    """For reasons that are stored, some of them by earlier versions."""
-    reason = re.sub(r"(?<=\d )cells\b", "runs", reason)
-    return _JARGON.sub(lambda found: _PLAIN_WORDS[found[0]], reason)
 
 
 def duration(seconds: float) -> str:

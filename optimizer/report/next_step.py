@@ -10,6 +10,7 @@ from optimizer.store.models import BASELINE, Run
 from optimizer.store.run_store import StoredRun
 
 _PLAN = "tune --plan"
+_LACKING = {"usd": "money", "time": "time", "cells": "runs"}
 SMALL_GAIN = 0.10
 DRAFT_PAIRS = 50
 """Enough more held-out tasks for the sequential test, whatever there are now."""
@@ -152,15 +153,9 @@ def _twice(hours: float) -> int:
 
 def lacking(run: Run) -> str:
     """What a run that met a limit had too little of: "money", "time" or "runs"."""
-    for limit, noun in (("dollar", "money"), ("time", "time"), ("cell", "runs")):
-        if f"{limit} limit" in run.reason:
-            return noun
-    # The reason names no limit when it was the held-out test that did not fit.
-    asked = run.state.confirm_request
-    limits = asked.limits if asked else run.limits
-    if limits.cells:
-        return "runs"
-    return "money" if limits.usd else "time"
+    stop = run.state.stop
+    assert stop and stop.limit
+    return _LACKING[stop.limit]
 
 
 def more_money(story: StoredRun, tested: Ending) -> str:

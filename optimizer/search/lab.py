@@ -30,6 +30,7 @@ from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.rates import incomplete
 from optimizer.store.candidate_commits import commit_candidate, point_refs
 from optimizer.store.models import USER, Candidate, Cell, Run, wording_id
+from optimizer.store.run_state import SetAside
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.workspace import Workspace
 
@@ -38,7 +39,6 @@ MAX_ERRORS_IN_A_ROW = 12
 MAX_OUTAGES = 4
 MAX_REASON = 2000
 SHOWN_REJECTIONS = 5
-HOPELESS = "it fails under every wording; check its label or its project"
 
 
 @dataclass(frozen=True)
@@ -195,6 +195,7 @@ class BenchLab:
         )
         candidate.aims = list(proposal.aims or offer.shown)
         candidate.broad = proposal.broad
+        candidate.rewrite = proposal.rewrite
         self._add(candidate)
         self._wasted[offer.proposer] //= 2
         return True
@@ -227,15 +228,9 @@ class BenchLab:
         self._add(Candidate(len(self.candidates), f"c{candidate}", wording, TRIM, why))
         return len(self.candidates) - 1
 
-    def set_aside(self) -> dict[str, str]:
-        """The scenarios that the search has given up on, each with the reason."""
-        reasons = {}
-        for task in self.race.set_aside():
-            name = self._scenarios[task].id
-            reasons[name] = HOPELESS
-            if name in self._unfair:
-                reasons[name] += f" (the proposer: {one_line(self._unfair[name])})"
-        return reasons
+    def set_aside(self) -> dict[str, SetAside]:
+        names = [self._scenarios[task].id for task in self.race.set_aside()]
+        return {name: SetAside(self._unfair.get(name)) for name in names}
 
     def record(self, *, over: bool = False) -> None:
         earlier_best = self._run.best

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from optimizer.errors import LimitReached
 from optimizer.search.race import Race
 from optimizer.stats.cell_request import CellRequest
+from optimizer.store.stop import Stop
 
 P = TypeVar("P")
 MAX_BARREN = 12
@@ -31,7 +32,7 @@ class Lab(Protocol[P]):
         """Commit the candidates whose race is decided."""
 
 
-def search(race: Race, lab: Lab[P]) -> str:
+def search(race: Race, lab: Lab[P]) -> Stop:
     """Run until there is nothing left to learn, and say why; or raise `LimitReached`."""
     return _Loop(race, lab).run()
 
@@ -45,7 +46,7 @@ class _Loop(Generic[P]):
         self._limit: LimitReached | None = None
         self._barren = 0
 
-    def run(self) -> str:
+    def run(self) -> Stop:
         while True:
             if self._limit is None:
                 self._start_work()
@@ -62,7 +63,7 @@ class _Loop(Generic[P]):
             self._lab.record()
         if self._limit:
             raise self._limit
-        return self._race.why_over() or f"the last {MAX_BARREN} proposals gave nothing new"
+        return self._race.why_over() or Stop("proposals_ran_dry", in_a_row=MAX_BARREN)
 
     def _start_work(self) -> None:
         race = self._race

@@ -33,6 +33,8 @@ class Proposal:
     """A rewrite or a change of form, which may move any task."""
     unfair: dict[str, str] = field(default_factory=dict)
     """By id, the tasks that no true wording could pass, each with the reason."""
+    rewrite: str | None = None
+    """The angle from which it was written anew, if it was."""
 
 
 class MalformedReply(Fault):

@@ -18,6 +18,7 @@ from optimizer.stats.rates import wilson
 from optimizer.stats.score import Flags
 from optimizer.stats.slots import is_large
 from optimizer.store.models import RaceStatus, Standing
+from optimizer.store.stop import LeaderCounts, Stop
 
 FIRST_CELLS = 12
 """For the baseline before any edit is asked for, and for a wording of the user's own."""
@@ -222,20 +223,19 @@ class Race:
     def _is_on_plateau(self) -> bool:
         return len(self.board.runners) - self._crowned_at > self._plateau
 
-    def why_over(self) -> str | None:
+    def why_over(self) -> Stop | None:
         """Why it asks for no more edits, if it does not."""
         leader = self.board.runners[self.leader]
-        who = "the best wording" if self.leader else "the current wording"
-        counts = f"{who} passes {leader.passes.sum()} of {leader.cells.sum()} runs"
+        counts = LeaderCounts(self.leader == 0, int(leader.passes.sum()), int(leader.cells.sum()))
         if self._has_no_room:
-            return f"{counts}, so the tuning tasks leave no room to improve"
+            return Stop("no_room", leader=counts)
         if self._is_on_plateau:
-            return f"the last {self._plateau} edits brought no gain"
+            return Stop("plateau", in_a_row=self._plateau)
         if self.failures():
             return None
         if self._given_up().any():
-            return f"{counts}, and no edit has fixed the rest"
-        return f"{counts}, and no failure repeats, so the tuning tasks leave no room to improve"
+            return Stop("rest_unfixed", leader=counts)
+        return Stop("no_failure_repeats", leader=counts)
 
     def best(self) -> int:
         return self._guide.best() if self._final is None else self._final

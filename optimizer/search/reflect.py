@@ -112,7 +112,7 @@ class Reflector:
         """A rewrite that is neither in the ledger nor with another thread."""
         with self._lock:
             for angle in REWRITES:
-                made = any(candidate.why.startswith(_label(angle)) for candidate in candidates)
+                made = any(candidate.rewrite == angle for candidate in candidates)
                 if not made and angle not in self._claimed:
                     self._claimed.add(angle)
                     return angle
@@ -142,12 +142,8 @@ class Reflector:
         aims = tuple(name for name in shown if name in named and name not in unfair)
         why = reply.why or "No reason given."
         if angle:
-            why = _label(angle) + why
-        return Proposal(wording, why, aims, broad=angle is not None, unfair=unfair)
-
-
-def _label(angle: str) -> str:
-    return f"Rewrite ({angle}): "
+            why = f"Rewrite ({angle}): {why}"
+        return Proposal(wording, why, aims, broad=angle is not None, unfair=unfair, rewrite=angle)
 
 
 def _bare(name: str) -> str:

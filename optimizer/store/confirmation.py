@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from optimizer.results import INTERNAL
 from optimizer.store.counts import PairedUse
 
 Outcome = Literal["confirmed", "inconclusive", "worse"]
@@ -79,10 +80,21 @@ class ConfirmationFigures:
 
 
 @dataclass(frozen=True)
+class NotTested:
+    """Why a wording did not meet the held-out tasks."""
+
+    cause: Literal["no_edit", "no_gain", "used_up", "too_few"]
+    tasks: int = 0
+    """How many are held out, if that is too few."""
+    distinct_tasks: int = 0
+    """The same, with rewordings counted as one."""
+
+
+@dataclass(frozen=True)
 class Confirmation(ConfirmationFigures):
     candidate: str
     verdict: Outcome = "inconclusive"
-    reason: str = ""
+    not_tested: NotTested | None = field(default=None, metadata=INTERNAL)
     confidence: float = 0.0
     gain: float = 0.0
     rehearsal: bool = False

@@ -14,10 +14,10 @@ from optimizer.files.text import write_atomically
 from optimizer.store import database
 from optimizer.store.models import Candidate, Cell, Run
 from optimizer.store.receipts import Receipts
-from optimizer.store.upgrade import read_record, run_record
+from optimizer.store.upgrade import read_record
 
 T = TypeVar("T")
-FORMAT = 2
+FORMAT = 3
 LEDGER = "runs/ledger.sqlite"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -98,13 +98,13 @@ class Ledger:
     def save_run(self, run: Run) -> None:
         # Under the lock, so that an older state cannot overwrite a newer one.
         with self._lock:
-            record = json.dumps(run_record(run))
+            record = json.dumps(asdict(run))
             self.query("REPLACE INTO runs VALUES (?, ?, ?)", run.id, run.started, record)
 
     def update_run(self, run: Run) -> None:
         """Does nothing for work that is not kept as a run, such as drafting."""
         with self._lock:
-            record = json.dumps(run_record(run))
+            record = json.dumps(asdict(run))
             self.query("UPDATE runs SET record = ? WHERE id = ?", record, run.id)
 
     def delete_run(self, run: str) -> None:

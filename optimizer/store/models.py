@@ -9,12 +9,12 @@ from optimizer.files.text import digest
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.limits import Limits
-from optimizer.store.run_state import RunState, StopKind, TuneRequest
+from optimizer.store.run_state import RunState, TuneRequest
+from optimizer.store.stop import StopKind
 
 BASELINE = "c0"
 USER = "user"
 """The proposer of a wording that was given with `--try`."""
-_ENTERED = "Entered from "
 RaceStatus = Literal["baseline", "racing", "kept", "dropped"]
 
 
@@ -60,10 +60,6 @@ class Run:
         return self.state.stop.kind if self.state.stop else None
 
     @property
-    def reason(self) -> str:
-        return self.state.stop.reason if self.state.stop else ""
-
-    @property
     def confirmation(self) -> Confirmation | None:
         return self.state.confirmation
 
@@ -102,17 +98,14 @@ class Candidate:
     """The scenarios whose failures it was written for."""
     broad: bool = False
     """A rewrite or a change of form, which may move any task."""
+    rewrite: str | None = None
+    """The angle from which it was written anew, if it was."""
+    entered_from: str | None = None
+    """The name of the user's file, if it was given with `--try`."""
 
     @classmethod
     def entered(cls, number: int, wording: dict[str, str], file: str) -> "Candidate":
-        return cls(number, BASELINE, wording, USER, f"{_ENTERED}{file}.")
-
-    @property
-    def entered_from(self) -> str | None:
-        """The name of the user's file, if it was given with `--try`."""
-        if self.proposer != USER:
-            return None
-        return self.why.removeprefix(_ENTERED).removesuffix(".")
+        return cls(number, BASELINE, wording, USER, f"Entered from {file}.", entered_from=file)
 
     @property
     def id(self) -> str:

@@ -16,11 +16,11 @@ from optimizer.files.text import digest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
 from optimizer.store.remotes import fetch_record
-from optimizer.store.upgrade import UNREADABLE, read_record, run_record
+from optimizer.store.upgrade import UNREADABLE, read_record
 from optimizer.store.workspace_moves import WorkspaceMove, move_from, owner
 
 T = TypeVar("T")
-FORMAT = 2
+FORMAT = 3
 BRANCH = "refs/heads/wordopt/record"
 _REMOTES = "refs/remotes/*/wordopt/record"
 _OWNED = ("runs", "pruned", "audit")
@@ -176,7 +176,7 @@ class RecordBranch:
 
     def save_run(self, ledger: Ledger, run: Run) -> None:
         candidates = [asdict(candidate) for candidate in ledger.candidates(run.id)]
-        entry = {"run": run_record(run), "candidates": candidates, "spend": ledger.spend(run.id)}
+        entry = {"run": asdict(run), "candidates": candidates, "spend": ledger.spend(run.id)}
         self.write(f"runs/{run.id}.json", entry, f"Record run {run.id}")
 
     def forget_run(self, run: Run) -> None:

@@ -13,9 +13,9 @@ from typing import Literal
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.counts import SearchUsage
 from optimizer.store.limits import Limits
+from optimizer.store.stop import Stop
 
 Phase = Literal["starting", "grid", "search", "confirm", "done"]
-StopKind = Literal["limit", "converged", "interrupted", "provider"]
 
 STEPS: dict[Phase, tuple[Phase, ...]] = {
     "starting": ("grid", "search", "confirm"),
@@ -31,9 +31,11 @@ class IllegalStep(RuntimeError):
 
 
 @dataclass(frozen=True)
-class Stop:
-    kind: StopKind
-    reason: str
+class SetAside:
+    """A task that fails under every wording, so that the search has given up on it."""
+
+    proposer_says: str | None = None
+    """Why no true wording could pass it, if a proposer held that."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,7 @@ class RunState:
     """The answer to the latest request."""
     confirmations: tuple[Confirmation, ...] = ()
     """Every answer, oldest first. None is ever taken away."""
-    set_aside: dict[str, str] = field(default_factory=dict)
-    """The scenarios that the search has given up on, each with the reason."""
+    set_aside: dict[str, SetAside] = field(default_factory=dict)
     usage: SearchUsage | None = None
     """What the search saw, once it has ended. None in a run that predates it."""
 
@@ -121,8 +122,8 @@ class RunState:
         """A finished run gives its search's reason for stopping."""
         return replace(self._in_phase("done"), stop=self.search_end)
 
-    def setting_aside(self, scenarios: dict[str, str]) -> "RunState":
-        return replace(self, set_aside=scenarios)
+    def setting_aside(self, tasks: dict[str, SetAside]) -> "RunState":
+        return replace(self, set_aside=tasks)
 
     def stopped(self, stop: Stop | None) -> "RunState":
         return replace(self, stop=stop)

@@ -4,24 +4,20 @@ An upgrade takes a record's JSON and gives the fields of today's type. It runs a
 leaves alone a record that needs none. A field that was added with a default needs no upgrade.
 """
 
+import re
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from optimizer.claude.method import FIRST_METHOD
-from optimizer.store.models import Run
+from optimizer.store.models import USER
 
 T = TypeVar("T")
 Json = dict[str, Any]
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
 """What reading a damaged record raises."""
-_PLAIN_FIELDS = (
-    *("id", "kind", "started", "backend", "models", "reps", "lock"),
-    *("resolved", "claude_code", "basis", "best", "seconds"),
-)
 adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -32,49 +28,21 @@ def read_record(shape: type[T], kind: str, record: Any) -> T:
     return value
 
 
-def run_record(run: Run) -> Json:
-    """A run in the layout that every release reads. `_run` is its inverse."""
-    return {
-        **{name: getattr(run, name) for name in _PLAIN_FIELDS},
-        "method": run.method,
-        "plugin": run.plugin,
-        "uses": run.uses,
-        "limits": run.limits.given(),
-        "options": _options(run),
-        "phase": run.state.phase,
-        "stopped": run.stopped,
-        "reason": run.reason,
-        "confirmation": asdict(run.confirmation) if run.confirmation else None,
-        "confirmations": [asdict(result) for result in run.state.confirmations],
-    }
-
-
-def _options(run: Run) -> Json:
-    state = run.state
-    options = asdict(run.request) if run.kind == "tune" else {}
-    if state.search_end:
-        options["searched"] = [state.search_end.kind, state.search_end.reason]
-    if state.search_end or state.confirm_reps:
-        options["confirm_reps"] = state.confirm_reps
-    if request := state.confirm_request:
-        options["confirming"] = {**vars(request), "limits": request.limits.given()}
-    if state.set_aside:
-        options["set_aside"] = state.set_aside
-    if state.usage:
-        options["usage"] = asdict(state.usage)
-    return options
-
-
 def _run(record: Json) -> Json:
+    if "state" in record:
+        return record
     options = record["options"]
     latest = record["confirmation"]
     # Format 1 kept only the latest.
     every = record.get("confirmations") or ([latest] if latest else [])
+    ended = options.get("searched")
+    limits = (options.get("confirming") or record)["limits"]
     state = {
         **options,
         "phase": record["phase"],
-        "stop": _stop(record["stopped"], record["reason"]) if record["stopped"] else None,
-        "search_end": _stop(*options["searched"]) if "searched" in options else None,
+        "stop": _stop(record["stopped"], record["reason"], limits) if record["stopped"] else None,
+        "search_end": _stop(ended[0], ended[1], record["limits"]) if ended else None,
+        "set_aside": {name: _set_aside(why) for name, why in options.get("set_aside", {}).items()},
         "confirm_request": options.get("confirming"),
         "confirmation": _confirmation(latest) if latest else None,
         "confirmations": [_confirmation(result) for result in every],
@@ -82,16 +50,81 @@ def _run(record: Json) -> Json:
     return {"method": FIRST_METHOD, **record, "request": options, "state": state}
 
 
-def _stop(kind: str, reason: str) -> Json:
-    return {"kind": kind, "reason": reason}
+def _stop(kind: str, sentence: str, limits: Json) -> Json:
+    """Up to format 2 a stop had its kind and a sentence. These are the sentences of both."""
+    if kind == "limit":
+        return _limit_stop(sentence, limits)
+    if kind == "converged":
+        return _search_end(sentence)
+    if kind == "interrupted" and sentence and not sentence.startswith("interrupted"):
+        return {"cause": "error", "message": sentence}
+    return {"cause": kind, "message": sentence}
+
+
+def _limit_stop(sentence: str, limits: Json) -> Json:
+    for name, limit in (("dollar", "usd"), ("time", "time"), ("cell", "cells")):
+        if f"{name} limit" in sentence:
+            return {"cause": "limit", "limit": limit}
+    # It was not said which limit left too little, so the likeliest of those given stands.
+    limit = next((name for name in ("cells", "usd") if limits.get(name)), "time")
+    if found := re.search(r"needs (\d+) \w+, about \$([\d.]+) and (\d+) min", sentence):
+        needs = {"cells": found[1], "usd": found[2], "seconds": 60 * int(found[3])}
+        return {"cause": "test_does_not_fit", "limit": limit, "needs": needs}
+    return {"cause": "limit", "limit": limit}
+
+
+def _search_end(sentence: str) -> Json:
+    if found := re.match(r"the last (\d+) (edits|proposals)", sentence):
+        cause = "plateau" if found[2] == "edits" else "proposals_ran_dry"
+        return {"cause": cause, "in_a_row": found[1]}
+    cause = "no_room" if "no room to improve" in sentence else "rest_unfixed"
+    if "no failure repeats" in sentence:
+        cause = "no_failure_repeats"
+    if found := re.match(r"the (.+) passes (\d+) of (\d+) ", sentence):
+        leader = {"is_baseline": found[1] != "best wording", "passes": found[2], "cells": found[3]}
+        return {"cause": cause, "leader": leader}
+    return {"cause": cause, "message": sentence}
+
+
+def _set_aside(sentence: str) -> Json:
+    found = re.search(r"\(the proposer: (.*)\)\Z", sentence, re.DOTALL)
+    return {"proposer_says": found[1] if found else None}
+
+
+def _candidate(record: Json) -> Json:
+    """Up to format 2, only its `why` said where it came from."""
+    if "entered_from" in record:
+        return record
+    why = record["why"]
+    if record["proposer"] == USER:
+        return {**record, "entered_from": why.removeprefix("Entered from ").removesuffix(".")}
+    rewrite = re.match(r"Rewrite \((\w+)\): ", why)
+    return {**record, "rewrite": rewrite[1] if rewrite else None}
+
+
+def _not_tested(result: Json) -> Json | None:
+    """Up to format 2, a result had a sentence in its place."""
+    grid = result["grid"]
+    if result["opening"]:
+        return None
+    if not grid:
+        return {"cause": "no_edit"}
+    if result["spent"]:
+        return {"cause": "used_up"}
+    if found := re.search(r"of (\d+)(?: \((\d+) tasks.*\))? is too small", result["reason"]):
+        return {"cause": "too_few", "tasks": found[2] or found[1], "distinct_tasks": found[1]}
+    return {"cause": "no_gain"}
 
 
 def _confirmation(record: Json) -> Json:
-    return record
+    if "not_tested" in record:
+        return record
+    return {**record, "not_tested": _not_tested(record)}
 
 
 def _recorded_run(record: Json) -> Json:
-    return {**record, "run": _run(record["run"])}
+    candidates = [_candidate(candidate) for candidate in record["candidates"]]
+    return {**record, "run": _run(record["run"]), "candidates": candidates}
 
 
 def _held_out_use(record: Json) -> Json:
@@ -134,6 +167,7 @@ _GATE_SENTENCES: dict[str, Json] = {
 _UPGRADES: dict[str, Callable[[Json], Any]] = {
     # The ledger's rows and memos.
     "run": _run,
+    "candidate": _candidate,
     "opening": _held_out_use,
     "paid-opening": _held_out_use,
     # The folders of `wordopt/record`.

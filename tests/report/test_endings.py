@@ -12,11 +12,13 @@ from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_OFFER, WRONG_RESULT,
 from optimizer.report.endings import RunContext
 from optimizer.report.explainer import Explainer
 from optimizer.report.explanation import account_of
-from optimizer.report.formatting import REHEARSAL, in_plain_words
+from optimizer.report.formatting import REHEARSAL
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
+from optimizer.store.audit_log import Audit
 from optimizer.store.limits import Limits
-from optimizer.store.run_state import ConfirmRequest, Stop
+from optimizer.store.run_state import ConfirmRequest
+from optimizer.store.stop import Stop
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.what_is_used import what_is_used
 from optimizer.workspace.workspace import Workspace
@@ -186,7 +188,7 @@ def test_a_stopped_run_goes_on_as_it_was_asked_to(tmp_path):
     asked = ConfirmRequest(Limits(until=100), "c1", 3, ["opus"])
     testing = with_state(story, phase="confirm", confirm_request=asked)
 
-    limited = told(with_state(testing, stop=Stop("limit", "the time limit is reached")))
+    limited = told(with_state(testing, stop=Stop("limit", "time")))
     assert limited.headline == "Out of time."
     assert limited.next.command == "wordopt confirm --candidate c1 --reps 3 --models opus"
     killed = with_state(testing, stop=None)
@@ -217,10 +219,23 @@ def test_the_log_marks_its_estimates(tmp_path):
     assert not JARGON.findall(log + wordopt(tmp_path, "runs").out)
 
 
-def test_stored_reasons_are_reworded_but_not_what_they_quote():
-    old = "the baseline passes 8 of 8 cells, so the run-set leaves no room to improve"
-    assert in_plain_words(old) == (
-        "the current wording passes 8 of 8 runs, so the tuning tasks leave no room to improve"
-    )
-    quoted = 'error opening reserve/a.yaml: "pick a winner for each cell"'
-    assert in_plain_words(quoted) == quoted
+@pytest.mark.parametrize("cause", ["error", "provider"])
+def test_quoted_text_is_shown_as_typed_and_decides_nothing(tmp_path, cause):
+    typed = "interrupted by the reserve at the cell limit: 3 cells, no room to improve the baseline"
+    story = with_state(story_of(tmp_path, "interrupted"), stop=Stop(cause, message=typed))
+
+    account = told(story)
+
+    assert account.ending == {"error": "interrupted", "provider": "provider_stopped"}[cause]
+    assert account.lead.startswith(f"It stopped while searching: {typed}.")
+
+
+def test_a_wording_that_the_gate_quotes_is_shown_as_typed(tmp_path):
+    archive = stored_run(tmp_path, "held")
+    typed = 'description copies the phrase "book the reserve for 2 cells" from a task'
+    audit = Audit(archive.record)
+    facts = {key: audit.entries()[-1][key] for key in ("run", "candidate", "decision", "critique")}
+    cause = {"cause": "lint_fails", "facts": {"message": typed}}
+    audit.append("decision", **facts, causes=[cause])
+
+    assert status(tmp_path)["summary"].endswith(f"will not apply it: the lint fails: {typed}.")

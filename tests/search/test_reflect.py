@@ -73,7 +73,8 @@ def replying(subject, reply=f"<edits>{EDIT}</edits>"):
 def test_a_reply_is_read_in_any_reasonable_shape(subject, reply):
     propose, prompts = replying(subject, reply)
     why = "Rewrite (situations): Cue."
-    assert propose(BRIEF) == Proposal({"description": TEXT}, why, ("heron",), broad=True)
+    rewritten = Proposal({"description": TEXT}, why, ("heron",), broad=True, rewrite="situations")
+    assert propose(BRIEF) == rewritten
     assert len(prompts) == 1
 
 
@@ -150,7 +151,10 @@ def test_concurrent_rewrites_differ_and_a_resumed_run_goes_on_to_edits(subject):
         rewrites = list(pool.map(Reflector(echo, "", subject), [BRIEF] * len(REWRITES)))
     assert len({rewrite.wording["note"] for rewrite in rewrites}) == len(REWRITES)
 
-    made = [Candidate(n, "c0", p.wording, "dspy", p.why) for n, p in enumerate(rewrites, 1)]
+    made = [
+        Candidate(n, "c0", p.wording, "dspy", "", rewrite=p.rewrite)
+        for n, p in enumerate(rewrites, 1)
+    ]
     resumed, _ = replying(subject)
     brief = replace(BRIEF, candidates=[BASELINE, *made[:-1]])
     assert [resumed(brief).broad for _ in range(2)] == [True, False]

@@ -4,8 +4,9 @@ import pytest
 
 from optimizer.checker.verdict import Verdict
 from optimizer.report.details import result_lines
-from optimizer.report.harms import harm_in
+from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.stats.paired_table import PairedTable
+from optimizer.stats.signs_of_harm import harm_in
 from optimizer.stats.work_done import work_done
 from optimizer.store.confirmation import Confirmation, WorkDone
 from optimizer.store.models import Cell
@@ -53,4 +54,5 @@ def test_a_cell_that_cannot_tell_is_left_out():
 def test_a_drop_is_reported_and_held_against_the_wording():
     result = Confirmation("c1", done={"reserve": WorkDone(20, 0.81, 0.4, "harmed")})
     assert "Work done on 20 held-out tasks: from 81% to 40%." in result_lines(result)
-    assert "fewer held-out tasks got done, 40% against 81%" in harm_in([result])[0]
+    assert [harm.cause for harm in harm_in([result])] == ["less_work_done"]
+    assert "fewer held-out tasks got done, 40% against 81%" in gate_reason(harm_in([result])[0])

@@ -115,8 +115,8 @@ def test_every_reading_verb_works_in_a_read_only_workspace(confirmed, tmp_path):
 
 def test_a_read_only_reader_sees_a_run_in_progress_and_its_latest_writes(confirmed):
     ledger = Ledger(confirmed)
-    ledger.query("UPDATE runs SET record = json_set(record, '$.phase', 'search')")
-    ledger.query("UPDATE runs SET record = json_set(record, '$.stopped', NULL)")
+    ledger.query("UPDATE runs SET record = json_set(record, '$.state.phase', 'search')")
+    ledger.query("UPDATE runs SET record = json_set(record, '$.state.stop', NULL)")
     with exclusive(confirmed):
         ((_, status),) = in_read_only(confirmed, ["status"])
     assert (status["running"], status["phase"]) == (True, "search")
@@ -124,7 +124,7 @@ def test_a_read_only_reader_sees_a_run_in_progress_and_its_latest_writes(confirm
 
 def test_a_read_only_copy_keeps_the_writes_that_are_only_in_the_log(confirmed, tmp_path):
     ledger = Ledger(confirmed)
-    ledger.query("UPDATE runs SET record = json_set(record, '$.phase', 'search')")
+    ledger.query("UPDATE runs SET record = json_set(record, '$.state.phase', 'search')")
     copy = shutil.copytree(confirmed, tmp_path / "copy", ignore=shutil.ignore_patterns("*-shm"))
     ((_, status),) = in_read_only(copy, ["status"])
     assert status["phase"] == "search"

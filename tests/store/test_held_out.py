@@ -156,7 +156,7 @@ def test_an_opening_that_comes_to_light_later_keeps_a_result_from_auto(confirmed
 def test_format_1_opens_whole_and_a_later_format_is_refused(tmp_path):
     old = unpack(tmp_path / "old").root
     archive = RunStore(old)
-    assert archive.ledger.query("PRAGMA user_version") == [(2,)]
+    assert archive.ledger.query("PRAGMA user_version") == [(3,)]
     (run,) = (run for run in archive.runs() if run.confirmation)
     assert run.state.confirmations == (run.confirmation,)
     assert openings(old).count() == 1
@@ -165,11 +165,11 @@ def test_format_1_opens_whole_and_a_later_format_is_refused(tmp_path):
     audit.append("rejected", run=run.id, candidate=run.best)
     assert [entry["version"] for entry in audit.entries()[-2:]] == [1, 2]
     archive.record.save_run(archive.ledger, run)
-    assert json.loads(git(old, "show", f"wordopt/record:runs/{run.id}.json"))["version"] == 2
-    archive.record.commit({"runs/later.json": b'{"version": 3}'}, "Later")
-    with pytest.raises(BadInput, match=r"has format 3.*upgrade"):
+    assert json.loads(git(old, "show", f"wordopt/record:runs/{run.id}.json"))["version"] == 3
+    archive.record.commit({"runs/later.json": b'{"version": 4}'}, "Later")
+    with pytest.raises(BadInput, match=r"has format 4.*upgrade"):
         RunStore(old).runs()
     with contextlib.closing(sqlite3.connect(old / "runs/ledger.sqlite")) as ledger:
-        ledger.execute("PRAGMA user_version = 3")
-    with pytest.raises(BadInput, match=r"has format 3.*upgrade"):
+        ledger.execute("PRAGMA user_version = 4")
+    with pytest.raises(BadInput, match=r"has format 4.*upgrade"):
         Ledger(old)

@@ -5,9 +5,10 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
 from optimizer.store.models import Run
-from optimizer.store.run_state import ConfirmRequest, IllegalStep, RunState, Stop, TuneRequest
+from optimizer.store.run_state import ConfirmRequest, IllegalStep, RunState, TuneRequest
+from optimizer.store.stop import Stop
 
-LIMIT = Stop("limit", "the cell limit is reached")
+LIMIT = Stop("limit", "cells")
 SEARCHED = RunState().searching().searched(LIMIT, reps=2)
 OPENED = Confirmation(
     "c1", "confirmed", opening=1, interval=(0.1, 0.3), by={"model": {"haiku": Comparison(0, 1, 1)}}
@@ -48,7 +49,7 @@ def test_other_steps_are_refused(step):
     "state",
     [
         RunState(),
-        RunState().searching().stopped(Stop("interrupted", "by SIGINT")),
+        RunState().searching().stopped(Stop("interrupted", message="by SIGINT")),
         SEARCHED.finished().reopened(),
         SEARCHED.confirming(ConfirmRequest(Limits(usd=2.0), "c1", 2, ["haiku"])).confirmed(OPENED),
     ],

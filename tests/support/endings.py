@@ -9,11 +9,12 @@ from optimizer.report.endings import Ending
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired, search_usage
 from optimizer.store.audit_log import Audit
-from optimizer.store.confirmation import Comparison, Confirmation
+from optimizer.store.confirmation import Comparison, Confirmation, NotTested
 from optimizer.store.limits import Limits
 from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
-from optimizer.store.run_state import RunState, Stop, TuneRequest
+from optimizer.store.run_state import RunState, TuneRequest
 from optimizer.store.run_store import RunStore
+from optimizer.store.stop import LeaderCounts, Stop
 from tests.support.commands import git
 from tests.support.workspaces import DESCRIPTION, GOOD, edit, make_workspace
 
@@ -29,9 +30,10 @@ _PROMOTED = ("on_branch", "applied", "reverted")
 _SHIPPED = ("confirmed", "held", "rejected", *_PROMOTED)
 _UNFINISHED = {
     "running": None,
-    "interrupted": Stop("interrupted", "interrupted"),
-    "provider_stopped": Stop("provider", "the provider is overloaded"),
+    "interrupted": Stop("interrupted"),
+    "provider_stopped": Stop("provider", message="the provider is overloaded"),
 }
+_NOT_TESTED = {"too_few_tasks": NotTested("too_few", 2, 2), "tasks_used_up": NotTested("used_up")}
 # The uses where it should and where it should not, against 28 and 1 before.
 _HELD_OUT_USES = {
     **dict.fromkeys(_SHIPPED, (39, 1)),
@@ -139,11 +141,11 @@ def _state(run, ending, cells):
     state = RunState().searching()
     if ending in _UNFINISHED:
         return state.stopped(_UNFINISHED[ending])
-    end = Stop("converged", "the last 2 edits brought no gain")
+    end = Stop("plateau", in_a_row=2)
     if ending == "out_of_money":
-        end = Stop("limit", "the dollar limit is reached")
+        end = Stop("limit", "usd")
     elif ending == "already_good":
-        end = Stop("converged", "the current wording passes 4 of 4 runs, with no room to improve")
+        end = Stop("no_room", leader=LeaderCounts(is_baseline=True, passes=4, cells=4))
     usage = search_usage([cell for own in cells for cell in own], cells[0][0].wording)
     state = state.searched(end, 1, usage)
     if ending == "untested":
@@ -152,9 +154,9 @@ def _state(run, ending, cells):
 
 
 def _result(run, ending, cells):
-    result = Confirmation(run.best, reason=ending, reps=1, rehearsal=run.rehearsal, lock=run.lock)
+    result = Confirmation(run.best, reps=1, rehearsal=run.rehearsal, lock=run.lock)
     if run.best == "c0":
-        return result
+        return replace(result, not_tested=NotTested("no_edit"))
     grid = paired(PairedTable.of_cells(cells[0], cells[-1]))
     result = replace(
         result,
@@ -165,7 +167,7 @@ def _result(run, ending, cells):
         spent=ending == "tasks_used_up",
     )
     if ending not in _HELD_OUT_USES:
-        return result
+        return replace(result, not_tested=_NOT_TESTED.get(ending, NotTested("no_gain")))
     before = cells_with(DESCRIPTION, HELD_OUT, 28, 1, "r")
     pair = paired(
         PairedTable.of_cells(before, cells_with(GOOD, HELD_OUT, *_HELD_OUT_USES[ending], "r"))

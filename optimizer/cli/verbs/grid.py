@@ -20,16 +20,14 @@ def grid(
     """Measure one wording on every tuning task and model."""
     from optimizer.cli.live_run import attending
     from optimizer.commands import grid as job
-    from optimizer.report.formatting import in_plain_words
     from optimizer.report.terminal import grid as views
 
     with attending() as terminal:
         result = call(context, job.grid, **terminal)
     view = list(views.grid(result))
     if result.stopped:
-        reason = in_plain_words(result.reason)
         again = command(context, "grid --resume")
-        view.append(f"Stopped: {reason}. Resume with a higher limit: {again}")
+        view.append(f"Stopped: {result.reason}. Resume with a higher limit: {again}")
     emit(as_json, result, view)
 
 

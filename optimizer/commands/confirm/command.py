@@ -21,9 +21,11 @@ from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.measure.progress import Progress
 from optimizer.report.explainer import Explainer
-from optimizer.report.harms import harm_in
-from optimizer.report.results.run import RunSummary, summarise
-from optimizer.store.confirmation import ConfirmationFigures
+from optimizer.report.results.run import RunSummary, explained, summarise
+from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.results import INTERNAL
+from optimizer.stats.signs_of_harm import harm_in
+from optimizer.store.confirmation import ConfirmationFigures, NotTested
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
@@ -41,6 +43,7 @@ class Confirmed(ConfirmationFigures, RunSummary):
     cautions: list[str] = field(default_factory=list)
     """That the plugin's wording has changed since, or that another result showed harm."""
     candidate: str | None = None
+    not_tested: NotTested | None = field(default=None, metadata=INTERNAL, repr=False)
 
 
 @verb
@@ -142,8 +145,8 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
     story = archive.story(run)
     keys = vars(summarise(story, Explainer(archive).of(story)))
     if story.run.done and story.run.confirmation:
-        keys = keys | vars(story.run.confirmation)
-    cautions = [*filter(None, [stale]), *harm_in(other_results(archive, story))]
+        keys = keys | vars(explained(story.run.confirmation))
+    cautions = [*filter(None, [stale]), *gate_reasons(harm_in(other_results(archive, story)))]
     return Confirmed(**keys, cautions=cautions)
 
 

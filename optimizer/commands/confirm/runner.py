@@ -14,7 +14,7 @@ from optimizer.checker.verdict import Verdict
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
-from optimizer.measure.budget import Amount, HeldOutTestDoesNotFit
+from optimizer.measure.budget import HeldOutTestDoesNotFit
 from optimizer.measure.plan import Sizes, sizes_of
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
@@ -25,18 +25,13 @@ from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
-from optimizer.store.confirmation import Comparison, Confirmation, WorkDone
+from optimizer.store.confirmation import Comparison, Confirmation, NotTested, WorkDone
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
+from optimizer.store.stop import Needs
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups, groups_of
 from optimizer.workspace.workspace import Workspace
-
-_REASONS = {
-    "confirmed": "the new wording beat the current one on tasks that tuning never saw",
-    "inconclusive": "the held-out tasks cannot tell the new wording from the current one",
-    "worse": "the new wording lost to the current one on tasks that tuning never saw",
-}
 
 
 def confirm(
@@ -58,7 +53,7 @@ def confirm(
         corrections=corrections(workspace),
     )
     if winner.wording == baseline:
-        return replace(shut, reason="no edit beat the current wording, so none was tested")
+        return replace(shut, not_tested=NotTested("no_edit"))
     wordings = (wording_id(baseline), wording_id(winner.wording))
     name = digest(*wordings, sorted(bench.identities), reps, workspace.digests)[:20]
     opening = openings.find(name)
@@ -81,13 +76,12 @@ def confirm(
         counts={"run_set": paired(grid)},
     )
     if not holds(grid):
-        scores = f"{grid.score(AFTER):.0%} against {grid.score(BEFORE):.0%}"
-        return replace(shut, reason=f"the edit was no better on all tuning tasks ({scores})")
+        return replace(shut, not_tested=NotTested("no_gain"))
 
     if opening is None:
         opening = HeldOutUse(name, openings.count() + 1, openings.tasks)
-        if why := why_shut(workspace, opening.number):
-            return replace(shut, reason=why, spent=opening.number > significance.MAX_OPENINGS)
+        if why := why_no_test(workspace, opening.number):
+            return replace(shut, not_tested=why, spent=why.cause == "used_up")
         sizes = sizes_of(workspace, len(bench.models), opening.number)
         _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
@@ -115,22 +109,14 @@ def confirm(
     return result
 
 
-def why_shut(workspace: Workspace, opening: int) -> str | None:
+def why_no_test(workspace: Workspace, opening: int) -> NotTested | None:
+    """Why no wording could meet the held-out tasks for this time, counted from 1."""
     if opening > significance.MAX_OPENINGS:
-        return (
-            "the held-out tasks are used up after three tests; "
-            "run `wordopt draft --renew`, or replace them, and relock"
-        )
+        return NotTested("used_up")
     positives, negatives = count_groups(workspace.reserve)
     if significance.can_confirm(positives, negatives, opening):
         return None
-    size = f"{positives + negatives}"
-    if positives + negatives < len(workspace.reserve):
-        size += f" ({len(workspace.reserve)} tasks, with rewordings counted as one)"
-    return (
-        f"a held-out set of {size} is too small ever to confirm; "
-        "add tasks to reserve/ that should and should not use the plugin, and relock"
-    )
+    return NotTested("too_few", len(workspace.reserve), positives + negatives)
 
 
 def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
@@ -138,7 +124,7 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
     left = bench.left
     usd = count * fmean(cell.usd for cell in like)
     seconds = count * fmean(cell.seconds for cell in like) / bench.jobs
-    needs = Amount(count, usd, seconds)
+    needs = Needs(count, usd, seconds)
     if left.cells < count:
         raise HeldOutTestDoesNotFit("cells", needs)
     if left.usd < usd:
@@ -267,7 +253,6 @@ def _weigh(
     return replace(
         result,
         verdict=tested.test.verdict,
-        reason=_REASONS[tested.test.verdict],
         confidence=1 - tested.test.p,
         gain=tested.test.gain,
         interval=tested.interval(),

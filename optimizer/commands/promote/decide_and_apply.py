@@ -28,7 +28,7 @@ from optimizer.report.endings import RunContext
 from optimizer.report.explainer import Explainer
 from optimizer.report.explanation import Explanation, account_of, as_of_its_result
 from optimizer.report.markdown import commit_body
-from optimizer.report.results.run import Promotion, explained_evidence
+from optimizer.report.results.run import Promotion, explained, explained_evidence
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
@@ -159,7 +159,7 @@ def weigh(
         evidence=explained_evidence(evidence),
         before=old,
         after=new,
-        confirmation=result,
+        confirmation=explained(result),
         warnings=[warning] if warning else [],
         notes=list(running_costs(surfaces, {name: new[name] for name in changed}, old)),
     )

@@ -7,18 +7,27 @@ from typing import TypeVar
 
 from optimizer.checks.run_all import require_gates
 from optimizer.claude.method import METHOD
-from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop, WordoptError
+from optimizer.errors import (
+    BadInput,
+    CheckFailed,
+    Interrupted,
+    LimitReached,
+    ProviderStop,
+    WordoptError,
+)
 from optimizer.files.git import GitFailed
 from optimizer.measure.bench import Bench, Drift
+from optimizer.measure.budget import HeldOutTestDoesNotFit
 from optimizer.measure.connection import Connection
 from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.database import Damaged
 from optimizer.store.limits import Limits
 from optimizer.store.models import Candidate, Run
-from optimizer.store.run_state import RunState, Stop
+from optimizer.store.run_state import RunState
 from optimizer.store.run_store import RunStore
 from optimizer.store.seen_tasks import SeenTasks
+from optimizer.store.stop import Stop
 from optimizer.store.task_kinds import note_kinds
 from optimizer.workspace.workspace import Workspace
 
@@ -151,9 +160,9 @@ class Lifecycle:
         try:
             yield
         except LimitReached as limit:
-            run.state = run.state.stopped(Stop("limit", str(limit)))
+            run.state = run.state.stopped(stop_for(limit))
         except BaseException as error:
-            run.state = run.state.stopped(_stop_for(error))
+            run.state = run.state.stopped(stop_for(error))
             if isinstance(error, WordoptError):
                 error.data["run"] = run.id
             resume = f"wordopt {verb} --resume --run {run.id}"
@@ -170,7 +179,14 @@ class Lifecycle:
             self._record.save_run(self._ledger, run)
 
 
-def _stop_for(error: BaseException) -> Stop:
-    if isinstance(error, ProviderStop):
-        return Stop("provider", str(error))
-    return Stop("interrupted", str(error) or "interrupted")
+def stop_for(error: BaseException) -> Stop:
+    match error:
+        case HeldOutTestDoesNotFit():
+            return Stop("test_does_not_fit", error.limit, error.needs)
+        case LimitReached():
+            return Stop("limit", error.limit)
+        case ProviderStop():
+            return Stop("provider", message=str(error))
+        case Interrupted() | KeyboardInterrupt():
+            return Stop("interrupted", message=str(error))
+    return Stop("error", message=str(error) or type(error).__name__)

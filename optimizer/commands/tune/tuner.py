@@ -5,24 +5,25 @@ import math
 
 from optimizer.claude.method import METHOD
 from optimizer.commands.confirm.command import confirm_candidate
-from optimizer.commands.confirm.runner import why_shut
+from optimizer.commands.confirm.runner import why_no_test
 from optimizer.commands.shared.first_cell import canary
-from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.lifecycle import Lifecycle, stop_for
 from optimizer.commands.tune.planner import Planner
 from optimizer.errors import CheckFailed, LimitReached
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import Amount
 from optimizer.measure.progress import Progress
-from optimizer.report.formatting import in_plain_words, plan_lines
+from optimizer.report.formatting import plan_lines
 from optimizer.report.sentences.refusals import refusals_text
+from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
 from optimizer.search.lab import BenchLab
 from optimizer.search.loop import search
 from optimizer.search.proposers import proposers_for
 from optimizer.search.trim import cells_to_trim, trim
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.models import Run, wording_id
-from optimizer.store.run_state import Stop
 from optimizer.store.run_store import RunStore
+from optimizer.store.stop import Stop
 from optimizer.workspace.workspace import Workspace
 
 FIRST_REPRICING = 12
@@ -81,9 +82,9 @@ class Tuner:
             say("The model or Claude Code has changed, so the search goes on with new runs.")
         self._lifecycle.begin(run, bench, run.state.searching())
         self._tell_plan()
-        shut = why_shut(self._workspace, self._planner.sizes.opening)
-        if run.request.confirm and shut:
-            say(f"Warning: {shut}.")
+        no_test = why_no_test(self._workspace, self._planner.sizes.opening)
+        if run.request.confirm and no_test:
+            say(f"Warning: {not_tested_reason(no_test)}.")
         if not run.rehearsal:
             baseline = self._archive.story(run).baseline.wording
             canary(bench, self._workspace, self._archive.ledger, baseline, self._progress)
@@ -105,7 +106,7 @@ class Tuner:
             raise CheckFailed(f"no proposal could be raced; the last one: {refusals[-1]}")
         usage = search_usage(self._archive.ledger.cells(run), wording_id(lab.candidates[0].wording))
         run.state = run.state.searched(end, self._planner.reps, usage)
-        say(f"The search has ended: {in_plain_words(end.reason)}.")
+        say(f"The search has ended: {stop_reason(end)}.")
 
     def _race(self, lab: BenchLab) -> Stop:
         try:
@@ -154,6 +155,6 @@ class Tuner:
 
 def _search_until_limit(lab: BenchLab) -> Stop:
     try:
-        return Stop("converged", search(lab.race, lab))
+        return search(lab.race, lab)
     except LimitReached as limit:
-        return Stop("limit", str(limit))
+        return stop_for(limit)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from optimizer.report.analysis import Analysis
 from optimizer.report.page.outcomes import Count, TaskMove, move_of
+from optimizer.report.sentences.stop_reasons import set_aside_reasons
 from optimizer.store.confirmation import Comparison
 from optimizer.store.models import BASELINE
 from optimizer.workspace.task import Task
@@ -119,7 +120,7 @@ def _measured(analysis: Analysis, name: str, text: str, expected: str, move: Tas
         latest=latest.id if latest else _first_to_run(analysis, name),
         failing=now.failed > 0,
         cause=", ".join(cause for cause, _ in causes.most_common(2)),
-        set_aside=analysis.story.run.state.set_aside.get(name, ""),
+        set_aside=set_aside_reasons(analysis.story.run.state.set_aside).get(name, ""),
     )
 
 
@@ -170,7 +171,7 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
             latest=analysis.story.best.id,
             failing=move != "fixed",
             cause="",
-            set_aside=run.state.set_aside.get(name, ""),
+            set_aside=set_aside_reasons(run.state.set_aside).get(name, ""),
         )
         tasks.append(task)
     return tasks

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from optimizer.checker.verdict import Verdict
 from optimizer.results import Result
 from optimizer.stats import rates
-from optimizer.store.run_state import StopKind
+from optimizer.store.stop import StopKind
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,25 @@ from optimizer.report.endings import Ending, GateState
 from optimizer.report.explanation import Explanation
 from optimizer.report.formatting import cell_title, transcript_lines
 from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.stop_reasons import (
+    confirmation_reason,
+    set_aside_reasons,
+    stop_reason,
+)
 from optimizer.results import INTERNAL, Result
 from optimizer.store.confirmation import Confirmation, Outcome
 from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, RaceStatus
-from optimizer.store.run_state import StopKind
 from optimizer.store.run_store import StoredRun
+from optimizer.store.stop import StopKind
 
 TRANSCRIPT_WIDTH = 2000
+
+
+@dataclass(frozen=True)
+class ExplainedConfirmation(Confirmation):
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class Promotion(Result):
     rehearsal: bool
     before: dict[str, str]
     after: dict[str, str]
-    confirmation: Confirmation
+    confirmation: ExplainedConfirmation
     warnings: list[str]
     applied: bool = False
     commit: str | None = None
@@ -108,8 +118,8 @@ class RunSummary(Result):
     verdict: Outcome | None
     confidence: float | None
     gain: float | None
-    confirmation: Confirmation | None
-    confirmations: list[Confirmation]
+    confirmation: ExplainedConfirmation | None
+    confirmations: list[ExplainedConfirmation]
     """Every result that the run has had, oldest first."""
     decision: Decided | None
     commit: str | None
@@ -149,6 +159,10 @@ class ShownTranscript:
     lines: list[str]
 
 
+def explained(result: Confirmation) -> ExplainedConfirmation:
+    return ExplainedConfirmation(**vars(result), reason=confirmation_reason(result))
+
+
 def explained_evidence(evidence: Evidence[GateReason]) -> Evidence[str]:
     sentences = {
         "objections": gate_reasons(evidence.objections),
@@ -172,17 +186,17 @@ def summarise(story: StoredRun, account: Explanation, gate: GateState | None = N
         wording=story.candidate(run.best).wording,
         winner=run.winner,
         stopped=run.stopped,
-        reason=run.reason,
+        reason=stop_reason(run.state.stop),
         verdict=result.verdict if result else None,
         confidence=result.confidence if result else None,
         gain=result.gain if result else None,
-        confirmation=result,
-        confirmations=list(run.state.confirmations),
+        confirmation=explained(result) if result else None,
+        confirmations=[explained(each) for each in run.state.confirmations],
         decision=gate.decision if gate else None,
         commit=gate.commit if gate else None,
         applied=gate.applied if gate else False,
         branch=f"wordopt/{run.id}",
-        set_aside=run.state.set_aside,
+        set_aside=set_aside_reasons(run.state.set_aside),
         entries=entries_of(story),
         ending=account.ending,
         summary=f"{account.headline} {account.lead}",
