@@ -27,10 +27,10 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.seen_tasks import SeenTasks, listed
 from optimizer.workspace.lock import RELOCK, differences, in_brief
-from optimizer.workspace.mirror import stale_mirrors
 from optimizer.workspace.misread_tasks import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.surfaces_folder import stale_mirrors
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_folders import unread_tables
 from optimizer.workspace.workspace import Workspace

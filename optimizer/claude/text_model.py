@@ -17,7 +17,7 @@ from optimizer.claude.job import Job
 from optimizer.claude.price import Model
 from optimizer.claude.transcript import Transcript, text_of
 from optimizer.workspace.config import Caps
-from optimizer.workspace.task_text import as_sent
+from optimizer.workspace.typed_commands import as_sent
 
 if TYPE_CHECKING:
     import anthropic

@@ -11,10 +11,10 @@ from optimizer.report.results.workspace import (
     Locked,
 )
 from optimizer.workspace.lock import differences, write_lock
-from optimizer.workspace.mirror import stale_mirrors, write_mirror
 from optimizer.workspace.misread_tasks import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import LOCK, Snapshot
+from optimizer.workspace.surfaces_folder import stale_mirrors, write_mirror
 from optimizer.workspace.task_folders import unread_tables
 from optimizer.workspace.workspace import Workspace
 

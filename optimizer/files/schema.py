@@ -96,7 +96,7 @@ def parse_yaml(text: str, name: str, loader: Any = Loader) -> Any:
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise _too_deep(name) from None
-        # The exception's own text quotes the file, which may be a reserve task.
+        # The exception's own text quotes the file, which may be a held-out task.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(
             f"{name}:{line}: not valid YAML ({error.problem}); "
@@ -183,6 +183,13 @@ def _line_of(text: str, path: list[int | str]) -> str:
             node = node.value[part]
             line = f":{node.start_mark.line + 1}"
     return line
+
+
+def as_list(value: Any) -> list[Any]:
+    """For a key that takes one value, several or none."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def dump_yaml(data: Any) -> str:

@@ -16,6 +16,7 @@ from optimizer.plugin.layout import (
     HOOKS,
     INSTRUCTIONS,
     MANIFEST,
+    MCP_CONFIG,
     SETTINGS,
     hooks_only,
     imported,
@@ -180,7 +181,7 @@ def declared(files: Tree) -> dict[str, Any]:
 def _places_in_dot_claude(root: Path, files: Tree, entry: Mapping[str, Any]) -> list[str]:
     """Those that the manifest or the entry points to, and those that hooks and servers run from."""
     manifests = (declared(files), entry)
-    configs = [HOOKS, ".mcp.json"]
+    configs = [HOOKS, MCP_CONFIG]
     places = []
     for manifest in manifests:
         for key in ("skills", "commands", "agents", "hooks", "mcpServers"):

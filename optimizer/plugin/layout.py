@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from optimizer.files.schema import as_list
 from optimizer.files.text import read_bytes
 from optimizer.files.tree import Tree
 
@@ -16,6 +17,7 @@ MARKETPLACE = ".claude-plugin/marketplace.json"
 ENTRY = ".claude-plugin/marketplace-entry.json"
 """No file on disk: among a plugin's files, it holds what its marketplace's entry defines."""
 HOOKS = "hooks/hooks.json"
+MCP_CONFIG = ".mcp.json"
 SETTINGS = ".claude/settings.json"
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
@@ -32,7 +34,7 @@ def layout_of(root: Path) -> Layout:
         return "skill"
     if (root / ".claude/skills").is_dir():
         return "project"
-    if any((root / "skills").glob("*/SKILL.md")) or (root / "hooks/hooks.json").exists():
+    if any((root / "skills").glob("*/SKILL.md")) or (root / HOOKS).exists():
         return "plugin"
     if (root / ".claude").exists() or (root / "CLAUDE.md").exists():
         return "project"
@@ -44,8 +46,8 @@ def _is_plain_project(root: Path) -> bool:
     signs_of_a_plugin = ("commands/**/*.md", "agents/**/*.md", MARKETPLACE)
     if any(any(root.glob(sign)) for sign in signs_of_a_plugin):
         return False
-    if (root / ".mcp.json").is_file():
-        return b"CLAUDE_PLUGIN_ROOT" not in read_bytes(root / ".mcp.json")
+    if (root / MCP_CONFIG).is_file():
+        return b"CLAUDE_PLUGIN_ROOT" not in read_bytes(root / MCP_CONFIG)
     return (root / "AGENTS.md").exists()
 
 
@@ -83,8 +85,7 @@ def hooks_only(name: str, data: bytes) -> bytes:
 
 def redirects(manifest: Mapping[str, Any], key: str) -> list[str]:
     """The other places that a manifest names under this key, as one path or a list of them."""
-    value = manifest.get(key)
-    paths = value if isinstance(value, list) else [value]
+    paths = as_list(manifest.get(key))
     return [posixpath.normpath(path) for path in paths if isinstance(path, str)]
 
 

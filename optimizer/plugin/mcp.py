@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from optimizer.files.schema import as_list
 from optimizer.files.tree import File, Tree
-from optimizer.plugin.layout import MANIFEST
-from optimizer.plugin.mcp_project import CONFIG, programs
+from optimizer.plugin.layout import MANIFEST, MCP_CONFIG
+from optimizer.plugin.mcp_project import programs
 from optimizer.plugin.plugin import Plugin
 
 CUT_MARK = "… [truncated]"
@@ -82,7 +83,7 @@ def servers(plugin: Plugin) -> list[Server]:
 def declaring_files(plugin: Plugin) -> list[str]:
     if plugin.layout == "skill":
         return []
-    named = dict.fromkeys([CONFIG, *map(posixpath.normpath, _references(plugin))])
+    named = dict.fromkeys([MCP_CONFIG, *map(posixpath.normpath, _references(plugin))])
     files = [file for file in named if file in plugin.files and not _is_bundle(file)]
     return [*files, MANIFEST] if _KEY in plugin.manifest else files
 
@@ -124,11 +125,7 @@ def _is_bundle(reference: object) -> bool:
 
 
 def _references(plugin: Plugin) -> list[str]:
-    return [entry for entry in _listed(plugin.manifest.get(_KEY)) if isinstance(entry, str)]
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return [entry for entry in as_list(plugin.manifest.get(_KEY)) if isinstance(entry, str)]
 
 
 def _parsed(file: File) -> Any:
@@ -143,7 +140,7 @@ def _tables(file: str, document: Any) -> list[dict[str, Any]]:
     if not isinstance(document, dict):
         return []
     declared = document.get(_KEY, None if file == MANIFEST else document)
-    return [table for table in _listed(declared) if isinstance(table, dict)]
+    return [table for table in as_list(declared) if isinstance(table, dict)]
 
 
 def _is_own(config: Mapping[str, Any], plugin: Plugin) -> bool:
@@ -167,7 +164,7 @@ def own_servers_only(plugin: Plugin, installed: Tree, folder: str) -> dict[str, 
         for table in _tables(name, document):
             for key in others & table.keys():
                 del table[key]
-        entries = _listed(document.get(_KEY))
+        entries = as_list(document.get(_KEY))
         if any(map(_is_bundle, entries)):
             document[_KEY] = [entry for entry in entries if not _is_bundle(entry)]
         files[path] = replace(files[path], data=json.dumps(document).encode())

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
+from optimizer.files.schema import as_list
 from optimizer.files.tree import File, moved, read_file, read_tree
+from optimizer.plugin.layout import MCP_CONFIG
 
-CONFIG = ".mcp.json"
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh")
 _ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)(?::-[^}]*)?\}?/?")
 _FILE_NAME = re.compile(r"[\w][\w./-]*\.\w+")
@@ -24,10 +25,10 @@ def server_files(root: Path) -> dict[str, File]:
 
     For a program at the top of the project: itself, and the files and modules that it names.
     """
-    if not (root / CONFIG).is_file():
+    if not (root / MCP_CONFIG).is_file():
         return {}
-    files = {CONFIG: read_file(root / CONFIG)}
-    started = list(_programs(files[CONFIG]))
+    files = {MCP_CONFIG: read_file(root / MCP_CONFIG)}
+    started = list(_programs(files[MCP_CONFIG]))
     wanted = list(started)
     for name in wanted:  # The list grows as it is read.
         if name in files or not _is_shareable_file(root, name):
@@ -49,8 +50,7 @@ def server_files(root: Path) -> dict[str, File]:
 def programs(config: Mapping[str, Any]) -> Iterator[str]:
     """The files that a server's command line may run, from the plugin's or project's folder."""
     words: list[str] = []
-    args = config.get("args")
-    for argument in (config.get("command"), *(args if isinstance(args, list) else [args])):
+    for argument in (config.get("command"), *as_list(config.get("args"))):
         if isinstance(argument, str):
             bare = _ROOT_VARIABLE.sub("", argument)
             words += dict.fromkeys([bare, *re.split(r"""[\s"'=;&]+""", bare)])

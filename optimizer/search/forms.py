@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from optimizer.files.text import one_line
 from optimizer.files.words import sentences
 from optimizer.plugin.surfaces.kinds import kind_of
-from optimizer.plugin.surfaces.kinds.owned import ListedField
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.search.subject import Subject, TunedSkill
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from optimizer.files.git import Repo
 from optimizer.files.text import one_line
 from optimizer.store.models import Candidate, Run
-from optimizer.workspace.mirror import mirror_files
+from optimizer.workspace.surfaces_folder import mirror_files
 
 
 def candidate_ref(run: str, candidate: str) -> str:

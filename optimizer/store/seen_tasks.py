@@ -11,7 +11,7 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.run_store import StoredRun
 from optimizer.store.task_fingerprints import KnownTasks, Marks, marks_of, task_hash
-from optimizer.workspace.task_folders import read_scenarios
+from optimizer.workspace.task_folders import read_tasks
 from optimizer.workspace.workspace import Workspace
 
 MAX_NAMED = 5
@@ -116,6 +116,6 @@ def _committed_tasks(repo: Repo, prefix: str, commit: str | None) -> list[str]:
     try:
         found = repo.read_folder(commit, f"{prefix}scenarios")
         files = {name.removeprefix(prefix): File(data) for name, data in found.items()}
-        return [scenario.text for scenario in read_scenarios(files, "scenarios").values()]
+        return [scenario.text for scenario in read_tasks(files, "scenarios").values()]
     except (GitFailed, BadInput):
         return []

@@ -1,1 +1,1 @@
-"""Config, scenarios, rules and the lock."""
+"""Config, tasks, rules and the lock."""

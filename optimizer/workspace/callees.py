@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from optimizer.plugin.mcp import is_prefix
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds import kind_of
-from optimizer.plugin.surfaces.kinds.owned import OwnedKind
+from optimizer.plugin.surfaces.kinds.base import SkillPart
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.rules import MCP_PREFIX, Rule, Step
 
@@ -89,7 +89,7 @@ class Callees:
         """What the surface is a text of. A hook's note or an instruction has no owner."""
         if surface.of:
             return Callee("mcp", f"{surface.of}*" if is_prefix(surface.of) else surface.of)
-        if not isinstance(kind_of(surface), OwnedKind):
+        if not isinstance(kind_of(surface), SkillPart):
             return None
         real_file = self._plugin.real_file
         return next((each for each in self.own if real_file(self.file(each)) == surface.file), None)

@@ -4,11 +4,10 @@ They are warned of, and read as they always were, so that a lock and its cells s
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from optimizer.files.as_typed import Altered, yaml_as_typed
 from optimizer.files.csv_rows import HOW_TO_QUOTE, joins_rows
-from optimizer.files.schema import parse_yaml
+from optimizer.files.schema import as_list, parse_yaml
 from optimizer.files.text import decode
 from optimizer.workspace.task_folders import table_of
 from optimizer.workspace.task_rows import read_table
@@ -32,15 +31,11 @@ def _in_file(data: bytes, name: str) -> Iterator[str]:
     typed = yaml_as_typed(text, name)
     read = parse_yaml(text, name)
     for key in _TEXTS:
-        for meant, got in zip(_listed(typed.get(key)), _listed(read.get(key)), strict=True):
+        for meant, got in zip(as_list(typed.get(key)), as_list(read.get(key)), strict=False):
             if isinstance(meant, Altered):
                 yield f"{name}: its {key} is cut short: {meant.why}"
             elif isinstance(got, int | float) and str(got) != meant:
                 yield f"{name}: YAML reads its {key} as a number, and changes it; put it in quotes"
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _in_table(data: bytes, name: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A scenario: a task, a fixture, and what must or must not happen."""
+"""A task: a request, a fixture, and what must or must not happen."""
 
 import re
 from collections.abc import Callable
@@ -9,9 +9,9 @@ from pydantic import BeforeValidator, model_validator
 from optimizer.files.schema import Schema, Version
 from optimizer.workspace.config import Name
 from optimizer.workspace.rules import Patterns, Rule, Step, Texts
-from optimizer.workspace.task_text import as_sent
+from optimizer.workspace.typed_commands import as_sent
 
-MAX_SCENARIOS = 10_000
+MAX_TASKS = 10_000
 BY_MODEL = "model"
 BY_STAND_IN = "stand-in model"
 """The `labelled` of a rehearsal's drafts, which no paid run may use."""
@@ -56,7 +56,7 @@ class Task(Schema):
     kind: str | None = None
     """The kind of request that it is an example of. Results are reported by it."""
     group: str | None = None
-    """Shared by tasks that are rewordings of one another, which count as one in the reserve."""
+    """Shared by tasks that are rewordings of one another, which count as one when held out."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

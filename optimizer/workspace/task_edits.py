@@ -22,7 +22,7 @@ from optimizer.workspace.task_rows import (
     USUAL_COLUMNS,
     cells_of,
     read_table,
-    scenario_from,
+    task_from,
     task_rows,
 )
 from optimizer.workspace.workspace import Workspace
@@ -30,16 +30,16 @@ from optimizer.workspace.workspace import Workspace
 TABLE = "tasks.csv"
 
 
-def table_bytes(scenarios: Iterable[Task]) -> bytes:
+def table_bytes(tasks: Iterable[Task]) -> bytes:
     sheet = Sheet(list(USUAL_COLUMNS))
-    for scenario in scenarios:
-        sheet.append(cells_of(scenario))
+    for task in tasks:
+        sheet.append(cells_of(task))
     return sheet.as_bytes()
 
 
-def add_tasks(root: Path, folder: str, scenarios: Iterable[Task]) -> None:
+def add_tasks(root: Path, folder: str, tasks: Iterable[Task]) -> None:
     """Appends to `folder`/tasks.csv, which keeps its rows, columns and dialect."""
-    _append(root, folder, [cells_of(scenario) for scenario in scenarios])
+    _append(root, folder, [cells_of(task) for task in tasks])
 
 
 def change_tasks(workspace: Workspace, changes: Mapping[str, Mapping[str, Any]]) -> None:
@@ -49,7 +49,7 @@ def change_tasks(workspace: Workspace, changes: Mapping[str, Mapping[str, Any]])
         for task, row in rows.items():
             where = f"{name}:{row.line}"
             sealed = name.startswith("reserve/")
-            old = scenario_from(sheet.values(row), where, sealed=sealed)
+            old = task_from(sheet.values(row), where, sealed=sealed)
             fields = _updated(old.model_dump(by_alias=True, exclude_defaults=True), changes[task])
             new = validate(Task, fields, where, sealed=sealed)
             before = cells_of(old)
@@ -76,7 +76,7 @@ def remove_tasks(workspace: Workspace, ids: Iterable[str]) -> None:
 
 
 def move_to_run_set(workspace: Workspace, ids: Iterable[str]) -> None:
-    """Reserve tasks keep their ids, and take their fixtures along.
+    """Held-out tasks keep their ids, and take their fixtures along.
 
     They are written before they are removed, so a crash leaves a repeated id and loses no task.
     """

@@ -1,4 +1,4 @@
-"""The scenarios of `scenarios/` or `reserve/`, whether each is a file or a row of a table."""
+"""The tasks of `scenarios/` or `reserve/`, whether each is a file or a row of a table."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -7,31 +7,31 @@ from optimizer.errors import BadInput
 from optimizer.files.schema import load
 from optimizer.files.sheet import has_header
 from optimizer.files.tree import Tree
-from optimizer.workspace.task import MAX_SCENARIOS, Task
-from optimizer.workspace.task_rows import REQUIRED, read_table, scenario_from, task_rows
+from optimizer.workspace.task import MAX_TASKS, Task
+from optimizer.workspace.task_rows import REQUIRED, read_table, task_from, task_rows
 
 _YAML = (".yaml", ".yml")
 _TABLE = (".csv", ".tsv")
 _SHEETS = (*_TABLE, ".xlsx", ".ods", ".numbers")
 
 
-def read_scenarios(files: Tree, folder: str) -> dict[str, Task]:
+def read_tasks(files: Tree, folder: str) -> dict[str, Task]:
     """By where each stands: `FILE`, or `FILE:LINE` for a row."""
     sealed = folder == "reserve"
     names = list(_named(files, folder, _YAML))
     rows = dict(_rows(files, folder))
     count = len(names) + len(rows)
-    if count > MAX_SCENARIOS:
+    if count > MAX_TASKS:
         raise BadInput(
-            f"{folder}/: holds {count:,} scenarios, and the limit is {MAX_SCENARIOS:,}; remove some"
+            f"{folder}/: holds {count:,} scenarios, and the limit is {MAX_TASKS:,}; remove some"
         )
-    scenarios = {}
+    tasks = {}
     for name in names:
         defaults = {"id": PurePosixPath(name).stem}
-        scenarios[name] = load(Task, files[name].data, name, sealed=sealed, defaults=defaults)
+        tasks[name] = load(Task, files[name].data, name, sealed=sealed, defaults=defaults)
     for where, values in rows.items():
-        scenarios[where] = scenario_from(values, where, sealed=sealed)
-    return scenarios
+        tasks[where] = task_from(values, where, sealed=sealed)
+    return tasks
 
 
 def unread_tables(files: Tree) -> list[str]:
@@ -46,7 +46,7 @@ def unread_tables(files: Tree) -> list[str]:
 
 
 def table_of(where: str) -> str | None:
-    """The file of a row, or None if the scenario is a file of its own."""
+    """The file of a row, or None if the task is a file of its own."""
     return None if where.lower().endswith(_YAML) else where.rpartition(":")[0]
 
 

@@ -1,4 +1,4 @@
-"""Tasks that are rewordings of one another, which count as one in the reserve's test."""
+"""Tasks that are rewordings of one another, which count as one in the held-out test."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""A scenario as a row of a table, and back."""
+"""A task as a row of a table, and back."""
 
 import difflib
 import json
@@ -60,7 +60,7 @@ def task_rows(sheet: Sheet) -> Iterator[CsvRow]:
             yield row
 
 
-def scenario_from(values: Mapping[str, str], where: str, *, sealed: bool) -> Task:
+def task_from(values: Mapping[str, str], where: str, *, sealed: bool) -> Task:
     fields: dict[str, Any] = {}
     for column, text in values.items():
         if column in _VERBATIM:
@@ -74,10 +74,10 @@ def scenario_from(values: Mapping[str, str], where: str, *, sealed: bool) -> Tas
         raise BadInput(f"{where}: has both {FORBID} and act; keep one")
     if forbidden:
         fields["act"] = {"skill": forbidden}
-    scenario = validate(Task, fields, where, sealed=sealed)
-    if forbidden and scenario.positive:
+    task = validate(Task, fields, where, sealed=sealed)
+    if forbidden and task.positive:
         raise BadInput(f"{where}: {FORBID} is for a negative; use expect_skill for a positive")
-    return scenario
+    return task
 
 
 def _nested(text: str, column: str, where: str) -> Any:
@@ -89,14 +89,14 @@ def _nested(text: str, column: str, where: str) -> Any:
         ) from None
 
 
-def cells_of(scenario: Task) -> dict[str, str]:
+def cells_of(task: Task) -> dict[str, str]:
     """A text for every column, which is empty where there is nothing to say."""
-    fields = scenario.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    fields |= {"level": scenario.level, "version": scenario.version}
+    fields = task.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    fields |= {"level": task.level, "version": task.version}
     act = fields.get("act", {})
-    if not scenario.positive and list(act) == ["skill"] and len(act["skill"]) == 1:
+    if not task.positive and list(act) == ["skill"] and len(act["skill"]) == 1:
         fields[FORBID] = fields.pop("act")["skill"][0]
-    fields["expect_call"] = ", ".join(scenario.expect_call)
+    fields["expect_call"] = ", ".join(task.expect_call)
     cells = dict.fromkeys(_COLUMNS, "")
     for column, value in fields.items():
         cells[column] = json.dumps(value, ensure_ascii=False) if column in _NESTED else str(value)

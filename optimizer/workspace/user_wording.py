@@ -8,7 +8,7 @@ from optimizer.plugin import frontmatter
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
-from optimizer.plugin.surfaces.kinds.owned import OwnedKind
+from optimizer.plugin.surfaces.kinds.base import SkillPart
 from optimizer.plugin.surfaces.lint import tidy
 from optimizer.plugin.surfaces.surface import Surface
 
@@ -48,7 +48,7 @@ def _changes(file: Path, plugin: Plugin, *, stands_alone: bool) -> dict[str, str
 
 
 def _is_owned(surface: Surface) -> bool:
-    return isinstance(kind_of(surface), OwnedKind)
+    return isinstance(kind_of(surface), SkillPart)
 
 
 def _in_file(tuned: dict[str, Surface], file: str) -> dict[str, Surface]:

@@ -1,4 +1,4 @@
-"""A snapshot, parsed: scenarios, fixtures and rules that are known to fit together."""
+"""A snapshot, parsed: tasks, fixtures and rules that are known to fit together."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +16,8 @@ from optimizer.workspace.neutral_tasks import TASKS
 from optimizer.workspace.rules import CheckerSpec, Rule
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import EMPTY_FIXTURE, FixtureSpec, Task
-from optimizer.workspace.task_folders import read_scenarios
-from optimizer.workspace.task_text import TYPED_COMMAND, is_typed_command
+from optimizer.workspace.task_folders import read_tasks
+from optimizer.workspace.typed_commands import TYPED_COMMAND, is_typed_command
 
 CHECKER = "frozen/checker.yaml"
 PYTHON_CHECK = "frozen/check.py"
@@ -46,8 +46,8 @@ class Workspace:
         self.stores = {
             name: self._seed(name, store.seed) for name, store in self.config.stores.items()
         }
-        run_set = read_scenarios(snapshot.files, "scenarios")
-        reserve = read_scenarios(snapshot.files, "reserve")
+        run_set = read_tasks(snapshot.files, "scenarios")
+        reserve = read_tasks(snapshot.files, "reserve")
         self.run_set = tuple(run_set.values())
         self.reserve = tuple(reserve.values())
         self.scenarios: dict[str, Task] = {}
@@ -56,8 +56,8 @@ class Workspace:
         self._refuse_unknown_names(
             CHECKER, self.checker.act, self.checker.quality, *self.checker.noted.values()
         )
-        for name, scenario in {**run_set, **reserve}.items():
-            self._add(name, scenario)
+        for name, task in {**run_set, **reserve}.items():
+            self._add(name, task)
         self.rubric = ""
         if self.checker.judge.rubric:
             rubric = f"frozen/{self.checker.judge.rubric}"
@@ -65,7 +65,7 @@ class Workspace:
         self._run_digests: dict[str, str] = {}
 
     def require_both_polarities(self) -> "Workspace":
-        present = {scenario.polarity for scenario in self.run_set}
+        present = {task.polarity for task in self.run_set}
         for polarity in ("negative", "positive"):
             if polarity not in present:
                 raise BadInput(
@@ -78,12 +78,10 @@ class Workspace:
         """As negatives, for one run."""
         # They are no part of the instrument, so the lock's digests are cached before they join.
         _ = self.digests
-        for number, task in enumerate(TASKS[:count], 1):
-            scenario = Task(
-                id=f"neutral-{number:02}", polarity="negative", task=task, labelled="model"
-            )
-            self._add(f"neutral task {number}", scenario)
-            self.run_set += (scenario,)
+        for number, text in enumerate(TASKS[:count], 1):
+            task = Task(id=f"neutral-{number:02}", polarity="negative", task=text, labelled="model")
+            self._add(f"neutral task {number}", task)
+            self.run_set += (task,)
 
     def _bytes(self, name: str) -> bytes:
         if name not in self.snapshot.files:
@@ -99,19 +97,19 @@ class Workspace:
             )
         return files
 
-    def _add(self, name: str, scenario: Task) -> None:
-        if other := self.file_of.get(scenario.id):
+    def _add(self, name: str, task: Task) -> None:
+        if other := self.file_of.get(task.id):
             raise BadInput(f"{name}: has the same id as {other}; rename one")
-        self.scenarios[scenario.id] = scenario
-        self.file_of[scenario.id] = name
-        self.fixtures[scenario.id] = self._fixture(name, scenario)
-        self._refuse_unknown_names(name, self.act(scenario), scenario.quality, scenario.done)
+        self.scenarios[task.id] = task
+        self.file_of[task.id] = name
+        self.fixtures[task.id] = self._fixture(name, task)
+        self._refuse_unknown_names(name, self.act(task), task.quality, task.done)
 
-    def _fixture(self, name: str, scenario: Task) -> Fixture:
-        chosen = scenario.fixture or self.config.fixture
+    def _fixture(self, name: str, task: Task) -> Fixture:
+        chosen = task.fixture or self.config.fixture
         if chosen is None:
             return Fixture({})
-        homes = ("reserve", "frozen") if self.is_sealed(scenario) else ("frozen",)
+        homes = ("reserve", "frozen") if self.is_sealed(task) else ("frozen",)
         for home in homes:
             folder = f"{home}/fixtures/{chosen}"
             files = self.fixture_files.get(folder, {})
@@ -124,12 +122,12 @@ class Workspace:
                 return Fixture(files)
         if chosen == EMPTY_FIXTURE:
             return Fixture({})
-        if scenario.fixture is None:
+        if task.fixture is None:
             raise BadInput(
                 f"{CONFIG}: fixture {chosen} is not in frozen/fixtures/; "
                 "add it, or correct the name"
             )
-        fixture = "its fixture" if self.is_sealed(scenario) else f"fixture {scenario.fixture}"
+        fixture = "its fixture" if self.is_sealed(task) else f"fixture {task.fixture}"
         raise BadInput(
             f"{name}: {fixture} is not in {homes[0]}/fixtures/; add it, or correct the name"
         )
@@ -158,42 +156,42 @@ class Workspace:
             if part.python:
                 self._bytes(PYTHON_CHECK)  # Raises if the file is missing.
 
-    def is_sealed(self, scenario: Task) -> bool:
-        return self.file_of.get(scenario.id, "").startswith("reserve/")
+    def is_sealed(self, task: Task) -> bool:
+        return self.file_of.get(task.id, "").startswith("reserve/")
 
     def scenario(self, name: str) -> Task:
-        """A run-set scenario by id. The reserve cannot be reached by name."""
-        known = [scenario.id for scenario in self.run_set]
+        """A tuning task by id. Held-out tasks cannot be reached by name."""
+        known = [task.id for task in self.run_set]
         if name not in known:
             raise BadInput(f'"{name}" is not a run-set scenario; {suggestion(name, known)}')
         return self.scenarios[name]
 
-    def why_unfit(self, scenario: Task) -> str | None:
-        """Why no cell of this scenario is run. The task itself is not quoted."""
-        if not any(is_typed_command(turn, self.plugin.skill_names) for turn in scenario.messages):
+    def why_unfit(self, task: Task) -> str | None:
+        """Why no cell of this task is run. The task itself is not quoted."""
+        if not any(is_typed_command(turn, self.plugin.skill_names) for turn in task.messages):
             return None
-        return f"{self.file_of[scenario.id]}: is {TYPED_COMMAND}; reword it as a request"
+        return f"{self.file_of[task.id]}: is {TYPED_COMMAND}; reword it as a request"
 
-    def act(self, scenario: Task) -> Rule:
+    def act(self, task: Task) -> Rule:
         """What a positive must do, and a negative must not."""
-        if scenario.act or not scenario.expected:
-            return scenario.act or self.checker.act
-        expected = [self.callees.find(name) for name in scenario.expected]
-        if scenario.positive:
+        if task.act or not task.expected:
+            return task.act or self.checker.act
+        expected = [self.callees.find(name) for name in task.expected]
+        if task.positive:
             return calling(expected, first=True)
         return self.callees.without(self.checker.act, expected) or self.checker.act
 
-    def siblings(self, scenario: Task) -> list[Callee]:
+    def siblings(self, task: Task) -> list[Callee]:
         """What a negative says that Claude should call instead, and does not also forbid."""
-        if scenario.positive or not scenario.expected:
+        if task.positive or not task.expected:
             return []
-        forbidden = self.callees.named_in(self.act(scenario))
-        return [each for each in map(self.callees.find, scenario.expected) if each not in forbidden]
+        forbidden = self.callees.named_in(self.act(task))
+        return [each for each in map(self.callees.find, task.expected) if each not in forbidden]
 
-    def quality(self, scenario: Task) -> Rule | None:
-        if not scenario.positive:
+    def quality(self, task: Task) -> Rule | None:
+        if not task.positive:
             return None
-        return scenario.quality or self.checker.quality
+        return task.quality or self.checker.quality
 
     @cached_property
     def _shared_run_digest(self) -> str:
@@ -204,36 +202,36 @@ class Workspace:
         }
         return digest(plugin, {name: hashes(files) for name, files in self.stores.items()})
 
-    def run_digest(self, scenario: Task) -> str:
-        """Covers what a cell of this scenario runs on. If it changes, its cells are stale."""
-        if scenario.id not in self._run_digests:
-            fixture = self.fixtures[scenario.id]
-            self._run_digests[scenario.id] = digest(
+    def run_digest(self, task: Task) -> str:
+        """Covers what a cell of this task runs on. If it changes, its cells are stale."""
+        if task.id not in self._run_digests:
+            fixture = self.fixtures[task.id]
+            self._run_digests[task.id] = digest(
                 self._shared_run_digest,
-                scenario.id,
-                scenario.messages,
+                task.id,
+                task.messages,
                 hashes(fixture.files),
                 fixture.allow,
                 fixture.git,
                 *fixture.staged,
             )
-        return self._run_digests[scenario.id]
+        return self._run_digests[task.id]
 
     @cached_property
     def _shared_grade_digest(self) -> str:
         check = self.snapshot.hashes.get(PYTHON_CHECK)
         return digest(_settings(self.checker, without={"steps"}), self.rubric, check)
 
-    def grade_digest(self, scenario: Task) -> str:
-        """Covers how a cell of this scenario is graded. If it changes, its cells are regraded."""
-        settings = _settings(scenario, without=_RUN_FIELDS | _UNGRADED_FIELDS)
+    def grade_digest(self, task: Task) -> str:
+        """Covers how a cell of this task is graded. If it changes, its cells are regraded."""
+        settings = _settings(task, without=_RUN_FIELDS | _UNGRADED_FIELDS)
         return digest(self._shared_grade_digest, settings)
 
     @cached_property
     def digests(self) -> dict[str, str]:
         ordered = [self.scenarios[name] for name in sorted(self.scenarios)]
-        # Groups change no cell's verdict, but they change the reserve's test.
-        groups = [(scenario.id, scenario.group) for scenario in ordered if scenario.group]
+        # Groups change no cell's verdict, but they change the held-out test.
+        groups = [(task.id, task.group) for task in ordered if task.group]
         return {
             "run": digest(*map(self.run_digest, ordered)),
             "grade": digest(*map(self.grade_digest, ordered), *groups),

@@ -24,7 +24,7 @@ from optimizer.claude.transcript import Transcript
 from optimizer.files.tree import File
 from optimizer.workspace.importing.queries import read_queries
 from optimizer.workspace.snapshot import Snapshot
-from optimizer.workspace.task_text import as_sent
+from optimizer.workspace.typed_commands import as_sent
 from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY, configure, make_workspace, wordopt, write
 

@@ -23,7 +23,7 @@ from optimizer.claude.loopback.probe import Probed
 from optimizer.claude.loopback.provoke import provoke
 from optimizer.plugin.hooks import Hook, command_line
 from optimizer.plugin.plugin import Plugin
-from optimizer.workspace.task_text import as_sent
+from optimizer.workspace.typed_commands import as_sent
 
 PATIENCE_SECONDS = 10
 """For a hook that Claude Code would not wait for, or that may well run a test suite."""

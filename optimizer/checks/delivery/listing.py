@@ -12,7 +12,7 @@ from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.files.text import one_line
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST
-from optimizer.plugin.surfaces.kinds.owned import LISTING_CHARACTERS, is_listed
+from optimizer.plugin.surfaces.kinds.descriptions import LISTING_CHARACTERS, is_listed
 
 UNREAD = "not-read"
 LISTING_FULL = "listing-full"

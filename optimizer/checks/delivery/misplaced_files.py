@@ -11,7 +11,7 @@ from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.kinds.owned import is_listed
+from optimizer.plugin.surfaces.kinds.descriptions import is_listed
 
 _SAMPLES = re.compile(
     r"(?i)_.*|(?:.*[-_.])?(?:tests?|testdata|fixtures?|examples?|samples?|templates?|evals?)"

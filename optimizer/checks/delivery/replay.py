@@ -22,7 +22,7 @@ from optimizer.claude.transcript import ROOT
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File, Tree
 from optimizer.plugin.plugin import Plugin
-from optimizer.workspace.task_text import as_sent
+from optimizer.workspace.typed_commands import as_sent
 
 _MAX_SIBLINGS = 40
 _MAX_SCRIPT_CHARACTERS = 100_000

@@ -17,7 +17,7 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.strings.place import MASK
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
-from optimizer.plugin.surfaces.kinds.owned import ListedField
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.callees import Callee
 from optimizer.workspace.rule_text import described

@@ -14,7 +14,7 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.workspace.mirror import mirror_files
+from optimizer.workspace.surfaces_folder import mirror_files
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The texts that can be tuned: find, splice and lint them."""
+"""The texts that can be tuned: read, splice and lint them."""

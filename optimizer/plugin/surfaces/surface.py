@@ -1,4 +1,4 @@
-"""A surface, and where its text stands in a file."""
+"""A surface as wordopt.yaml declares it, and whether its text arrived."""
 
 import re
 from collections.abc import Mapping

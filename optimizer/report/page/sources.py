@@ -9,7 +9,7 @@ from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.config import read_config
 from optimizer.workspace.snapshot import MAX_FOLDER_FILES
 from optimizer.workspace.task import Task
-from optimizer.workspace.task_folders import read_scenarios
+from optimizer.workspace.task_folders import read_tasks
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,6 @@ def _surfaces(root: Path) -> dict[str, Surface]:
 def _run_set(root: Path) -> dict[str, Task]:
     try:
         files = moved(read_tree(root / "scenarios", max_files=MAX_FOLDER_FILES), "scenarios")
-        return {task.id: task for task in read_scenarios(files, "scenarios").values()}
+        return {task.id: task for task in read_tasks(files, "scenarios").values()}
     except (BadInput, OSError):
         return {}

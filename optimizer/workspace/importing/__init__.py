@@ -1,1 +1,1 @@
-"""A reader for each format of labelled queries. `import_formats` chooses among them."""
+"""A reader for each format of labelled queries. `formats` chooses among them."""

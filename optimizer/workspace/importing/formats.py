@@ -1,4 +1,4 @@
-"""Rows from other tools' files, which are known by their shape. `imports` reads the labels."""
+"""Rows from other tools' files, which are known by their shape. `queries` reads the labels."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from optimizer.errors import BadInput
 from optimizer.files.as_typed import json_as_typed, yaml_as_typed
 from optimizer.files.text import decode, read_bytes
 from optimizer.files.workbook import is_workbook
-from optimizer.workspace.importing.cases import case_rows
+from optimizer.workspace.importing.eval_cases import case_rows
 from optimizer.workspace.importing.labels import ImportRow, ImportSource, Section
 from optimizer.workspace.importing.markdown import markdown_rows
 from optimizer.workspace.importing.promptfoo import csv_tests, is_promptfoo, promptfoo_rows

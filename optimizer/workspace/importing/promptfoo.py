@@ -11,6 +11,7 @@ from typing import Any
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered, json_as_typed, yaml_as_typed
 from optimizer.files.csv_rows import CsvRow, rows_from
+from optimizer.files.schema import as_list
 from optimizer.files.text import read_text
 from optimizer.workspace.importing.labels import (
     COLUMNS,
@@ -20,7 +21,7 @@ from optimizer.workspace.importing.labels import (
     polarity,
     shown,
 )
-from optimizer.workspace.task import MAX_SCENARIOS
+from optimizer.workspace.task import MAX_TASKS
 
 _FILE = "file://"
 _USED = "skill-used"
@@ -34,7 +35,7 @@ def is_promptfoo(parsed: Any) -> bool:
     if isinstance(parsed, dict) and "tests" in parsed and "providers" in parsed:
         return True
     tests = parsed.get("tests") if isinstance(parsed, dict) else parsed
-    return any(map(_is_test, _listed(tests)))
+    return any(map(_is_test, as_list(tests)))
 
 
 def _is_test(entry: Any) -> bool:
@@ -46,15 +47,15 @@ def _is_test(entry: Any) -> bool:
 def promptfoo_rows(parsed: Any, source: ImportSource) -> Iterator[ImportRow]:
     config = parsed if isinstance(parsed, dict) else {"tests": parsed}
     default = _mapping(config.get("defaultTest"), source)
-    prompts = [_prompt(each, source) for each in _listed(config.get("prompts"))]
+    prompts = [_prompt(each, source) for each in as_list(config.get("prompts"))]
     if config.get("scenarios"):
         source.not_carried.append(f"{source.path}: its scenarios; list their tests under `tests`")
     others: list[str] = []
-    room = MAX_SCENARIOS
+    room = MAX_TASKS
     for where, test in _tests(config.get("tests"), source):
-        checks = _listed(test.get("assert"))
+        checks = as_list(test.get("assert"))
         if not polarity(_mapping(test.get("options"), source).get("disableDefaultAsserts")):
-            checks = _listed(default.get("assert")) + checks
+            checks = as_list(default.get("assert")) + checks
         label = _label(list(_flattened(checks, config, where)), where, source, others)
         if label is None:
             source.not_carried.append(f"{where}: it has no `{_USED}` or `{_NOT_USED}` assertion")
@@ -68,12 +69,6 @@ def promptfoo_rows(parsed: Any, source: ImportSource) -> Iterator[ImportRow]:
                 yield ImportRow(where, {"query": query, **label})
     if others:
         source.not_carried.append(f"{source.path}: its assertions that are not about skills")
-
-
-def _listed(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
 
 
 def _files(reference: str, source: ImportSource) -> list[Path]:
@@ -133,13 +128,13 @@ def _mapping(value: Any, source: ImportSource) -> dict[Any, Any]:
 
 
 def _tests(tests: Any, source: ImportSource) -> Iterator[tuple[str, dict[Any, Any]]]:
-    for number, entry in enumerate(_listed(tests), 1):
+    for number, entry in enumerate(as_list(tests), 1):
         found = {f"{source.path}, row {number}": entry}
         if isinstance(entry, str):
             found = {
                 f"{path}, row {row}": test
                 for path in _files(entry, source)
-                for row, test in enumerate(_listed(_parsed(path)), 1)
+                for row, test in enumerate(as_list(_parsed(path)), 1)
             }
         for where, test in found.items():
             if not isinstance(test, dict):
@@ -160,7 +155,7 @@ def _flattened(
         if not isinstance(check, dict) or "$ref" in check or depth > _MAX_NESTING:
             raise BadInput(f"{where}: has an assertion that cannot be read; write it out in full")
         if check.get("type") == "assert-set":
-            yield from _flattened(_listed(check.get("assert")), config, where, depth + 1)
+            yield from _flattened(as_list(check.get("assert")), config, where, depth + 1)
         else:
             yield check
 
@@ -175,7 +170,7 @@ def _label(
         if check.get("type") not in (_USED, _NOT_USED):
             others.append(where)
             continue
-        for value in _listed(check.get("value")) or [None]:
+        for value in as_list(check.get("value")) or [None]:
             bounds = value if isinstance(value, dict) else {}
             if check["type"] == _NOT_USED or bounds.get("max") == "0":
                 not_used.append(_names(value, where, source))
@@ -244,11 +239,11 @@ def _rendered(
 ) -> Iterator[str]:
     """A variable that is a list gives a query for each of its values, as in promptfoo."""
     choices = {
-        name: [_text(value, where, source) for value in _listed(variables.get(name)) or [None]]
+        name: [_text(value, where, source) for value in as_list(variables.get(name)) or [None]]
         for name in _VARIABLE.findall(prompt)
     }
     if math.prod(map(len, choices.values())) > room:
-        raise BadInput(f"{source.path}: gives over {MAX_SCENARIOS:,} queries; import a sample")
+        raise BadInput(f"{source.path}: gives over {MAX_TASKS:,} queries; import a sample")
     for values in product(*choices.values()):
         text = _filled(prompt, dict(zip(choices, values, strict=True)))
         if any(name in variables for value in values for name in _VARIABLE.findall(value)):

@@ -22,8 +22,8 @@ from optimizer.workspace.importing.labels import (
     polarity,
     shown,
 )
-from optimizer.workspace.task import MAX_SCENARIOS
-from optimizer.workspace.task_text import TYPED_COMMAND, is_typed_command
+from optimizer.workspace.task import MAX_TASKS
+from optimizer.workspace.typed_commands import TYPED_COMMAND, is_typed_command
 
 _NULLABLE = ("expects", "subject")
 
@@ -60,10 +60,9 @@ def read_queries(path: Path, skills: Mapping[str, str], tuned: Collection[str] =
     """
     source = ImportSource(path, skills)
     rows = read_rows(source)
-    if len(rows) > MAX_SCENARIOS:
+    if len(rows) > MAX_TASKS:
         raise BadInput(
-            f"{path}: holds {len(rows):,} queries, and the limit is {MAX_SCENARIOS:,}; "
-            "import a sample"
+            f"{path}: holds {len(rows):,} queries, and the limit is {MAX_TASKS:,}; import a sample"
         )
     queries = []
     unused: list[str] = []

@@ -1,4 +1,4 @@
-"""Imported queries into a run-set and a reserve, the same way every time."""
+"""Imported queries into tuning and held-out tasks, the same way every time."""
 
 import random
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from optimizer.errors import BadInput
 from optimizer.files.words import NearDuplicates
 from optimizer.workspace.importing.queries import Query
 
-RUN_SET_SHARE = 0.4
-"""The reserve gets more, since its size decides what can be confirmed."""
+TUNING_SHARE = 0.4
+"""More are held out, since their number decides what can be confirmed."""
 
 
 def split(
@@ -17,13 +17,13 @@ def split(
 ) -> tuple[list[Query], list[Query]]:
     """What could not be honoured is added to `notes`."""
     distinct = _distinct(queries, notes)
-    # Near-duplicates stay together, or the reserve would hold what the search has seen.
+    # Near-duplicates stay together, or the search would have seen a held-out task.
     groups = _near_duplicates(distinct)
     labelled = _with_group_names(groups)
     random.Random(0).shuffle(groups)
     # Those with a declared side go first, so that the rest make up the difference.
     groups.sort(key=lambda group: all(query.held_out is None for query in group))
-    room = {positive: _run_set_size(distinct, positive) for positive in (True, False)}
+    room = {positive: _tuning_size(distinct, positive) for positive in (True, False)}
     held: set[Query] = set()
     for group in groups:
         if _is_held_out(group, room[group[0].positive], reserve_given):
@@ -41,14 +41,14 @@ def split(
     return run_set, reserve
 
 
-def _run_set_size(queries: Sequence[Query], positive: bool) -> int:
+def _tuning_size(queries: Sequence[Query], positive: bool) -> int:
     count = sum(query.positive == positive for query in queries)
-    return max(1, round(RUN_SET_SHARE * count))
+    return max(1, round(TUNING_SHARE * count))
 
 
 def _is_held_out(group: Sequence[Query], room: int, reserve_given: bool) -> bool:
-    """`room` is how many more queries of the group's polarity the run-set should get."""
-    if reserve_given:  # Then a query that declares no side is meant for the run-set.
+    """`room` is how many more queries of the group's polarity should be tuning tasks."""
+    if reserve_given:  # Then a query that declares no side is meant for tuning.
         return all(query.held_out for query in group)
     declared = [query.held_out for query in group if query.held_out is not None]
     return all(declared) if declared else room <= 0

@@ -93,3 +93,7 @@ class SurfaceKind(ABC):
     def why_undelivered(self, text: str, surface: Surface, heard: SeenInCell) -> str | None:
         """Asked of every cell. A reason makes the cell an error."""
         return None
+
+
+class SkillPart(SurfaceKind):
+    """A kind that is a part of the file of a skill, command or agent."""

@@ -2,12 +2,11 @@
 
 from optimizer.plugin.strings.place import Place
 from optimizer.plugin.surfaces import containers
-from optimizer.plugin.surfaces.kinds.base import ShownToModel
-from optimizer.plugin.surfaces.kinds.owned import OwnedKind
+from optimizer.plugin.surfaces.kinds.base import ShownToModel, SkillPart
 from optimizer.plugin.surfaces.surface import Surface
 
 
-class Body(OwnedKind):
+class Body(SkillPart):
     name = "body"
     when_seen = "read only after the skill has been called"
     max_characters = 20_000

@@ -1,11 +1,11 @@
-"""The kinds that are a part of the file of a skill, command or agent."""
+"""The `description` and `when_to_use` of a skill, command or agent, which Claude Code lists."""
 
 import re
 
 from optimizer.plugin import frontmatter
 from optimizer.plugin.strings.place import MASK, NotFound, Place
 from optimizer.plugin.surfaces import frontmatter_style
-from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
+from optimizer.plugin.surfaces.kinds.base import ShownToModel, SkillPart
 from optimizer.plugin.surfaces.surface import PLACEHOLDER, Surface
 
 LISTING_CHARACTERS = 1536
@@ -13,11 +13,7 @@ LISTING_CHARACTERS = 1536
 _LISTED_FIELDS = ("description", "when_to_use")
 
 
-class OwnedKind(SurfaceKind):
-    """Every skill and command has one surface of such a kind."""
-
-
-class ListedField(OwnedKind):
+class ListedField(SkillPart):
     """A field of the frontmatter that Claude Code lists. The kind's name is the field's key."""
 
     max_characters = 1024
