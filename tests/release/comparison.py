@@ -6,17 +6,21 @@ import pytest
 
 # Written for people, and free to be reworded.
 PROSE = frozenset(
-    "advice critique error lines markdown next notes reason reasons summary title warnings".split()
+    """advice against cautions command critique detail error fix lines markdown next note notes
+    objections reason reasons subject summary title warning warnings why""".split()
 )
+# These hold the user's own texts, under names that the user chose.
+WORDINGS = frozenset({"wording", "before", "after", "surfaces"})
 
 
 def differences(released, today, may_vary: Collection[str] = (), path: str = "") -> Iterator[str]:
     """Keys may be added. None may vanish, and only prose and `may_vary` may change value."""
     if isinstance(released, dict) and isinstance(today, dict):
+        prose = () if path.rpartition(".")[2] in WORDINGS else PROSE
         for key, value in released.items():
             if key not in today:
                 yield f"{path}.{key} is gone"
-            elif key not in PROSE and key not in may_vary:
+            elif key not in prose and key not in may_vary:
                 yield from differences(value, today[key], may_vary, f"{path}.{key}")
             elif value is not None and type(today[key]) is not type(value):
                 yield f"{path}.{key} was like {value!r}, and is {today[key]!r}"

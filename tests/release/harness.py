@@ -1,7 +1,8 @@
-"""Runs the command line in the released workspace, for the tests and for `make_data.py` alike."""
+"""Runs the command line in a release's workspace, for the tests and for `make_data.py` alike."""
 
 import contextlib
 import errno
+import gzip
 import json
 import os
 import shutil
@@ -14,10 +15,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from optimizer.claude.loopback.server import Reply, say, serve, use
-from tests.support import BINARY, ROOT
+from tests.release.loopback import Reply, say, serve, use
+from tests.support import BINARY, ROOT, wordopt, write
 
 DATA = Path(__file__).parent / "data"
+RELEASES = ("0b732cb", "50368e8")
+"""Oldest first. Each has a folder in `DATA`."""
+FIRST = RELEASES[0]
+SURVEY = "surveyed"
+"""The survey's `--dir`, in a workspace that has one."""
+SURVEY_FOLDER = f"{SURVEY}/paid"
+FILES = "files.json.gz"
+"""By name, the text of each file that is in neither git nor the ledger."""
+HERE = "{workspace}"
+"""Stands for the workspace's folder in whatever is stored."""
 TIMEOUT_SECONDS = 300
 # The back end's host and port are hashed into each cell's key, and so into the record and the
 # reserve's opening. They cannot be rewritten, so the model always listens where it first did.
@@ -25,15 +36,15 @@ TIMEOUT_SECONDS = 300
 PORT = 23917
 
 
-def stored(name: str):
-    return json.loads((DATA / f"{name}.json").read_text())
+def stored(name: str, release: str = FIRST):
+    return json.loads((DATA / release / f"{name}.json").read_text())
 
 
 @dataclass
 class Workspace:
     root: Path
-    source: Path = ROOT
-    """The folder that holds the `optimizer` package to run."""
+    source: Path | None = None
+    """A folder whose code is run in a process of its own. Else today's is run in this one."""
     process: subprocess.Popen | None = None
 
     def environment(self) -> dict[str, str]:
@@ -43,7 +54,7 @@ class Workspace:
             "PATH": os.environ["PATH"],
             "HOME": str(home),
             "LANG": "C.UTF-8",
-            "PYTHONPATH": str(self.source),
+            "PYTHONPATH": str(self.source or ROOT),
             "WORDOPT_CLAUDE": str(BINARY),
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{PORT}",
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -70,8 +81,23 @@ class Workspace:
         environment = self.environment()
         if paying:
             environment["ANTHROPIC_API_KEY"] = "dummy-key-for-tests"
+        if self.source:
+            out = self._spawn([*arguments, "--json"], environment, code)
+        else:
+            out = wordopt(
+                self.root, *arguments, "--json", env=environment, code=code, real=True
+            ).out
+        return json.loads(out.replace(str(self.root.resolve()), HERE))
+
+    def repeat(self, call: dict) -> dict:
+        """Gives a stored command after its git commands, and requires the same exit code."""
+        for arguments in call.get("git", ()):
+            self.git(*arguments)
+        return self.wordopt(*call["arguments"], code=call["code"], paying=call["paying"])
+
+    def _spawn(self, arguments: list[str], environment: dict[str, str], code: int) -> str:
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "optimizer", *arguments, "--json"],
+            [sys.executable, "-m", "optimizer", *arguments],
             cwd=self.root,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -85,10 +111,10 @@ class Workspace:
             self.process.kill()
         assert "Traceback" not in err, err
         assert self.process.returncode == code, f"exit {self.process.returncode}\n{out}\n{err}"
-        return json.loads(out.replace(str(self.root.resolve()), "{workspace}"))
+        return out
 
     def interrupt(self) -> None:
-        """Stops the running verb as Ctrl-C does, and waits until it has ended."""
+        """Stops the running verb as Ctrl-C does, and waits for its end. It needs a `source`."""
         self.process.send_signal(signal.SIGINT)
         self.process.wait(TIMEOUT_SECONDS)
 
@@ -97,21 +123,37 @@ class Workspace:
         return Workspace(root, self.source)
 
 
-def unpack(root: Path, source: Path = ROOT) -> Workspace:
+def unpack(root: Path, source: Path | None = None, release: str = FIRST) -> Workspace:
     """The workspace as the release left it."""
-    shutil.copytree(DATA / "runs", root / "runs")
-    with contextlib.closing(sqlite3.connect(root / "runs/ledger.sqlite")) as ledger:
-        ledger.executescript((DATA / "ledger.sql").read_text())
     workspace = Workspace(root, source)
-    workspace.git("init", "--initial-branch=main", "--template=")
-    workspace.git("fast-import", "--quiet", stdin=(DATA / "repository.fast-export").read_bytes())
+    _unpack(DATA / release, workspace, here=root)
     workspace.git("reset", "--hard")
     return workspace
 
 
+def unpack_survey(workspace: Workspace, release: str) -> None:
+    """Its config names the plugin by its full path, so it is unpacked where it will be used."""
+    folder = Workspace(workspace.root / SURVEY_FOLDER)
+    _unpack(DATA / release / SURVEY, folder, here=workspace.root)
+
+
+def _unpack(packed: Path, into: Workspace, here: Path) -> None:
+    for name, text in json.loads(gzip.decompress((packed / FILES).read_bytes())).items():
+        write(into.root / name, text.replace(HERE, str(here.resolve())))
+    with contextlib.closing(sqlite3.connect(into.root / "runs/ledger.sqlite")) as ledger:
+        ledger.execute("PRAGMA synchronous = OFF")
+        ledger.executescript((packed / "ledger.sql").read_text())
+    into.git("init", "--initial-branch=main", "--template=")
+    into.git("fast-import", "--quiet", stdin=(packed / "repository.fast-export").read_bytes())
+
+
 @dataclass
 class Model:
-    """Draws when the task and the skill's description both speak of pictures."""
+    """Draws when the task and the skill's description both speak of pictures.
+
+    Its other habits give a search each way to end. Sonnet needs no cue in the description, and
+    Opus needs none for a heron. Sketches and outlines are cues that win only some tasks.
+    """
 
     closing_words: str = "Done."
     requests: list = field(default_factory=list)
@@ -121,10 +163,20 @@ class Model:
         if not request.is_agent:
             marks = {"why": "Fine.", "true": 1, "general": 1, "fair": 1}
             return Reply([say(json.dumps({"A": marks, "B": marks}))])
-        wanted = "picture" in request.turns[0] and "picture" in request.skills["art:draw"]
-        if wanted and not request.calls:
+        if self._draws(request) and not request.calls:
             return Reply([use("Skill", skill="art:draw")])
         return Reply([say(self.closing_words)])
+
+    @staticmethod
+    def _draws(request) -> bool:
+        task, description = request.turns[0], request.skills["art:draw"]
+        return "picture" in task and (
+            "picture" in description
+            or "sonnet" in request.model
+            or ("opus" in request.model and "heron" in task)
+            or ("outlines" in description and "heron" in task)
+            or ("sketches" in description and task.startswith("Draw"))
+        )
 
     @property
     def cells_begun(self) -> int:

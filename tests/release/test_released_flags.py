@@ -1,12 +1,13 @@
-"""Every verb, argument and flag of the release still parses, the hidden ones too."""
+"""Every verb, argument and flag of each release still parses, the hidden ones too."""
 
 import pytest
 
 from tests.release.comparison import assert_kept
 from tests.release.grammar import ROOT_COMMAND, commands, grammar_of
-from tests.release.harness import stored
+from tests.release.harness import RELEASES, stored
 
-RELEASED = stored("grammar")
+GRAMMARS = {release: stored("grammar", release) for release in RELEASES}
+VERBS = [(release, verb) for release, grammar in GRAMMARS.items() for verb in grammar]
 # A number that is in every released range is also a name and a path.
 VALUE = "1"
 ANY_NUMBER = -1
@@ -17,9 +18,9 @@ def today():
     return commands()
 
 
-@pytest.mark.parametrize("verb", RELEASED)
-def test_a_verb_takes_the_released_arguments_and_flags(today, verb):
-    released = RELEASED[verb]
+@pytest.mark.parametrize(("release", "verb"), VERBS)
+def test_a_verb_takes_the_released_arguments_and_flags(today, release, verb):
+    released = GRAMMARS[release][verb]
     grammar = grammar_of(today[verb])
 
     assert_kept(released["flags"], grammar["flags"])
@@ -28,9 +29,9 @@ def test_a_verb_takes_the_released_arguments_and_flags(today, verb):
         assert new["values"] in (old["values"], ANY_NUMBER)
 
 
-@pytest.mark.parametrize("verb", RELEASED)
-def test_released_command_lines_parse(today, verb):
-    released = RELEASED[verb]
+@pytest.mark.parametrize(("release", "verb"), VERBS)
+def test_released_command_lines_parse(today, release, verb):
+    released = GRAMMARS[release][verb]
     required = [VALUE for argument in released["arguments"] if argument["required"]]
     lines = [required, [VALUE for _ in released["arguments"]]]
     for spelling, flag in released["flags"].items():

@@ -1,58 +1,98 @@
-"""Today's code opens a workspace that the release made, and prints what the release printed.
+"""Today's code opens the workspace that each release made, and prints what that release printed.
 
-`make_data.py` says how the workspace came about. These tests go through the command line alone,
+`make_data.py` says how the workspaces came about. These tests go through the command line alone,
 so that stored formats may change as long as the old ones are still read.
 """
 
+import gzip
 import importlib.metadata
 import json
 import re
-from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from tests.release.comparison import assert_kept, differences
-from tests.release.harness import DATA, Model, Workspace, serving, stored, unpack
+from tests.release.harness import (
+    DATA,
+    FIRST,
+    RELEASES,
+    SURVEY_FOLDER,
+    Model,
+    Workspace,
+    serving,
+    stored,
+    unpack,
+    unpack_survey,
+)
 from tests.support import ROOT
 
 FACTS = stored("facts")
+"""Of the first release."""
 SKILL = "plugin/skills/draw/SKILL.md"
+READING = ("runs status-* log-* show compare report-* promote promote-* prune lock exit-*").split()
+"""The stored commands that need no model, and of which only the JSON and exit code are checked."""
 
 needs_the_same_claude_code = pytest.mark.skipif(
     importlib.metadata.version("claude-agent-sdk") != FACTS["claude_agent_sdk"],
     reason="cells are reused only under the same Claude Code; install with -c constraints.txt",
 )
+each_release = pytest.mark.parametrize("release", RELEASES)
 
 
-def released(name: str) -> dict:
-    return stored(f"printed/{name}")["printed"]
+def each_stored(*patterns: str):
+    """Runs a test on each of these commands, for each release that was given it."""
+    calls = [
+        (release, path.stem)
+        for release in RELEASES
+        for pattern in patterns
+        for path in sorted((DATA / release / "printed").glob(f"{pattern}.json"))
+    ]
+    assert calls, patterns
+    return pytest.mark.parametrize(("release", "name"), calls)
 
 
-def repeat(workspace: Workspace, name: str) -> dict:
-    """Gives the command that the release was given, and requires the same exit code."""
-    call = stored(f"printed/{name}")
-    return workspace.wordopt(*call["arguments"], code=call["code"], paying=call["paying"])
+def released(name: str, release: str = FIRST) -> dict:
+    return stored(f"printed/{name}", release)["printed"]
 
 
 @pytest.fixture
-def old(tmp_path):
-    return unpack(tmp_path / "old workspace")
+def facts(release):
+    return stored("facts", release)
 
 
-@pytest.fixture(scope="module")
-def checked_once(tmp_path_factory, worker_id):
+@pytest.fixture
+def repeat(release):
+    """Gives a stored command again, compares the JSON with the release's, and returns it."""
+
+    def repeated(workspace: Workspace, name: str, may_vary=()) -> dict:
+        call = stored(f"printed/{name}", release)
+        today = workspace.repeat(call)
+        assert_kept(call["printed"], today, may_vary)
+        return today
+
+    return repeated
+
+
+@pytest.fixture
+def pristine_release(built_once, release):
+    return Workspace(built_once(f"release-{release}", lambda root: unpack(root, release=release)))
+
+
+@pytest.fixture
+def old(pristine_release, tmp_path):
+    return pristine_release.copy(tmp_path / "old workspace")
+
+
+@pytest.fixture
+def checked_once(built_once, pristine_release, release):
     """A workspace after `check`, and what that printed. Later verbs reuse its costly proofs."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base if worker_id == "master" else base.parent
-    result = shared / "release-check.json"
-    with FileLock(shared / "release-check.lock"):
-        if not result.exists():
-            workspace = unpack(tmp_path_factory.mktemp("release-check") / "workspace")
-            printed = repeat(workspace, "check")
-            result.write_text(json.dumps([str(workspace.root), printed]))
-    root, printed = json.loads(result.read_text())
-    return Workspace(Path(root)), printed
+
+    def build(root):
+        printed = pristine_release.copy(root).repeat(stored("printed/check", release))
+        root.with_suffix(".json").write_text(json.dumps(printed))
+
+    root = built_once(f"release-{release}-checked", build)
+    return Workspace(root), json.loads(root.with_suffix(".json").read_text())
 
 
 @pytest.fixture
@@ -61,119 +101,138 @@ def checked(checked_once, tmp_path):
     return workspace.copy(tmp_path / "old workspace")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "runs",
-        "status-confirmed",
-        "status-interrupted",
-        "log-confirmed",
-        "log-interrupted",
-        "show",
-        "exit-unconfirmed",
-        "exit-bad-flag",
-        "exit-no-credential",
-    ],
-)
-def test_a_verb_prints_the_released_figures_and_exit_code(old, name):
-    assert_kept(released(name), repeat(old, name))
+@each_stored(*READING)
+def test_a_verb_prints_the_released_figures_and_exit_code(old, release, name):
+    call = stored(f"printed/{name}", release)
+    assert_kept(call["printed"], old.repeat(call))
 
 
-def test_show_finds_a_stored_transcript(old):
+@each_release
+def test_show_finds_a_stored_transcript(old, repeat):
     today = repeat(old, "show-cell")
 
-    assert_kept(released("show-cell"), today)
     lines = "\n".join(today["transcripts"][0]["lines"])
     assert "Draw a picture of a heron." in lines
     assert "art:draw" in lines
 
 
-def test_the_reports_hold_the_stored_result(old):
+@each_release
+def test_the_reports_hold_the_stored_result(old, repeat, facts):
     today = repeat(old, "report")
 
-    assert_kept(released("report"), today)
     html = (old.root / "report.html").read_text()
     for document in (today["markdown"], html):
-        assert FACTS["confirmed"] in document
+        assert facts["confirmed"] in document
         assert "Use it for any picture." in document
         assert f"{100 * today['gain']:+.0f}" in document
     assert "heron" in html
 
 
-def test_monitor_reads_the_audit_log(old):
+@each_release
+def test_monitor_reads_the_audit_log(old, release):
     # The stored promotion drops out of these counts a week after the data is made.
     this_week = {"decisions", "auto_rate", "promotions"}
-    assert_kept(released("monitor"), repeat(old, "monitor"), may_vary=this_week)
+    assert_kept(released("monitor", release), old.wordopt("monitor"), may_vary=this_week)
 
 
-def test_promote_finds_the_stored_critique_and_promotion(old):
-    assert_kept(released("promote"), repeat(old, "promote"))
-
-
-def test_revert_deletes_the_branch_of_an_unmerged_promotion(old):
-    assert_kept(released("revert-unmerged"), repeat(old, "revert-unmerged"))
+@each_release
+def test_revert_deletes_the_branch_of_an_unmerged_promotion(old, repeat, facts):
+    repeat(old, "revert-unmerged")
 
     refs = old.refs()
-    assert f"refs/heads/{FACTS['promotion']}" not in refs
-    assert refs["refs/heads/main"] == FACTS["refs"]["refs/heads/main"]
+    assert f"refs/heads/{facts['promotion']}" not in refs
+    assert refs["refs/heads/main"] == facts["refs"]["refs/heads/main"]
 
 
-def test_revert_restores_the_wording_of_a_merged_promotion(old):
+@each_release
+def test_revert_restores_the_wording_of_a_merged_promotion(old, repeat, facts):
     before = old.git("show", f"main:{SKILL}")
-    old.git("merge", "--ff-only", FACTS["promotion"])
+    old.git("merge", "--ff-only", facts["promotion"])
     assert old.git("show", f"main:{SKILL}") != before
 
-    today = repeat(old, "revert-merged")
+    today = repeat(old, "revert-merged", may_vary={"commit", "branch"})
 
-    assert_kept(released("revert-merged"), today, may_vary={"commit", "branch"})
     assert old.refs()[f"refs/heads/{today['branch']}"] == today["commit"]
     assert old.git("show", f"{today['commit']}:{SKILL}") == before
 
 
-def test_check_passes_every_released_gate(checked_once):
+@each_release
+def test_check_passes_the_lock_and_every_released_gate(checked_once, release):
     """The conformance gate calls `frozen/check.py`, which fails if an attribute has gone."""
     _, today = checked_once
 
     def by_gate(printed):
         return printed | {"gates": {gate["gate"]: gate for gate in printed["gates"]}}
 
-    assert_kept(by_gate(released("check")), by_gate(today))
+    assert today["ok"]
+    assert_kept(by_gate(released("check", release)), by_gate(today))
+
+
+@each_release
+def test_the_released_lock_notices_an_edited_task(old):
+    task = old.root / "scenarios/heron.yaml"
+    task.write_text(task.read_text().replace("of a heron", "of a stork"))
+
+    refusal = old.wordopt("tune", "--plan", "--cells", "60", code=1)
+
+    assert "scenarios/heron.yaml" in refusal["error"]
 
 
 @needs_the_same_claude_code
-@pytest.mark.parametrize("name", ["confirm", "grid-resume"])
-def test_finished_work_gives_the_stored_answer_and_asks_no_model(checked, name):
+@each_stored("confirm", "grid-resume", "rescore", "test", "tune-plan")
+def test_stored_work_gives_the_released_answer_and_asks_no_model(checked, repeat, name):
     model = Model()
     with serving(model):
-        today = repeat(checked, name)
+        # A plan's hours depend on the machine.
+        repeat(checked, name, may_vary={"seconds", "hours"})
 
-    assert_kept(released(name), today, may_vary={"seconds"})
     assert model.requests == []
 
 
 @needs_the_same_claude_code
-def test_resume_goes_on_and_sets_the_released_cells_aside(checked):
-    before = released("status-interrupted")
-    model = Model(closing_words="Answered anew.")
+@each_stored("survey")
+def test_a_survey_goes_on_from_the_released_folder(old, repeat, release, name):
+    unpack_survey(old, release)
+    tasks = old.root / SURVEY_FOLDER / "scenarios/tasks.csv"
+    drafted = tasks.read_bytes()
+    model = Model()
     with serving(model):
-        today = repeat(checked, "tune-resume")
+        # Here `stopped` is a sentence.
+        today = repeat(old, name, may_vary={"stopped"})
 
-    up_to_the_search = {"cells", "cost_usd", "seconds", "best", "wording", "stopped"}
-    assert_kept(released("tune-resume"), today, may_vary=up_to_the_search)
+    assert today["measured"]["cells"] > 0
+    assert model.requests == []
+    assert tasks.read_bytes() == drafted
+
+
+@needs_the_same_claude_code
+@each_release
+def test_the_interrupted_run_resumes(checked, repeat, release):
+    before = released("status-interrupted", release)
+    model = Model(closing_words="Answered anew.")
+    up_to_the_search = {"cells", "cost_usd", "seconds", "best", "wording", "stopped", "entries"}
+    with serving(model):
+        today = repeat(checked, "tune-resume", may_vary=up_to_the_search)
+
     assert today["stopped"] in ("converged", "limit")
     assert today["cost_usd"] > before["cost_usd"]
     # A cell counts once however often it is begun, and the interruption cut one off.
     new_cells = today["cells"] - before["cells"]
     assert 0 < model.cells_begun <= new_cells + 1
 
-    (finished,) = released("show-cell-interrupted")["transcripts"]
-    (shown,) = repeat(checked, "show-cell-interrupted")["transcripts"]
-    assert shown["cell"] != finished["cell"]
-    assert model.closing_words in "\n".join(shown["lines"])
+    # The first release ran cells in another way, so only its cells are set aside and run again.
+    call = stored("printed/show-cell-interrupted", release)
+    (finished,) = call["printed"]["transcripts"]
+    (shown,) = checked.repeat(call)["transcripts"]
+    reused = release != FIRST
+    assert (shown["cell"] == finished["cell"]) == reused
+    assert (model.closing_words not in "\n".join(shown["lines"])) == reused
 
 
-def test_an_interruption_exits_with_130(checked):
+@pytest.mark.parametrize("release", RELEASES[-1:])
+def test_an_interruption_exits_with_130(checked, facts):
     model = Model()
+    checked.source = ROOT
 
     def interrupting(request):
         checked.interrupt()
@@ -182,27 +241,41 @@ def test_an_interruption_exits_with_130(checked):
     with serving(interrupting):
         today = checked.wordopt("tune", "--resume", "-j", "1", code=130, paying=True)
 
-    assert (today["run"], today["stopped"]) == (FACTS["interrupted"], "interrupted")
+    assert (today["run"], today["stopped"]) == (facts["interrupted"], "interrupted")
     assert today["error"]
 
 
-def test_the_data_unpacks_with_the_released_commits(old):
-    assert old.refs() == FACTS["refs"]
+@each_release
+def test_the_data_unpacks_with_the_released_commits(pristine_release, facts):
+    assert pristine_release.refs() == facts["refs"]
 
 
-def test_the_data_names_no_machine_path():
+@each_release
+def test_the_data_names_no_machine_path_and_no_registry(release):
+    """The ledger and git's objects are stored as text, so this reads them too."""
     # Transcripts call the sandbox /sandbox, and it has a home/ and a tmp/ of its own.
-    machine_path = re.compile(r"(?<!/sandbox)/(tmp|work|root|home|Users|var|usr)/|-tmp-")
-    files = [path for path in DATA.rglob("*") if path.is_file()]
+    machine_path = r"/(?<!/sandbox/)(tmp|work|root|home|Users|var|usr|opt|dev/shm)/|-tmp-"
+    forbidden = re.compile(machine_path)
+    registries = ("pypi", "pythonhosted", "npmjs", "anaconda")
+    files = [path for path in (DATA / release).rglob("*") if path.is_file()]
     assert files
-    assert [path.name for path in files if machine_path.search(path.read_text())] == []
+    for path in files:
+        content = path.read_bytes()
+        text = (gzip.decompress(content) if path.suffix == ".gz" else content).decode()
+        assert forbidden.findall(text) == [], path
+        assert [name for name in registries if name in text] == [], path
 
 
-def test_the_data_was_made_with_the_pinned_claude_code():
+@each_release
+def test_the_data_was_made_with_the_pinned_claude_code(facts):
     """Otherwise the tests of reuse would be skipped in CI."""
     pins = (ROOT / "constraints.txt").read_text().splitlines()
     advice = "run `python -m tests.release.make_data`"
-    assert f"claude-agent-sdk=={FACTS['claude_agent_sdk']}" in pins, advice
+    assert f"claude-agent-sdk=={facts['claude_agent_sdk']}" in pins, advice
+
+
+def test_the_comparison_takes_no_wording_for_prose():
+    assert any(differences({"wording": {"note": "Old."}}, {"wording": {"note": "New."}}))
 
 
 @pytest.mark.parametrize(
