@@ -1,6 +1,6 @@
 """The loopback Messages API, which has no public name. Only this file imports its modules."""
 
-from optimizer.rehearsal.answers import answer
-from optimizer.rehearsal.server import Reply, say, serve, use
+from optimizer.claude.loopback.server import Reply, say, serve, use
+from optimizer.claude.stand_in.answers import answer
 
 __all__ = ["Reply", "answer", "say", "serve", "use"]
