@@ -61,6 +61,8 @@ def _described(default) -> str | None:
 
 def attributes_of(hint, within: tuple = ()) -> Iterator[str]:
     """The JSON keys of a result type, and as `outer.inner` those of the types that it holds."""
+    if dataclasses.is_dataclass(generic := typing.get_origin(hint)):
+        hint = generic
     if not dataclasses.is_dataclass(hint):
         for argument in typing.get_args(hint):
             yield from attributes_of(argument, within)
