@@ -8,7 +8,7 @@ from pathlib import Path
 from optimizer.checker import selftest
 from optimizer.checks.check_result import CheckResult
 from optimizer.checks.checker_fits_surfaces import agreement
-from optimizer.checks.delivery.assess import standing_losses
+from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.jail import jail_gate
 from optimizer.checks.passable.conformance import conformance
@@ -203,9 +203,6 @@ def _reach(workspace: Workspace, binary: Path) -> CheckResult:
     failures = []
     warnings = list(losses.warnings)
     for loss in losses.failures:
-        # A hook is replayed with no store and no fixture here, so only `delivery` can speak for it.
-        if loss.cause.startswith("hook-"):
-            continue
         if loss.path in tuned_paths and loss.cause not in MILD_LOSSES:
             failures.append(loss.text)
         else:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from optimizer.claude.hook_output import heard_in
+from optimizer.claude.hooks_in_cell import heard_in
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import one_line
 from optimizer.plugin.mcp import why_absent

@@ -132,6 +132,11 @@ def plugin_job(
     return Job(("Hello.",), "haiku", files, tuple(flags), repository=needs_git)
 
 
+def plugins_job(plugins: Sequence[Plugin]) -> Job:
+    """A greeting in a project that has all these plugins, as they are."""
+    return plugin_job(plugins[0], {}, rivals=plugins[1:])
+
+
 def _agents_files_in_force(plugin: Plugin, fixture: Tree, project: Tree) -> dict[str, File]:
     """A fixture's instructions must neither hide a project's AGENTS.md nor be lost under it."""
     own = [name for name in AGENTS_FILES if name in plugin.files]

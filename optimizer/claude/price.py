@@ -1,4 +1,4 @@
-"""What a run cost. Rates come from Claude Code itself (`rehearsal.probe`), so none goes stale."""
+"""What a run cost. Rates come from Claude Code itself (`loopback.probe`), so none goes stale."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

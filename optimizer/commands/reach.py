@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from optimizer.checks.delivery.assess import Engines
 from optimizer.checks.delivery.marketplace import assess_subjects
+from optimizer.checks.delivery.plugins_to_check import to_replay
+from optimizer.checks.delivery.reach import Engines
 from optimizer.checks.delivery.results import Reach
-from optimizer.checks.delivery.subjects import to_replay
 from optimizer.checks.trigger_evals.files import read_evals
 from optimizer.checks.trigger_evals.selector import ALL_KEYS, Selector
 from optimizer.claude.access import find_binary

@@ -11,7 +11,7 @@ from optimizer.checker.judge import COMMAND_VARIABLE, Judge, RulingStore, consul
 from optimizer.claude import user_command as commands
 from optimizer.claude.access import Access
 from optimizer.claude.executor import Executor
-from optimizer.claude.faults import NO_ANSWER, TIME_CAP, Fault, fault_of, was_throttled
+from optimizer.claude.faults import COST_CAP, NO_ANSWER, TIME_CAP, Fault, fault_of, was_throttled
 from optimizer.claude.job import Job
 from optimizer.claude.price import Model, Tariff
 from optimizer.claude.scheduler import Scheduler
@@ -127,7 +127,7 @@ class Provider:
             return
         if fault.cause == TIME_CAP and self._budget.left.seconds <= 0:
             raise LimitReached("time")
-        if fault.cause == "cost cap" and usd < 0.999 * job.caps.usd:
+        if fault.cause == COST_CAP and usd < 0.999 * job.caps.usd:
             # The budget cut it off, not the cell's own cap, so another try may finish.
             raise replace(fault, kind="broken")
         if fault.kind == "busy" and attempts.usd > job.caps.usd:

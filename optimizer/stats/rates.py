@@ -134,7 +134,7 @@ def _polarities(cells: Iterable[Cell]) -> set[str]:
 
 def caps_advice(cells: Sequence[Cell]) -> str:
     errors = (cell.verdict for cell in cells if cell.verdict.status == "error")
-    capped = sum(verdict.cause.endswith(" cap") for verdict in errors)
+    capped = sum(verdict.capped for verdict in errors)
     if capped <= MAX_CAPPED_SHARE * len(cells):
         return ""
     return f"the caps are too tight, cutting off {capped}: raise `caps` in wordopt.yaml"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from optimizer.checks.delivery.hook_causes import reads_as_note
-from optimizer.checks.delivery.hook_events import meant_event
+from optimizer.checks.delivery.artifacts import meant_event
+from optimizer.checks.delivery.hook_losses import reads_as_note
 from optimizer.errors import CheckFailed
 from tests.support import make_plugin, wordopt, write
 from wordopt import reach

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from optimizer.checks.delivery.assess import standing_losses
+from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.results import ExpectationCounts, Gap, Missed, SkillUse
 from optimizer.errors import BadInput, DiskError
 from optimizer.measure.progress import Progress

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from optimizer.checks.delivery.assess import Engines, assessment
+from optimizer.checks.delivery.reach import Engines, assessment
 from optimizer.files.tree import File
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice

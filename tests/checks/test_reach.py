@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from optimizer.checks.delivery.artifacts import with_documents
-from optimizer.checks.delivery.assess import Engines, assessment
+from optimizer.checks.delivery.reach import Engines, assessment
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.neutral_tasks import TASKS

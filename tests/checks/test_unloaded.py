@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from optimizer.checks.delivery.artifacts import with_documents
-from optimizer.checks.delivery.assess import Engines, assessment
+from optimizer.checks.delivery.reach import Engines, assessment
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback.probe import converse

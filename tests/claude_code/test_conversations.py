@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from optimizer.checks.delivery.subjects import subjects
+from optimizer.checks.delivery.plugins_to_check import subjects
 from optimizer.claude.loopback.server import Reply, say, serve, use
 from tests.support import BINARY, ROOT, environment, wordopt, write
 from tests.support.layouts import lay_out

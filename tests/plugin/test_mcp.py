@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from optimizer.checks.delivery.mcp_servers import ask_servers
 from optimizer.claude.faults import undelivered
 from optimizer.claude.held_calls import holding
 from optimizer.claude.job import cell_job
 from optimizer.claude.loopback import mcp
-from optimizer.claude.loopback.mcp_probe import ask_servers
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.mcp import WAITING

@@ -1,5 +1,6 @@
 """Everything in a plugin or a project that is meant to reach the model."""
 
+import difflib
 import os
 import posixpath
 import re
@@ -9,11 +10,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from optimizer.checks.delivery.hook_events import checked_hooks
 from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
 from optimizer.files.tree import LITTER, File, read_file
 from optimizer.plugin import frontmatter
-from optimizer.plugin.hooks import Hook
+from optimizer.plugin.hooks import NOTE_EVENTS, Hook, declared_hooks, unreadable_hook_files
 from optimizer.plugin.plugin import Plugin
 
 ROUTING_KEYS = ("triggers", "agents", "modes")
@@ -21,6 +21,8 @@ ROUTING_KEYS = ("triggers", "agents", "modes")
 ArtifactKind = Literal["skill", "command", "agent", "instructions", "hook", "file"]
 SKILL_FILE = re.compile(r"(?i)skills?(?:\.(?:md|markdown|mdx|txt))+")
 """SKILL.md, and the names that are given to it by mistake."""
+_LOOKALIKES = ("PostToolUseFailure", "PostToolBatch", "StopFailure", "SessionEnd", "Setup")
+"""Real events that are no misspelling of one that is checked."""
 _MAX_FOLDERS = 5000
 _MAX_OUTLINED_FOLDERS = 200
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
@@ -115,16 +117,20 @@ def document(path: Path, routing_keys: Sequence[str]) -> File | None:
     return File(data) if routed or path.name == "CLAUDE.md" else None
 
 
+def path_prefix(plugin: Plugin, loaded: Sequence[Plugin]) -> str:
+    """Beside other plugins, a path starts with its plugin's name."""
+    return f"{plugin.name}/" if len(loaded) > 1 and plugin.layout != "project" else ""
+
+
 def artifacts_of(plugins: Sequence[Plugin]) -> list[Artifact]:
     found = []
     for plugin in plugins:
-        needs_prefix = len(plugins) > 1 and plugin.layout != "project"
-        prefix = f"{plugin.name}/" if needs_prefix else ""
+        prefix = path_prefix(plugin, plugins)
         declared = list(_declared(plugin))
         taken = {file for file, _, _ in declared}
         for file, kind, name in declared:
             found.append(Artifact(prefix + file, plugin, file, kind, name))
-        for file, hook in checked_hooks(plugin):
+        for file, hook in _checked_hooks(plugin):
             taken.add(file)
             command = hook.command if hook else ""
             found.append(Artifact(prefix + file, plugin, file, "hook", command, hook))
@@ -142,6 +148,30 @@ def _declared(plugin: Plugin) -> Iterator[tuple[str, ArtifactKind, str]]:
         yield file, kind, plugin.call_name(name)
     for name, file in plugin.agents.items():
         yield file, "agent", plugin.call_name(name)
+
+
+def meant_event(written: str) -> str | None:
+    """The checked event that this is, or is a misspelling of."""
+    known = {event.lower(): event for event in (*NOTE_EVENTS, *_LOOKALIKES)}
+    close = difflib.get_close_matches(written.lower(), known, n=1, cutoff=0.8)
+    return known[close[0]] if close and known[close[0]] in NOTE_EVENTS else None
+
+
+def _checked_hooks(plugin: Plugin) -> Iterator[tuple[str, Hook | None]]:
+    """Each command hook with the file that it goes by, and each file that cannot be read."""
+    for file in unreadable_hook_files(plugin):
+        yield file, None
+    hooks = [hook for hook in declared_hooks(plugin) if hook.command and meant_event(hook.event)]
+    for event in NOTE_EVENTS:
+        for hook in dict.fromkeys(hooks):
+            if meant_event(hook.event) == event:
+                yield _script_of(hook, plugin), hook
+
+
+def _script_of(hook: Hook, plugin: Plugin) -> str:
+    """The script that it runs, or else the file that declares it."""
+    scripts = [name for name in plugin.files if name in hook.command and not name.endswith(".md")]
+    return max(scripts, key=len, default=hook.file)
 
 
 def _holds_instructions(plugin: Plugin, file: str) -> bool:

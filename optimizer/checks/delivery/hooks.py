@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from optimizer.checks.delivery import hook_causes as causes
-from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hook_events import meant_event
+from optimizer.checks.delivery import hook_losses as causes
+from optimizer.checks.delivery.artifacts import Artifact, meant_event
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse

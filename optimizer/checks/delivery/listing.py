@@ -5,9 +5,13 @@ import re
 from collections.abc import Iterator
 
 from optimizer.checks.delivery.artifacts import Artifact
+from optimizer.checks.delivery.frontmatter_losses import (
+    NO_DESCRIPTION,
+    cut_short,
+    why_no_description,
+)
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.switches import USER_ONLY
-from optimizer.checks.delivery.unreadable import NO_DESCRIPTION, cut_short, why_no_description
 from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.files.text import one_line
 from optimizer.plugin import frontmatter

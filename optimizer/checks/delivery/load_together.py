@@ -1,18 +1,14 @@
-"""Load plugins together in Claude Code, on loopback, and see the listing that it sends.
+"""Load many plugins together on loopback, and find those that spoil it for the others."""
 
-None of their code is run: a survey may be of a stranger's marketplace.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
-from optimizer.claude.faults import fault_of
-from optimizer.claude.job import Job, plugin_job
-from optimizer.claude.loopback.probe import converse, silent
+from optimizer.claude.job import Job, plugins_job
+from optimizer.claude.loopback.probe import converse
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
@@ -34,6 +30,8 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Loader:
+    """Shows the listing. No plugin's code is run: a survey may be of a stranger's marketplace."""
+
     binary: Path
     access: Access
     """It decides what a model's alias means. Nothing is sent to it."""
@@ -48,23 +46,18 @@ class Loader:
         except CheckFailed as error:
             # If it does not run with no plugin either, that is the fault to report.
             self._with_room([])
-            culprits = self._culprits(plugins, error)
+            culprits = _culprits(plugins, str(error), self._why_not_loaded)
         skipped = [skipping(plugin.name, cause) for plugin, cause in culprits]
         left_out = {plugin.address for plugin, _ in culprits}
         loaded = self._with_room([each for each in plugins if each.address not in left_out])
         return replace(loaded, skipped=[*skipped, *loaded.skipped])
 
-    def _culprits(self, failing: Sequence[Plugin], error: CheckFailed) -> list[tuple[Plugin, str]]:
-        if len(failing) == 1:
-            return [(failing[0], str(error))]
-        middle = len(failing) // 2
-        found = []
-        for half in (failing[:middle], failing[middle:]):
-            try:
-                self._with_room(half)
-            except CheckFailed as narrower:
-                found += self._culprits(half, narrower)
-        return found
+    def _why_not_loaded(self, plugins: Sequence[Plugin]) -> str | None:
+        try:
+            self._with_room(plugins)
+        except CheckFailed as error:
+            return str(error)
+        return None
 
     def _with_room(self, plugins: Sequence[Plugin]) -> Loaded:
         return self._load(plugins, _ANY_MODEL, None, room=True)
@@ -72,7 +65,7 @@ class Loader:
     def _load(
         self, plugins: Sequence[Plugin], model: str, like: Access | None, *, room: bool = False
     ) -> Loaded:
-        job = plugin_job(plugins[0], {}, rivals=plugins[1:]) if plugins else Job(("Hello.",), model)
+        job = plugins_job(plugins) if plugins else Job(("Hello.",), model)
         switches = Switches.of(plugins)
         job = replace(
             job,
@@ -82,19 +75,18 @@ class Loader:
             settings=_NO_HOOKS | (_ROOM_FOR_ALL if room else {}),
             repository=False,
         )
-        transcript, requests = converse(self.binary, job, silent, like)
-        fault = fault_of(transcript)
-        if fault or not requests:
-            raise CheckFailed(f"Claude Code did not run: {fault or 'it asked no model'}")
-        seen = Replayed(requests[0], [], switches=switches)
+        probed = converse(self.binary, job, like=like)
+        if probed.fault or not probed.requests:
+            raise CheckFailed(f"Claude Code did not run: {probed.fault or 'it asked no model'}")
+        seen = Replayed(probed.requests[0], [], switches=switches)
         if seen.bare:
             raise CheckFailed("Claude is left with no Skill tool; see `agent` in settings.json")
 
         errors = {
             str(error.get("plugin")).partition("@")[0]: one_line(str(error.get("message")), 300)
-            for error in transcript.init.get("plugin_errors") or ()
+            for error in probed.transcript.init.get("plugin_errors") or ()
         }
-        names = {each.get("name") for each in transcript.init.get("plugins") or ()}
+        names = {each.get("name") for each in probed.transcript.init.get("plugins") or ()}
         loaded = Loaded(seen, [])
         for plugin in plugins:
             if plugin.layout == "project" or plugin.name in names:
@@ -106,6 +98,39 @@ class Loader:
                 cause = f"Claude Code does not load it: {why}"
                 loaded.skipped.append(skipping(plugin.name, cause))
         return loaded
+
+
+def failing_hooks(binary: Path, plugins: Sequence[Plugin]) -> dict[str, str]:
+    """By plugin, why no conversation starts well with it. This does run their hooks.
+
+    A run in which a hook fails is not scored, so one plugin's hook could void a whole survey.
+    """
+
+    def problem_with(some: Sequence[Plugin]) -> str | None:
+        probed = converse(binary, plugins_job(some))
+        if hook := probed.transcript.failed_hook:
+            said = one_line(hook.stderr[-150:])
+            return f"its SessionStart hook fails (exit {hook.exit_code}: {said})"
+        return None if probed.requests else "its hooks stop a greeting from reaching the model"
+
+    hooked = [plugin for plugin in plugins if plugin.hook_files]
+    problem = problem_with(hooked) if hooked else None
+    culprits = _culprits(hooked, problem, problem_with) if problem else []
+    return {plugin.name: cause for plugin, cause in culprits}
+
+
+def _culprits(
+    failing: Sequence[Plugin], problem: str, problem_with: Callable[[Sequence[Plugin]], str | None]
+) -> list[tuple[Plugin, str]]:
+    """Those that have a problem alone, found by halving a set that has one."""
+    if len(failing) == 1:
+        return [(failing[0], problem)]
+    middle = len(failing) // 2
+    found = []
+    for half in (failing[:middle], failing[middle:]):
+        if narrower := problem_with(half):
+            found += _culprits(half, narrower, problem_with)
+    return found
 
 
 def skipping(name: str, cause: str) -> str:

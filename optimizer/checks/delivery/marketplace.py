@@ -7,23 +7,22 @@ from dataclasses import replace
 from typing import TypeVar
 
 from optimizer.checks.delivery.artifacts import artifacts_of, find
-from optimizer.checks.delivery.assess import Engines, assessment
+from optimizer.checks.delivery.listing import LISTING_FULL
+from optimizer.checks.delivery.plugins_to_check import ReachSubjects
+from optimizer.checks.delivery.reach import Engines, assessment
 from optimizer.checks.delivery.results import (
     Arrival,
     CheckOutcome,
     Expectation,
-    ExpectationCounts,
     Reach,
 )
-from optimizer.checks.delivery.subjects import ReachSubjects
 from optimizer.checks.trigger_evals.files import Check, Eval
 from optimizer.errors import CheckFailed
 from optimizer.plugin.plugin import Plugin
 
 Group = tuple[int, ...]
-"""The plugins of one replay, by their places in `Subjects.plugins`."""
+"""The plugins of one replay, by their places in `ReachSubjects.plugins`."""
 AnOutcome = TypeVar("AnOutcome", bound=CheckOutcome)
-_LISTING_FULL = "listing-full"
 
 
 def assess_subjects(
@@ -145,30 +144,13 @@ def _prefixed(result: Reach, prefix: str) -> Reach:
 
 
 def _merged(results: Sequence[Reach]) -> Reach:
-    checks = [check for result in results for check in result.checks]
-    arrivals = [arrival for result in results for arrival in result.arrivals]
-    proven = {
-        path
-        for check in checks
-        if isinstance(check, Expectation) and check.check == "expect" and check.passed
-        for path in check.artifacts
-    }
-    confusion = ExpectationCounts.of(checks)
-    return Reach(
+    return Reach.of(
+        [check for result in results for check in result.checks],
+        [arrival for result in results for arrival in result.arrivals],
+        routed=[path for result in results for path in result.uncovered],
+        warnings=[warning for result in results for warning in result.warnings],
         scenarios=sum(result.scenarios for result in results),
         replays=sum(result.replays for result in results),
-        confusion=confusion,
-        recall=confusion.recall,
-        precision=confusion.precision,
-        f1=confusion.f1,
-        failures=[outcome for outcome in (*checks, *arrivals) if not outcome.passed],
-        uncovered=sorted({path for result in results for path in result.uncovered} - proven),
-        warnings=[warning for result in results for warning in result.warnings],
-        checks=checks,
-        arrivals=arrivals,
-        bytes=sum(result.bytes for result in results if result.arrivals),
-        bytes_per_prompt=sum(result.bytes_per_prompt for result in results if result.arrivals),
-        ok=True,
     )
 
 
@@ -182,8 +164,8 @@ def _crowding(
     except CheckFailed as error:
         yield f"{everything}, the listing was not measured: {error}"
         return
-    lost_together = sum(each.cause == _LISTING_FULL for each in result.arrivals)
-    lost_alone = sum(each.cause == _LISTING_FULL for each in alone)
+    lost_together = sum(each.cause == LISTING_FULL for each in result.arrivals)
+    lost_alone = sum(each.cause == LISTING_FULL for each in alone)
     if lost_together > lost_alone:
         yield (
             f"{everything}, the listing is full and {lost_together - lost_alone} more descriptions "

@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hook_causes import why_blocked
+from optimizer.checks.delivery.hook_losses import why_blocked
 from optimizer.checks.delivery.switches import Switches
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import glob_fits
 from optimizer.claude.hook_response import HookResponse
-from optimizer.claude.job import plugin_job
+from optimizer.claude.job import plugins_job
 from optimizer.claude.loopback.probe import Probed, converse
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
@@ -75,7 +75,7 @@ class Replayer:
         self._binary = binary
         self._artifacts = artifacts
         self._flags = tuple(flags)
-        self._job = plugin_job(replace(plugins[0], surfaces={}), {}, rivals=plugins[1:])
+        self._job = plugins_job([replace(plugins[0], surfaces={}), *plugins[1:]])
         self._switches = Switches.of(plugins)
         self._job = replace(self._job, files=self._switches.installed(self._job.files))
         self._patterns = sorted({pattern for each in artifacts for pattern in each.values("paths")})

@@ -117,6 +117,42 @@ class Reach(Result):
     ok: bool
     """False only under `strict`, when there is a failure or an uncovered artifact."""
 
+    @classmethod
+    def of(
+        cls,
+        checks: list[CheckOutcome],
+        arrivals: list[Arrival],
+        *,
+        routed: Sequence[str],
+        warnings: list[str],
+        scenarios: int,
+        replays: int,
+    ) -> "Reach":
+        """`routed` holds the paths that an `expect` should prove."""
+        proven = {
+            path
+            for check in checks
+            if isinstance(check, Expectation) and check.check == "expect" and check.passed
+            for path in check.artifacts
+        }
+        confusion = ExpectationCounts.of(checks)
+        return cls(
+            scenarios=scenarios,
+            replays=replays,
+            confusion=confusion,
+            recall=confusion.recall,
+            precision=confusion.precision,
+            f1=confusion.f1,
+            failures=[outcome for outcome in (*checks, *arrivals) if not outcome.passed],
+            uncovered=sorted(set(routed) - proven),
+            warnings=warnings,
+            checks=checks,
+            arrivals=arrivals,
+            bytes=sum(each.bytes for each in arrivals if each.per in ("conversation", "prompt")),
+            bytes_per_prompt=sum(each.bytes for each in arrivals if each.per == "prompt"),
+            ok=True,
+        )
+
     def as_json(self) -> dict[str, Any]:
         data = super().as_json()
         for key in ("failures", "checks"):

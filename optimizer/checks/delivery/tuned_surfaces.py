@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from optimizer.claude.access import Access
-from optimizer.claude.faults import fault_of, undelivered
-from optimizer.claude.job import cell_job
+from optimizer.claude.access import Access, find_binary
+from optimizer.claude.faults import undelivered
+from optimizer.claude.job import cell_job, plugin_job
 from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.provoke import provoke
+from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
 from optimizer.plugin.surfaces.surface import Wording
@@ -36,14 +37,27 @@ def undelivered_surfaces(
             return
 
 
+def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | None) -> str:
+    """What the plugin's hooks for an event tell the model; nothing if a SessionStart hook fails."""
+    binary = find_binary(prefer_bundled=False)
+    provoked = provoke(binary, plugin_job(plugin, wording), [provoked_by] if provoked_by else [])
+    transcript = provoked.transcript
+    if event != "SessionStart":
+        return "\n".join(map(provoked.arrived, transcript.hook_responses(event)))
+    if transcript.failed_hook:
+        return ""
+    return transcript.hook_context
+
+
 def _missing(
     workspace: Workspace, binary: Path, wording: Wording, access: Access, model: str
 ) -> Iterator[str]:
     scenario = workspace.run_set[0]
     job = cell_job(workspace, wording, scenario, model)
     job = replace(job, turns=("Hello.",))
-    transcript, requests = converse(binary, job, mcp.loading, access)
-    fault = fault_of(transcript) or undelivered(transcript, workspace, wording, scenario)
+    probed = converse(binary, job, mcp.loading, access)
+    transcript, requests = probed
+    fault = probed.fault or undelivered(transcript, workspace, wording, scenario)
     if fault:
         yield f"{fault}; run `wordopt sandbox {scenario.id}` to see it"
         return

@@ -1,31 +1,15 @@
-"""Run a plugin's hooks, and give it a hook or a template that it lacks."""
+"""Give a plugin a hook or a template that it lacks."""
 
 import contextlib
 import json
 from collections.abc import Iterator
 
-from optimizer.claude.access import find_binary
-from optimizer.claude.job import plugin_job
-from optimizer.claude.loopback.provoke import provoke
 from optimizer.errors import BadInput
 from optimizer.files.text import parse_json, write_atomically
 from optimizer.plugin.layout import SETTINGS
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.surface import Wording
 
 _NOTE_FILES = {"SessionStart": "session-note.md", "UserPromptSubmit": "prompt-note.md"}
-
-
-def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | None) -> str:
-    """What the plugin's hooks for an event tell the model; nothing if a SessionStart hook fails."""
-    binary = find_binary(prefer_bundled=False)
-    provoked = provoke(binary, plugin_job(plugin, wording), [provoked_by] if provoked_by else [])
-    transcript = provoked.transcript
-    if event != "SessionStart":
-        return "\n".join(map(provoked.arrived, transcript.hook_responses(event)))
-    if transcript.failed_hook:
-        return ""
-    return transcript.hook_context
 
 
 @contextlib.contextmanager

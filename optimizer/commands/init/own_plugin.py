@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.checks.checker_fits_surfaces import agreement
-from optimizer.claude.loopback.mcp_probe import ask_servers
+from optimizer.checks.delivery.mcp_servers import ask_servers
+from optimizer.checks.delivery.tuned_surfaces import run_hooks
 from optimizer.commands.draft.kinds import PLAIN_GOAL_ENDING
 from optimizer.commands.init.create import create, refuse_existing
-from optimizer.commands.init.hooks import added, new_hook, new_template, run_hooks
+from optimizer.commands.init.hooks import added, new_hook, new_template
 from optimizer.commands.init.imported_tasks import task_files
 from optimizer.commands.init.own_evals import own_queries
 from optimizer.commands.init.project_fixture import FIXTURE, project_fixture

@@ -31,6 +31,6 @@ def canary(
             passed.put(bench.basis, True)
             return
     problem = f"gate canary failed: {cell.verdict.cause} {cell.verdict.detail}".strip()
-    if cell.verdict.cause.endswith(" cap"):
+    if cell.verdict.capped:
         problem += "; the caps are too tight: raise `caps` in wordopt.yaml"
     raise CheckFailed(problem, gate="canary")

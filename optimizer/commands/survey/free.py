@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from optimizer.checks.delivery.arrivals import arrivals_in
 from optimizer.checks.delivery.artifacts import Artifact, artifacts_of
-from optimizer.checks.delivery.assess import ARRIVAL
 from optimizer.checks.delivery.listing import listed_as, listing_full
 from optimizer.checks.delivery.load_together import Loader
-from optimizer.checks.delivery.outcomes import arrivals_in
+from optimizer.checks.delivery.reach import ARRIVAL
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.commands.survey.chosen_plugins import chosen_plugins
 from optimizer.commands.survey.overlap import overlaps

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from optimizer.checks.delivery.failing_hooks import failing_hooks
+from optimizer.checks.delivery.load_together import failing_hooks
 from optimizer.claude.access import Access, find_binary
 from optimizer.commands.survey import ranking
 from optimizer.commands.survey.folder import (

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from optimizer.checks.delivery.assess import standing_losses
+from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.results import CheckOutcome
 from optimizer.checks.delivery.switches import USER_ONLY
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
@@ -64,8 +64,7 @@ class PluginVersion:
     def losses(self) -> dict[tuple[str, str], CheckOutcome]:
         plugins = [self.workspace.plugin, *self.workspace.snapshot.rivals]
         found = standing_losses(plugins, self.connection.binary).failures
-        # A hook is replayed with no store and no fixture here, so only the gates speak for it.
-        return {(each.path, each.cause): each for each in found if "hook-" not in each.cause}
+        return {(each.path, each.cause): each for each in found}
 
 
 def seen(workspace: Workspace) -> VisibleFiles:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from optimizer.checks.delivery import results
-from optimizer.checks.delivery.subjects import subjects
+from optimizer.checks.delivery.plugins_to_check import subjects
 from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.usage.conversations import conversations, default_folder

@@ -1,15 +1,13 @@
-"""Each check against one replay: what arrived, and what a trigger eval expects."""
+"""What a trigger eval expects, against one replay."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from optimizer.checks.delivery.arrivals import outcome_of, placement
 from optimizer.checks.delivery.artifacts import Artifact, find
-from optimizer.checks.delivery.hooks import heard, sent_per
-from optimizer.checks.delivery.losses import UNREAD, listed_as, placement
-from optimizer.checks.delivery.misplaced_files import stray
+from optimizer.checks.delivery.listing import UNREAD
 from optimizer.checks.delivery.replay import Replayed
-from optimizer.checks.delivery.results import Arrival, CheckOutcome, Expectation
-from optimizer.checks.delivery.switches import USER_ONLY
+from optimizer.checks.delivery.results import CheckOutcome, Expectation
 from optimizer.checks.trigger_evals.files import Check, Eval
 from optimizer.checks.trigger_evals.selector import ANY_CUE, Placement, Selector, left_out
 
@@ -19,34 +17,6 @@ _NOWHERE = left_out(
 )
 Chosen = Mapping[str, Placement]
 """What the selector made of each artifact that it decides, by path."""
-
-
-def _outcome(
-    scenario: Eval, check: str, path: str, placed: Placement, passed: bool
-) -> CheckOutcome:
-    return CheckOutcome(
-        scenario.name, check, path, passed, placed.engine, placed.cause, placed.detail, placed.fix
-    )
-
-
-def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -> Iterator[Arrival]:
-    """Whether each description and note arrives whole, and what it costs."""
-    for artifact in artifacts:
-        imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
-        if artifact.kind == "file" and not imported and not stray(artifact, seen, artifacts):
-            continue
-        placed = placement(artifact, seen, artifacts)
-        sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
-        # A command may be meant for the user alone.
-        users_own = artifact.kind == "command" and placed.cause == USER_ONLY
-        passed = placed.cause in ("", UNREAD) or users_own
-        if artifact.kind == "hook" and not seen.bare:
-            result = heard(artifact, seen, artifacts)
-            sees = result.text
-            passed = result.passed
-        outcome = _outcome(scenario, "arrival", artifact.path, placed, passed)
-        per = sent_per(artifact.hook)
-        yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()), per=per)
 
 
 def checks_of(
@@ -95,7 +65,7 @@ def _expectation(
     wanted = kind == "expect"
     # An `absent` check on a misspelt path could never fail, so it must.
     passed = present == wanted and placed is not _NOWHERE
-    outcome = _outcome(scenario, kind, check.path, placed, passed)
+    outcome = outcome_of(scenario, kind, check.path, placed, passed)
     return Expectation(**vars(outcome), in_=tier, artifacts=[each.path for each in found])
 
 
@@ -150,4 +120,4 @@ def _budget(scenario: Eval, size: int, limit: int) -> CheckOutcome:
     if size > limit:
         detail = f"must_load is {size:,} bytes, and the budget is {limit:,}"
         placed = left_out("over-budget", detail, "shorten or narrow what is loaded")
-    return _outcome(scenario, "budget", "max_must_bytes", placed, passed=size <= limit)
+    return outcome_of(scenario, "budget", "max_must_bytes", placed, passed=size <= limit)

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hook_events import meant_event
+from optimizer.checks.delivery.artifacts import Artifact, meant_event
 from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.transcript import Transcript
@@ -16,6 +15,8 @@ from optimizer.plugin.hooks import PROBED_TOOLS, TOOL_EVENTS, Hook
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds.hook_note import HOOK_CHARACTERS
 
+HOOK_CAUSE = "hook-"
+"""How the code of every cause starts that depends on running a hook."""
 SILENT = "hook-silent"
 NOT_AT_STARTUP = "hook-not-at-startup"
 NOT_PROVOKED = "hook-not-provoked"

@@ -1,25 +1,54 @@
-"""Where Claude Code put an artifact, and if any was lost on the way, the cause and the fix."""
+"""Whether each artifact arrived and where, and if it was lost on the way, the cause and the fix."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hooks import hook_placement, later_notes
+from optimizer.checks.delivery.hooks import heard, hook_placement, later_notes, sent_per
 from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, unread
 from optimizer.checks.delivery.misplaced_files import stray
 from optimizer.checks.delivery.replay import Replayed
+from optimizer.checks.delivery.results import Arrival, CheckOutcome
+from optimizer.checks.delivery.switches import USER_ONLY
+from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.claude.hook_response import passed_on
 from optimizer.plugin.surfaces.surface import arrives
-
-__all__ = ["BARE", "UNREAD", "listed_as", "placement"]
 
 BARE = left_out(
     "bare-mode",
     "--bare skips hook notes, the listing and CLAUDE.md",
     "run Claude Code without --bare",
 )
+
+
+def outcome_of(
+    scenario: Eval, check: str, path: str, placed: Placement, passed: bool
+) -> CheckOutcome:
+    return CheckOutcome(
+        scenario.name, check, path, passed, placed.engine, placed.cause, placed.detail, placed.fix
+    )
+
+
+def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -> Iterator[Arrival]:
+    """Whether each description and note arrives whole, and what it costs."""
+    for artifact in artifacts:
+        imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
+        if artifact.kind == "file" and not imported and not stray(artifact, seen, artifacts):
+            continue
+        placed = placement(artifact, seen, artifacts)
+        sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
+        # A command may be meant for the user alone.
+        users_own = artifact.kind == "command" and placed.cause == USER_ONLY
+        passed = placed.cause in ("", UNREAD) or users_own
+        if artifact.kind == "hook" and not seen.bare:
+            result = heard(artifact, seen, artifacts)
+            sees = result.text
+            passed = result.passed
+        outcome = outcome_of(scenario, "arrival", artifact.path, placed, passed)
+        per = sent_per(artifact.hook)
+        yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()), per=per)
 
 
 def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Placement:

@@ -18,7 +18,7 @@ from optimizer.checks.delivery.hooks import to_run_alone
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.claude.hook_response import OPENING_EVENTS
-from optimizer.claude.job import plugin_job
+from optimizer.claude.job import plugins_job
 from optimizer.claude.loopback.probe import Probed
 from optimizer.claude.loopback.provoke import provoke
 from optimizer.plugin.hooks import Hook, command_line
@@ -72,10 +72,10 @@ def _run(binary: Path, plugins: Sequence[Plugin], probe: _Probe) -> Probed:
     """The hook is waited for. Its `if` stands, since it may guard something that costs."""
     hook = probe.artifact.hook
     assert hook is not None
-    first, *rivals = (
+    thinned = [
         _with_only(plugin, hook, is_its_own=plugin is probe.artifact.plugin) for plugin in plugins
-    )
-    job = plugin_job(first, {}, rivals=rivals)
+    ]
+    job = plugins_job(thinned)
     if probe.task:
         job = replace(job, turns=(as_sent(probe.task),))
     return provoke(binary, job, _calls(hook, probe.paths))

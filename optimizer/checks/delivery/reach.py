@@ -1,17 +1,19 @@
-"""Trigger evals against what was replayed: failures, coverage and the confusion matrix."""
+"""`reach` on plugins that are loaded together: replay them, and say what arrived."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from optimizer.checks.delivery.artifacts import Artifact, artifacts_of
-from optimizer.checks.delivery.hook_probes import with_runs_alone
+from optimizer.checks.delivery.arrivals import arrivals_in
+from optimizer.checks.delivery.artifacts import Artifact, artifacts_of, path_prefix
+from optimizer.checks.delivery.expectations import checks_of
+from optimizer.checks.delivery.hook_losses import HOOK_CAUSE
 from optimizer.checks.delivery.hooks import hook_warnings
+from optimizer.checks.delivery.hooks_run_alone import with_runs_alone
 from optimizer.checks.delivery.listing import remarks
-from optimizer.checks.delivery.mcp import server_reach
-from optimizer.checks.delivery.outcomes import arrivals_in, checks_of
+from optimizer.checks.delivery.mcp_servers import server_reach
 from optimizer.checks.delivery.replay import Replayed, Replayer
-from optimizer.checks.delivery.results import CheckOutcome, Expectation, ExpectationCounts, Reach
+from optimizer.checks.delivery.results import CheckOutcome, Reach
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import Selector
 from optimizer.plugin.plugin import Plugin
@@ -41,16 +43,19 @@ class StandingLosses:
 
 
 def standing_losses(plugins: Sequence[Plugin], binary: Path) -> StandingLosses:
-    """One replay, with no trigger evals."""
+    """One replay, with no trigger evals.
+
+    A hook's losses are left out. It runs here with no store and no fixture, so only
+    `tuned_surfaces` can speak for it.
+    """
     tunes_a_server = any(surface.of for surface in plugins[0].surfaces.values())
     engines = Engines(binary, jobs=1, probes_hooks=False, probes_servers=tunes_a_server)
     result = assessment(plugins, [], engines)
-    return StandingLosses(result.bytes, result.warnings, result.failures)
+    failures = [each for each in result.failures if not each.cause.startswith(HOOK_CAUSE)]
+    return StandingLosses(result.bytes, result.warnings, failures)
 
 
-def assessment(
-    plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engines, *, strict: bool = False
-) -> Reach:
+def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engines) -> Reach:
     keys = engines.selector.keys
     artifacts = [replace(each, routing_keys=keys) for each in artifacts_of(plugins)]
     flags = ["--bare"] if engines.bare else []
@@ -69,40 +74,19 @@ def assessment(
     for scenario in evals:
         checks += checks_of(scenario, artifacts, seen[scenario], engines.selector)
 
-    confusion = ExpectationCounts.of(checks)
-    failures = [outcome for outcome in (*checks, *arrivals) if not outcome.passed]
-    uncovered = _uncovered(artifacts, checks)
-    return Reach(
+    return Reach.of(
+        checks,
+        arrivals,
+        routed=[artifact.path for artifact in artifacts if artifact.declares_routing],
+        warnings=[*_layout_warnings(plugins), *warnings, *servers.warnings],
         scenarios=len(evals),
         replays=replayer.replays,
-        confusion=confusion,
-        recall=confusion.recall,
-        precision=confusion.precision,
-        f1=confusion.f1,
-        failures=failures,
-        uncovered=uncovered,
-        warnings=[*_layout_warnings(plugins), *warnings, *servers.warnings],
-        checks=checks,
-        arrivals=arrivals,
-        bytes=sum(each.bytes for each in arrivals if each.per in ("conversation", "prompt")),
-        bytes_per_prompt=sum(each.bytes for each in arrivals if each.per == "prompt"),
-        ok=not (strict and (failures or uncovered)),
     )
-
-
-def _uncovered(artifacts: Sequence[Artifact], checks: Sequence[CheckOutcome]) -> list[str]:
-    proven: set[str] = set()
-    for outcome in checks:
-        if isinstance(outcome, Expectation) and outcome.check == "expect" and outcome.passed:
-            proven.update(outcome.artifacts)
-    declaring = [artifact.path for artifact in artifacts if artifact.declares_routing]
-    return sorted(path for path in declaring if path not in proven)
 
 
 def _layout_warnings(plugins: Sequence[Plugin]) -> Iterator[str]:
     for plugin in plugins:
-        prefix = f"{plugin.name}/" if len(plugins) > 1 and plugin.layout != "project" else ""
-        yield from (prefix + warning for warning in plugin.warnings)
+        yield from (path_prefix(plugin, plugins) + warning for warning in plugin.warnings)
 
 
 def _warnings(artifacts: Sequence[Artifact], seen: Replayed, selector: Selector) -> Iterator[str]:
