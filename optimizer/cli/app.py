@@ -64,10 +64,10 @@ def call(context: typer.Context, verb: Callable[..., R], **more: Any) -> R:
 
 def command(context: typer.Context, verb: str) -> str:
     """Another verb on this workspace, as it can be typed where the user stands."""
-    from optimizer.report import explainer
+    from optimizer.report import explain_run
     from optimizer.workspace.config import find_root
 
-    return explainer.command(find_root(context.obj), verb)
+    return explain_run.command(find_root(context.obj), verb)
 
 
 def emit(as_json: bool, result: "Result", view: Iterable[Any] = ()) -> None:

@@ -8,8 +8,7 @@ from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import CheckFailed
 from optimizer.report.analysis import Analysis
-from optimizer.report.explainer import Explainer, command, gate_of
-from optimizer.report.explanation import Explanation
+from optimizer.report.explain_run import Explainer, command, gate_of
 from optimizer.report.results.run import (
     CandidateSummary,
     RunSummary,
@@ -19,6 +18,7 @@ from optimizer.report.results.run import (
     transcripts_named,
 )
 from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.write_files import Report, write_reports
 from optimizer.results import INTERNAL, Result
 from optimizer.stats.signs_of_harm import harm_in

@@ -15,8 +15,8 @@ from optimizer.files.text import read_bytes
 from optimizer.files.tree import MAX_FILE_BYTES
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
-from optimizer.report.formatting import transcript_lines
 from optimizer.report.results.grid import Graded
+from optimizer.report.transcript_text import transcript_lines
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.models import Candidate
 from optimizer.store.run_store import RunStore

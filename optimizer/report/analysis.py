@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from optimizer.report.formatting import GROUP_NAMES, kind_label
+from optimizer.report.table_rows import GROUP_NAMES, kind_label
 from optimizer.stats import rates
 from optimizer.stats.call_timing import Calls, calls_in
 from optimizer.stats.paired_table import Moves, PairedTable

@@ -6,12 +6,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
-from optimizer.report import formatting
 from optimizer.report.analysis import Analysis
 from optimizer.report.endings import GateState
-from optimizer.report.explanation import Explanation
+from optimizer.report.figures import points
 from optimizer.report.sentences.gate_reasons import gate_reason, gate_text
+from optimizer.report.sentences.verdict import Explanation
+from optimizer.report.table_rows import reserve_kind_rows, reserve_rows
+from optimizer.report.wording_diff import byte_change
 
 
 def markdown_text(text: object) -> str:
@@ -50,10 +53,11 @@ def environment() -> Environment:
         "code": _code_span,
         "visible": visible,
         "gate_reason": gate_reason,
-        "points": formatting.points,
+        "points": points,
     }
     made.globals |= {
-        "byte_change": formatting.byte_change,
+        "byte_change": byte_change,
+        "counted": counted,
         "diff_block": _diff_block,
     }
     return made
@@ -66,8 +70,8 @@ def _render(
     result = story.run.confirmation if account.measured else None
     held_out = {}
     if result:
-        held_out["Group"] = formatting.reserve_rows(result)
-        held_out["Kind"] = formatting.reserve_kind_rows(result)
+        held_out["Group"] = reserve_rows(result)
+        held_out["Kind"] = reserve_kind_rows(result)
     old = story.baseline.wording
     new = story.best.wording
     return (

@@ -8,7 +8,7 @@ from optimizer.errors import BadInput
 from optimizer.files.text import write_atomically
 from optimizer.report import markdown as documents
 from optimizer.report.analysis import Analysis
-from optimizer.report.explainer import Explainer, gate_of
+from optimizer.report.explain_run import Explainer, gate_of
 from optimizer.report.page import document
 from optimizer.report.page.sources import read_sources
 from optimizer.report.results.run import RunSummary, summarise

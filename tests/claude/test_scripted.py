@@ -14,7 +14,7 @@ from optimizer.claude.job import Job, cell_job
 from optimizer.claude.loopback.probe import resolve
 from optimizer.claude.loopback.server import Reply, say, serve, use
 from optimizer.claude.price import Tariff
-from optimizer.report.formatting import transcript_lines
+from optimizer.report.transcript_text import transcript_lines
 from optimizer.workspace.config import Caps
 from optimizer.workspace.lock import open_locked
 from tests.support import BINARY, ROOT, paying, subscribing

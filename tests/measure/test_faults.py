@@ -233,7 +233,7 @@ def test_a_resume_survives_last_night_s_deadline_and_a_cut_off_confirm_keeps_the
     assert "is a tune, not a grid" in mistaken.err
     wordopt(confirmed, "tune", "--resume", "--proposer-cmd", f"KEY={KEY} true", env=env)
     with editing_run(confirmed) as run:
-        assert "until" not in run["limits"]
+        assert run["limits"]["until"] is None
     assert KEY not in git(confirmed, "log", "-p", "wordopt/record")
     cut_off = wordopt(confirmed, "confirm", "--reps", "2", "--cells", "20", "--json", env=env).json
     assert cut_off["stopped"] == "limit"

@@ -10,9 +10,9 @@ from filelock import FileLock
 
 from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_OFFER, WRONG_RESULT, Verdict
 from optimizer.report.endings import RunContext
-from optimizer.report.explainer import Explainer
-from optimizer.report.explanation import account_of
-from optimizer.report.formatting import REHEARSAL
+from optimizer.report.explain_run import Explainer
+from optimizer.report.sentences.rehearsal import REHEARSAL
+from optimizer.report.sentences.verdict import account_of
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
 from optimizer.store.audit_log import Audit

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from optimizer.claude.loopback.server import say, use
 from optimizer.claude.transcript import Transcript
-from optimizer.report.explainer import Explainer
+from optimizer.report.explain_run import Explainer
 from optimizer.report.write_files import write_reports
 from optimizer.store.models import wording_id
 from optimizer.store.run_store import RunStore

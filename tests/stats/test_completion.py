@@ -3,7 +3,7 @@ import random
 import pytest
 
 from optimizer.checker.verdict import Verdict
-from optimizer.report.details import result_lines
+from optimizer.report.sentences.evidence import result_lines
 from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.signs_of_harm import harm_in

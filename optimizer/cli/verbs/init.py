@@ -73,7 +73,7 @@ def init(
     """Make a workspace for your plugin, or for an example."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.init.command import init
-    from optimizer.report import explainer
+    from optimizer.report import explain_run
     from optimizer.report.terminal import workspace as views
 
     # A live view would paint over a question.
@@ -109,7 +109,7 @@ def init(
     emit(
         as_json,
         result,
-        [*views.initialised(result), f"Next: {explainer.command(folder, next_verb)}"],
+        [*views.initialised(result), f"Next: {explain_run.command(folder, next_verb)}"],
     )
 
 

@@ -35,7 +35,7 @@ def tune(
     """Find a better wording within your limits, then confirm it."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.tune.command import Planned, tune
-    from optimizer.report.formatting import plan_lines
+    from optimizer.report.sentences.plan import plan_lines
     from optimizer.report.terminal import promotion
 
     if plan:

@@ -20,7 +20,7 @@ from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.measure.progress import Progress
-from optimizer.report.explainer import Explainer
+from optimizer.report.explain_run import Explainer
 from optimizer.report.results.run import RunSummary, explained, summarise
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.results import INTERNAL

@@ -25,11 +25,11 @@ from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import RunContext
-from optimizer.report.explainer import Explainer
-from optimizer.report.explanation import Explanation, account_of, as_of_its_result
+from optimizer.report.explain_run import Explainer
 from optimizer.report.markdown import commit_body
 from optimizer.report.results.run import Promotion, explained, explained_evidence
 from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.verdict import Explanation, account_of, as_of_its_result
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
 from optimizer.store.audit_log import Audit, promotions_of

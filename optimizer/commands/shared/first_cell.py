@@ -4,7 +4,7 @@ from optimizer.errors import CheckFailed
 from optimizer.measure.bench import Bench
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.report.formatting import cell_title, transcript_lines
+from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo

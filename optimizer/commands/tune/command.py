@@ -21,7 +21,7 @@ from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
 from optimizer.measure.plan import Plan, require_learnable
 from optimizer.plugin.surfaces.lint import lint
-from optimizer.report.explainer import Explainer
+from optimizer.report.explain_run import Explainer
 from optimizer.report.results.run import Promotion, RunSummary, summarise
 from optimizer.results import INTERNAL, Result
 from optimizer.store.ledger import Ledger

@@ -13,7 +13,7 @@ from optimizer.errors import CheckFailed, LimitReached
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import Amount
 from optimizer.measure.progress import Progress
-from optimizer.report.formatting import plan_lines
+from optimizer.report.sentences.plan import plan_lines
 from optimizer.report.sentences.refusals import refusals_text
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
 from optimizer.search.lab import BenchLab

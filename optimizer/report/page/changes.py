@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from optimizer.files.text import visible
 from optimizer.plugin.surfaces.surface import Surface, Wording
-from optimizer.report.formatting import byte_change, word_diff
+from optimizer.report.wording_diff import byte_change, word_diff
 
 _PARTS = {
     "description": "The description in the front matter of",

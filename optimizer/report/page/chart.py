@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from optimizer.files.english import counted
 from optimizer.report.analysis import Analysis
-from optimizer.report.count_sentences import MeasuredRows, ShareRow, rows_of, share_row
+from optimizer.report.table_rows import MeasuredRows, ShareRow, rows_of, share_row
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
 

@@ -9,10 +9,9 @@ from jinja2 import Template
 
 from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
-from optimizer.report import formatting
+from optimizer.report import table_rows
 from optimizer.report.analysis import Analysis
 from optimizer.report.endings import GateState
-from optimizer.report.explanation import Explanation
 from optimizer.report.markdown import environment
 from optimizer.report.page import chart
 from optimizer.report.page.candidates import Tried, tried
@@ -21,6 +20,7 @@ from optimizer.report.page.outcomes import Count
 from optimizer.report.page.sources import Sources
 from optimizer.report.page.tasks import TaskRow, filter_counts, kind_rows, task_rows
 from optimizer.report.page.transcripts import ShownConversation, packed, turns_of
+from optimizer.report.sentences.verdict import Explanation
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import BASELINE, Cell
 
@@ -72,7 +72,7 @@ def html(
         story=story,
         analysis=analysis,
         gate=gate,
-        plain=formatting,
+        table_rows=table_rows,
         shown=shown,
         result=result,
         account=account,

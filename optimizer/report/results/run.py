@@ -6,14 +6,14 @@ from typing import Any
 from optimizer.errors import BadInput
 from optimizer.files.schema import suggestion
 from optimizer.report.endings import Ending, GateState
-from optimizer.report.explanation import Explanation
-from optimizer.report.formatting import cell_title, transcript_lines
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.stop_reasons import (
     confirmation_reason,
     set_aside_reasons,
     stop_reason,
 )
+from optimizer.report.sentences.verdict import Explanation
+from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.results import INTERNAL, Result
 from optimizer.store.confirmation import Confirmation, Outcome
 from optimizer.store.gate_evidence import Decided, Evidence, GateReason

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from optimizer.report.formatting import REHEARSAL
 from optimizer.report.markdown import environment
 from optimizer.report.results.survey import Survey
+from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.survey import sentences
 from optimizer.report.survey.matrix import matrices
 

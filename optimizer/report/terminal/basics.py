@@ -14,9 +14,11 @@ from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.analysis import Analysis
-from optimizer.report.count_sentences import record_of
-from optimizer.report.explanation import Explanation
-from optimizer.report.formatting import REHEARSAL, byte_change, passed_text, word_diff
+from optimizer.report.figures import passed_text
+from optimizer.report.sentences.counts import record_of
+from optimizer.report.sentences.rehearsal import REHEARSAL
+from optimizer.report.sentences.verdict import Explanation
+from optimizer.report.wording_diff import byte_change, word_diff
 from optimizer.store.models import Candidate, Cell
 from optimizer.store.run_store import StoredRun
 

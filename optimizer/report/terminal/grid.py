@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from optimizer.files.text import visible
-from optimizer.report.formatting import GROUP_NAMES, kind_label
 from optimizer.report.results.grid import Graded, Grid, Rescored
+from optimizer.report.table_rows import GROUP_NAMES, kind_label
 from optimizer.report.terminal.basics import View, banner, line, table
 from optimizer.stats.rates import Rate
 

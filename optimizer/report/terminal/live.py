@@ -14,8 +14,8 @@ from rich.progress_bar import ProgressBar
 
 from optimizer.files.text import one_line, visible
 from optimizer.measure.progress import Gauge, Progress
-from optimizer.report.count_sentences import record_of
-from optimizer.report.formatting import duration, passed_text
+from optimizer.report.figures import duration, passed_text
+from optimizer.report.sentences.counts import record_of
 from optimizer.report.terminal.basics import console, line, table
 from optimizer.store.models import BASELINE, Candidate, Cell
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from optimizer.report.formatting import confidence_text
+from optimizer.report.figures import confidence_text
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.terminal import run

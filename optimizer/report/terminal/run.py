@@ -6,11 +6,12 @@ from rich.text import Text
 
 from optimizer.files.text import visible
 from optimizer.report.analysis import Analysis
-from optimizer.report.details import sentence
-from optimizer.report.explanation import Explanation, Tone
-from optimizer.report.formatting import points, reserve_kind_rows, reserve_rows
+from optimizer.report.figures import points
 from optimizer.report.results.run import RunSummary
+from optimizer.report.sentences.evidence import sentence
 from optimizer.report.sentences.gate_reasons import gate_text
+from optimizer.report.sentences.verdict import Explanation, Tone
+from optimizer.report.table_rows import reserve_kind_rows, reserve_rows
 from optimizer.report.terminal.basics import View, banner, diff, line, table
 from optimizer.store.models import BASELINE
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from optimizer.files.english import counted
 from optimizer.files.text import one_line
-from optimizer.report.formatting import REHEARSAL, points
+from optimizer.report.figures import points
 from optimizer.report.junit import CaseState, JunitCase, junit_xml
 from optimizer.report.markdown import markdown_text
 from optimizer.report.results.test import Compared, Tested
+from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.stats.change_test import ChangeOutcome
 
 _LISTED_FILES = 5

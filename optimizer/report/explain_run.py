@@ -1,4 +1,4 @@
-"""Accounts of stored runs, with what the workspace and the audit log say of them today."""
+"""Explains a stored run, with what the workspace and the audit log say of it today."""
 
 import contextlib
 import shlex
@@ -11,7 +11,7 @@ from optimizer.files.git import Repo
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.endings import BranchState, GateState, RunContext
-from optimizer.report.explanation import Explanation, account_of
+from optimizer.report.sentences.verdict import Explanation, account_of
 from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.audit_log import SANDBOX, Audit, AuditEntry, gate_state, reasons_of
 from optimizer.store.gate_evidence import GateReason

@@ -1,11 +1,11 @@
-"""The lines below an account's lead: how sure it is, what speaks against it, and what else ran."""
+"""The lines below a verdict: how sure it is, what speaks against it, and what else ran."""
 
 from collections.abc import Sequence
 
 from optimizer.files.english import counted
 from optimizer.files.text import visible
-from optimizer.report import count_sentences
-from optimizer.report.formatting import confidence_text, points
+from optimizer.report.figures import confidence_text, points
+from optimizer.report.sentences import counts
 from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
 from optimizer.report.sentences.stop_reasons import confirmation_reason, set_aside_reasons
 from optimizer.stats.significance import MAX_OPENINGS
@@ -37,7 +37,7 @@ def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[str]:
     """A wording that is refused needs none."""
     if result.gain <= 0:
         return []
-    drops = count_sentences.drops(result)
+    drops = counts.drops(result)
     # A drop that is counted above need not be named again.
     guard = {
         name: state
@@ -60,14 +60,14 @@ def sentence(clause: str) -> str:
 def lines(story: StoredRun, result: Confirmation | None) -> list[str]:
     """`result` is the one that the account is about."""
     run = story.run
-    found = result_lines(result) if result else []
+    found = _result_lines(result) if result else []
     found += [_entry_line(each, run.best) for each in story.candidates if each.entered_from]
     set_aside = set_aside_reasons(run.state.set_aside)
     found += [f"Set aside {name}: {reason}." for name, reason in set_aside.items()]
     return found + [_earlier(each) for each in run.state.confirmations if each != result]
 
 
-def result_lines(result: Confirmation) -> list[str]:
+def _result_lines(result: Confirmation) -> list[str]:
     found = [*_whose_lines(result), *_done_lines(result)]
     if result.fixed or result.broken:
         fixed = _tasks(result.fixed)
@@ -131,7 +131,7 @@ def _entry_line(entry: Candidate, best: str) -> str:
     if standing.passes is None:
         return f"{subject} {outcome}."
     return (
-        f"{subject} {outcome}: it {count_sentences.record_of(entry)}, "
+        f"{subject} {outcome}: it {counts.record_of(entry)}, "
         f"fixed {counted(standing.fixed, 'task')} and broke {standing.broke}."
     )
 

@@ -1,79 +1,17 @@
-"""What was measured, as sentences and as rows of counts."""
-
-from dataclasses import dataclass
+"""What was measured: how often Claude used the plugin, and how often it passed."""
 
 from optimizer.files.english import counted
-from optimizer.report.formatting import GROUP_NAMES
+from optimizer.report.sentences.rehearsal import actor
+from optimizer.report.table_rows import deciding_counts, measured
 from optimizer.store.confirmation import Confirmation
-from optimizer.store.counts import PairedUse, UseByPolarity, UseCounts
+from optimizer.store.counts import UseByPolarity, UseCounts
 from optimizer.store.models import BASELINE, Candidate, Run
 from optimizer.store.run_store import StoredRun
 
 
-@dataclass(frozen=True)
-class ShareRow:
-    """The share of runs that passed. A result of format 1 has no counts."""
-
-    label: str
-    before: float
-    after: float
-    before_text: str
-    """Such as "28 of 42", or else "67%"."""
-    after_text: str
-
-
-@dataclass(frozen=True)
-class MeasuredRows:
-    """The two wordings on the tasks that decided the result."""
-
-    title: str
-    held_out: bool
-    rows: list[ShareRow]
-
-
-def actor(run: Run) -> str:
-    return "the stand-in model" if run.rehearsal else "Claude"
-
-
-def measured(result: Confirmation) -> MeasuredRows | None:
-    held_out = result.opening > 0
-    title = "Passed, on held-out tasks" if held_out else "Passed, on the tuning tasks"
-    rows = []
-    if pair := _deciding(result):
-        rows = rows_of(pair)
-    elif held_out:
-        for name, group in reversed(result.by["polarity"].items()):
-            rows.append(share_row(GROUP_NAMES[name], group.baseline, group.winner))
-    elif result.grid:
-        rows = [share_row("all tasks", result.grid["baseline"], result.grid["winner"])]
-    return MeasuredRows(title, held_out, rows) if rows else None
-
-
-def _deciding(result: Confirmation) -> PairedUse | None:
-    return result.counts.get("reserve" if result.opening else "run_set")
-
-
-def rows_of(pair: PairedUse) -> list[ShareRow]:
-    sides = {
-        "positive": (pair.before.should, pair.after.should),
-        "negative": (pair.before.should_not, pair.after.should_not),
-    }
-    return [_counted_row(GROUP_NAMES[name], *side) for name, side in sides.items() if side[0].runs]
-
-
-def _counted_row(label: str, before: UseCounts, after: UseCounts) -> ShareRow:
-    shares = (before.passed / before.runs, after.passed / after.runs)
-    texts = (f"{before.passed} of {before.runs}", f"{after.passed} of {after.runs}")
-    return ShareRow(label, *shares, *texts)
-
-
-def share_row(label: str, before: float, after: float) -> ShareRow:
-    return ShareRow(label, before, after, f"{before:.0%}", f"{after:.0%}")
-
-
 def tested(run: Run, result: Confirmation) -> str:
     """The new wording against the old. Empty if they were never compared."""
-    if pair := _deciding(result):
+    if pair := deciding_counts(result):
         tasks = counted(pair.after.tasks, "task")
         where = f"{tasks} that it had never seen"
         if not result.opening:

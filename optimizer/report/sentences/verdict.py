@@ -1,4 +1,4 @@
-"""A run's story in plain words, told once for the terminal, the reports and the commit."""
+"""The words of a run's verdict, told once for the terminal, the reports and the commit."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -6,13 +6,14 @@ from typing import Literal
 
 from optimizer.files.english import counted
 from optimizer.files.text import one_line
-from optimizer.report import count_sentences, details
-from optimizer.report.count_sentences import MeasuredRows
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
-from optimizer.report.formatting import REHEARSAL, cost
-from optimizer.report.next_step import NextStep, lacking, more_money, next_step
+from optimizer.report.figures import cost
+from optimizer.report.sentences import counts, evidence
 from optimizer.report.sentences.gate_reasons import gate_reason
+from optimizer.report.sentences.next_step import NextStep, lacking, more_money, next_step
+from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.stop_reasons import stop_reason
+from optimizer.report.table_rows import MeasuredRows, measured
 from optimizer.store.models import BASELINE
 from optimizer.store.run_store import StoredRun
 
@@ -93,7 +94,7 @@ def account_of(story: StoredRun, setting: RunContext) -> Explanation:
     ending = ending_of(story, setting)
     tested = tested_ending(story) if ending in _SHIPPED else ending
     result = run.confirmation if run.done else None
-    cautions = details.cautions(result, setting.harms) if result else []
+    cautions = evidence.cautions(result, setting.harms) if result else []
     title, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
     lead = [*_findings(story, tested), _fate(ending, setting)]
     return Explanation(
@@ -104,9 +105,9 @@ def account_of(story: StoredRun, setting: RunContext) -> Explanation:
         cautions=cautions,
         next=next_step(story, ending, setting),
         search=" ".join(filter(None, [_search(story), more_money(story, tested)])),
-        certainty=details.certainty(result) if result else "",
-        details=details.lines(story, result),
-        measured=count_sentences.measured(result) if result else None,
+        certainty=evidence.certainty(result) if result else "",
+        details=evidence.lines(story, result),
+        measured=measured(result) if result else None,
         wording_label="Current wording" if story.best.id == BASELINE else label,
         rehearsal=REHEARSAL if run.rehearsal else "",
         run=run.id,
@@ -142,21 +143,21 @@ def _words(
 def _findings(story: StoredRun, tested: Ending) -> list[str]:
     run = story.run
     result = run.confirmation
-    compared = count_sentences.tested(run, result) if result else ""
+    compared = counts.tested(run, result) if result else ""
     if tested in _UNFINISHED:
-        so_far = count_sentences.best_so_far(story) if run.kind == "tune" else ""
+        so_far = counts.best_so_far(story) if run.kind == "tune" else ""
         return [_where_it_stands(story, tested), so_far]
     match tested:
         case "measured":
-            return [count_sentences.on_the_grid(story)]
+            return [counts.on_the_grid(story)]
         case "never_called":
-            return [count_sentences.never_called(story)]
+            return [counts.never_called(story)]
         case "already_good":
-            return [count_sentences.current_wording(story), "That leaves too little to improve."]
+            return [counts.current_wording(story), "That leaves too little to improve."]
         case "no_gain":
-            return [count_sentences.current_wording(story), "No edit did better."]
+            return [counts.current_wording(story), "No edit did better."]
         case "untested":
-            return [count_sentences.best_so_far(story), "Only held-out tasks can show a real gain."]
+            return [counts.best_so_far(story), "Only held-out tasks can show a real gain."]
         case "too_few_tasks":
             return [compared, "There are too few held-out tasks to show that this carries over."]
         case "tasks_used_up":

@@ -1,0 +1,33 @@
+"""Figures as every view writes them: times, points, counts and costs."""
+
+from optimizer.files.english import counted
+from optimizer.store.models import Standing
+from optimizer.store.run_store import StoredRun
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
+
+
+def points(fraction: float) -> str:
+    # Adding zero turns -0.0 into 0.0.
+    return f"{round(100 * fraction, 1) + 0.0:+.1f}"
+
+
+def passed_text(standing: Standing) -> str:
+    """A run of format 1 did not count the passes."""
+    return f"{'?' if standing.passes is None else standing.passes}/{standing.cells}"
+
+
+def confidence_text(confidence: float) -> str:
+    """Rounded down, so that it never reads as certainty."""
+    return f"{min(int(confidence * 1000 + 1e-9), 999) / 1000:.3f}"
+
+
+def cost(story: StoredRun) -> str:
+    dollars = "free" if story.run.rehearsal else f"${story.usd:.2f}"
+    return f"{dollars}, {counted(story.cells, 'run')}, {duration(story.run.seconds)}"
