@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import importlib
 import os
 import shutil
@@ -13,8 +14,9 @@ from tests.support import BINARY, GOOD, obedient, paying, proposer, ready_worksp
 from tests.support.memory import MEMORY
 from tests.support.scripted import scripted_claude
 
-# The command sets this too, but here numpy may be imported before the command runs.
+# The command sets these too, but here the libraries are imported before it runs.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)
 if MEMORY:
     os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -27,6 +29,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="Run the smoke test with your key. Its limits add up to $0.90.",
     )
+
+
+def pytest_collection_finish():
+    """What is loaded by now lasts to the end, so no collection of garbage need look at it."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,7 @@
 """The one place where errors become messages and exit codes."""
 
 import contextlib
+import gc
 import importlib
 import io
 import json
@@ -24,6 +25,8 @@ for _module in pkgutil.iter_modules(verbs.__path__):
 def main(program: typer.Typer = app) -> NoReturn:
     # The race's matrices are small: threads would only take the processor from cells.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At Python's 700, collecting takes a tenth of the time that the libraries need to load.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -5,11 +5,10 @@ import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
-from unittest import mock
 
 import yaml
 
-from optimizer.cli import action, main
+from optimizer.cli import action
 from tests.support.commands import ROOT, Result, git, wordopt
 from tests.support.workspaces import write
 
@@ -27,8 +26,7 @@ def in_process(script, folder, env):
     step = re.search(r"-m optimizer\.cli\.action (\w+)$", script)
     if not step:
         return Result(0, "", "")
-    with mock.patch.object(main, "main", lambda: action.main(action.steps)):
-        return wordopt(folder, step[1], env=env, code=None)
+    return wordopt(folder, step[1], env=env, code=None, program=action.steps)
 
 
 def evaluate(expression, context):

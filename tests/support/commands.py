@@ -19,11 +19,15 @@ import sys
 import tempfile
 import threading
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
+import typer.main
+
 from optimizer.claude.access import find_binary
 from optimizer.claude.executor import executors_from
+from optimizer.cli.main import app, main
 from tests.support.scripted import ScriptedExecutor
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -55,13 +59,20 @@ def git(root, *arguments):
     return done.stdout.strip()
 
 
-def wordopt(root, *arguments, env=None, code=0, typed=None, real=False, executor=ScriptedExecutor):
+def wordopt(
+    root,
+    *arguments,
+    env=None,
+    code=0,
+    typed=None,
+    real=False,
+    executor=ScriptedExecutor,
+    program=app,
+):
     """Runs the command in this process. It must exit with `code`, unless that is None.
 
     The folder, environment and streams are the process's, so only one call runs at a time.
     """
-    from optimizer.cli.main import main
-
     with (
         contextlib.nullcontext() if real else executors_from(executor),
         contextlib.chdir(root),
@@ -75,10 +86,16 @@ def wordopt(root, *arguments, env=None, code=0, typed=None, real=False, executor
         _redirected("stderr") as read_err,
     ):
         try:
-            main()
+            main(_built(program))
         except SystemExit as ending:
             result = Result(ending.code or 0, read_out(), read_err())
     return _checked(result, code)
+
+
+@cache
+def _built(program):
+    """Typer would read every verb's signature again at each call, which takes longer than most."""
+    return typer.main.get_command(program)
 
 
 def spawn(root, *arguments, env=None, code=0, typed=None):

@@ -18,7 +18,10 @@ INTERPRETERS = ("python", "python3", "perl", "node")
 """The binary never runs these unasked. Of other commands it allows some that look harmless."""
 SHIPPED = ("os-vault", "os-adr")
 """Their hooks start Python, which costs more than all the rest of a cell, and their output
-depends on the sandbox alone. Any other hook may keep state elsewhere, so it always runs."""
+depends on the sandbox alone. An unknown hook may keep state elsewhere, so it always runs."""
+START_COMMAND = 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/start.sh"'
+START_SCRIPT = 'cat "$CLAUDE_PLUGIN_ROOT/hooks/note.md"\n'
+"""The hook of the tests' own plugin. It too depends on the sandbox alone."""
 
 _hook_outputs = {}
 
@@ -95,9 +98,15 @@ class Installation:
             return subprocess.CompletedProcess(command, 0, output, "")
         done = self._shell(command, CLAUDE_PLUGIN_ROOT=str(self.plugins[plugin]))
         only_printed = not (done.returncode or done.stderr)
-        if plugin in SHIPPED and only_printed and not changes(self.root, self._job):
+        if only_printed and self._is_known(plugin, command) and not changes(self.root, self._job):
             _hook_outputs[key] = done.stdout.replace(str(self.root), ROOT)
         return done
+
+    def _is_known(self, plugin, command):
+        script = self.plugins[plugin] / "hooks/start.sh"
+        return plugin in SHIPPED or (
+            command == START_COMMAND and script.read_text() == START_SCRIPT
+        )
 
     def opening(self, task):
         """The first messages: CLAUDE.md and the task, then the notes and the skill listing."""

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.support.commands import ROOT, git, wordopt
+from tests.support.installation import START_COMMAND, START_SCRIPT
 
 TRIGGER_SETS = ROOT.parent / "shared" / "trigger-sets"
 needs_trigger_sets = pytest.mark.skipif(
@@ -62,9 +63,9 @@ def make_plugin(folder):
         f"---\nname: draw\ndescription: {DESCRIPTION}\n---\n\nDraw it.\n",
     )
     write(folder / "hooks/note.md", "The art plugin is installed.\n")
-    hook = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/start.sh"'}
+    hook = {"type": "command", "command": START_COMMAND}
     write(folder / "hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": [hook]}]}})
-    write(folder / "hooks/start.sh", 'cat "$CLAUDE_PLUGIN_ROOT/hooks/note.md"\n')
+    write(folder / "hooks/start.sh", START_SCRIPT)
     return folder
 
 
