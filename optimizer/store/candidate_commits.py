@@ -16,7 +16,7 @@ def branch_ref(run: str) -> str:
     return f"refs/heads/wordopt/{run}"
 
 
-def message(run: Run, candidate: Candidate) -> str:
+def _message(run: Run, candidate: Candidate) -> str:
     standing = candidate.standing
     why = one_line(candidate.why, 2000)
     subject = one_line(f"{candidate.id}: {why}", 72)
@@ -51,7 +51,7 @@ def commit_candidate(
     parent = current.commit if current else repo.resolve("HEAD")
     for candidate in line:
         parent = candidate.commit = repo.commit(
-            parent, mirror_files(candidate.wording), message(run, candidate)
+            parent, mirror_files(candidate.wording), _message(run, candidate)
         )
     return line
 

@@ -68,15 +68,15 @@ class ConfirmationFigures:
     broken: list[str] = field(default_factory=list)
     sequential: bool = False
     guard: dict[str, Harm] = field(default_factory=dict)
-    """For `negatives`, and each `model NAME`. Empty in results that predate it."""
+    """For `negatives`, and each `model NAME`."""
     whose: dict[str, OwnTasks] = field(default_factory=dict)
-    """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
+    """For the `reserve` and the `run_set`, if each was run."""
     done: dict[str, WorkDone] = field(default_factory=dict)
     """For the `reserve` and the `run_set`, if its tasks have `done` rules."""
     corrections: list[str] = field(default_factory=list)
     """The corrections to the checker that it was graded with."""
     counts: dict[str, PairedUse] = field(default_factory=dict)
-    """For the `reserve` and the `run_set`, if each was run. Empty in results that predate it."""
+    """For the `reserve` and the `run_set`, if each was run."""
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,8 @@ class HeldOutUse:
     opened: float = field(default_factory=time.time)
     result: Confirmation | None = None
     sketches: Marks = field(default_factory=dict)
-    """Empty in format 1."""
     edit: str = ""
-    """The `edit_id` of the wording that was tested. Empty in format 1."""
+    """The `edit_id` of the wording that was tested."""
 
     @property
     def marks(self) -> Marks:

@@ -68,8 +68,8 @@ class Ledger:
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.executescript(_SCHEMA)
             self._restore_spend()
-        elif version == 1 and self.writable:
-            # Format 2 only adds keys to the stored JSON, and each has a default.
+        elif version < FORMAT and self.writable:
+            # Rows are upgraded as they are read. This keeps an older wordopt from the new ones.
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
         self._db.execute("PRAGMA synchronous = NORMAL")
         if not self.writable:

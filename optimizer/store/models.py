@@ -43,7 +43,7 @@ class Run:
     best: str = BASELINE
     seconds: float = 0.0
     plugin: str = ""
-    """Its name. Empty in a run that predates it."""
+    """Its name."""
     uses: str = "the plugin"
     """What the tasks are about, as in "Claude used the skill"."""
 
@@ -79,7 +79,7 @@ class Standing:
     high: float | None = None
     cells: int = 0
     passes: int | None = None
-    """Of its own cells. None in a run of format 1."""
+    """Of its own cells. None where only the score was kept, as for a grid."""
     fixed: int = 0
     """How many tasks it was seen to pass that its parent failed."""
     broke: int = 0

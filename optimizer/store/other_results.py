@@ -7,8 +7,8 @@ from optimizer.files.words import words
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.held_out_uses import HeldOutUse, paid_openings
-from optimizer.store.models import wording_id
 from optimizer.store.run_store import RunStore, StoredRun
+from optimizer.store.upgrade import is_use_by
 
 
 def edit_id(story: StoredRun, candidate: str) -> str:
@@ -51,7 +51,7 @@ def other_results(archive: RunStore, story: StoredRun) -> list[Confirmation]:
         if edit_id(each, result.candidate) == edit
     ]
     for opening in openings:
-        if opening.result and edit in _edits_of(opening, stories):
+        if opening.result and _tested_edit(opening, edit, stories):
             found.append(opening.result)
 
     # Each run has its own name for the candidate, and may repeat a stored answer.
@@ -63,22 +63,11 @@ def other_results(archive: RunStore, story: StoredRun) -> list[Confirmation]:
     return distinct[1:]
 
 
-def _edits_of(opening: HeldOutUse, stories: list[StoredRun]) -> list[str]:
-    """An opening of format 1 names no wording, but its id can be made again from its run."""
+def _tested_edit(opening: HeldOutUse, edit: str, stories: list[StoredRun]) -> bool:
     if opening.edit or opening.result is None:
-        return [opening.edit]
-    result = opening.result
-    edits = []
-    for story in stories:
-        run = story.run
-        winner = next((each for each in story.candidates if each.id == result.candidate), None)
-        if winner is None:
-            continue
-        identities = sorted(
-            f"served {run.backend} {alias} {run.resolved.get(alias)} {run.claude_code}"
-            for alias in result.by.get("model", {})
-        )
-        wordings = (wording_id(story.baseline.wording), wording_id(winner.wording))
-        if digest(*wordings, identities, result.reps, result.lock)[:20] == opening.id:
-            edits.append(edit_id(story, winner.id))
-    return edits
+        return opening.edit == edit
+    return any(
+        edit_id(story, opening.result.candidate) == edit
+        for story in stories
+        if is_use_by(opening.id, opening.result, story.run, story.candidates)
+    )

@@ -73,7 +73,7 @@ class RunState:
     """Every answer, oldest first. None is ever taken away."""
     set_aside: dict[str, SetAside] = field(default_factory=dict)
     usage: SearchUsage | None = None
-    """What the search saw, once it has ended. None in a run that predates it."""
+    """What the search saw, once it has ended."""
 
     def _in_phase(self, phase: Phase) -> "RunState":
         if phase not in STEPS[self.phase]:

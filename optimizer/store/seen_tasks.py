@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from optimizer.errors import BadInput
-from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import digest
-from optimizer.files.tree import File
 from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.run_store import StoredRun
 from optimizer.store.task_fingerprints import KnownTasks, Marks, marks_of, task_hash
-from optimizer.workspace.task_folders import read_tasks
+from optimizer.store.upgrade import committed_tasks
 from optimizer.workspace.workspace import Workspace
 
 MAX_NAMED = 5
@@ -22,7 +19,7 @@ class SeenBySearch:
     run: str
     tasks: Marks
     held_out: list[str] | None = None
-    """The hashes of its reserve's tasks. None for a run of format 1."""
+    """The hashes of its reserve's tasks. None if the note was made afterwards."""
 
 
 class SeenTasks:
@@ -37,7 +34,7 @@ class SeenTasks:
         self._save(SeenBySearch(run, tasks, held_out))
 
     def note_older_runs(self) -> None:
-        """A run of format 1 noted nothing, but its transcripts show what it saw."""
+        """Where the record has no note of a search, its transcripts show what it saw."""
         noted = self._noted()
         for run in self._ledger.runs():
             if run.kind != "tune" or run.rehearsal or run.id in noted:
@@ -64,7 +61,7 @@ class SeenTasks:
         for prefix, stored in self._record.everywhere("runs", StoredRun):
             run = stored.run
             if run.id not in noted and not run.rehearsal:
-                texts = _committed_tasks(self._record.whole, prefix, stored.baseline.commit)
+                texts = committed_tasks(self._record.whole, prefix, stored.baseline.commit)
                 searches.append(SeenBySearch(run.id, marks_of(texts)))
         return searches
 
@@ -107,15 +104,3 @@ def _seen_by(search: SeenBySearch, workspace: Workspace) -> Iterator[str]:
 def listed(files: list[str]) -> str:
     named = ", ".join(files[:MAX_NAMED])
     return named if len(files) <= MAX_NAMED else f"{named} and {len(files) - MAX_NAMED} more"
-
-
-def _committed_tasks(repo: Repo, prefix: str, commit: str | None) -> list[str]:
-    """For a run of format 1 with no transcripts here: the run-set of the commit it began on."""
-    if commit is None:
-        return []
-    try:
-        found = repo.read_folder(commit, f"{prefix}scenarios")
-        files = {name.removeprefix(prefix): File(data) for name, data in found.items()}
-        return [scenario.text for scenario in read_tasks(files, "scenarios").values()]
-    except (GitFailed, BadInput):
-        return []

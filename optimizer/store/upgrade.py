@@ -12,7 +12,13 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from optimizer.claude.method import FIRST_METHOD
-from optimizer.store.models import USER
+from optimizer.errors import BadInput
+from optimizer.files.git import GitFailed, Repo
+from optimizer.files.text import digest
+from optimizer.files.tree import File
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.models import USER, Candidate, Run, wording_id
+from optimizer.workspace.task_folders import read_tasks
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -26,6 +32,31 @@ def read_record(shape: type[T], kind: str, record: Any) -> T:
     upgraded = _UPGRADES[kind](record) if kind in _UPGRADES else record
     value: T = adapter(shape).validate_python(upgraded)
     return value
+
+
+def is_use_by(use_id: str, result: Confirmation, run: Run, candidates: list[Candidate]) -> bool:
+    """In format 1 a use of the held-out tasks named no wording, but its id can be made again."""
+    winner = next((each for each in candidates if each.id == result.candidate), None)
+    if winner is None:
+        return False
+    identities = sorted(
+        f"served {run.backend} {alias} {run.resolved.get(alias)} {run.claude_code}"
+        for alias in result.models
+    )
+    wordings = (wording_id(candidates[0].wording), wording_id(winner.wording))
+    return digest(*wordings, identities, result.reps, result.lock)[:20] == use_id
+
+
+def committed_tasks(repo: Repo, prefix: str, commit: str | None) -> list[str]:
+    """A run of format 1 noted no tasks. These are the tuning tasks of the commit it began on."""
+    if commit is None:
+        return []
+    try:
+        found = repo.read_folder(commit, f"{prefix}scenarios")
+        files = {name.removeprefix(prefix): File(data) for name, data in found.items()}
+        return [task.text for task in read_tasks(files, "scenarios").values()]
+    except (GitFailed, BadInput):
+        return []
 
 
 def _run(record: Json) -> Json:
