@@ -17,7 +17,12 @@ from optimizer.files.git import GitFailed
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explain_run import gate_of
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
-from optimizer.store.audit_log import Audit, promotions_of, pull_request_of, standing_promotions
+from optimizer.store.audit_entries import (
+    promotions_of,
+    pull_request_of,
+    standing_promotions,
+)
+from optimizer.store.audit_log import Audit
 from optimizer.store.candidate_commits import branch_ref
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.models import Run
@@ -51,7 +56,7 @@ class Rest:
 
 def jobs(record: RecordBranch) -> list[ScheduledJob]:
     """Oldest first."""
-    recorded = (ScheduledJob(**entry) for entry in record.read("jobs").values())
+    recorded = record.own("jobs", ScheduledJob)
     return sorted(recorded, key=lambda job: job.began)
 
 
@@ -82,7 +87,7 @@ def next_job(
             return Rest(f"{over}; the next night is due in {wait / DAY:.1f} days")
 
     for promotion in standing_promotions(Audit(archive.record).entries()):
-        if promotion["rehearsal"] == rehearsal and (url := open_request(promotion["branch"])):
+        if promotion.rehearsal == rehearsal and (url := open_request(promotion.branch)):
             return Rest(f"a pull request waits: {url}")
     openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=rehearsal)
     if no_test := why_no_test(workspace, openings.count() + 1):

@@ -14,7 +14,12 @@ from optimizer.errors import BadInput
 from optimizer.files.git import GitFailed, Repo
 from optimizer.measure.machine import exclusive
 from optimizer.results import Result
-from optimizer.store.audit_log import Audit, waiting
+from optimizer.store.audit_entries import (
+    AppliedEntry,
+    of_kind,
+    waiting,
+)
+from optimizer.store.audit_log import Audit
 from optimizer.store.candidate_commits import branch_ref, checked_out
 from optimizer.store.models import Run, wording_id
 from optimizer.store.record_branch import BRANCH
@@ -61,8 +66,8 @@ def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = No
         else:
             chosen = runs[: max(0, len(runs) - (keep or 0))]
         entries = audit.entries()
-        promoted = {entry["run"] for entry in entries if entry["event"] == "applied"}
-        in_review = {entry["run"] for entry in waiting(entries) if not entry["rehearsal"]}
+        promoted = {entry.run for entry in of_kind(entries, AppliedEntry)}
+        in_review = {entry.run for entry in waiting(entries) if not entry.rehearsal}
         spared = {}
         for run in chosen:
             if checked_out(Repo(root), run.id):
@@ -73,8 +78,8 @@ def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = No
                 spared[run.id] = "a promotion rests on it"
         pruned = {run.id: run for run in chosen if run.id not in spared}
         for entry in waiting(entries):
-            if entry["run"] in pruned:
-                audit.append("pruned", run=entry["run"], candidate=entry["candidate"])
+            if entry.run in pruned:
+                audit.append("pruned", run=entry.run, candidate=entry.candidate)
         SeenTasks(archive.record, archive.ledger).note_older_runs()
         for run in pruned.values():
             _delete(archive, run)

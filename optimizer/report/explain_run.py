@@ -5,6 +5,7 @@ import shlex
 import time
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from optimizer.errors import WordoptError
 from optimizer.files.git import Repo
@@ -13,7 +14,19 @@ from optimizer.plugin.repository import plugin_repo
 from optimizer.report.endings import BranchState, GateState, RunContext
 from optimizer.report.sentences.verdict import Explanation, account_of
 from optimizer.stats.signs_of_harm import harm_in
-from optimizer.store.audit_log import SANDBOX, Audit, AuditEntry, gate_state, reasons_of
+from optimizer.store.audit_entries import (
+    AppliedEntry,
+    AuditEntry,
+    DecisionEntry,
+    RejectedEntry,
+    RevertedEntry,
+    about,
+    of_kind,
+    pull_request_of,
+    regrets,
+    standing_promotions,
+)
+from optimizer.store.audit_log import SANDBOX, Audit
 from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Run
 from optimizer.store.other_results import other_results
@@ -24,6 +37,9 @@ from optimizer.workspace.config import read_config
 def command(root: Path, verb: str) -> str:
     """A command that works from where the user stands."""
     return f"{_at('wordopt', root)} {verb}"
+
+
+T = TypeVar("T")
 
 
 def _at(program: str, folder: Path) -> str:
@@ -38,24 +54,31 @@ def gate_of(archive: RunStore, run: Run) -> GateState | None:
 
 def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
     assert run.confirmation
-    entry = gate_state(entries, run.id, run.confirmation.candidate)
-    if entry is None:
+    own = about(entries, run.id, run.confirmation.candidate)
+    decision = _last(of_kind(own, DecisionEntry))
+    applied = _last(standing_promotions(own))
+    undone = _last(regrets(own))
+    if decision is None:
         return None
-    outdated = entry.get("results", 1) < len(run.state.confirmations)
-    if outdated and not (entry["applied"] or entry["undone"]):
+    if decision.results < len(run.state.confirmations) and not (applied or undone):
         return None
-    branch = entry["branch"] or ""
+    landed = applied or undone
+    branch = landed.branch if isinstance(landed, AppliedEntry | RevertedEntry) else None
     return GateState(
-        decision=entry["decision"],
-        reasons=reasons_of(entry),
-        critique=entry["critique"],
-        applied=entry["applied"],
-        commit=entry["commit"],
-        undone=entry["undone"],
-        rejected=entry["rejected"],
-        branch=branch if branch.startswith(SANDBOX) else None,
-        url=entry["url"],
+        decision=decision.decision,
+        reasons=decision.causes,
+        critique=decision.critique,
+        applied=applied is not None,
+        commit=applied.commit if applied else None,
+        undone=undone is not None,
+        rejected=isinstance(undone, RejectedEntry),
+        branch=branch if branch and branch.startswith(SANDBOX) else None,
+        url=pull_request_of(own, applied.commit) if applied else None,
     )
+
+
+def _last(entries: list[T]) -> T | None:
+    return entries[-1] if entries else None
 
 
 class Explainer:

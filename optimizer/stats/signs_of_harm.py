@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from optimizer.stats.harm_guard import TOLERATED
 from optimizer.store.confirmation import Confirmation, Harm, OwnTasks, WorkDone
 from optimizer.store.gate_evidence import GateReason
 
@@ -15,12 +14,6 @@ def guard_doubts(guard: Mapping[str, Harm]) -> list[GateReason]:
         return [GateReason("harm", {"guarded": name}) for name in harmed]
     unsettled = [name for name, state in guard.items() if state == "unsettled"]
     return [GateReason("harm_not_ruled_out", {"guarded": name}) for name in unsettled]
-
-
-def guard_from_drops(negatives_drop: float, model_drop: float) -> dict[str, Harm]:
-    """For a result that has no guard."""
-    drops = {"negatives": negatives_drop, "model": model_drop}
-    return {name: "harmed" for name, drop in drops.items() if round(drop, 9) > TOLERATED}
 
 
 def own_task_doubts(whose: Mapping[str, OwnTasks]) -> list[GateReason]:
@@ -56,9 +49,8 @@ def _gravest_harms(result: Confirmation) -> list[GateReason]:
         return [GateReason("worse")]
     if result.grid and result.grid["winner"] < result.grid["baseline"]:
         return [GateReason("lost_on_tuning_tasks")]
-    guard = result.guard or guard_from_drops(result.negatives_drop, result.model_drop)
     return (
         [doubt for doubt in own_task_doubts(result.whose) if doubt.cause == "own_tasks_worse"]
         or done_doubts(result.done)
-        or [doubt for doubt in guard_doubts(guard) if doubt.cause == "harm"]
+        or [doubt for doubt in guard_doubts(result.guard) if doubt.cause == "harm"]
     )

@@ -14,19 +14,19 @@ from filelock import FileLock
 
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest, write_atomically
-from optimizer.store.gate_evidence import Evidence, GateReason
+from optimizer.store.audit_entries import ENTRY_TYPES, AuditEntry
 from optimizer.store.record_branch import RecordBranch
-from optimizer.store.upgrade import read_record
+from optimizer.store.upgrade import UNREADABLE, Json, read_record
 from optimizer.store.workspace_moves import AUDIT_LOG as LOG
 from optimizer.store.workspace_moves import chain_name
 
 FORMAT = 2
 SANDBOX = "wordopt-sandbox-"
 """How the name of a side branch starts, that a promotion or its revert is committed on."""
-AuditEntry = dict[str, Any]
 
 
-def _entries(data: bytes, name: str) -> Iterator[AuditEntry]:
+def _verified(data: bytes, name: str) -> Iterator[Json]:
+    """The lines as they are stored, since that is what the hashes cover."""
     previous = None
     for number, line in enumerate(data.splitlines(), 1):
         try:
@@ -54,8 +54,19 @@ def _fix(name: str) -> str:
     return "revert the commit that edited it"
 
 
-def _hash(entry: AuditEntry) -> str:
+def _hash(entry: Json) -> str:
     return digest({key: value for key, value in entry.items() if key != "hash"})
+
+
+def _entry(line: Json) -> AuditEntry:
+    try:
+        event = line["event"]
+        # A later wordopt may log events of its own.
+        return read_record(ENTRY_TYPES.get(event, AuditEntry), event, line)
+    except UNREADABLE as error:
+        raise CheckFailed(
+            f"the audit log's entry of {line.get('time')} cannot be read; upgrade wordopt"
+        ) from error
 
 
 class Audit:
@@ -66,11 +77,11 @@ class Audit:
     def _own(self) -> bytes:
         return self._path.read_bytes() if self._path.exists() else b""
 
-    def _committed_chains(self) -> dict[str, list[AuditEntry]]:
+    def _committed_chains(self) -> dict[str, list[Json]]:
         """The longest copy of each chain, since one tip may be behind another."""
-        chains: dict[str, list[AuditEntry]] = {}
+        chains: dict[str, list[Json]] = {}
         for name, data in self._record.copies("audit"):
-            chain = list(_entries(data, f"wordopt/record:{name}"))
+            chain = list(_verified(data, f"wordopt/record:{name}"))
             if len(chain) >= len(chains.get(name, [])):
                 chains[name] = chain
         return chains
@@ -78,7 +89,7 @@ class Audit:
     def entries(self) -> list[AuditEntry]:
         """Those of every clone, oldest first. Raises `CheckFailed` if any was edited."""
         chains = self._committed_chains()
-        own = list(_entries(self._own(), LOG))
+        own = list(_verified(self._own(), LOG))
         if own:
             name = chain_name(own[0]["hash"])
             committed = chains.get(name, [])
@@ -88,93 +99,19 @@ class Audit:
                     f"{LOG}: the audit log differs from its copy on wordopt/record; {_fix(LOG)}"
                 )
             chains[name] = own
-        entries = [entry for chain in chains.values() for entry in chain]
-        return sorted(entries, key=lambda entry: entry["time"])
+        entries = [_entry(line) for chain in chains.values() for line in chain]
+        return sorted(entries, key=lambda entry: entry.time)
 
-    def append(self, event: str, **facts: Any) -> AuditEntry:
+    def append(self, event: str, **facts: Any) -> None:
         self._path.parent.mkdir(exist_ok=True)
         with FileLock(self._path.with_suffix(".lock")):
             self.entries()  # Raises, so that nothing is added to a log that was edited.
-            own = list(_entries(self._own(), LOG))
+            own = list(_verified(self._own(), LOG))
             entry = {"version": FORMAT, "time": time.time(), "event": event, **facts}
+            _entry(entry)  # The log is never edited, so it must take nothing that is unreadable.
             entry["previous"] = own[-1]["hash"] if own else None
             entry["hash"] = _hash(entry)
             chain = [*own, entry]
             data = "".join(json.dumps(each) + "\n" for each in chain).encode()
             write_atomically(self._path, data)
             self._record.commit({chain_name(chain[0]["hash"]): data}, f"Audit: {event}")
-        return entry
-
-
-def wording_of(entry: AuditEntry) -> tuple[str, str]:
-    """The run and the candidate that an entry is about."""
-    return entry["run"], entry["candidate"]
-
-
-def reasons_of(decision: AuditEntry) -> tuple[GateReason, ...]:
-    return read_record(tuple[GateReason, ...], "gate reasons", decision)
-
-
-def evidence_of(decision: AuditEntry) -> Evidence[GateReason]:
-    return read_record(Evidence[GateReason], "gate evidence", decision["evidence"])
-
-
-def of_kind(entries: list[AuditEntry], *events: str) -> list[AuditEntry]:
-    return [entry for entry in entries if entry["event"] in events]
-
-
-def standing_promotions(entries: list[AuditEntry]) -> list[AuditEntry]:
-    undone = {entry["promotion"] for entry in of_kind(entries, "reverted")}
-    return [entry for entry in of_kind(entries, "applied") if entry["commit"] not in undone]
-
-
-def promotions_of(entries: list[AuditEntry], run: str, candidate: str) -> list[AuditEntry]:
-    """Those of one wording that stand."""
-    standing = standing_promotions(entries)
-    return [entry for entry in standing if wording_of(entry) == (run, candidate)]
-
-
-def pull_request_of(entries: list[AuditEntry], commit: str) -> str | None:
-    """The address of the one that was opened for a promotion."""
-    opened = of_kind(entries, "pull request")
-    return next((entry["url"] for entry in opened if entry["promotion"] == commit), None)
-
-
-def latest_decisions(entries: list[AuditEntry]) -> list[AuditEntry]:
-    """A wording that was asked about many times counts once."""
-    latest = {wording_of(entry): entry for entry in of_kind(entries, "decision")}
-    return list(latest.values())
-
-
-def gate_state(entries: list[AuditEntry], run: str, candidate: str) -> AuditEntry | None:
-    """A wording's latest decision, with whether it stands applied."""
-
-    def last(among: list[AuditEntry]) -> AuditEntry | None:
-        own = [entry for entry in among if wording_of(entry) == (run, candidate)]
-        return own[-1] if own else None
-
-    decision = last(latest_decisions(entries))
-    if decision is None:
-        return None
-    applied = last(standing_promotions(entries))
-    undone = last(of_kind(entries, "reverted", "rejected"))
-    landed = applied or undone or {}
-    return {
-        **decision,
-        "applied": applied is not None,
-        "commit": applied["commit"] if applied else None,
-        "branch": landed.get("branch"),
-        "url": pull_request_of(entries, applied["commit"]) if applied else None,
-        "undone": undone is not None,
-        "rejected": undone is not None and undone["event"] == "rejected",
-    }
-
-
-def waiting(entries: list[AuditEntry]) -> list[AuditEntry]:
-    """The decisions that a person has yet to approve or reject."""
-    settled = {wording_of(entry) for entry in of_kind(entries, "applied", "rejected", "pruned")}
-    return [
-        entry
-        for entry in latest_decisions(entries)
-        if entry["decision"] != "discard" and wording_of(entry) not in settled
-    ]

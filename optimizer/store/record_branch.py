@@ -80,9 +80,6 @@ class RecordBranch:
                 tips = [*(tip for tip in tips if not self.repo.contains(commit, tip)), commit]
         return tips
 
-    def read(self, folder: str) -> dict[int, dict[str, Any]]:
-        return dict(enumerate(self.own(folder, dict[str, Any])))
-
     def own(self, folder: str, shape: type[T]) -> list[T]:
         """This workspace's entries."""
         # A file only ever grows, so of several copies the longest is the latest.

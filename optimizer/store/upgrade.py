@@ -28,7 +28,7 @@ adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def read_record(shape: type[T], kind: str, record: Any) -> T:
-    """`kind` is the name that it is stored under: a row's, a memo's or a folder's."""
+    """`kind` is the name that it is stored under: a row's, memo's, folder's or event's."""
     upgraded = _UPGRADES[kind](record) if kind in _UPGRADES else record
     value: T = adapter(shape).validate_python(upgraded)
     return value
@@ -148,6 +148,10 @@ def _not_tested(result: Json) -> Json | None:
 
 
 def _confirmation(record: Json) -> Json:
+    if (by := record["by"]) and not record.get("guard"):
+        drops = {f"model {name}": -model["gain"] for name, model in by["model"].items()}
+        guard = _guard({"negatives": -by["polarity"]["negative"]["gain"], **drops})
+        record = {**record, "guard": guard}
     if "not_tested" in record:
         return record
     return {**record, "not_tested": _not_tested(record)}
@@ -163,13 +167,20 @@ def _held_out_use(record: Json) -> Json:
     return {**record, "result": _confirmation(result) if result else None}
 
 
-def _gate_reasons(decision: Json) -> list[Json]:
-    return [_gate_reason(reason) for reason in decision.get("causes") or decision["reasons"]]
+def _decision(entry: Json) -> Json:
+    evidence = dict(entry["evidence"])
+    for key in ("objections", "cautions"):
+        evidence[key] = [_gate_reason(reason) for reason in evidence[key]]
+    if not evidence.get("guard"):
+        drops = {"negatives": evidence["negatives_drop"], "model": evidence["model_drop"]}
+        evidence["guard"] = _guard(drops)
+    causes = [_gate_reason(reason) for reason in entry.get("causes") or entry["reasons"]]
+    return {**entry, "causes": causes, "evidence": evidence}
 
 
-def _gate_evidence(record: Json) -> Json:
-    reasons = {key: list(map(_gate_reason, record[key])) for key in ("objections", "cautions")}
-    return {**record, **reasons}
+def _guard(drops: dict[str, float]) -> dict[str, str]:
+    """Format 1 had no test for harm. It took a drop of more than five points for one."""
+    return {name: "harmed" if round(drop, 9) > 0.05 else "clear" for name, drop in drops.items()}
 
 
 def _gate_reason(reason: Json | str) -> Json:
@@ -204,7 +215,6 @@ _UPGRADES: dict[str, Callable[[Json], Any]] = {
     # The folders of `wordopt/record`.
     "runs": _recorded_run,
     "openings": _held_out_use,
-    # Of a decision in the audit log.
-    "gate reasons": _gate_reasons,
-    "gate evidence": _gate_evidence,
+    # The audit log's events.
+    "decision": _decision,
 }

@@ -11,6 +11,7 @@ import pytest
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.store import remotes
+from optimizer.store.audit_entries import AppliedEntry, RejectedEntry
 from optimizer.store.audit_log import Audit
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
@@ -163,7 +164,9 @@ def test_format_1_opens_whole_and_a_later_format_is_refused(tmp_path):
 
     audit = Audit(archive.record)
     audit.append("rejected", run=run.id, candidate=run.best)
-    assert [entry["version"] for entry in audit.entries()[-2:]] == [1, 2]
+    assert [type(entry) for entry in audit.entries()[-2:]] == [AppliedEntry, RejectedEntry]
+    lines = (old / "runs/audit.jsonl").read_text().splitlines()
+    assert [json.loads(line)["version"] for line in lines[-2:]] == [1, 2]
     archive.record.save_run(archive.ledger, run)
     assert json.loads(git(old, "show", f"wordopt/record:runs/{run.id}.json"))["version"] == 3
     archive.record.commit({"runs/later.json": b'{"version": 4}'}, "Later")

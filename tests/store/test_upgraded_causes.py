@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from optimizer.commands.promote.gate import decide
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.stop_reasons import confirmation_reason, stop_reason
-from optimizer.store.audit_log import reasons_of
+from optimizer.store.audit_entries import DecisionEntry
 from optimizer.store.models import Candidate, Run
 from optimizer.store.run_state import SetAside
 from optimizer.store.upgrade import read_record
@@ -122,9 +123,41 @@ def test_a_candidate_gets_its_origin(proposer, why, entered_from, rewrite):
     assert (candidate.entered_from, candidate.rewrite) == (entered_from, rewrite)
 
 
+def released_decision(reasons=(), **changes):
+    evidence = {"confidence": 1.0, "verdict": "confirmed", "critic": 1.0, "objections": []}
+    evidence |= {"cautions": [], "negatives_drop": 0.0, "model_drop": 0.0, **changes}
+    entry = {"time": 1, "run": "r", "candidate": "c1", "decision": "preview", "reasons": reasons}
+    return read_record(DecisionEntry, "decision", {**entry, "evidence": evidence})
+
+
+@pytest.mark.parametrize(
+    ("evidence", "cause"),
+    [
+        ({"negatives_drop": 1 - 0.95}, "meets_threshold"),
+        ({"negatives_drop": 0.0501}, "harm"),
+        ({"model_drop": 0.05}, "meets_threshold"),
+        ({"model_drop": 0.0501}, "harm"),
+        ({"negatives_drop": 0.06, "guard": {"negatives": "clear"}}, "meets_threshold"),
+    ],
+)
+def test_a_decision_with_no_guard_is_judged_by_its_drops(evidence, cause):
+    (reason,) = decide(released_decision(**evidence).evidence, 0.85).reasons
+    assert reason.cause == cause
+
+
+def test_a_result_with_no_guard_gets_one_from_its_drops(released_run):
+    by = {
+        "polarity": {"negative": {"baseline": 1.0, "winner": 0.9, "gain": -0.1}},
+        "model": {"haiku": {"baseline": 0.5, "winner": 0.9, "gain": 0.4}},
+    }
+    record = {**released_run, "confirmation": {**released_run["confirmation"], "by": by}}
+    guard = read_record(Run, "run", record).confirmation.guard
+    assert guard == {"negatives": "harmed", "model haiku": "clear"}
+
+
 def test_the_gate_s_sentences_are_told_anew_or_kept_whole():
     quoting = 'the lint fails: it copies the phrase "the reserve of 3 cells {x}"'
-    reasons = reasons_of({"reasons": ["the reserve is spent", quoting]})
+    reasons = released_decision(["the reserve is spent", quoting]).causes
 
     assert [reason.cause for reason in reasons] == ["tasks_used_up", "as_logged"]
     assert gate_reasons(reasons) == ("the held-out tasks are used up", quoting)

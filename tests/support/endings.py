@@ -1,7 +1,7 @@
 """A stored run for each ending, written straight into a ledger. No model or binary runs."""
 
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import get_args
 
 from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_ACTION, Verdict
@@ -10,6 +10,7 @@ from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired, search_usage
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Comparison, Confirmation, NotTested
+from optimizer.store.gate_evidence import Evidence
 from optimizer.store.limits import Limits
 from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
 from optimizer.store.run_state import RunState, TuneRequest
@@ -223,9 +224,15 @@ def _audit(archive, run, ending, commit):
         decision, reason = "discard", "the confidence in a gain is below 0.70"
     confidence = run.confirmation.confidence
     facts = {"decision": decision, "confidence": confidence, "reasons": [reason], "critique": []}
-    audit.append("decision", **subject, **facts, threshold=1.0)
+    evidence = Evidence(confidence, run.confirmation.verdict, critic=None)
+    audit.append("decision", **subject, **facts, evidence=asdict(evidence), threshold=1.0)
     if commit:
-        audit.append("applied", **subject, commit=commit, branch=BRANCH)
+        edited = {
+            "base": f"{commit}^",
+            "before": {"description": DESCRIPTION},
+            "after": {"description": GOOD},
+        }
+        audit.append("applied", **subject, commit=commit, branch=BRANCH, **edited)
     if ending == "reverted":
         audit.append("reverted", **subject, promotion=commit)
     if ending == "rejected":

@@ -17,7 +17,10 @@ from optimizer.commands.shared.run_flags import (
 from optimizer.commands.shared.verb import verb
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion, Waiting
 from optimizer.report.results.run import Monitored, Promotion
-from optimizer.store.audit_log import Audit, waiting
+from optimizer.store.audit_entries import (
+    waiting,
+)
+from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
 
@@ -74,7 +77,7 @@ def review(
     # Where no decision could be recorded, they are only listed.
     to_weigh = waiting(audit.entries()) if archive.ledger.writable else []
     for entry in to_weigh:
-        chosen = replace(options, run=entry["run"])
+        chosen = replace(options, run=entry.run)
         # Weighed again, since the plugin or the thresholds may have changed meanwhile.
         promotion = promote_run(root, chosen, dry=True)
         answer = "skip" if promotion.decision == "discard" else ask(promotion)
@@ -85,7 +88,7 @@ def review(
         elif answer == "reject":
             audit.append("rejected", **promotion.subject)
         reviewed.append(ReviewedPromotion(**vars(promotion), rejected=answer == "reject"))
-    left = [Waiting(entry["run"], entry["candidate"]) for entry in waiting(audit.entries())]
+    left = [Waiting(entry.run, entry.candidate) for entry in waiting(audit.entries())]
     return Reviewed(reviewed, left)
 
 

@@ -32,7 +32,10 @@ from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.verdict import Explanation, account_of, as_of_its_result
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
-from optimizer.store.audit_log import Audit, promotions_of
+from optimizer.store.audit_entries import (
+    promotions_of,
+)
+from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.gate_evidence import Evidence, GateReason
 from optimizer.store.held_out_uses import HeldOutUses
@@ -251,10 +254,10 @@ def apply(
     plugin = workspace.plugin
     audit = Audit(archive.record)
     for earlier in promotions_of(audit.entries(), promotion.run, promotion.candidate):
-        branch = earlier["branch"]
+        branch = earlier.branch
         if plugin_repo(plugin).resolve(branch):
             note = f"It was applied before, and waits on {branch}."
-            return replace(promotion, commit=earlier["commit"], branch=branch, notes=[note])
+            return replace(promotion, commit=earlier.commit, branch=branch, notes=[note])
 
     old = {name: promotion.before[name] for name in promotion.surfaces}
     new = {name: promotion.after[name] for name in promotion.surfaces}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.stats.signs_of_harm import guard_doubts, guard_from_drops
+from optimizer.stats.signs_of_harm import guard_doubts
 from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 
 SHADOW = 1.0
@@ -48,8 +48,7 @@ def _doubts(
         yield GateReason("not_confirmed", {"verdict": evidence.verdict})
     if evidence.critic is None:
         yield GateReason("no_critic")
-    guard = evidence.guard or guard_from_drops(evidence.negatives_drop, evidence.model_drop)
-    yield from guard_doubts(guard)
+    yield from guard_doubts(evidence.guard)
     if evidence.spent:
         yield GateReason("tasks_used_up")
     if evidence.rehearsal:

@@ -13,7 +13,12 @@ from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import one_line, write_atomically
 from optimizer.report.results.run import Promotion
 from optimizer.report.write_files import write_reports
-from optimizer.store.audit_log import SANDBOX, Audit, AuditEntry, promotions_of, pull_request_of
+from optimizer.store.audit_entries import (
+    AppliedEntry,
+    promotions_of,
+    pull_request_of,
+)
+from optimizer.store.audit_log import SANDBOX, Audit
 from optimizer.store.run_store import RunStore
 
 MAX_BODY_BYTES = 65_000
@@ -41,23 +46,21 @@ def remote_of(repo: Repo) -> str:
     )
 
 
-def fetch_branches(repo: Repo, remote: str, promotions: list[AuditEntry]) -> None:
+def fetch_branches(repo: Repo, remote: str, promotions: list[AppliedEntry]) -> None:
     """What another clone has pushed is used, since a second commit would be a second request."""
     for promotion in promotions:
-        ref = f"refs/heads/{promotion['branch']}"
-        if promotion["branch"].startswith(SANDBOX) and not repo.resolve(ref):
+        ref = f"refs/heads/{promotion.branch}"
+        if promotion.branch.startswith(SANDBOX) and not repo.resolve(ref):
             repo.maybe("fetch", "--quiet", "--no-tags", "--", remote, f"{ref}:{ref}")
 
 
 def opened_before(audit: Audit, promotion: Promotion) -> Promotion | None:
     entries = audit.entries()
     for earlier in promotions_of(entries, promotion.run, promotion.candidate):
-        if url := pull_request_of(entries, earlier["commit"]):
+        if url := pull_request_of(entries, earlier.commit):
             note = "Its pull request was opened before."
-            commit = earlier["commit"]
-            return replace(
-                promotion, commit=commit, branch=earlier["branch"], url=url, notes=[note]
-            )
+            commit = earlier.commit
+            return replace(promotion, commit=commit, branch=earlier.branch, url=url, notes=[note])
     return None
 
 

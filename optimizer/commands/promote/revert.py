@@ -16,13 +16,14 @@ from optimizer.measure.machine import exclusive
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.results.review import Reverted
-from optimizer.store.audit_log import (
-    SANDBOX,
-    Audit,
+from optimizer.store.audit_entries import (
+    AppliedEntry,
     AuditEntry,
+    of_kind,
     pull_request_of,
     standing_promotions,
 )
+from optimizer.store.audit_log import SANDBOX, Audit
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
 
@@ -42,10 +43,10 @@ def revert(root: Path, run: str | None) -> Reverted:
         _delete_branch(plugin_repo(plugin), promotion)
         audit.append("reverted", **facts)
     notes = [
-        f"It was never merged, so {promotion['branch']} is deleted. "
-        f"Its commit was {promotion['commit'][:12]}."
+        f"It was never merged, so {promotion.branch} is deleted. "
+        f"Its commit was {promotion.commit[:12]}."
     ]
-    if url := pull_request_of(audit.entries(), promotion["commit"]):
+    if url := pull_request_of(audit.entries(), promotion.commit):
         notes.append(f"Close its pull request, or if that was merged, pull and revert again: {url}")
     return Reverted(**facts, reverted=True, commit=None, branch=None, notes=notes)
 
@@ -56,35 +57,37 @@ def notice_reverts(plugin: Plugin, audit: Audit) -> None:
     for number, promotion in enumerate(promotions):
         # A later promotion that happens to restore the old text is no revert.
         promoted_later = {
-            text for later in promotions[number + 1 :] for text in later["after"].items()
+            text for later in promotions[number + 1 :] for text in later.after.items()
         }
-        restored = promotion["before"].items() & plugin.baseline.items()
+        restored = promotion.before.items() & plugin.baseline.items()
         if restored - promoted_later and _was_live(plugin, promotion):
             audit.append("reverted", **_about(promotion), by="noticed")
 
 
-def _about(promotion: AuditEntry) -> dict[str, Any]:
-    subject = {key: promotion[key] for key in ("run", "candidate", "surfaces", "rehearsal")}
-    return {"promotion": promotion["commit"], **subject}
+def _about(promotion: AppliedEntry) -> dict[str, Any]:
+    subject = {
+        key: getattr(promotion, key) for key in ("run", "candidate", "surfaces", "rehearsal")
+    }
+    return {"promotion": promotion.commit, **subject}
 
 
-def _holds(plugin: Plugin, commit: str, promotion: AuditEntry) -> bool:
+def _holds(plugin: Plugin, commit: str, promotion: AppliedEntry) -> bool:
     """Whether the commit has the promoted wording."""
-    after: dict[str, str] = promotion["after"]
+    after = promotion.after
     repo = plugin_repo(plugin)
     places = (plugin, _as_promoted(plugin, promotion))
     return any(wording_at(repo, commit, place, after) == after for place in places)
 
 
-def _as_promoted(plugin: Plugin, promotion: AuditEntry) -> Plugin:
+def _as_promoted(plugin: Plugin, promotion: AppliedEntry) -> Plugin:
     """The plugin may have been moved since."""
-    return plugin_before(plugin, promotion["commit"], promotion["surfaces"][0])
+    return plugin_before(plugin, promotion.commit, promotion.surfaces[0])
 
 
-def _latest_undoable(plugin: Plugin, entries: list[AuditEntry], run: str | None) -> AuditEntry:
+def _latest_undoable(plugin: Plugin, entries: list[AuditEntry], run: str | None) -> AppliedEntry:
     standing = standing_promotions(entries)
-    for entry in reversed(entries):
-        if entry["event"] != "applied" or not entry["run"].endswith(run or ""):
+    for entry in reversed(of_kind(entries, AppliedEntry)):
+        if not entry.run.endswith(run or ""):
             continue
         # A revert that waits on its own branch has undone nothing yet, so it may be asked again.
         if entry in standing or _holds(plugin, "HEAD", entry):
@@ -92,39 +95,39 @@ def _latest_undoable(plugin: Plugin, entries: list[AuditEntry], run: str | None)
     raise BadInput("there is no promotion to undo; `wordopt monitor` counts those that were made")
 
 
-def _was_live(plugin: Plugin, promotion: AuditEntry) -> bool:
+def _was_live(plugin: Plugin, promotion: AppliedEntry) -> bool:
     """By content too, since a squash or a rebase loses the commit."""
     repo = plugin_repo(plugin)
-    if repo.contains("HEAD", promotion["commit"]):
+    if repo.contains("HEAD", promotion.commit):
         return True
-    surfaces = [plugin.surfaces[name] for name in promotion["after"] if name in plugin.surfaces]
+    surfaces = [plugin.surfaces[name] for name in promotion.after if name in plugin.surfaces]
     roots = {plugin.root, _as_promoted(plugin, promotion).root}
     files = [path_in(repo, root / surface.file) for root in roots for surface in surfaces]
-    since = f"{promotion['base']}..HEAD"
+    since = f"{promotion.base}..HEAD"
     commits = repo.maybe("rev-list", f"--max-count={MAX_COMMITS}", since, "--", *files) or ""
     return any(_holds(plugin, commit, promotion) for commit in commits.split())
 
 
-def _delete_branch(repo: Repo, promotion: AuditEntry) -> None:
-    holders = repo.refs("--contains", promotion["commit"], "refs/heads", "refs/remotes")
+def _delete_branch(repo: Repo, promotion: AppliedEntry) -> None:
+    holders = repo.refs("--contains", promotion.commit, "refs/heads", "refs/remotes")
     for ref, tip in holders.items():
-        if f"/{SANDBOX}" not in ref or tip != promotion["commit"]:
+        if f"/{SANDBOX}" not in ref or tip != promotion.commit:
             raise CheckFailed(
                 f"the promotion is on {ref}, not on the checked-out branch; switch to it first"
             )
-    if f"refs/heads/{promotion['branch']}" in holders:
-        repo.run("branch", "--delete", "--force", promotion["branch"])
+    if f"refs/heads/{promotion.branch}" in holders:
+        repo.run("branch", "--delete", "--force", promotion.branch)
 
 
 def _undo(
-    root: Path, plugin: Plugin, audit: Audit, promotion: AuditEntry, facts: dict[str, Any]
+    root: Path, plugin: Plugin, audit: Audit, promotion: AppliedEntry, facts: dict[str, Any]
 ) -> Landed:
-    names = ", ".join(promotion["after"])
+    names = ", ".join(promotion.after)
     if not _holds(plugin, "HEAD", promotion):
         raise CheckFailed(f"{names} changed again after the promotion; edit it back by hand")
-    message = f"Revert the rewording of {names}\n\nThis undoes {promotion['commit']}.\n"
-    original = (promotion["base"], _as_promoted(plugin, promotion).root)
-    change = prepare(plugin, root, promotion["after"], promotion["before"], message, original)
+    message = f"Revert the rewording of {names}\n\nThis undoes {promotion.commit}.\n"
+    original = (promotion.base, _as_promoted(plugin, promotion).root)
+    change = prepare(plugin, root, promotion.after, promotion.before, message, original)
     is_standing = promotion in standing_promotions(audit.entries())
     event = "reverted" if is_standing else "reverted again"
     return land(change, root, audit, event, facts, may_be_main=True)

@@ -11,6 +11,9 @@ from pathlib import Path
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive
+from optimizer.store.audit_entries import (
+    has_landed,
+)
 from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 
@@ -33,7 +36,7 @@ def settle(root: Path, audit: Audit) -> None:
     facts = journal["facts"]
     commit = facts["commit"]
     if repo.contains(f"refs/heads/{facts['branch']}", commit):
-        if not any(entry.get("commit") == commit for entry in audit.entries()):
+        if not has_landed(audit.entries(), commit):
             audit.append(journal["event"], **facts)
     elif checked_out(repo) == facts["branch"] and repo.resolve("HEAD") == facts["base"]:
         for name in changed_files(repo, facts["base"], commit):

@@ -19,7 +19,10 @@ from optimizer.files.schema import dump_yaml
 from optimizer.files.text import digest, write_atomically
 from optimizer.plugin.hooks import declared_hooks
 from optimizer.plugin.plugin import Plugin
-from optimizer.store.audit_log import Audit, standing_promotions
+from optimizer.store.audit_entries import (
+    standing_promotions,
+)
+from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.config import CONFIG, read_config
 
@@ -100,7 +103,7 @@ def _counter(here: Path, plugins: Sequence[Plugin], mandatory: Sequence[str]) ->
 def _last_promotion(workspace: Path) -> float | None:
     entries = Audit(RunStore(workspace.resolve()).record).entries()
     promotions = standing_promotions(entries)
-    return promotions[-1]["time"] if promotions else None
+    return promotions[-1].time if promotions else None
 
 
 def _write_drafts(folder: Path, skill_for_prompt: Mapping[str, str]) -> list[str]:

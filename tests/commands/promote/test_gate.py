@@ -10,6 +10,7 @@ from optimizer.commands.promote.plugin_commit import bump_patch
 from optimizer.commands.promote.ramp import WEEK, ramp, weekly_report
 from optimizer.commands.promote.thresholds import read_thresholds
 from optimizer.report.sentences.gate_reasons import gate_reason
+from optimizer.store.audit_entries import AppliedEntry, DecisionEntry, RampEntry, RevertedEntry
 from optimizer.store.gate_evidence import Evidence, GateReason
 from optimizer.workspace.lock import open_locked
 from tests.support import ROOT, write
@@ -33,16 +34,6 @@ PLUGIN = open_locked(ROOT).plugin
         ({"critic": 0.0}, 0.85, "preview", "below_threshold"),
         ({"critic": None}, 0.85, "preview", "no_critic"),
         ({"verdict": "inconclusive", "confidence": 0.94}, 0.85, "preview", "not_confirmed"),
-        ({"negatives_drop": 1 - 0.95}, 0.85, "auto", "meets_threshold"),
-        ({"negatives_drop": 0.0501}, 0.85, "preview", "harm"),
-        ({"model_drop": 0.05}, 0.85, "auto", "meets_threshold"),
-        ({"model_drop": 0.0501}, 0.85, "preview", "harm"),
-        (
-            {"negatives_drop": 0.06, "guard": {"negatives": "clear"}},
-            0.85,
-            "auto",
-            "meets_threshold",
-        ),
         ({"guard": {"negatives": "clear", "model haiku": "harmed"}}, 0.85, "preview", "harm"),
         ({"guard": {"negatives": "unsettled"}}, 0.85, "preview", "harm_not_ruled_out"),
         ({"spent": True}, 0.85, "preview", "tasks_used_up"),
@@ -115,16 +106,21 @@ def test_only_the_plugin_s_own_patch_version_moves():
     assert bump_patch(before) == before.replace(b"0.9-", b"0.10-") and bump_patch(b"{}") == b"{}"
 
 
+ABOUT = {"run": "r", "candidate": "c1", "surfaces": ["a"], "time": 1}
+APPLIED = AppliedEntry(**ABOUT, commit="new", base="old", branch="main", before={}, after={})
+REVERTED = RevertedEntry(**ABOUT, promotion="new")
+
+
 def simulate(weeks):
     """Each week is (promotions, reverts). The ramp is asked twice a week."""
     entries, threshold, seen = [], 1.0, []
     for number, counts in enumerate(weeks, 1):
-        for event, count in zip(("applied", "reverted"), counts, strict=True):
-            entries += [{"event": event, "time": number * WEEK - 100}] * count
+        for entry, count in zip((APPLIED, REVERTED), counts, strict=True):
+            entries += [replace(entry, time=number * WEEK - 100)] * count
         for now in (number * WEEK, number * WEEK + 10):
             if (step := ramp(entries, threshold, now)).threshold != threshold:
                 threshold = step.threshold
-                entries.append({"event": "ramp", "time": now})
+                entries.append(RampEntry(time=now))
         seen.append(threshold)
     return seen
 
@@ -134,20 +130,13 @@ def test_the_ramp_over_simulated_weeks():
     assert simulate([(3, 0), (1, 0), (3, 0), (0, 0)]) == [1.0, 0.95, 0.95, 0.95]
     assert simulate([(4, 0), (4, 0), (50, 1), (0, 1), (0, 1)]) == [0.95, 0.90, 0.95, 1.0, 1.0]
     assert simulate([(51, 1)]) == [0.95]
-    assert ramp([{"event": "applied", "time": 1, "rehearsal": True}] * 9, 1.0, 2).threshold == 1.0
+    assert ramp([replace(APPLIED, rehearsal=True)] * 9, 1.0, 2).threshold == 1.0
 
 
 def test_the_risk_assessment_replays_each_decision():
-    about = {"run": "r", "candidate": "c1", "surfaces": ["a"], "rehearsal": False, "time": 1}
-    decision = {
-        **about,
-        "event": "decision",
-        "decision": "preview",
-        "evidence": vars(replace(SURE, critic=0.9)),
-    }
-    report = weekly_report(
-        [decision, decision, {**about, "event": "applied"}, {**about, "event": "reverted"}], 2
-    )
+    evidence = replace(SURE, critic=0.9)
+    decision = DecisionEntry(**ABOUT, decision="preview", causes=(), evidence=evidence)
+    report = weekly_report([decision, decision, APPLIED, REVERTED], 2)
     assert [(risk["auto"], risk["regretted"]) for risk in report["risk"]] == [
         (0, 0),
         (0, 0),
