@@ -22,8 +22,8 @@ from optimizer.checker.verdict import Verdict
 from optimizer.errors import LimitReached
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.held_out_test import HeldOutResult, held_out_test
+from optimizer.stats.power import power, smallest_gain
 from optimizer.stats.score import Flags, Floats
-from optimizer.stats.significance import power, smallest_gain
 
 TRIALS = Path(__file__).resolve().parents[2] / "shared/recorded/trials.csv"
 JOBS = 4

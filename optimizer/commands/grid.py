@@ -17,12 +17,13 @@ from optimizer.measure.bench import Bench
 from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.grid import grid_requests, require_tsv, write_tsv
+from optimizer.measure.incomplete import caps_advice, incomplete
 from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.report import grid_summary
 from optimizer.report.results.grid import ChangedVerdict, Grid, Rescored
 from optimizer.report.sentences.stop_reasons import stop_reason
-from optimizer.stats import rates
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
@@ -105,7 +106,7 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
         try:
             with lifecycle.recorded(run, "grid"), connection.bench(run) as bench:
                 cells = lifecycle.despite_drift(measure)
-                score = rates.summary(cells).score
+                score = grid_summary.summary(cells).score
                 subject.standing = Standing("baseline", score, cells=len(cells))
                 ledger.save_candidates(run.id, [subject])
                 run.state = run.state.finished()
@@ -116,7 +117,7 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
         return _so_far(ledger, run)
     result = _tabulate(ledger, run, cells)
     require_tsv(Path(result.tsv), requests)
-    if why := rates.incomplete(cells):
+    if why := incomplete(cells):
         raise CheckFailed(
             f"the grid is incomplete, so it is not scored: {why}. `wordopt grid --resume` retries.",
             **result.as_json(),
@@ -139,8 +140,8 @@ def _so_far(ledger: Ledger, run: Run) -> Grid:
 def _tabulate(ledger: Ledger, run: Run, cells: list[Cell], name: str = "grid.tsv") -> Grid:
     path = ledger.folder / run.id / name
     write_tsv(path, cells)
-    summary = rates.summary(cells)
-    if by_kind := rates.by_kind(cells, noted_kinds(ledger, run)):
+    summary = grid_summary.summary(cells)
+    if by_kind := grid_summary.by_kind(cells, noted_kinds(ledger, run)):
         summary = replace(summary, rates={**summary.rates, "kind": by_kind})
     return Grid(
         **vars(summary),
@@ -150,7 +151,7 @@ def _tabulate(ledger: Ledger, run: Run, cells: list[Cell], name: str = "grid.tsv
         rehearsal=run.rehearsal,
         stopped=run.stopped,
         reason=stop_reason(run.state.stop),
-        advice=rates.caps_advice(cells),
+        advice=caps_advice(cells),
     )
 
 

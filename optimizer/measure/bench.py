@@ -64,7 +64,7 @@ class Bench:
         method: int = METHOD,
         beside: "Bench | None" = None,
     ) -> None:
-        jailed = any(is_jailed(workspace, scenario) for scenario in workspace.run_set)
+        jailed = any(is_jailed(workspace, task) for task in workspace.run_set)
         self._method_parts = key_parts(method, jailed=jailed)
         self.models = list(models)
         self.jobs = scheduler.jobs
@@ -86,10 +86,10 @@ class Bench:
             self._identities = beside._identities
         judge = self._provider.judge(workspace.checker.judge.model, Memo(ledger, "ruling", Ruling))
         self._checker = Checker(workspace, judge)
-        self._store = CellCache(
+        self._cache = CellCache(
             workspace, ledger, self._checker, self._provider, self._identities, model, method=method
         )
-        self._run_set_digests = sorted(map(workspace.run_digest, workspace.run_set))
+        self._tuning_digests = sorted(map(workspace.run_digest, workspace.run_set))
         self._pool = ThreadPoolExecutor(scheduler.jobs)
 
     def __enter__(self) -> Self:
@@ -125,9 +125,9 @@ class Bench:
         try:
             self.check()
             self._refuse_drift(identities)
-            cell = self._store.known(request)
+            cell = self._cache.known(request)
             if cell is None:
-                cell = self._store.run(request)
+                cell = self._cache.run(request)
                 self.fresh.append(cell)
             self._refuse_drift(identities)
             self._ledger.link(self._run.id, self._basis_of(identities), cell.key)
@@ -145,18 +145,18 @@ class Bench:
 
     def regraded(self, request: CellRequest, cell: Cell) -> Cell | None:
         """A stored cell under the present rules, or None if it is stale. No cell is run."""
-        if self._store.key(request) != cell.key:
+        if self._cache.key(request) != cell.key:
             return None
         still_an_error = cell if cell.verdict.status == "error" else None
-        return self._store.known(request) or still_an_error
+        return self._cache.known(request) or still_an_error
 
     def known(self, request: CellRequest) -> Cell | None:
         """The cell, if it is stored and still holds. The judge may be asked; no cell is run."""
-        return self._store.known(request)
+        return self._cache.known(request)
 
-    def grade(self, transcript: Transcript, scenario: Task) -> Verdict:
+    def grade(self, transcript: Transcript, task: Task) -> Verdict:
         """The verdict on a transcript from elsewhere."""
-        return self._checker.grade(transcript, scenario, self._workspace.baseline)
+        return self._checker.grade(transcript, task, self._workspace.baseline)
 
     def asker(self, kind: str, alias: str) -> Ask:
         """A text model, whose calls are charged as this `kind` of work."""
@@ -176,7 +176,7 @@ class Bench:
         return self._basis_of(self.identities)
 
     def _basis_of(self, identities: list[str]) -> str:
-        return digest(self._run_set_digests, identities, *self._method_parts)[:20]
+        return digest(self._tuning_digests, identities, *self._method_parts)[:20]
 
     @property
     def spent(self) -> Amount:

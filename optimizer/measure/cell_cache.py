@@ -69,11 +69,11 @@ class CellCache:
         return self._save(key, request, verdict, usd, transcript)
 
     def run(self, request: CellRequest) -> Cell:
-        scenario = request.task
-        job = cell_job(self._workspace, request.wording, scenario, request.model)
-        settled = self._checker.settled(scenario)
+        task = request.task
+        job = cell_job(self._workspace, request.wording, task, request.model)
+        settled = self._checker.settled(task)
         # Whether a task was done shows only at its end.
-        if scenario.done is None and (request.early or settled.trigger_only):
+        if task.done is None and (request.early or settled.trigger_only):
             job = settled.ending(job)
         attempts = self._provider.run(
             job, self.key(request), lambda transcript: self._fault(request, transcript)
@@ -84,17 +84,17 @@ class CellCache:
             self._identities.note(request.model, served)
         key = self.key(request, served)
         # The transcript is on disk before the judge, which may fail or run out of budget, is asked.
-        path = self._ledger.transcript_path(key, sealed=self._workspace.is_sealed(scenario))
+        path = self._ledger.transcript_path(key, sealed=self._workspace.is_sealed(task))
         write_atomically(path, transcript.dumps())
         if attempts.fault:
             verdict = Verdict("error", attempts.fault.cause, attempts.fault.detail)
         else:
-            verdict = self._checker.grade(transcript, scenario, request.wording)
+            verdict = self._checker.grade(transcript, task, request.wording)
         return self._save(key, request, verdict, attempts.usd, transcript)
 
-    def _graded_by(self, scenario: Task) -> str:
-        rules = self._workspace.grade_digest(scenario)
-        corrections = cell_corrections(self._workspace, scenario)
+    def _graded_by(self, task: Task) -> str:
+        rules = self._workspace.grade_digest(task)
+        corrections = cell_corrections(self._workspace, task)
         return digest(rules, self._checker.judge.name, *corrections)[:20]
 
     def _fault(self, request: CellRequest, transcript: Transcript) -> Fault | None:
@@ -110,19 +110,19 @@ class CellCache:
     def _save(
         self, key: str, request: CellRequest, verdict: Verdict, usd: float, transcript: Transcript
     ) -> Cell:
-        scenario = request.task
-        sealed = self._workspace.is_sealed(scenario)
-        # A reserve task's id and a verdict's detail could both give the task away.
+        task = request.task
+        sealed = self._workspace.is_sealed(task)
+        # A held-out task's id and a verdict's detail could both give the task away.
         cell = Cell(
             key=key,
             wording=wording_id(request.wording),
-            scenario=key if sealed else scenario.id,
+            scenario=key if sealed else task.id,
             model=request.model,
             rep=request.rep,
-            polarity=scenario.polarity,
-            level=scenario.level,
+            polarity=task.polarity,
+            level=task.level,
             sealed=sealed,
-            graded_by=self._graded_by(scenario),
+            graded_by=self._graded_by(task),
             verdict=replace(verdict, detail="") if sealed else verdict,
             usd=usd,
             seconds=transcript.seconds,

@@ -1,4 +1,4 @@
-"""A wording on every run-set scenario, model and rep, and its TSV."""
+"""A wording on every tuning task, model and rep, and its TSV."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -33,15 +33,15 @@ _ANSWERS = {True: "yes", False: "no", None: ""}
 
 def grid_requests(
     wording: Wording,
-    scenarios: Iterable[Task],
+    tasks: Iterable[Task],
     models: Sequence[str],
     reps: int,
     *,
     early: bool = True,
 ) -> list[CellRequest]:
     return [
-        CellRequest(wording, scenario, model, rep, early)
-        for scenario in scenarios
+        CellRequest(wording, task, model, rep, early)
+        for task in tasks
         for model in models
         for rep in range(1, reps + 1)
     ]

@@ -7,9 +7,10 @@ from statistics import fmean
 
 from optimizer.claude.price import Model
 from optimizer.errors import BadInput
+from optimizer.files.english import counted
 from optimizer.measure.budget import Amount
 from optimizer.measure.provider import TYPICAL_CELL
-from optimizer.stats import rates, significance, slots
+from optimizer.stats import power, rates, significance, slots
 from optimizer.stats.own_tasks import MOST_HELD_OUT
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
@@ -19,9 +20,9 @@ from optimizer.workspace.workspace import Workspace
 TYPICAL_SECONDS = 40.0
 REHEARSED_SECONDS = 0.8
 LEAST_SEARCH = 8
-LEAST_RESERVE = 180
+LEAST_HELD_OUT = 180
 """The cells in which a sequential test usually confirms a worthwhile gain."""
-RESERVE_SHARE = 0.35
+HELD_OUT_SHARE = 0.35
 """Of a budget that allows more than that."""
 CELLS_A_PROPOSAL = 6
 TYPICAL_PROPOSAL = {"input_tokens": 6000, "output_tokens": 1500}
@@ -49,7 +50,7 @@ class Pace:
 def pace(
     cells: Sequence[Cell],
     models: Mapping[str, Model],
-    scenarios: Sequence[Task],
+    tasks: Sequence[Task],
     jobs: float,
     guess: float,
 ) -> Pace:
@@ -61,7 +62,7 @@ def pace(
     for alias, model in models.items():
         own = by_model.get(alias, [])
         levels = rates.grouped(own, lambda cell: cell.level)
-        for level in (scenario.level for scenario in scenarios):
+        for level in (task.level for task in tasks):
             alike = levels.get(level) or own
             usd.append(fmean([cell.usd for cell in alike] or [model.price(TYPICAL_CELL)]))
             seconds.append(fmean([cell.seconds for cell in alike or cells] or [guess]))
@@ -103,12 +104,12 @@ class Plan:
     """To confirm a gain of 20 points that lies in some of the tasks."""
     note: str = ""
     sequential: bool = False
-    """If so, the reserve may take fewer cells than are held back for it, or more."""
+    """If so, the held-out test may take fewer cells than are held back for it, or more."""
     proposer_calls: int = 0
     """Counted among `search_cells`, as their cost is in `cost_usd`."""
     proposer_usd: float = 0.0
     baseline_score: float | None = None
-    """On the run-set tasks that it has met; None until those include both polarities."""
+    """On the tuning tasks that it has met; None until those include both polarities."""
     baseline_tasks: int = 0
     room: float | None = None
     """The most that any wording could gain over that."""
@@ -116,45 +117,44 @@ class Plan:
 
 @dataclass(frozen=True)
 class Sizes:
-    run_set: int
+    tuning: int
     positives: int
     negatives: int
-    """Both count the reserve's groups: rewordings of one task count as one."""
+    """Both count held-out groups: rewordings of one task count as one."""
     models: int
     opening: int = 1
     rewordings: int = 0
-    """The reserve's tasks beyond one for each group. They add cells, and no power."""
+    """The held-out tasks beyond one for each group. They add cells, and no power."""
     own: int = 0
-    """The user's own among model-written reserve tasks, which are run however soon a test ends."""
+    """The user's own among model-written held-out tasks, which are run however soon a test ends."""
 
     @property
     def opens(self) -> bool:
         if self.opening > significance.MAX_OPENINGS:
             return False
-        return significance.can_confirm(self.positives, self.negatives, self.opening)
+        return power.can_confirm(self.positives, self.negatives, self.opening)
 
     @property
     def power(self) -> float:
         """The one figure that the plan, `check` and a run all quote."""
         if not self.opens:
             return 0.0
-        gain = significance.WORTHWHILE_GAIN
-        return significance.power(self.positives, self.negatives, self.models, gain, self.opening)
+        return power.power(self.positives, self.negatives, self.models, opening=self.opening)
 
     @property
     def smallest_gain(self) -> float | None:
         if not self.opens:
             return None
-        return significance.smallest_gain(self.positives, self.negatives, self.models, self.opening)
+        return power.smallest_gain(self.positives, self.negatives, self.models, self.opening)
 
     def grid(self, reps: int) -> int:
         """One wording's cells on the full grid."""
-        if reps and slots.is_large(self.run_set):
-            return self.run_set
-        return self.run_set * self.models * reps
+        if reps and slots.is_large(self.tuning):
+            return self.tuning
+        return self.tuning * self.models * reps
 
-    def reserve(self, reps: int, budget: float = math.inf) -> int:
-        """The cells to hold back for the reserve, out of a whole night's `budget` of cells."""
+    def held_out(self, reps: int, budget: float = math.inf) -> int:
+        """The cells to hold back for the held-out test, out of a whole run's `budget` of cells."""
         if not self.opens:
             return 0
         tasks = self.positives + self.negatives
@@ -163,20 +163,20 @@ class Sizes:
             return most
         # Cells grow with the log of the wealth that the test must reach.
         harder = math.log(significance.ALPHA / self.opening) / math.log(significance.ALPHA)
-        least = LEAST_RESERVE * harder
+        least = LEAST_HELD_OUT * harder
         ample = max(2 * tasks, 2 * least)
-        for_test = min(ample, max(least, RESERVE_SHARE * budget))
+        for_test = min(ample, max(least, HELD_OUT_SHARE * budget))
         for_own = 2 * min(self.own, MOST_HELD_OUT)
         return int(min(most, for_test + for_own))
 
     def to_open(self, reps: int) -> int:
         """The fewest cells worth an opening. A sequential test may end early, or be resumed."""
-        least = self.reserve(reps, budget=0)
+        least = self.held_out(reps, budget=0)
         return least // 2 if significance.is_sequential(self.positives + self.negatives) else least
 
     def confirmation(self, reps: int, budget: float = math.inf) -> int:
-        """Baseline and winner, on the full grid and on the reserve if that can be opened."""
-        return 2 * self.grid(reps) + self.reserve(reps, budget)
+        """Baseline and winner, on the full grid and in the held-out test if that can be run."""
+        return 2 * self.grid(reps) + self.held_out(reps, budget)
 
 
 def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
@@ -184,7 +184,7 @@ def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
     tasks = len(workspace.reserve)
     own = sum(not task.model_written for task in workspace.reserve)
     return Sizes(
-        run_set=len(workspace.run_set),
+        tuning=len(workspace.run_set),
         positives=positives,
         negatives=negatives,
         models=models,
@@ -267,8 +267,17 @@ def require_learnable(budget: Amount, speed: Pace) -> None:
 
 
 def reserve_warnings(workspace: Workspace) -> list[str]:
+    """For a set that would miss a gain of 20 points more often than not."""
     sizes = sizes_of(workspace, len(workspace.config.models), opening=1)
-    weak = significance.weakness(sizes.positives, sizes.negatives, sizes.models)
-    if weak and sizes.rewordings:
-        weak += f" (it has {len(workspace.reserve)} tasks, but rewordings count as one)"
-    return [weak] if weak else []
+    if sizes.power >= power.WEAK_POWER:
+        return []
+    positives, negatives = power.tasks_lacking(sizes.positives, sizes.negatives, sizes.models)
+    warning = (
+        f"the held-out set of {sizes.positives + sizes.negatives} is too small: it has "
+        f"{sizes.power:.0%} power to confirm a 20-point gain, and needs "
+        f"{counted(positives + negatives, 'more task')} "
+        f"({positives} positive, {negatives} negative) for 80%; `wordopt draft` writes some"
+    )
+    if sizes.rewordings:
+        warning += f" (it has {len(workspace.reserve)} tasks, but rewordings count as one)"
+    return [warning]

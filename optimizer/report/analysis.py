@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from optimizer.report import grid_summary
+from optimizer.report.call_timing import Calls, calls_in
+from optimizer.report.grid_summary import GridSummary
 from optimizer.report.table_rows import GROUP_NAMES, kind_label
 from optimizer.stats import rates
-from optimizer.stats.call_timing import Calls, calls_in
 from optimizer.stats.paired_table import Moves, PairedTable
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.run_store import StoredRun
@@ -103,8 +105,8 @@ class Analysis:
 
     def before_and_after(self) -> BeforeAndAfter:
         """Pass counts by polarity, model and level, and the causes of failure."""
-        old = rates.summary(self.cells_of(self.story.baseline))
-        new = rates.summary(self.cells_of(self.story.best))
+        old = grid_summary.summary(self.cells_of(self.story.baseline))
+        new = grid_summary.summary(self.cells_of(self.story.best))
         passes = []
         for by, old_groups in old.rates.items():
             for name in sorted({*old_groups, *new.rates[by]}):
@@ -119,8 +121,8 @@ class Analysis:
 
     def by_kind(self) -> list[tuple[str, str, str]]:
         """Pass counts before and after, from the kind on which the best does worst."""
-        old = rates.by_kind(self.cells_of(self.story.baseline), self.kinds)
-        new = rates.by_kind(self.cells_of(self.story.best), self.kinds)
+        old = grid_summary.by_kind(self.cells_of(self.story.baseline), self.kinds)
+        new = grid_summary.by_kind(self.cells_of(self.story.best), self.kinds)
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]
@@ -136,5 +138,5 @@ def _passed(rate: rates.Rate | None) -> str:
     return f"{rate.passed}/{rate.cells}" if rate else "not run"
 
 
-def _caused(summary: rates.GridSummary, cause: str) -> str:
+def _caused(summary: GridSummary, cause: str) -> str:
     return f"{summary.causes.get(cause, 0)}/{summary.cells}"

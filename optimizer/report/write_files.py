@@ -8,12 +8,12 @@ from optimizer.errors import BadInput
 from optimizer.files.text import write_atomically
 from optimizer.report import markdown as documents
 from optimizer.report.analysis import Analysis
+from optimizer.report.call_timing import Calls
 from optimizer.report.explain_run import Explainer, gate_of
 from optimizer.report.page import document
 from optimizer.report.page.sources import read_sources
 from optimizer.report.results.run import RunSummary, summarise
 from optimizer.results import INTERNAL
-from optimizer.stats.call_timing import Calls
 from optimizer.store.run_store import RunStore
 from optimizer.store.task_kinds import noted_kinds
 from optimizer.workspace.config import read_config

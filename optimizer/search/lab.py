@@ -14,6 +14,7 @@ from optimizer.files.git import Repo
 from optimizer.files.text import one_line
 from optimizer.files.words import fingerprint
 from optimizer.measure.bench import Bench
+from optimizer.measure.incomplete import incomplete
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.lint import Refusal, lint, tidy
 from optimizer.plugin.surfaces.surface import Wording
@@ -27,7 +28,6 @@ from optimizer.search.race import FIRST_CELLS, Race
 from optimizer.search.rejections import Rejections, refusal_of
 from optimizer.search.scoreboard import RaceEntry
 from optimizer.stats.cell_request import CellRequest
-from optimizer.stats.rates import incomplete
 from optimizer.store.candidate_commits import commit_candidate, point_refs
 from optimizer.store.models import USER, Candidate, Cell, Run, wording_id
 from optimizer.store.run_state import SetAside

@@ -15,14 +15,16 @@ from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import HeldOutTestDoesNotFit
+from optimizer.measure.incomplete import MAX_ERROR_SHARE, incomplete
 from optimizer.measure.plan import Sizes, sizes_of
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.stats import rates, significance, slots
+from optimizer.stats import significance, slots
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.held_out_test import HeldOutResult, full_grid, held_out_test, holds
 from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
+from optimizer.stats.power import FEEBLE_POWER, can_confirm
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
 from optimizer.store.confirmation import Comparison, Confirmation, NotTested, WorkDone
@@ -114,7 +116,7 @@ def why_no_test(workspace: Workspace, opening: int) -> NotTested | None:
     if opening > significance.MAX_OPENINGS:
         return NotTested("used_up")
     positives, negatives = count_groups(workspace.reserve)
-    if significance.can_confirm(positives, negatives, opening):
+    if can_confirm(positives, negatives, opening):
         return None
     return NotTested("too_few", len(workspace.reserve), positives + negatives)
 
@@ -134,7 +136,7 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
 
 
 def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
-    if sizes.power < significance.FEEBLE_POWER:
+    if sizes.power < FEEBLE_POWER:
         progress.say(
             f"Warning: test {sizes.opening} of {significance.MAX_OPENINGS} is about to be spent on "
             f"held-out tasks whose chance to confirm a 20-point gain is only {sizes.power:.0%}; "
@@ -219,9 +221,9 @@ def _held_out_test(cells: _Cells, reps: int, opening: int, progress: Progress) -
 def _require_complete(cells: Sequence[Cell], name: str, once_each: bool) -> None:
     """Where a task is run only once, a single error leaves it unmeasured, so some may be."""
     errors = sum(cell.verdict.status == "error" and not cell.verdict.excused for cell in cells)
-    if once_each and errors <= rates.MAX_ERROR_SHARE * len(cells):
+    if once_each and errors <= MAX_ERROR_SHARE * len(cells):
         return
-    if why := rates.incomplete(cells):
+    if why := incomplete(cells):
         raise CheckFailed(
             f"{name} is incomplete, so it is not scored: {why}. "
             "`wordopt confirm --resume` retries them."

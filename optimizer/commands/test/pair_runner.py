@@ -9,7 +9,7 @@ from optimizer.claude.faults import undelivered
 from optimizer.commands.test.static_checks import PluginVersion
 from optimizer.errors import CheckFailed, LimitReached
 from optimizer.measure.bench import Bench
-from optimizer.stats import rates
+from optimizer.measure.incomplete import caps_advice, listed
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.change_test import MOST_ERRORS, ChangeTest
 from optimizer.stats.paired_table import AFTER, BEFORE, SIDES
@@ -122,9 +122,8 @@ class PairRunner:
             errors = Counter(each.cause for each in verdicts if each.status == "error")
             if errors.total() < least or errors.total() <= share * len(cells):
                 continue
-            listed = ", ".join(f"{cause} ×{count}" for cause, count in errors.most_common())
-            advice = rates.caps_advice(cells) or "running the test again retries them"
+            advice = caps_advice(cells) or "running the test again retries them"
             raise CheckFailed(
                 f"there is no verdict, since {errors.total()} of {len(cells)} runs of "
-                f"{side.label} are errors ({listed}); {advice}"
+                f"{side.label} are errors ({listed(errors)}); {advice}"
             )

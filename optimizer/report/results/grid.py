@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from optimizer.checker.verdict import Verdict
+from optimizer.report.grid_summary import GridSummary
 from optimizer.results import Result
-from optimizer.stats import rates
 from optimizer.store.stop import StopKind
 
 
 @dataclass(frozen=True)
-class Grid(rates.GridSummary, Result):
+class Grid(GridSummary, Result):
     run: str
     tsv: str
     cost_usd: float

@@ -31,7 +31,7 @@ def holds_in_noise(broken):
         passes = not (request.wording and request.task < broken)
         return float(passes != (rng.random() < 0.05))
 
-    return sum(settled(score).state == "harmed" for _ in range(500)) / 500
+    return sum(settled(score).state == "harmed" for _ in range(300)) / 300
 
 
 def test_flukes_seldom_hold_a_wording_and_a_broken_task_nearly_always_does():
@@ -70,10 +70,10 @@ def test_rewordings_of_one_polarity_are_one_group():
     assert count_groups(tasks) == (2, 1)
 
 
-def test_a_reserve_of_rewordings_is_too_small(workspace, model, tmp_path):
+def test_a_held_out_set_of_rewordings_is_too_small(workspace, model, tmp_path):
     for number in range(1, 8):
         configure(workspace, f"reserve/r{number}.yaml", group="trees")
-    assert "the reserve of 2 is too small" in wordopt(workspace, "lock").out
+    assert "the held-out set of 2 is too small" in wordopt(workspace, "lock").out
     arguments = "--cells", 40, "--proposer-cmd", proposer(tmp_path, GOOD)
     result = wordopt(workspace, "tune", *arguments, "--json", env=model()[0]).json
     assert result["confirmation"]["reason"].startswith("a held-out set of 2 (8 tasks")

@@ -5,9 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optimizer.stats.significance import can_confirm, decide, interval, power, sign_flip, weakness
+from optimizer.stats.power import can_confirm, power, tasks_lacking
+from optimizer.stats.significance import decide, exact_rejections, invert, sign_flip
 
 HALF = np.arange(24) < 12
+
+
+def interval(differences, positive):
+    return invert(*exact_rejections(differences, positive))
 
 
 @given(st.lists(st.integers(-3, 3), min_size=1, max_size=9))
@@ -16,7 +21,7 @@ def test_the_sign_flip_test_agrees_with_counting(values):
     assert sign_flip(np.array(values) / 3) == pytest.approx(np.mean(np.array(sums) >= sum(values)))
 
 
-def test_a_large_reserve_is_sampled_to_about_the_same_answer():
+def test_a_large_set_is_sampled_to_about_the_same_answer():
     assert sign_flip(np.array([1.0] * 25 + [-1.0] * 15)) == pytest.approx(0.0769, abs=0.01)
 
 
@@ -53,9 +58,11 @@ def test_tasks_that_all_agree_leave_room_for_doubt():
     assert interval(np.zeros(24), HALF) == pytest.approx((-unseen, unseen), abs=1e-3)
 
 
-def test_a_small_reserve_is_told_what_it_lacks():
+def test_a_small_set_is_told_what_it_lacks():
     assert not can_confirm(2, 2)
     assert not can_confirm(24, 0)
     assert not can_confirm(200, 1)
-    assert weakness(12, 12, 2) is None
-    assert f"{power(4, 4, 2):.0%} power" in weakness(4, 4, 2)
+    assert power(4, 4, 2) < 0.5 <= power(12, 12, 2)
+    positives, negatives = tasks_lacking(4, 4, 2)
+    assert power(4 + positives, 4 + negatives, 2) >= 0.8
+    assert tasks_lacking(4 + positives, 4 + negatives, 2) == (0, 0)
