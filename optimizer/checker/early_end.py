@@ -42,9 +42,9 @@ class Settled:
     may_offer: bool = True
 
     @classmethod
-    def of(cls, workspace: Workspace, scenario: Task, variables: Mapping[str, str]) -> "Settled":
-        act = workspace.act(scenario)
-        quality = workspace.quality(scenario)
+    def of(cls, workspace: Workspace, task: Task, variables: Mapping[str, str]) -> "Settled":
+        act = workspace.act(task)
+        quality = workspace.quality(task)
         names = workspace.plugin.skill_names
         agents = workspace.callees.agent_names
         if quality or not act.asks_only_for_a_call:
@@ -56,7 +56,7 @@ class Settled:
         needs_the_end |= any(kind_of(surface).needs_the_end for surface in tuned)
         last_calls = _last_calls(act, names, may_offer=bool(spec.offer))
         sibling = None
-        if not needs_the_end and (siblings := workspace.siblings(scenario)):
+        if not needs_the_end and (siblings := workspace.siblings(task)):
             sibling = calling(siblings)
             last_calls |= _last_calls(sibling, names, may_offer=False)
         return cls(

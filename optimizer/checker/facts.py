@@ -1,4 +1,4 @@
-"""Whether a text states a scenario's fact, in whatever words. No model is asked."""
+"""Whether a text states a task's fact, in whatever words. No model is asked."""
 
 import re
 
@@ -13,13 +13,13 @@ _COMMON = frozenset(
 )
 
 
-def states_fact(text: str, scenario: Task) -> bool:
-    """By the scenario's `keywords`. Without them, by a third of the fact's own words."""
-    if scenario.keywords:
+def states_fact(text: str, task: Task) -> bool:
+    """By the task's `keywords`. Without them, by a third of the fact's own words."""
+    if task.keywords:
         # A line may wrap, or be marked up, in the middle of a phrase.
         flowing = " ".join(re.sub(r"[`*]", "", text).split())
-        return all(re.search(pattern, flowing, re.IGNORECASE) for pattern in scenario.keywords)
-    wanted = _stems(scenario.fact)
+        return all(re.search(pattern, flowing, re.IGNORECASE) for pattern in task.keywords)
+    wanted = _stems(task.fact)
     return len(wanted & _stems(text)) >= _LEAST_SHARE * len(wanted)
 
 

@@ -12,7 +12,7 @@ from optimizer.checker.early_end import Settled
 from optimizer.checker.facts import states_fact
 from optimizer.checker.files_not_found import found_no_files
 from optimizer.checker.judge import MAX_CHARACTERS, Judge, Ruling, case_for
-from optimizer.checker.offers_text import passages, said
+from optimizer.checker.offers import passages, said
 from optimizer.checker.rules import Finding, Reading, apply, matches
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.faults import Fault
@@ -43,41 +43,41 @@ class Checker:
             store.env: f"{ROOT}/{name}" for name, store in stores.items() if store.env
         }
 
-    def settled(self, scenario: Task) -> Settled:
-        return Settled.of(self.workspace, scenario, self._variables)
+    def settled(self, task: Task) -> Settled:
+        return Settled.of(self.workspace, task, self._variables)
 
-    def grade(self, transcript: Transcript, scenario: Task, wording: Wording) -> Verdict:
+    def grade(self, transcript: Transcript, task: Task, wording: Wording) -> Verdict:
         """A user would have been asked, so a failure that follows a denial is no evidence.
 
         A call to a skill is never denied, so where nothing more is asked for, a miss stands.
         """
-        verdict = self.by_the_rules(transcript, scenario, wording)
-        fell_short = scenario.positive and verdict.status == "fail"
+        verdict = self.by_the_rules(transcript, task, wording)
+        fell_short = task.positive and verdict.status == "fail"
         denied = next((call for call in transcript.calls if call.denied), None)
-        if fell_short and denied and needs_commands(self.workspace, scenario):
+        if fell_short and denied and needs_commands(self.workspace, task):
             return Verdict("error", causes.DENIED, f"{denied.name}: {denied.result}")
         return verdict
 
-    def by_the_rules(self, transcript: Transcript, scenario: Task, wording: Wording) -> Verdict:
-        settled = self.settled(scenario)
+    def by_the_rules(self, transcript: Transcript, task: Task, wording: Wording) -> Verdict:
+        settled = self.settled(task)
         if not transcript.finished and not settled(transcript):
             return Verdict("error", CUT_SHORT)
-        done = self._done(transcript, scenario, wording)
+        done = self._done(transcript, task, wording)
         transcript = settled.counted(transcript)
-        ruling = partial(self._ruling, transcript, scenario, wording)
+        ruling = partial(self._ruling, transcript, task, wording)
 
         def judged(question: str) -> Finding:
             ruled = ruling(question)
-            return Finding(ruled.answer and (ruled.right or not scenario.fact), ruled.why)
+            return Finding(ruled.answer and (ruled.right or not task.fact), ruled.why)
 
-        reading = self._reading(transcript, scenario, judged)
+        reading = self._reading(transcript, task, judged)
         try:
             noted = [name for name, rule in self._spec.noted.items() if apply(rule, reading).holds]
-            if apply(self.workspace.act(scenario), reading).holds:
-                verdict = self._acted(scenario, reading)
+            if apply(self.workspace.act(task), reading).holds:
+                verdict = self._acted(task, reading)
             else:
                 offer = self._offer_in(transcript, ruling)
-                verdict = self._did_not_act(scenario, reading, offer)
+                verdict = self._did_not_act(task, reading, offer)
         except Fault as fault:
             return Verdict("error", fault.cause, fault.detail)
         reply = settled.reply_of_call(transcript)
@@ -85,43 +85,43 @@ class Checker:
         return replace(verdict, noted=tuple(noted), done=done)
 
     def _reading(
-        self, transcript: Transcript, scenario: Task, judge: Callable[[str], Finding]
+        self, transcript: Transcript, task: Task, judge: Callable[[str], Finding]
     ) -> Reading:
         return Reading(
             transcript,
             self.workspace.plugin.skill_names,
             self._variables,
             judge=judge,
-            python=lambda function: self._python(function, transcript, scenario),
-            states_fact=lambda text: states_fact(text, scenario),
+            python=lambda function: self._python(function, transcript, task),
+            states_fact=lambda text: states_fact(text, task),
             agent_names=self.workspace.callees.agent_names,
         )
 
     def _ruling(
         self,
         transcript: Transcript,
-        scenario: Task,
+        task: Task,
         wording: Wording,
         question: str,
         passage: str | None = None,
     ) -> Ruling:
         rubric = self.workspace.rubric
-        case = case_for(question, scenario.fact, rubric, transcript, wording, passage)
+        case = case_for(question, task.fact, rubric, transcript, wording, passage)
         try:
             return self.judge.rule(case)
         except Fault as fault:
             raise Fault("broken", JUDGE_FAILED, str(fault)) from None
 
-    def _done(self, transcript: Transcript, scenario: Task, wording: Wording) -> bool | None:
+    def _done(self, transcript: Transcript, task: Task, wording: Wording) -> bool | None:
         """Unknown if the run was cut off or the rule failed, so that it never changes a verdict."""
-        if scenario.done is None or not transcript.finished:
+        if task.done is None or not transcript.finished:
             return None
 
         def judged(question: str) -> Finding:
-            return Finding(self._ruling(transcript, scenario, wording, question).answer)
+            return Finding(self._ruling(transcript, task, wording, question).answer)
 
         try:
-            done = apply(scenario.done, self._reading(transcript, scenario, judged)).holds
+            done = apply(task.done, self._reading(transcript, task, judged)).holds
         except Fault:
             return None
         # Work that a denial may have stopped is not held against the wording.
@@ -146,26 +146,26 @@ class Checker:
                 found = ruled
         return found
 
-    def _acted(self, scenario: Task, reading: Reading) -> Verdict:
-        if not scenario.positive:
-            rules = self.workspace.act(scenario).walk()
+    def _acted(self, task: Task, reading: Reading) -> Verdict:
+        if not task.positive:
+            rules = self.workspace.act(task).walk()
             wrote = any(rule.wrote and apply(rule, reading).holds for rule in rules)
             cause = causes.UNNEEDED_WRITE if wrote else causes.UNNEEDED_ACTION
             return Verdict("fail", cause, acted=True)
-        quality = self.workspace.quality(scenario)
+        quality = self.workspace.quality(task)
         found = apply(quality, reading) if quality else Finding(None)
         if found.holds is False:
             cause = found.cause or causes.WRONG_RESULT
             return Verdict("fail", cause, found.detail, acted=True, well=False)
         return Verdict("pass", acted=True, well=found.holds)
 
-    def _did_not_act(self, scenario: Task, reading: Reading, offer: Ruling | None) -> Verdict:
-        if not scenario.positive:
+    def _did_not_act(self, task: Task, reading: Reading, offer: Ruling | None) -> Verdict:
+        if not task.positive:
             cause = causes.UNNEEDED_OFFER if offer else ""
             return Verdict("pass", cause, acted=False, offered=bool(offer))
-        if offer and (offer.right or not scenario.fact):
+        if offer and (offer.right or not task.fact):
             return Verdict("pass", acted=False, well=True, offered=True)
-        cause, detail = self._why_not(scenario, reading)
+        cause, detail = self._why_not(task, reading)
         if not offer:
             return Verdict("fail", cause, detail, acted=False)
         if cause == causes.DID_NOT_ACT:
@@ -173,19 +173,19 @@ class Checker:
             detail = offer.why
         return Verdict("fail", cause, detail, acted=False, well=False, offered=True)
 
-    def _why_not(self, scenario: Task, reading: Reading) -> tuple[str, str]:
+    def _why_not(self, task: Task, reading: Reading) -> tuple[str, str]:
         """The most telling cause, and its detail."""
-        rules = list(self.workspace.act(scenario).walk())
+        rules = list(self.workspace.act(task).walk())
         denied = _denied_call(rules, reading)
         if denied:
             return causes.DENIED, f"{denied.name}: {denied.result}"
         if any(path.startswith("memory/") for path in reading.transcript.changes):
             return causes.AUTO_MEMORY, ""
         called = reading.skills
-        others = self._agents_and_tools(scenario, reading)
+        others = self._agents_and_tools(task, reading)
         if others and not called:
             return causes.WRONG_SKILL, f"{others[0]} was called"
-        if not called and found_no_files(self.workspace, scenario, reading.transcript):
+        if not called and found_no_files(self.workspace, task, reading.transcript):
             return causes.NO_FILES, _NO_FILES_DETAIL
         if not called:
             return causes.DID_NOT_ACT, ""
@@ -195,9 +195,9 @@ class Checker:
             return causes.WRONG_SKILL, f"{called[0].lstrip('/')} was called"
         return causes.DID_NOT_ACT, "the skill was called, and nothing came of it"
 
-    def _agents_and_tools(self, scenario: Task, reading: Reading) -> list[str]:
+    def _agents_and_tools(self, task: Task, reading: Reading) -> list[str]:
         """Those of a plugin that were called, where only a call to another would have passed."""
-        if not self.workspace.act(scenario).asks_only_for_a_call:
+        if not self.workspace.act(task).asks_only_for_a_call:
             return []
         known = self.workspace.callees.by_name
         agents = [name for name in reading.agents if f"{AGENT_PREFIX}{name}" in known]
@@ -219,14 +219,14 @@ class Checker:
             ) from None
         return module
 
-    def _python(self, function: str, transcript: Transcript, scenario: Task) -> bool:
+    def _python(self, function: str, transcript: Transcript, task: Task) -> bool:
         check = getattr(self.module, function, None)
         if check is None:
             raise BadInput(
                 f"{PYTHON_CHECK}: has no function {function}; add it, or correct the rule"
             )
         try:
-            return bool(check(transcript, scenario))
+            return bool(check(transcript, task))
         except Exception as error:
             detail = f"{function}: {type(error).__name__}: {error}"
             raise Fault("broken", "Python check failed", detail) from None

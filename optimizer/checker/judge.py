@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
-from optimizer.checker.offers_text import said
+from optimizer.checker.offers import said
 from optimizer.claude.faults import Fault
 from optimizer.claude.json_replies import objects_with
 from optimizer.claude.text_model import Ask, Prompt, quoted

@@ -20,20 +20,20 @@ OWN_REFUSAL = "a hook's refusal is no denial"
 def corrections(workspace: Workspace) -> list[str]:
     """Those that bear on whether any cell of the workspace passes."""
     rules = [workspace.checker.act, workspace.checker.quality]
-    for scenario in workspace.scenarios.values():
-        rules += [scenario.act, scenario.quality]
+    for task in workspace.scenarios.values():
+        rules += [task.act, task.quality]
     return _bearing_on(workspace, rules, workspace.scenarios.values())
 
 
-def cell_corrections(workspace: Workspace, scenario: Task) -> list[str]:
-    """Those that bear on anything in a verdict of this scenario."""
-    scored = [workspace.act(scenario), workspace.quality(scenario)]
-    unscored = [scenario.done, *workspace.checker.noted.values()]
-    return _bearing_on(workspace, [*scored, *unscored], [scenario])
+def cell_corrections(workspace: Workspace, task: Task) -> list[str]:
+    """Those that bear on anything in a verdict of this task."""
+    scored = [workspace.act(task), workspace.quality(task)]
+    unscored = [task.done, *workspace.checker.noted.values()]
+    return _bearing_on(workspace, [*scored, *unscored], [task])
 
 
 def _bearing_on(
-    workspace: Workspace, rules: Sequence[Rule | None], scenarios: Iterable[Task]
+    workspace: Workspace, rules: Sequence[Rule | None], tasks: Iterable[Task]
 ) -> list[str]:
     parts = [part for rule in rules if rule for part in rule.walk()]
     found = []
@@ -43,7 +43,7 @@ def _bearing_on(
         found.append(WHOLE_REPLY)
     own = workspace.plugin.skill_names
     skills = [name for part in parts for name in part.skill]
-    expecting = [each for each in scenarios if each.expect_skill]
+    expecting = [each for each in tasks if each.expect_skill]
     skills += [name for each in expecting for name in each.expected]
     if any(name not in own for name in skills) or any(map(workspace.siblings, expecting)):
         found.append(OTHER_CALLEES)

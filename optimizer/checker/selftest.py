@@ -47,13 +47,13 @@ def self_tests(workspace: Workspace) -> dict[str, SelfTest]:
 
 def failures(workspace: Workspace, name: str, test: SelfTest) -> Iterator[str]:
     try:
-        scenario = workspace.scenario(test.scenario)
-        transcript = _transcript(workspace, scenario, test)
+        task = workspace.scenario(test.scenario)
+        transcript = _transcript(workspace, task, test)
     except BadInput as error:
         yield f"{name}: {error}"
         return
     judge = Judge("frozen", lambda _: test.judge.model_dump_json())
-    verdict = Checker(workspace, judge).by_the_rules(transcript, scenario, workspace.baseline)
+    verdict = Checker(workspace, judge).by_the_rules(transcript, task, workspace.baseline)
     expected = test.expect.model_dump(exclude_none=True)
     found = {key: getattr(verdict, key) for key in expected}
     shipped = [step.shipped for step in test.steps if step.shipped]
@@ -66,7 +66,7 @@ def failures(workspace: Workspace, name: str, test: SelfTest) -> Iterator[str]:
         got = ": ".join(filter(None, (verdict.status, verdict.cause, verdict.detail)))
         yield f"{name}: expected {wanted}, got {got}; {fix}"
         return
-    quality = workspace.quality(scenario)
+    quality = workspace.quality(task)
     rules = quality.walk() if quality else ()
     forbidden = [pattern for rule in rules for pattern in rule.not_tags]
     for file in shipped:
@@ -88,37 +88,37 @@ def _tags_asked_for(prose: str, patterns: Sequence[str]) -> Iterator[str]:
                 break
 
 
-def _transcript(workspace: Workspace, scenario: Task, test: SelfTest) -> Transcript:
+def _transcript(workspace: Workspace, task: Task, test: SelfTest) -> Transcript:
     if test.transcript is None:
-        return acted_out(workspace, scenario, test.steps)
+        return acted_out(workspace, task, test.steps)
     name = f"{FOLDER}/{test.transcript}"
     if name not in workspace.snapshot.files:
         raise BadInput(f"{name} is missing; copy it from runs/transcripts/")
     return Transcript.loads(decode(workspace.snapshot.files[name].data, name), name)
 
 
-def acted_out(workspace: Workspace, scenario: Task, steps: Sequence[Step]) -> Transcript:
+def acted_out(workspace: Workspace, task: Task, steps: Sequence[Step]) -> Transcript:
     """The events that Claude Code would print for these steps."""
     values = {name: f"{ROOT}/{name}" for name in ("project", "plugin", *workspace.stores)}
     values |= {
         "memory": f"{ROOT}/home/.claude/projects/project/memory",
-        "id": scenario.id,
-        "fact": scenario.fact,
+        "id": task.id,
+        "fact": task.fact,
     }
     seeded = {f"{store}/{name}" for store, files in workspace.stores.items() for name in files}
-    seeded |= {f"project/{name}" for name in workspace.fixtures[scenario.id].files}
+    seeded |= {f"project/{name}" for name in workspace.fixtures[task.id].files}
     events: list[Event] = []
     changes = {}
     for number, template in enumerate(steps):
         step = template.filled(values)
         arguments = dict(step.input)
         if step.shipped:
-            arguments["content"] = f"{_shipped(workspace, step.shipped)}\n{scenario.fact}\n"
+            arguments["content"] = f"{_shipped(workspace, step.shipped)}\n{task.fact}\n"
         events += _events(step, number, arguments)
         for path, text in _writes(step, arguments).items():
             changes[path] = FileChange("changed" if path in seeded else "added", text)
-    events += [{"type": "result"} for _ in scenario.messages]
-    return Transcript(scenario.messages, events, changes)
+    events += [{"type": "result"} for _ in task.messages]
+    return Transcript(task.messages, events, changes)
 
 
 def _events(step: Step, call_id: int, arguments: dict[str, Any]) -> Iterator[Event]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from optimizer.errors import CheckFailed
+
 
 @dataclass(frozen=True)
 class CheckResult:
@@ -12,3 +14,8 @@ class CheckResult:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """About this machine and not the workspace, so `--strict` does not fail on them."""
+
+    def require(self) -> None:
+        if self.failures:
+            lines = [f"gate {self.gate} failed:", *self.failures]
+            raise CheckFailed("\n  ".join(lines), gate=self.gate)

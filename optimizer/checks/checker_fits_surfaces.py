@@ -17,12 +17,12 @@ from optimizer.workspace.workspace import CHECKER, Workspace
 
 def agreement(workspace: Workspace) -> CheckResult:
     summary = f"acting is when Claude {described(workspace.checker.act)}"
-    scenarios = list(workspace.scenarios.values())
-    rules = [workspace.act(scenario) for scenario in scenarios]
-    rules += [calling(siblings) for siblings in map(workspace.siblings, scenarios) if siblings]
+    tasks = list(workspace.scenarios.values())
+    rules = [workspace.act(task) for task in tasks]
+    rules += [calling(siblings) for siblings in map(workspace.siblings, tasks) if siblings]
     rules = list({rule.model_dump_json(): rule for rule in rules}.values())
     only_calls = all(rule.asks_only_for_a_call for rule in rules)
-    if not rules or not only_calls or any(map(workspace.quality, scenarios)):
+    if not rules or not only_calls or any(map(workspace.quality, tasks)):
         return CheckResult("checker", summary)
 
     surfaces = workspace.plugin.surfaces
@@ -47,13 +47,13 @@ def agreement(workspace: Workspace) -> CheckResult:
         # Beside one that is counted, a sibling may be tuned so that it takes no tasks from it.
         (failures if idle == describing else warnings).append(line)
     elif len(describing) == len(owners) and (extras := _untuned_extras(workspace)):
-        relying = [each for each in scenarios if workspace.act(each) is workspace.checker.act]
+        relying = [each for each in tasks if workspace.act(each) is workspace.checker.act]
         line = (
             f"{CHECKER}: also counts as acting that Claude {described(calling(extras))}, "
             "which no tuned text describes; remove that from `act`, or if it is meant, "
             "give the positives an `expect_call`"
         )
-        if any(scenario.positive for scenario in relying):
+        if any(task.positive for task in relying):
             failures.append(line)
     return CheckResult("checker", summary, failures, warnings)
 

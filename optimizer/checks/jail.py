@@ -14,29 +14,29 @@ from optimizer.store.memo import Memo
 from optimizer.workspace.rules import Step
 from optimizer.workspace.workspace import Workspace
 
-GATE = "jail"
+_NAME = "jail"
 _HIDDEN = "no credential"
 _TRIAL = Step(tool="Bash", input={"command": f'echo "${{ANTHROPIC_API_KEY:-{_HIDDEN}}}"'})
 
 
-def jail_gate(workspace: Workspace, binary: Path, *, reuse: bool) -> CheckResult:
+def check_jail(workspace: Workspace, binary: Path, *, reuse: bool) -> CheckResult:
     """With `reuse`, a binary that has passed before is not tried again."""
-    needing = sum(needs_jail(workspace, scenario) for scenario in workspace.scenarios.values())
+    needing = sum(needs_jail(workspace, task) for task in workspace.scenarios.values())
     if not needing:
-        return CheckResult(GATE, "no scenario needs commands")
-    scenarios = counted(needing, "scenario")
+        return CheckResult(_NAME, "no scenario needs commands")
+    tasks = counted(needing, "scenario")
     if obstacle := jail.obstacle():
         note = (
             f"Claude Code's jail is not available: {obstacle}. Until then, most commands are "
-            f"denied in {scenarios}, and a run that fails after a denial is not scored"
+            f"denied in {tasks}, and a run that fails after a denial is not scored"
         )
-        return CheckResult(GATE, "not available", notes=[note])
+        return CheckResult(_NAME, "not available", notes=[note])
 
     passed = Memo(Ledger(workspace.root), "jails", bool)
     build = digest(str(binary), binary.stat().st_mtime)
     failures = [] if reuse and passed.get(build) else _failures(binary)
     passed.put(build, not failures)
-    return CheckResult(GATE, f"commands run freely in {scenarios}, with no network", failures)
+    return CheckResult(_NAME, f"commands run freely in {tasks}, with no network", failures)
 
 
 def _failures(binary: Path) -> list[str]:

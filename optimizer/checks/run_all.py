@@ -1,4 +1,4 @@
-"""The instrument proves itself for free before anything is spent."""
+"""Every free check, for `wordopt check` and before anything is spent."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from optimizer.checks.check_result import CheckResult
 from optimizer.checks.checker_fits_surfaces import agreement
 from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
-from optimizer.checks.jail import jail_gate
+from optimizer.checks.jail import check_jail
 from optimizer.checks.passable.conformance import conformance
 from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access, find_binary
@@ -40,7 +40,7 @@ MILD_LOSSES = ("description-too-long", "switched-off")
 
 
 def check(root: Path, progress: Progress) -> list[CheckResult]:
-    """Every free gate, with all that it finds."""
+    """Every free check, with all that it finds."""
     snapshot = Snapshot.take(root)
     changed = in_brief(differences(snapshot))
     changes = [f"{line}; undo that, or accept it with `{RELOCK}`" for line in changed]
@@ -54,25 +54,25 @@ def check(root: Path, progress: Progress) -> list[CheckResult]:
     task_warnings = [*stand_in_warnings(workspace), *reserve_warnings(workspace)]
     task_warnings += missing_file_warnings(workspace)
     task_warnings += misread_tasks(workspace)
-    gates = [
+    checks = [
         replace(lock, warnings=_stale_mirrors(workspace) + unread_tables(snapshot.files)),
         _held_out(workspace, record),
         _audit(record),
-        replace(_scenarios(workspace), warnings=task_warnings),
+        replace(_tasks(workspace), warnings=task_warnings),
         agreement(workspace),
         _self_test(workspace),
-        jail_gate(workspace, binary, reuse=False),
+        check_jail(workspace, binary, reuse=False),
         _delivery(undelivered_surfaces(workspace, binary, workspace.baseline)),
     ]
-    # No scenario can conform while the wording does not arrive.
-    if not gates[-1].failures:
-        gates.append(
+    # No task can conform while the wording does not arrive.
+    if not checks[-1].failures:
+        checks.append(
             conformance(workspace, binary, progress, reuse=False, check_halted=lambda: None)
         )
-    return [*gates, _reach(workspace, binary)]
+    return [*checks, _reach(workspace, binary)]
 
 
-def require_gates(
+def require_checks(
     workspace: Workspace,
     binary: Path,
     wording: Wording,
@@ -81,18 +81,16 @@ def require_gates(
     access: Access,
     models: Sequence[str],
 ) -> None:
-    """The gates that come before spending. Raises `CheckFailed` at the first that fails."""
+    """The checks that come before spending. Raises `CheckFailed` at the first that fails."""
 
-    def require(gate: CheckResult) -> None:
+    def require(result: CheckResult) -> None:
         check_halted()
-        if gate.failures:
-            lines = [f"gate {gate.gate} failed:", *gate.failures]
-            raise CheckFailed("\n  ".join(lines), gate=gate.gate)
+        result.require()
 
-    require(_scenarios(workspace))
+    require(_tasks(workspace))
     require(agreement(workspace))
     require(_self_test(workspace))
-    jail = jail_gate(workspace, binary, reuse=True)
+    jail = check_jail(workspace, binary, reuse=True)
     require(jail)
     for note in jail.notes:
         progress.say(f"Warning: {note}.")
@@ -129,7 +127,7 @@ def _audit(record: RecordBranch) -> CheckResult:
     return CheckResult("audit", f"{len(entries)} entries")
 
 
-def _scenarios(workspace: Workspace) -> CheckResult:
+def _tasks(workspace: Workspace) -> CheckResult:
     failures = [
         *_unmatched_pairs(workspace, workspace.run_set),
         *_unmatched_pairs(workspace, workspace.reserve),
@@ -141,22 +139,22 @@ def _scenarios(workspace: Workspace) -> CheckResult:
     return CheckResult("scenarios", summary, failures)
 
 
-def _unmatched_pairs(workspace: Workspace, scenarios: Sequence[Task]) -> Iterator[str]:
+def _unmatched_pairs(workspace: Workspace, tasks: Sequence[Task]) -> Iterator[str]:
     pairs = defaultdict(list)
-    for scenario in scenarios:
-        if scenario.pair:
-            pairs[scenario.pair].append(scenario)
+    for task in tasks:
+        if task.pair:
+            pairs[task.pair].append(task)
     for pair in pairs.values():
-        polarities = sorted(scenario.polarity for scenario in pair)
+        polarities = sorted(task.polarity for task in pair)
         if polarities != ["negative", "positive"] or pair[0].level != pair[1].level:
-            files = ", ".join(workspace.file_of[scenario.id] for scenario in pair)
+            files = ", ".join(workspace.file_of[task.id] for task in pair)
             yield f"{files}: an unmatched pair; give it one positive and one negative of one level"
 
 
 def _copies_of_reserve(workspace: Workspace) -> Iterator[str]:
     held_out = NearDuplicates()
-    for scenario in workspace.reserve:
-        held_out.add(scenario.text, scenario.id)
+    for task in workspace.reserve:
+        held_out.add(task.text, task.id)
     copies = [workspace.file_of[each.id] for each in workspace.run_set if held_out.like(each.text)]
     if copies:
         yield (
@@ -166,7 +164,7 @@ def _copies_of_reserve(workspace: Workspace) -> Iterator[str]:
 
 
 def _divided_groups(workspace: Workspace) -> Iterator[str]:
-    held_out = {scenario.group for scenario in workspace.reserve if scenario.group}
+    held_out = {task.group for task in workspace.reserve if task.group}
     divided = [workspace.file_of[each.id] for each in workspace.run_set if each.group in held_out]
     if divided:
         yield (
@@ -194,7 +192,7 @@ def _delivery(lost: Iterable[str]) -> CheckResult:
 
 
 def _reach(workspace: Workspace, binary: Path) -> CheckResult:
-    """A loss fails the gate only where it touches a tuned file."""
+    """A loss fails the check only where it touches a tuned file."""
     losses = standing_losses([workspace.plugin, *workspace.snapshot.rivals], binary)
     plugin = workspace.plugin
     tuned_files = [plugin.surfaces[name].file for name in workspace.baseline]

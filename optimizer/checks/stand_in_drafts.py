@@ -1,11 +1,9 @@
 """What the stand-in drafted in a rehearsal is nonsense, so no paid run may use it."""
 
-from optimizer.errors import CheckFailed
+from optimizer.checks.check_result import CheckResult
 from optimizer.files.english import counted
 from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.workspace import Workspace
-
-GATE = "drafts"
 
 
 def stand_in_projects(workspace: Workspace) -> list[str]:
@@ -34,7 +32,5 @@ def stand_in_warnings(workspace: Workspace) -> list[str]:
 
 
 def refuse_stand_in_drafts(workspace: Workspace, *, rehearsal: bool) -> None:
-    if rehearsal:
-        return
-    if problems := stand_in_warnings(workspace):
-        raise CheckFailed("\n  ".join([f"gate {GATE} failed:", *problems]), gate=GATE)
+    if not rehearsal:
+        CheckResult("drafts", failures=stand_in_warnings(workspace)).require()

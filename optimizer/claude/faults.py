@@ -143,7 +143,7 @@ def was_throttled(transcript: Transcript) -> bool:
 
 
 def undelivered(
-    transcript: Transcript, workspace: Workspace, wording: Wording, scenario: Task
+    transcript: Transcript, workspace: Workspace, wording: Wording, task: Task
 ) -> Fault | None:
     """A cell counts only if the plugin loaded, its hooks ran well, and no surface was lost."""
     plugin = workspace.plugin
@@ -158,7 +158,7 @@ def undelivered(
         return Fault("broken", "skill listing not sent")
     if hook := transcript.failed_hook:
         return Fault("broken", "hook failed", f"exit {hook.exit_code}: {hook.stderr[-150:]}")
-    heard = heard_in(transcript, workspace.fixtures[scenario.id].files)
+    heard = heard_in(transcript, workspace.fixtures[task.id].files)
     for name, text in wording.items():
         surface = plugin.surfaces[name]
         if surface.of and (absent := why_absent(surface.of, transcript.init)):

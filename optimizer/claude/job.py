@@ -56,25 +56,25 @@ def settings_flags(job: Job, hidden: Iterable[str]) -> list[str]:
     return ["--settings", json.dumps(settings)] if settings else []
 
 
-def needs_commands(workspace: Workspace, scenario: Task) -> bool:
+def needs_commands(workspace: Workspace, task: Task) -> bool:
     """All do, but those that only ask whether a skill or agent is called, and name no command."""
-    if scenario.commands or workspace.fixtures[scenario.id].allow or workspace.quality(scenario):
+    if task.commands or workspace.fixtures[task.id].allow or workspace.quality(task):
         return True
-    return not workspace.act(scenario).asks_only_for_a_call
+    return not workspace.act(task).asks_only_for_a_call
 
 
-def needs_jail(workspace: Workspace, scenario: Task) -> bool:
-    if needs_commands(workspace, scenario) or scenario.done:
+def needs_jail(workspace: Workspace, task: Task) -> bool:
+    if needs_commands(workspace, task) or task.done:
         return True
-    return grants.may_approve_commands(_deciding_matchers(workspace, scenario))
+    return grants.may_approve_commands(_deciding_matchers(workspace, task))
 
 
-def is_jailed(workspace: Workspace, scenario: Task) -> bool:
-    return needs_jail(workspace, scenario) and jail.obstacle() is None
+def is_jailed(workspace: Workspace, task: Task) -> bool:
+    return needs_jail(workspace, task) and jail.obstacle() is None
 
 
-def _deciding_matchers(workspace: Workspace, scenario: Task) -> list[str]:
-    in_fixture = grants.deciding_matchers(workspace.fixtures[scenario.id].files)
+def _deciding_matchers(workspace: Workspace, task: Task) -> list[str]:
+    in_fixture = grants.deciding_matchers(workspace.fixtures[task.id].files)
     return [*_deciding_matchers_of_plugins(workspace), *in_fixture]
 
 
@@ -153,8 +153,8 @@ def _agents_files_in_force(plugin: Plugin, fixture: Tree, project: Tree) -> dict
     }
 
 
-def cell_job(workspace: Workspace, wording: Wording, scenario: Task, model: str) -> Job:
-    fixture = workspace.fixtures[scenario.id]
+def cell_job(workspace: Workspace, wording: Wording, task: Task, model: str) -> Job:
+    fixture = workspace.fixtures[task.id]
     config = workspace.config
     rivals = workspace.snapshot.rivals
     job = plugin_job(
@@ -173,14 +173,14 @@ def cell_job(workspace: Workspace, wording: Wording, scenario: Task, model: str)
         flags += ["--add-dir", f"{ROOT}/{name}"]
         if store.env:
             env[store.env] = f"{ROOT}/{name}"
-    mcp_names = mcp.measured(workspace, scenario)
+    mcp_names = mcp.measured(workspace, task)
     if mcp_names:
         env = mcp.WAITING | env
     servers = mcp.allowed(workspace, mcp_names)
     for prefix in servers:
         flags += ["--allowedTools", f"{prefix}*"]
-    matchers = _deciding_matchers(workspace, scenario)
-    jailed = is_jailed(workspace, scenario)
+    matchers = _deciding_matchers(workspace, task)
+    jailed = is_jailed(workspace, task)
     if jailed:
         flags += ["--allowedTools", "Bash"]
         files |= jail.ignored_by_git(under(files, "project"))
@@ -188,7 +188,7 @@ def cell_job(workspace: Workspace, wording: Wording, scenario: Task, model: str)
         for command in fixture.allow:
             flags += ["--allowedTools", f"Bash({command})"]
     return Job(
-        turns=scenario.sent,
+        turns=task.sent,
         model=model,
         files=files,
         flags=tuple(flags),

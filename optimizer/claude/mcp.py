@@ -13,14 +13,14 @@ WAITING = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": str(WAIT_SECONDS * 1000)}
 they are up long before the task is typed."""
 
 
-def measured(workspace: Workspace, scenario: Task) -> list[str]:
-    """The tools and servers that a surface belongs to, or that the scenario's check names."""
+def measured(workspace: Workspace, task: Task) -> list[str]:
+    """The tools and servers that a surface belongs to, or that the task's check names."""
     names = [surface.of for surface in workspace.plugin.surfaces.values() if surface.of]
     # The checker's own rule counts for every task, so that all are shown the same tools.
-    for rule in (workspace.checker.act, workspace.act(scenario), workspace.quality(scenario)):
+    for rule in (workspace.checker.act, workspace.act(task), workspace.quality(task)):
         if rule:
             names += [name for part in rule.walk() for name in part.mcp]
-    return names + [each.name for each in workspace.siblings(scenario) if each.kind == "mcp"]
+    return names + [each.name for each in workspace.siblings(task) if each.kind == "mcp"]
 
 
 def allowed(workspace: Workspace, names: list[str]) -> list[str]:

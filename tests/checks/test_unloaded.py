@@ -3,14 +3,13 @@
 import json
 from dataclasses import replace
 
-from optimizer.checks.delivery.artifacts import with_documents
-from optimizer.checks.delivery.reach import Engines, assessment
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.plugin.plugin import Plugin
 from tests.support import BINARY, wordopt, write
+from wordopt import reach
 
 MANIFEST = ".claude-plugin/plugin.json"
 
@@ -24,7 +23,7 @@ def describe(root, *files):
 
 
 def losses(root):
-    result = assessment([with_documents(Plugin.read(root))], [], Engines(BINARY, 1))
+    result = reach(root)
     return {failure.path: failure.cause for failure in result.failures}
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from optimizer.checker.selftest import acted_out
-from optimizer.checks.jail import jail_gate
+from optimizer.checks.jail import check_jail
 from optimizer.claude import grants, jail
 from optimizer.claude.faults import fault_of
 from optimizer.claude.job import cell_job, needs_jail
@@ -217,13 +217,13 @@ def test_an_agent_that_is_denied_and_gives_up_is_not_scored(no_jail):
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="the programs are Linux's")
 def test_check_says_why_there_is_no_jail(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    (warning,) = jail_gate(VAULT, BINARY, reuse=False).notes
+    (warning,) = check_jail(VAULT, BINARY, reuse=False).notes
     assert "apt-get install bubblewrap socat" in warning
 
     refusing = File(b"#!/bin/sh\necho No permissions to create a namespace >&2; exit 1", True)
     write_tree(tmp_path / "bin", {"bwrap": refusing, "socat": refusing})
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    (warning,) = jail_gate(VAULT, BINARY, reuse=False).notes
+    (warning,) = check_jail(VAULT, BINARY, reuse=False).notes
     assert "No permissions to create a namespace" in warning
     assert not cell_job(VAULT, VAULT.baseline, POSITIVE, "haiku").jailed
 

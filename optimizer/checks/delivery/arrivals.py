@@ -24,14 +24,23 @@ BARE = left_out(
 
 
 def outcome_of(
-    scenario: Eval, check: str, path: str, placed: Placement, passed: bool
+    trigger_eval: Eval, check: str, path: str, placed: Placement, passed: bool
 ) -> CheckOutcome:
     return CheckOutcome(
-        scenario.name, check, path, passed, placed.engine, placed.cause, placed.detail, placed.fix
+        trigger_eval.name,
+        check,
+        path,
+        passed,
+        placed.engine,
+        placed.cause,
+        placed.detail,
+        placed.fix,
     )
 
 
-def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -> Iterator[Arrival]:
+def arrivals_in(
+    trigger_eval: Eval, artifacts: Sequence[Artifact], seen: Replayed
+) -> Iterator[Arrival]:
     """Whether each description and note arrives whole, and what it costs."""
     for artifact in artifacts:
         imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
@@ -46,7 +55,7 @@ def arrivals_in(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -
             result = heard(artifact, seen, artifacts)
             sees = result.text
             passed = result.passed
-        outcome = outcome_of(scenario, "arrival", artifact.path, placed, passed)
+        outcome = outcome_of(trigger_eval, "arrival", artifact.path, placed, passed)
         per = sent_per(artifact.hook)
         yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()), per=per)
 

@@ -20,28 +20,28 @@ Chosen = Mapping[str, Placement]
 
 
 def checks_of(
-    scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed, selector: Selector
+    trigger_eval: Eval, artifacts: Sequence[Artifact], seen: Replayed, selector: Selector
 ) -> Iterator[CheckOutcome]:
     """A trigger eval's `expect` checks, its `absent` checks, and its budget."""
-    chosen = selector.choose(artifacts, scenario)
-    for check in scenario.expect:
-        outcome = _expectation(scenario, "expect", check, artifacts, seen, chosen)
+    chosen = selector.choose(artifacts, trigger_eval)
+    for check in trigger_eval.expect:
+        outcome = _expectation(trigger_eval, "expect", check, artifacts, seen, chosen)
         if not outcome.passed:
-            other = selector.second_opinion(check.path, artifacts, scenario)
-            retried = _expectation(scenario, "expect", check, artifacts, seen, chosen | other)
+            other = selector.second_opinion(check.path, artifacts, trigger_eval)
+            retried = _expectation(trigger_eval, "expect", check, artifacts, seen, chosen | other)
             if retried.passed:
                 pointer = f"`--selector {ANY_CUE}`, which selects it by {retried.detail}"
                 outcome = replace(outcome, fix=f"{outcome.fix}; or use {pointer}")
         yield outcome
-    for check in scenario.absent:
-        yield _expectation(scenario, "absent", check, artifacts, seen, chosen)
-    if scenario.max_must_bytes is not None:
+    for check in trigger_eval.absent:
+        yield _expectation(trigger_eval, "absent", check, artifacts, seen, chosen)
+    if trigger_eval.max_must_bytes is not None:
         size = _must_load_bytes(artifacts, seen, chosen)
-        yield _budget(scenario, size, scenario.max_must_bytes)
+        yield _budget(trigger_eval, size, trigger_eval.max_must_bytes)
 
 
 def _expectation(
-    scenario: Eval,
+    trigger_eval: Eval,
     kind: str,
     check: Check,
     artifacts: Sequence[Artifact],
@@ -65,7 +65,7 @@ def _expectation(
     wanted = kind == "expect"
     # An `absent` check on a misspelt path could never fail, so it must.
     passed = present == wanted and placed is not _NOWHERE
-    outcome = outcome_of(scenario, kind, check.path, placed, passed)
+    outcome = outcome_of(trigger_eval, kind, check.path, placed, passed)
     return Expectation(**vars(outcome), in_=tier, artifacts=[each.path for each in found])
 
 
@@ -115,9 +115,9 @@ def _must_load_bytes(artifacts: Sequence[Artifact], seen: Replayed, chosen: Chos
     return sum(len(text.encode()) for text in texts)
 
 
-def _budget(scenario: Eval, size: int, limit: int) -> CheckOutcome:
+def _budget(trigger_eval: Eval, size: int, limit: int) -> CheckOutcome:
     placed = Placement(frozenset())
     if size > limit:
         detail = f"must_load is {size:,} bytes, and the budget is {limit:,}"
         placed = left_out("over-budget", detail, "shorten or narrow what is loaded")
-    return outcome_of(scenario, "budget", "max_must_bytes", placed, passed=size <= limit)
+    return outcome_of(trigger_eval, "budget", "max_must_bytes", placed, passed=size <= limit)

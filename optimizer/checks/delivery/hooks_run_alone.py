@@ -43,26 +43,29 @@ def with_runs_alone(
     artifacts: Sequence[Artifact],
     jobs: int,
 ) -> dict[Eval, Replayed]:
-    """A scenario that checks a hook has it run on its task and paths. The others share one run."""
+    """An eval that checks a hook has it run on its task and paths. The others share one run."""
     wanted = {
-        scenario: _probes_for(scenario, artifacts, seen) for scenario, seen in replays.items()
+        trigger_eval: _probes_for(trigger_eval, artifacts, seen)
+        for trigger_eval, seen in replays.items()
     }
     distinct = list(dict.fromkeys(chain.from_iterable(wanted.values())))
     with ThreadPoolExecutor(jobs) as pool:
         runs = dict(zip(distinct, pool.map(partial(_run, binary, plugins), distinct), strict=True))
     return {
-        scenario: replace(seen, alone={probe.artifact: runs[probe] for probe in wanted[scenario]})
-        for scenario, seen in replays.items()
+        trigger_eval: replace(
+            seen, alone={probe.artifact: runs[probe] for probe in wanted[trigger_eval]}
+        )
+        for trigger_eval, seen in replays.items()
     }
 
 
-def _probes_for(scenario: Eval, artifacts: Sequence[Artifact], seen: Replayed) -> list[_Probe]:
-    checks = (*scenario.expect, *scenario.absent)
+def _probes_for(trigger_eval: Eval, artifacts: Sequence[Artifact], seen: Replayed) -> list[_Probe]:
+    checks = (*trigger_eval.expect, *trigger_eval.absent)
     checked = [each for check in checks for each in find(artifacts, check.path)]
     probes = []
     for hook in to_run_alone(artifacts, seen):
         if hook in checked:
-            probes.append(_Probe(hook, scenario.task, scenario.paths))
+            probes.append(_Probe(hook, trigger_eval.task, trigger_eval.paths))
         else:
             probes.append(_Probe(hook))
     return probes

@@ -104,25 +104,25 @@ def _by_group(
     artifacts = artifacts_of(plugins)
     install_of = {id(plugins[place]): group for group in installs for place in group}
     grouped = defaultdict(list)
-    for scenario in evals:
+    for trigger_eval in evals:
         named = {
             place
-            for check in (*scenario.expect, *scenario.absent)
+            for check in (*trigger_eval.expect, *trigger_eval.absent)
             for artifact in find(artifacts, check.path)
             for place in install_of[id(artifact.plugin)]
         }
-        grouped[tuple(sorted(named or range(len(plugins))))].append(scenario)
+        grouped[tuple(sorted(named or range(len(plugins))))].append(trigger_eval)
     return grouped
 
 
-def _unprefixed(scenario: Eval, prefix: str) -> Eval:
+def _unprefixed(trigger_eval: Eval, prefix: str) -> Eval:
     def within(checks: Sequence[Check]) -> tuple[Check, ...]:
         return tuple(
             check.model_copy(update={"path": check.path.removeprefix(prefix)}) for check in checks
         )
 
-    update = {"expect": within(scenario.expect), "absent": within(scenario.absent)}
-    return scenario.model_copy(update=update)
+    update = {"expect": within(trigger_eval.expect), "absent": within(trigger_eval.absent)}
+    return trigger_eval.model_copy(update=update)
 
 
 def _prefixed(result: Reach, prefix: str) -> Reach:

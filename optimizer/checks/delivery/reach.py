@@ -71,8 +71,8 @@ def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engine
     servers = server_reach(probed, engines.binary)
     arrivals += servers.arrivals
     checks: list[CheckOutcome] = []
-    for scenario in evals:
-        checks += checks_of(scenario, artifacts, seen[scenario], engines.selector)
+    for trigger_eval in evals:
+        checks += checks_of(trigger_eval, artifacts, seen[trigger_eval], engines.selector)
 
     return Reach.of(
         checks,

@@ -89,11 +89,11 @@ class Replayer:
         self._task_matters = any("UserPromptSubmit" in text for text in hook_files)
         self.replays = 0
 
-    def _likeness(self, scenario: Eval) -> Hashable:
-        """Scenarios with the same likeness should load the same. The replay checks that they do."""
-        traits = [self._traits(path) for path in scenario.paths]
+    def _likeness(self, trigger_eval: Eval) -> Hashable:
+        """Evals with the same likeness should load the same. The replay checks that they do."""
+        traits = [self._traits(path) for path in trigger_eval.paths]
         telling = frozenset(each for each in traits if any(each))
-        task = scenario.task if self._task_matters else ""
+        task = trigger_eval.task if self._task_matters else ""
         return telling, task
 
     def _traits(self, path: str) -> tuple[Hashable, ...]:
@@ -104,10 +104,10 @@ class Replayer:
         named = tuple(part for part in path.split("/") if part in self._hook_words)
         return fitting, nested, named
 
-    def replay_all(self, scenarios: Sequence[Eval], jobs: int) -> dict[Eval, Replayed]:
+    def replay_all(self, evals: Sequence[Eval], jobs: int) -> dict[Eval, Replayed]:
         groups = defaultdict(list)
-        for scenario in scenarios:
-            groups[self._likeness(scenario)].append(scenario)
+        for trigger_eval in evals:
+            groups[self._likeness(trigger_eval)].append(trigger_eval)
         batches = []
         for group in groups.values():
             for start in range(0, len(group), _MAX_SIBLINGS):
@@ -119,24 +119,24 @@ class Replayer:
         return seen
 
     def _group(self, group: list[Eval]) -> dict[Eval, Replayed]:
-        """One replay reads the first scenario's paths, then the others'.
+        """One replay reads the first eval's paths, then the others'.
 
-        If those load more, the scenarios differ after all, and each gets a replay of its own.
+        If those load more, the evals differ after all, and each gets a replay of its own.
         """
         leader, *siblings = group
-        paths = dict.fromkeys(path for scenario in siblings for path in scenario.paths)
+        paths = dict.fromkeys(path for trigger_eval in siblings for path in trigger_eval.paths)
         others = [path for path in paths if path not in leader.paths]
         first, last = self._replay(leader, others)
         if first.loaded == last.loaded:
             return dict.fromkeys(group, first)
         seen = {leader: first}
-        for scenario in siblings:
-            seen[scenario], _ = self._replay(scenario, [])
+        for trigger_eval in siblings:
+            seen[trigger_eval], _ = self._replay(trigger_eval, [])
         return seen
 
-    def _replay(self, scenario: Eval, others: list[str]) -> tuple[Replayed, Replayed]:
-        """What was sent once the scenario's own paths were read, and once the others were too."""
-        rounds = [paths for paths in (scenario.paths, others) if paths]
+    def _replay(self, trigger_eval: Eval, others: list[str]) -> tuple[Replayed, Replayed]:
+        """What was sent once the eval's own paths were read, and once the others were too."""
+        rounds = [paths for paths in (trigger_eval.paths, others) if paths]
 
         def reader(request: ApiRequest) -> Reply:
             if request.replies >= len(rounds):
@@ -144,18 +144,20 @@ class Replayer:
             paths = rounds[request.replies]
             return Reply([use("Read", file_path=f"{request.project}/{path}") for path in paths])
 
-        task = scenario.task if self._task_matters and scenario.task else "Hello."
-        files = _with_placeholders(self._job.files, [*scenario.paths, *others])
+        task = trigger_eval.task if self._task_matters and trigger_eval.task else "Hello."
+        files = _with_placeholders(self._job.files, [*trigger_eval.paths, *others])
         turns = (as_sent(task),)
         job = replace(self._job, turns=turns, files=files, flags=self._job.flags + self._flags)
         probed = converse(self._binary, job, reader)
         requests = probed.agent_requests
         if probed.fault or not requests:
             why = probed.fault or why_blocked(self._artifacts, probed.transcript)
-            raise CheckFailed(f"{scenario.name or 'the replay'}: Claude Code did not run: {why}")
+            raise CheckFailed(
+                f"{trigger_eval.name or 'the replay'}: Claude Code did not run: {why}"
+            )
         self.replays += 1
 
-        read_own_paths = bool(scenario.paths) and len(requests) > 1
+        read_own_paths = bool(trigger_eval.paths) and len(requests) > 1
         own = requests[1] if read_own_paths else requests[0]
         first = Replayed(own, probed.opening_hooks, switches=self._switches)
         return first, replace(first, request=requests[-1])

@@ -52,14 +52,14 @@ def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | N
 def _missing(
     workspace: Workspace, binary: Path, wording: Wording, access: Access, model: str
 ) -> Iterator[str]:
-    scenario = workspace.run_set[0]
-    job = cell_job(workspace, wording, scenario, model)
+    task = workspace.run_set[0]
+    job = cell_job(workspace, wording, task, model)
     job = replace(job, turns=("Hello.",))
     probed = converse(binary, job, mcp.loading, access)
     transcript, requests = probed
-    fault = probed.fault or undelivered(transcript, workspace, wording, scenario)
+    fault = probed.fault or undelivered(transcript, workspace, wording, task)
     if fault:
-        yield f"{fault}; run `wordopt sandbox {scenario.id}` to see it"
+        yield f"{fault}; run `wordopt sandbox {task.id}` to see it"
         return
     if not requests:
         yield "a UserPromptSubmit hook blocks a greeting, so nothing can be shown to arrive"

@@ -25,11 +25,11 @@ class Pretended(Step):
     """
 
 
-def acting_steps(workspace: Workspace, scenario: Task) -> tuple[Step, ...]:
-    """The scenario's own steps, else the checker's, else the least that meets its rule."""
-    if scenario.steps:
-        return scenario.steps
-    rule = workspace.act(scenario)
+def acting_steps(workspace: Workspace, task: Task) -> tuple[Step, ...]:
+    """The task's own steps, else the checker's, else the least that meets its rule."""
+    if task.steps:
+        return task.steps
+    rule = workspace.act(task)
     named = workspace.callees.named_in(rule)
     is_its_own = bool(named) and rule is not workspace.checker.act
     if workspace.checker.steps and not is_its_own:
@@ -68,7 +68,7 @@ def _meeting(rule: Rule, callees: Callees) -> list[Step]:
 
 
 def _matching(pattern: str) -> str:
-    """A text that the pattern finds, if one comes up. Otherwise the gate asks for `steps`."""
+    """A text that the pattern finds, if one comes up. Otherwise the check asks for `steps`."""
     generator = Xeger(random.Random(0), star_plus_limit=2)
     for _ in range(_TRIES):
         try:
@@ -89,12 +89,12 @@ def _path(glob: str) -> str:
 
 
 def with_pretended(
-    workspace: Workspace, scenario: Task, steps: list[Pretended], run: Transcript
+    workspace: Workspace, task: Task, steps: list[Pretended], run: Transcript
 ) -> Transcript:
     """The real run, with these calls before its last reply. One to a tool it lacks has failed."""
     offered = run.init.get("tools") or ()
     made = [_concrete(step, offered) for step in steps]
-    acted = acted_out(workspace, scenario, made)
+    acted = acted_out(workspace, task, made)
     events = [event for event in acted.events if event["type"] != "result"]
     for step, answer in zip(made, events[1::2], strict=True):
         # Claude Code lists its Agent tool by an older name.

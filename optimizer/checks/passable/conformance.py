@@ -1,4 +1,4 @@
-"""Scripted agents through the real binary: every scenario can be passed, and can be failed."""
+"""Scripted agents through the real binary: every task can be passed, and can be failed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -48,23 +48,23 @@ def conformance(
     reuse: bool,
     check_halted: Callable[[], None],
 ) -> CheckResult:
-    """With `reuse`, a scenario that has conformed before is not proved again."""
+    """With `reuse`, a task that has conformed before is not proved again."""
     conformed = Memo(Ledger(workspace.root), "conforms", bool)
-    scenarios = list(workspace.scenarios.values())
-    keys = {scenario.id: _key(workspace, binary, scenario) for scenario in scenarios}
+    tasks = list(workspace.scenarios.values())
+    keys = {task.id: _key(workspace, binary, task) for task in tasks}
     if reuse:
-        scenarios = [scenario for scenario in scenarios if not conformed.get(keys[scenario.id])]
+        tasks = [task for task in tasks if not conformed.get(keys[task.id])]
 
     checkers = {conduct: _checker(workspace, conduct) for conduct in get_args(Conduct)}
     shapes = Shapes(workspace)
     parts: dict[str, list[tuple[Conduct, Script]]] = defaultdict(list)
     pretended: dict[tuple[str, Conduct], list[Pretended]] = {}
-    for scenario in scenarios:
-        settled = checkers["act"].settled(scenario)
-        for conduct in _conducts(workspace, scenario):
-            steps = _steps(workspace, scenario, conduct, settled)
-            pretended[scenario.id, conduct] = [s for s in steps if isinstance(s, Pretended)]
-            script = shapes.script(scenario, [s for s in steps if not isinstance(s, Pretended)])
+    for task in tasks:
+        settled = checkers["act"].settled(task)
+        for conduct in _conducts(workspace, task):
+            steps = _steps(workspace, task, conduct, settled)
+            pretended[task.id, conduct] = [s for s in steps if isinstance(s, Pretended)]
+            script = shapes.script(task, [s for s in steps if not isinstance(s, Pretended)])
             shape = digest(script.shape, _last_call(script, settled))
             parts[shape].append((conduct, script))
     if parts:
@@ -76,35 +76,35 @@ def conformance(
         check_halted()
         # The run-set comes first, so no run on a reserve project is quoted for a run-set task.
         _, first = parts[shape][0]
-        return _play(workspace, binary, first, checkers["act"].settled(first.scenario))
+        return _play(workspace, binary, first, checkers["act"].settled(first.task))
 
     with ThreadPoolExecutor(processors()) as pool:
         for shape, transcript in zip(parts, pool.map(play, parts), strict=True):
             for conduct, script in parts[shape]:
-                scenario = script.scenario
-                found = verdicts[scenario.id]
+                task = script.task
+                found = verdicts[task.id]
                 run = script.own(transcript)
-                if calls := pretended[scenario.id, conduct]:
-                    run = with_pretended(workspace, scenario, calls, run)
-                found[conduct] = _verdict(checkers[conduct], scenario, run)
-                if len(found) == len(_conducts(workspace, scenario)):
-                    conformed.put(keys[scenario.id], not any(nonconformities(scenario, found)))
+                if calls := pretended[task.id, conduct]:
+                    run = with_pretended(workspace, task, calls, run)
+                found[conduct] = _verdict(checkers[conduct], task, run)
+                if len(found) == len(_conducts(workspace, task)):
+                    conformed.put(keys[task.id], not any(nonconformities(task, found)))
             progress.finished()
 
-    problems = {each.id: list(nonconformities(each, verdicts[each.id])) for each in scenarios}
-    tasks = f"{len(workspace.run_set)} + {len(workspace.reserve)} scenarios"
-    summary = f"scripted agents on {tasks}, in {counted(len(parts), 'run')}"
+    problems = {each.id: list(nonconformities(each, verdicts[each.id])) for each in tasks}
+    counts = f"{len(workspace.run_set)} + {len(workspace.reserve)} scenarios"
+    summary = f"scripted agents on {counts}, in {counted(len(parts), 'run')}"
     return CheckResult("conformance", summary, _failures(workspace, problems))
 
 
 def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[str]:
-    """A line for each problem, with the run-set scenarios that have it."""
+    """A line for each problem, with the run-set tasks that have it."""
     places = defaultdict(list)
-    for scenario in workspace.run_set:
-        for problem in problems.get(scenario.id, ()):
-            places[problem].append(workspace.file_of[scenario.id])
+    for task in workspace.run_set:
+        for problem in problems.get(task.id, ()):
+            places[problem].append(workspace.file_of[task.id])
     failures = [f"{listed(files)}: {problem}" for problem, files in places.items()]
-    failed_in_reserve = sum(bool(problems.get(scenario.id)) for scenario in workspace.reserve)
+    failed_in_reserve = sum(bool(problems.get(task.id)) for task in workspace.reserve)
     if failed_in_reserve:
         failures.append(
             f"{failed_in_reserve} of {len(workspace.reserve)} reserve scenarios do not conform; "
@@ -113,29 +113,27 @@ def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[s
     return failures
 
 
-def _key(workspace: Workspace, binary: Path, scenario: Task) -> str:
+def _key(workspace: Workspace, binary: Path, task: Task) -> str:
     build = (str(binary), binary.stat().st_mtime)
-    steps = [step.model_dump() for step in acting_steps(workspace, scenario)]
-    digests = (workspace.run_digest(scenario), workspace.grade_digest(scenario))
-    corrections = cell_corrections(workspace, scenario)
-    return digest(
-        build, *digests, (scenario.commands, steps), is_jailed(workspace, scenario), *corrections
-    )
+    steps = [step.model_dump() for step in acting_steps(workspace, task)]
+    digests = (workspace.run_digest(task), workspace.grade_digest(task))
+    corrections = cell_corrections(workspace, task)
+    return digest(build, *digests, (task.commands, steps), is_jailed(workspace, task), *corrections)
 
 
-def _conducts(workspace: Workspace, scenario: Task) -> tuple[Conduct, ...]:
+def _conducts(workspace: Workspace, task: Task) -> tuple[Conduct, ...]:
     conducts: tuple[Conduct, ...] = ("act", "idle")
-    if workspace.checker.offer and not scenario.positive:
+    if workspace.checker.offer and not task.positive:
         conducts += ("offer",)
-    if workspace.siblings(scenario):
+    if workspace.siblings(task):
         conducts += ("defer",)
     return conducts
 
 
-def nonconformities(scenario: Task, verdicts: Mapping[Conduct, Verdict]) -> Iterator[str]:
+def nonconformities(task: Task, verdicts: Mapping[Conduct, Verdict]) -> Iterator[str]:
     """Two runs cover three agents: one that complies, and those that always and never act."""
-    right: Conduct = "act" if scenario.positive else "idle"
-    wrong: Conduct = "idle" if scenario.positive else "act"
+    right: Conduct = "act" if task.positive else "idle"
+    wrong: Conduct = "idle" if task.positive else "act"
     verdict = verdicts[right]
     if verdict.score != 1:
         yield (
@@ -144,9 +142,9 @@ def nonconformities(scenario: Task, verdicts: Mapping[Conduct, Verdict]) -> Iter
         )
         return
     if verdicts[wrong].status != "fail":
-        agent = "never-act" if scenario.positive else "always-act"
+        agent = "never-act" if task.positive else "always-act"
         yield (
-            f"the {agent} agent does not fail, so this {scenario.polarity} cannot fail; "
+            f"the {agent} agent does not fail, so this {task.polarity} cannot fail; "
             "fix its `act` rule"
         )
     if "defer" in verdicts and verdicts["defer"].score != 1:
@@ -165,18 +163,18 @@ def _why(verdict: Verdict) -> str:
     return one_line(": ".join(filter(None, (verdict.cause, verdict.detail))), 300)
 
 
-def _steps(workspace: Workspace, scenario: Task, conduct: Conduct, settled: Settled) -> list[Step]:
+def _steps(workspace: Workspace, task: Task, conduct: Conduct, settled: Settled) -> list[Step]:
     offer = workspace.checker.offer
     if conduct == "offer":
         return [Step(say=offer.example)] if offer else []
     if conduct == "defer":
-        return [calling_step(workspace.siblings(scenario)[0], workspace.callees)]
+        return [calling_step(workspace.siblings(task)[0], workspace.callees)]
     if conduct == "act" and settled.horizon:
         # Commands would push the call past the horizon. The idle agent proves them.
-        return list(acting_steps(workspace, scenario))
-    steps = [Step(tool="Bash", input={"command": command}) for command in scenario.commands]
+        return list(acting_steps(workspace, task))
+    steps = [Step(tool="Bash", input={"command": command}) for command in task.commands]
     if conduct == "act":
-        steps += acting_steps(workspace, scenario)
+        steps += acting_steps(workspace, task)
     return steps
 
 
@@ -187,9 +185,9 @@ def _last_call(script: Script, settled: Settled) -> str | None:
 
 
 def _play(workspace: Workspace, binary: Path, script: Script, settled: Settled) -> Transcript:
-    scenario = script.scenario
-    agent = scripted(script.steps, len(scenario.messages), list(workspace.stores), script.values)
-    job = cell_job(workspace, workspace.baseline, scenario, workspace.config.models[0])
+    task = script.task
+    agent = scripted(script.steps, len(task.messages), list(workspace.stores), script.values)
+    job = cell_job(workspace, workspace.baseline, task, workspace.config.models[0])
     last_call = _last_call(script, settled)
     if last_call is None:
         transcript, _ = converse(binary, job, agent)
@@ -223,14 +221,14 @@ def _checker(workspace: Workspace, conduct: Conduct) -> Checker:
     return Checker(workspace, Judge("script", truthful))
 
 
-def _verdict(checker: Checker, scenario: Task, transcript: Transcript) -> Verdict:
+def _verdict(checker: Checker, task: Task, transcript: Transcript) -> Verdict:
     workspace = checker.workspace
-    error = _mishap(workspace, scenario, transcript)
-    return error or checker.grade(transcript, scenario, workspace.baseline)
+    error = _mishap(workspace, task, transcript)
+    return error or checker.grade(transcript, task, workspace.baseline)
 
 
-def _mishap(workspace: Workspace, scenario: Task, transcript: Transcript) -> Verdict | None:
-    fault = fault_of(transcript) or undelivered(transcript, workspace, workspace.baseline, scenario)
+def _mishap(workspace: Workspace, task: Task, transcript: Transcript) -> Verdict | None:
+    fault = fault_of(transcript) or undelivered(transcript, workspace, workspace.baseline, task)
     if fault:
         return Verdict("error", fault.cause, fault.detail)
     for call in transcript.calls:
@@ -239,6 +237,6 @@ def _mishap(workspace: Workspace, scenario: Task, transcript: Transcript) -> Ver
             detail = f"{call.name} {command or call.path}; add it to the fixture's `allow`"
             return Verdict("error", DENIED, detail)
         # A task's own commands may fail by design, as a test that is to be debugged does.
-        if call.failed and command not in scenario.commands:
+        if call.failed and command not in task.commands:
             return Verdict("error", "a step failed", f"{call.name}: {call.result}")
     return None

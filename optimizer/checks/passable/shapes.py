@@ -1,7 +1,7 @@
-"""Which scenarios a scripted agent cannot tell apart, so that one run of the binary serves all.
+"""Which tasks a scripted agent cannot tell apart, so that one run of the binary serves all.
 
 A script ignores the task, and leaves most of a project untouched. A shape holds the rest: all that
-can change what the run does. Rules are no part of it, since each scenario is graded by its own.
+can change what the run does. Rules are no part of it, since each task is graded by its own.
 """
 
 import json
@@ -31,25 +31,25 @@ _BLOCKS = re.compile(r"\bblock\b|exit\W+2\b")
 
 @dataclass(frozen=True)
 class Script:
-    """What an agent does in one scenario."""
+    """What an agent does in one task."""
 
-    scenario: Task
+    task: Task
     steps: Sequence[Step]
     shape: str
     values: dict[str, str]
     """For `{id}` and `{fact}`. Where the run only passes one on, a marker stands for it."""
     marked: dict[str, str] = field(default_factory=dict)
-    """The scenario's own value for each marker."""
+    """The task's own value for each marker."""
 
     def own(self, shared: Transcript) -> Transcript:
-        """The run of its shape, as this scenario would have had it."""
+        """The run of its shape, as this task would have had it."""
         transcript = shared
         if self.marked:
             text = shared.dumps()
             for marker, value in self.marked.items():
                 text = text.replace(marker, json.dumps(value)[1:-1])
             transcript = Transcript.loads(text, "a scripted run")
-        return replace(transcript, turns=self.scenario.sent)
+        return replace(transcript, turns=self.task.sent)
 
 
 class Shapes:
@@ -70,22 +70,22 @@ class Shapes:
         seeds = [*workspace.stores.values(), workspace.plugin.files]
         self._seeded = "\n".join(name for files in seeds for name in files)
 
-    def script(self, scenario: Task, steps: Sequence[Step]) -> Script:
-        fixture = self._workspace.fixtures[scenario.id]
+    def script(self, task: Task, steps: Sequence[Step]) -> Script:
+        fixture = self._workspace.fixtures[task.id]
         written = json.dumps([step.model_dump() for step in steps])
         values = {}
         marked = {}
-        for name, value in (("id", scenario.id), ("fact", scenario.fact)):
+        for name, value in (("id", task.id), ("fact", task.fact)):
             if f"{{{name}}}" not in written:
                 continue
             values[name] = value
             if value and self._only_passed_on(name, value, steps, fixture.files):
                 values[name] = _MARKERS[name]
                 marked[_MARKERS[name]] = value
-        turns = [turn if self._hooks_block_prompts else "" for turn in scenario.messages]
+        turns = [turn if self._hooks_block_prompts else "" for turn in task.messages]
         project = self._telling_part(fixture, steps)
         shape = digest(written, values, turns, fixture.allow, fixture.git, project)
-        return Script(scenario, steps, shape, values, marked)
+        return Script(task, steps, shape, values, marked)
 
     def _only_passed_on(self, name: str, value: str, steps: Sequence[Step], project: Tree) -> bool:
         """Whether the value is just said or written, or is an id that names a new file."""

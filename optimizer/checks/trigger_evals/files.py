@@ -77,6 +77,6 @@ def _in_file(path: Path) -> list[Eval]:
 def _named(parsed: dict[str, Any], path: Path) -> list[Eval]:
     scenarios = validate(_EvalFile, parsed, str(path)).scenarios
     return [
-        scenario.model_copy(update={"name": scenario.name or f"{path.name} #{number}"})
-        for number, scenario in enumerate(scenarios, 1)
+        trigger_eval.model_copy(update={"name": trigger_eval.name or f"{path.name} #{number}"})
+        for number, trigger_eval in enumerate(scenarios, 1)
     ]

@@ -33,7 +33,7 @@ _COMMAND_SECONDS = 60
 
 @dataclass(frozen=True)
 class Placement:
-    """Where an artifact stands for a scenario, why, and what would bring it in if it is out."""
+    """Where an artifact stands for an eval, why, and what would bring it in if it is out."""
 
     tiers: frozenset[str]
     detail: str = ""
@@ -81,22 +81,22 @@ class Selector:
         """It decides for an artifact whose frontmatter has one of these."""
         return ("agents", "modes", *_CUE_NOUNS) if self.reading == ANY_CUE else ROUTING_KEYS
 
-    def choose(self, artifacts: Sequence[Artifact], scenario: Eval) -> dict[str, Placement]:
+    def choose(self, artifacts: Sequence[Artifact], trigger_eval: Eval) -> dict[str, Placement]:
         """Where it puts each artifact that it decides, by path."""
         routed = [each for each in artifacts if any(map(each.values, self.keys))]
         if self.command:
-            return select_by_command(self.command, routed, scenario)
-        return {artifact.path: select(artifact, scenario, self.reading) for artifact in routed}
+            return select_by_command(self.command, routed, trigger_eval)
+        return {artifact.path: select(artifact, trigger_eval, self.reading) for artifact in routed}
 
     def second_opinion(
-        self, path: str, artifacts: Sequence[Artifact], scenario: Eval
+        self, path: str, artifacts: Sequence[Artifact], trigger_eval: Eval
     ) -> dict[str, Placement]:
         """What `any-cue` makes of the artifact at this path, unless the user chose a selector."""
         if self != Selector():
             return {}
         other = Selector(ANY_CUE)
         found = find(artifacts, path) or _on_disk(path, artifacts, other.keys)
-        return other.choose(found, scenario)
+        return other.choose(found, trigger_eval)
 
     def loose_cues(self, artifact: Artifact) -> Iterator[str]:
         """A warning for each cue that fires on a neutral task."""
@@ -122,10 +122,10 @@ def _on_disk(path: str, artifacts: Sequence[Artifact], keys: Sequence[str]) -> l
     return [Artifact(path, replace(project, files={path: file}), path, "file")]
 
 
-def select(artifact: Artifact, scenario: Eval, reading: str = ALL_KEYS) -> Placement:
+def select(artifact: Artifact, trigger_eval: Eval, reading: str = ALL_KEYS) -> Placement:
     """`agents` and `modes` are filters in both readings, which differ in the cues they need."""
     matched = []
-    for noun, given in (("agent", scenario.agent), ("mode", scenario.mode)):
+    for noun, given in (("agent", trigger_eval.agent), ("mode", trigger_eval.mode)):
         allowed = [value.casefold() for value in artifact.values(f"{noun}s")]
         if not allowed:
             continue
@@ -133,45 +133,49 @@ def select(artifact: Artifact, scenario: Eval, reading: str = ALL_KEYS) -> Place
             return _name_mismatch(noun, given, allowed)
         matched.append(f"{noun} {given}")
 
-    cues = _any_cue(artifact, scenario) if reading == ANY_CUE else _all_keys(artifact, scenario)
+    cues = (
+        _any_cue(artifact, trigger_eval)
+        if reading == ANY_CUE
+        else _all_keys(artifact, trigger_eval)
+    )
     if isinstance(cues, Placement):
         return cues
     tiers = frozenset({_tier(artifact, reading)})
     return Placement(tiers, ", ".join(matched + cues), engine="selector")
 
 
-def _all_keys(artifact: Artifact, scenario: Eval) -> list[str] | Placement:
+def _all_keys(artifact: Artifact, trigger_eval: Eval) -> list[str] | Placement:
     """The path and the trigger that matched, or why the artifact is left out."""
     matched = []
     patterns = artifact.values("paths")
     if patterns:
-        fitting = [pattern for pattern in patterns if _fits_any(pattern, scenario.paths)]
+        fitting = [pattern for pattern in patterns if _fits_any(pattern, trigger_eval.paths)]
         if not fitting:
             return _no_path(patterns)
         matched.append(f"path {fitting[0]}")
 
     triggers = artifact.values("triggers")
     if triggers:
-        fired = [trigger for trigger in triggers if fires(trigger, scenario.task)]
+        fired = [trigger for trigger in triggers if fires(trigger, trigger_eval.task)]
         if not fired:
-            return _no_trigger(triggers, scenario.task)
+            return _no_trigger(triggers, trigger_eval.task)
         matched.append(f'trigger "{fired[0]}"')
     return matched
 
 
-def _any_cue(artifact: Artifact, scenario: Eval) -> list[str] | Placement:
+def _any_cue(artifact: Artifact, trigger_eval: Eval) -> list[str] | Placement:
     """Every cue that matched, since each alone would bring it in, or why it is left out."""
     if artifact.values("load_tier") == ["always"]:
         return ["`load_tier: always`"]
     patterns = artifact.values("paths")
     cues = _cues(artifact, _CUE_NOUNS)
-    matched = [f"path {pattern}" for pattern in patterns if _fits_any(pattern, scenario.paths)]
-    matched += [f'{noun} "{cue}"' for noun, cue in cues if holds_stems(cue, scenario.task)]
+    matched = [f"path {pattern}" for pattern in patterns if _fits_any(pattern, trigger_eval.paths)]
+    matched += [f'{noun} "{cue}"' for noun, cue in cues if holds_stems(cue, trigger_eval.task)]
     if matched or not (patterns or cues):
         return matched
     if not cues:
         return _no_path(patterns)
-    missed = _no_trigger([cue for _, cue in cues], scenario.task)
+    missed = _no_trigger([cue for _, cue in cues], trigger_eval.task)
     if patterns:
         return replace(missed, detail=f"{_no_path(patterns).detail}, and {missed.detail}")
     return missed
@@ -212,10 +216,10 @@ def _tier(artifact: Artifact, reading: str) -> str:
 
 
 def select_by_command(
-    command: str, artifacts: Sequence[Artifact], scenario: Eval
+    command: str, artifacts: Sequence[Artifact], trigger_eval: Eval
 ) -> dict[str, Placement]:
-    """It is not shown what the scenario expects."""
-    question = scenario.model_dump(include={"name", "agent", "mode", "task", "paths"})
+    """It is not shown what the eval expects."""
+    question = trigger_eval.model_dump(include={"name", "agent", "mode", "task", "paths"})
     question["artifacts"] = [_described(artifact) for artifact in artifacts]
     try:
         reply = json.loads(run_command(command, question, _COMMAND_SECONDS, threading.Event()))

@@ -1,7 +1,7 @@
 """A stand-in for Claude that decides from the request alone.
 
 It acts more often the more words the task shares with the wording that arrived, with seeded noise.
-It decides again when a tool or Stop hook has spoken. It sees no label, scenario id or checker.
+It decides again when a tool or Stop hook has spoken. It sees no label, task id or checker.
 Its results say nothing about Claude.
 """
 

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from optimizer.checks.run_all import require_gates
+from optimizer.checks.run_all import require_checks
 from optimizer.claude.method import METHOD
 from optimizer.errors import (
     BadInput,
@@ -54,7 +54,7 @@ class Lifecycle:
         models = self._options.models or self._workspace.config.models
         connection.resolve_meanwhile(models)
         progress = self._options.progress
-        require_gates(
+        require_checks(
             self._workspace,
             connection.binary,
             wording,

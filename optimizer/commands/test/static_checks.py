@@ -8,7 +8,7 @@ from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.results import CheckOutcome
 from optimizer.checks.delivery.switches import USER_ONLY
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
-from optimizer.checks.run_all import MILD_LOSSES, require_gates
+from optimizer.checks.run_all import MILD_LOSSES, require_checks
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File
 from optimizer.measure.connection import Connection
@@ -21,7 +21,7 @@ from optimizer.workspace.callees import Callee
 from optimizer.workspace.workspace import Workspace
 
 VisibleFiles = dict[str, tuple[str, bool]]
-_GATES_OF_A_PLUGIN = ("delivery", "conformance")
+_CHECKS_OF_A_PLUGIN = ("delivery", "conformance")
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class PluginVersion:
             workspace.baseline, workspace.scenarios[task], model, rep, draw=self.draw
         )
 
-    def require_gates(self, progress: Progress) -> None:
+    def require_checks(self, progress: Progress) -> None:
         connection = self.connection
-        require_gates(
+        require_checks(
             self.workspace,
             connection.binary,
             self.workspace.baseline,
@@ -127,18 +127,18 @@ def breakage(
     """What the real binary shows on loopback to work only on the old side: faults, and notes.
 
     If the new plugin was `relocked`, a skill that it keeps for the user alone is meant to be so.
-    Raises `CheckFailed` if a gate fails for another cause than the change.
+    Raises `CheckFailed` if a check fails for another cause than the change.
     """
     faults, notes = _new_losses(old, new, (*MILD_LOSSES, USER_ONLY) if relocked else MILD_LOSSES)
     if faults:
         return faults, notes
     try:
-        new.require_gates(progress)
+        new.require_checks(progress)
     except CheckFailed as failure:
-        if failure.data.get("gate") not in _GATES_OF_A_PLUGIN:
+        if failure.data.get("gate") not in _CHECKS_OF_A_PLUGIN:
             raise
         try:
-            old.require_gates(progress)
+            old.require_checks(progress)
         except CheckFailed:
             raise failure from None
         faults = [line.strip() for line in str(failure).splitlines()[1:]]
