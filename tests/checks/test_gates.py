@@ -37,7 +37,7 @@ def test_os_adr_passes_every_gate_and_can_be_tuned_with_no_code_of_its_own(tmp_p
         for p in (ROOT / "optimizer").rglob("*.py")
         if re.search(r"(?i)\badrs?\b", p.read_text())
     ]
-    assert sorted(mentions) == ["examples.py", "setting_up.py"]
+    assert sorted(mentions) == ["examples.py", "init.py"]
 
 
 @pytest.mark.parametrize(
