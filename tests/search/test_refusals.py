@@ -2,17 +2,15 @@
 
 import pytest
 
-import wordopt
 from tests.support import proposer
-from tests.support.scripted import scripted_claude
 
 
-def test_refusals_are_kept_and_counted_when_a_search_is_interrupted(workspace, tmp_path):
-    cancel = wordopt.Cancel()
+def test_refusals_are_kept_and_counted_when_a_search_is_interrupted(library, workspace, tmp_path):
+    cancel = library.Cancel()
     asked = tmp_path / "proposer.log"
     said = []
 
-    class CancelAtSecondProposal(wordopt.Progress):
+    class CancelAtSecondProposal(library.Progress):
         def say(self, text):
             said.append(text)
 
@@ -23,8 +21,8 @@ def test_refusals_are_kept_and_counted_when_a_search_is_interrupted(workspace, t
     # The refusal quotes this name, whose words must not decide how it is counted.
     command = proposer(tmp_path, "Text.", surface="a duplicate")
     watched = {"progress": CancelAtSecondProposal(), "cancel": cancel}
-    with scripted_claude(), pytest.raises(wordopt.Interrupted) as stopped:
-        wordopt.tune(workspace, rehearse=True, jobs=1, proposer_cmd=command, **watched)
+    with pytest.raises(library.Interrupted) as stopped:
+        library.tune(workspace, rehearse=True, jobs=1, proposer_cmd=command, **watched)
 
     kept = (workspace / "runs" / stopped.value.data["run"] / "rejected.txt").read_text()
     refusals = kept.splitlines()

@@ -29,7 +29,12 @@ from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.report.results.test import Compared, Tested
-from optimizer.report.sentences.change_verdict import why
+from optimizer.report.sentences.change_verdict import (
+    StaticCause,
+    measured_reason,
+    old_side_reason,
+    static_reason,
+)
 from optimizer.stats.paired_table import PairedTable
 from optimizer.store.limits import Limits
 from optimizer.store.run_store import RunStore
@@ -38,7 +43,6 @@ from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 
 _NOTHING = Limits(usd=0.0, cells=0)
-_BROKEN = "something that worked is now broken"
 
 
 @dataclass(frozen=True)
@@ -90,9 +94,9 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
         else:
             faults += [f"{line}; if that is meant, accept it: {RELOCK}" for line in removed]
         if faults:
-            return replace(result, verdict="worse", reason=_BROKEN, faults=faults)
+            return _broken(result, faults)
         if not (result.changed or against.model or against.binary):
-            return _unchanged(result, "no file that Claude could see has changed")
+            return _unchanged(result, "no_file_changed")
 
         refuse_stand_in_drafts(new, rehearsal=options.rehearse)
         connection = stack.enter_context(connect(new, options, spends=False))
@@ -114,8 +118,12 @@ def _label(version: str, models: tuple[str, ...], against: Against) -> str:
     return " on ".join(filter(None, (version, models[0] if against.model else "")))
 
 
-def _unchanged(result: Tested, reason: str) -> Tested:
-    return replace(result, verdict="same", reason=reason, gain=0.0)
+def _broken(result: Tested, faults: list[str]) -> Tested:
+    return replace(result, verdict="worse", reason=static_reason("something_broke"), faults=faults)
+
+
+def _unchanged(result: Tested, cause: StaticCause) -> Tested:
+    return replace(result, verdict="same", reason=static_reason(cause), gain=0.0)
 
 
 def _lost_since(old: Workspace, new: Workspace, lost: Mapping[str, str]) -> Iterator[str]:
@@ -139,7 +147,7 @@ def _compare(
     if not result.changed and _answers(old) == _answers(new):
         binaries = old.connection.binary, new.connection.binary
         if filecmp.cmp(*binaries, shallow=False):
-            return _unchanged(result, "both sides are the same model and the same Claude Code")
+            return _unchanged(result, "same_sides")
         # Cells are keyed by Claude Code's version, which does not tell these two apart.
         old = replace(old, draw=digest(str(binaries[0]), binaries[0].stat().st_mtime_ns))
     elif result.changed and share_keys(old.workspace, new.workspace):
@@ -149,10 +157,10 @@ def _compare(
     faults, notes = breakage(old, new, options.progress, relocked=relocked)
     result = replace(result, notes=[*result.notes, *notes])
     if faults:
-        return replace(result, verdict="worse", reason=_BROKEN, faults=faults)
+        return _broken(result, faults)
     if problem := old.why_unmeasurable():
         cause = problem.partition("; run `wordopt")[0]
-        return replace(result, reason=f"only the new side can be run; on the old one, {cause}")
+        return replace(result, reason=old_side_reason(cause))
     return _measure(old, new, options, result)
 
 
@@ -218,21 +226,20 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
 
 def _judged(result: Tested, pairing: PairRunner, workspace: Workspace) -> Tested:
     verdict = pairing.rule.verdict()
-    outcome = "worse" if pairing.faults else verdict.outcome
-    limit = str(pairing.limit) if pairing.limit and outcome == "unclear" else None
-    return replace(
+    limit = pairing.limit if verdict.outcome == "unclear" and not pairing.faults else None
+    measured = replace(
         result,
-        verdict=outcome,
-        reason=_BROKEN if pairing.faults else why(verdict, limit),
+        verdict=verdict.outcome,
+        reason=measured_reason(verdict, limit),
         gain=verdict.gain,
         interval=verdict.interval,
         fixed=verdict.moves.fixed,
         broke=verdict.moves.broke,
-        faults=pairing.faults,
         errors=verdict.errors,
         stopped="limit" if limit else None,
         tasks=list(_by_task(pairing.rule.table, workspace)),
     )
+    return _broken(measured, pairing.faults) if pairing.faults else measured
 
 
 def _by_task(table: PairedTable, workspace: Workspace) -> Iterator[Compared]:

@@ -1,10 +1,28 @@
 """Why `wordopt test` gave its verdict."""
 
+from typing import Literal
+
+from optimizer.errors import LimitReached
 from optimizer.stats.change_test import ChangeVerdict, Part
 
+StaticCause = Literal["something_broke", "no_file_changed", "same_sides"]
+_STATIC: dict[StaticCause, str] = {
+    "something_broke": "something that worked is now broken",
+    "no_file_changed": "no file that Claude could see has changed",
+    "same_sides": "both sides are the same model and the same Claude Code",
+}
 
-def why(verdict: ChangeVerdict, limit: str | None) -> str:
-    """What follows the verdict's word."""
+
+def static_reason(cause: StaticCause) -> str:
+    """For a verdict that needed no score. Like the others here, it follows the verdict's word."""
+    return _STATIC[cause]
+
+
+def old_side_reason(fault: str) -> str:
+    return f"only the new side can be run; on the old one, {fault}"
+
+
+def measured_reason(verdict: ChangeVerdict, limit: LimitReached | None) -> str:
     if verdict.outcome == "worse":
         harmed = [part for part in verdict.parts if part.harmed]
         on_all_models = {part.positive for part in harmed if part.model is None}

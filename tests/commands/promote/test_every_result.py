@@ -23,6 +23,7 @@ from tests.support import (
     write,
 )
 
+AUTO = ("auto", ["meets_threshold"])
 backwards = believing(lambda task, description: "picture" in task and description == DESCRIPTION)
 
 
@@ -32,14 +33,18 @@ def sonnet_loses(request) -> Reply:
     return obedient(request)
 
 
-def decision(root, env=None):
+def decision(library, root):
+    """The gate's decision and its causes, with automatic promotion on."""
     write(root / "thresholds.yaml", "threshold: conservative\n")
-    return wordopt(root, "promote", "--json", env=env).json
+    promotion = library.promote(root)
+    return promotion.decision, [reason.cause for reason in promotion.causes]
 
 
-def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(confirmed, model, tmp_path):
+def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(
+    library, confirmed, model, tmp_path
+):
     env, _ = model(sonnet_loses)
-    assert decision(confirmed)["decision"] == "auto"
+    assert decision(library, confirmed) == AUTO
     lost = wordopt(confirmed, "confirm", "--models", "sonnet", "--json", env=env).json
     assert lost["verdict"] == "worse"
     assert wordopt(confirmed, "status", "--json").json["decision"] is None
@@ -53,7 +58,8 @@ def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(confirmed, 
     assert status.startswith("Better overall")
     assert status.count("Caution: In another result for this wording (on sonnet)") == 1
     assert "c1 worse: sonnet -50.0" in wordopt(confirmed, "report", "--markdown").out
-    assert decision(confirmed)["decision"] == "preview"
+    decided, causes = decision(library, confirmed)
+    assert (decided, causes[:2]) == ("preview", ["worse", "unproven_models"])
 
     wordopt(confirmed, "review", typed="r\n")
     assert wordopt(confirmed, "prune", "--keep", "0", "--json").json["pruned"]
@@ -79,16 +85,16 @@ def test_harm_counts_whatever_the_verdict_was(facts, causes):
     assert [harm.cause for harm in harm_in([Confirmation("c1", **facts)])] == causes
 
 
-def test_auto_needs_every_model_of_the_config(confirmed, model):
+def test_auto_needs_every_model_of_the_config(library, confirmed, model, monkeypatch):
     configure(confirmed, models=["haiku", "sonnet"])
-    outcome = decision(confirmed)
-    assert outcome["decision"] == "preview"
-    assert outcome["reasons"] == [
-        "it is not confirmed on sonnet; run `wordopt confirm --models haiku,sonnet`"
-    ]
+    assert decision(library, confirmed) == ("preview", ["unproven_models"])
+    (reason,) = library.promote(confirmed).reasons
+    assert reason == "it is not confirmed on sonnet; run `wordopt confirm --models haiku,sonnet`"
     env, _ = model()
     wordopt(confirmed, "confirm", "--models", "haiku,sonnet", env=env)
-    assert decision(confirmed, env)["decision"] == "auto"
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert decision(library, confirmed) == AUTO
 
 
 def test_confirm_says_that_the_baseline_has_changed(confirmed, model):

@@ -36,6 +36,7 @@ def test_tune_approve_merge_tune_again_and_revert(confirmed, model):
     git(confirmed, "merge", applied["branch"])
     again = wordopt(confirmed, "tune", "--cells", "40", "--json", env=model()[0]).json
     assert again["wording"]["description"] == GOOD
+    assert again["ending"] == "already_good"
     assert "current wording passes" in again["reason"]
     assert approve(confirmed)["decision"] == "discard"
 
@@ -95,12 +96,12 @@ def test_a_plugin_in_no_repository_is_refused_and_one_in_another_is_committed_th
     assert branch not in git(plugin, "branch")
 
 
-def test_a_moved_baseline_is_discarded_and_an_edited_audit_log_is_caught(confirmed):
+def test_a_moved_baseline_is_discarded_and_an_edited_audit_log_is_caught(library, confirmed):
     edit(confirmed / SKILL, DESCRIPTION, "Edited meanwhile.")
-    outcome = approve(confirmed)
-    assert outcome["decision"] == "discard"
-    assert outcome["applied"] is False
-    assert "has changed since" in outcome["reasons"][0]
+    outcome = library.promote(confirmed, approve=True)
+    assert (outcome.decision, outcome.applied) == ("discard", False)
+    assert [reason.cause for reason in outcome.causes] == ["wording_changed"]
+    assert "has changed since" in outcome.reasons[0]
     log = confirmed / "runs/audit.jsonl"
     first, second = log.read_text().splitlines(keepends=True)
     write(log, first + second.replace("discard", "auto"))
