@@ -10,7 +10,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from optimizer.claude.loopback.server import serve
-from tests.support import BINARY, GOOD, obedient, paying, proposer, ready_workspace, wordopt
+from tests.support import BINARY, GOOD, ROOT, obedient, paying, proposer, ready_workspace, wordopt
 from tests.support.memory import MEMORY
 from tests.support.scripted import scripted_claude
 
@@ -29,6 +29,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="Run the smoke test with your key. Its limits add up to $0.90.",
     )
+
+
+def pytest_collection_modifyitems(items):
+    """The top-level tests are the longest. Run last, they would leave the other workers idle."""
+    items.sort(key=lambda item: item.path.parent != ROOT / "tests")
 
 
 def pytest_collection_finish():

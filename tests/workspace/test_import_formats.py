@@ -9,7 +9,6 @@ import openpyxl
 import pytest
 
 from optimizer.errors import BadInput
-from optimizer.files import workbook
 from optimizer.workspace.importing.queries import read_queries
 from optimizer.workspace.importing.split import split
 from tests.support import write
@@ -227,15 +226,14 @@ def test_what_would_be_misread_is_refused_without_its_text(read, name, content, 
     assert "zebra" not in str(raised.value).lower()
 
 
-def test_a_workbook_gives_saved_results_and_all_its_rows_within_limits(read, monkeypatch):
+def test_a_workbook_gives_saved_results_and_all_its_rows_within_limits(read):
     book = xlsx(S=[HEADER, ["=A9", True], ["Sort it", False]])
     book = repacked(book, b'"A2"><f>A9</f><v />', b'"A2" t="str"><f>A9</f><v>Draw</v>')
     book = repacked(book, b'ref="A1:B3"', b'ref="A1:A1"')
     assert labels(read("a.xlsx", book)) == [("Draw", True), ("Sort it", False)]
     with pytest.raises(BadInput, match=r"unpacked: .* over the limit"):
         read("a.xlsx", repacked(book, b"Draw", b" " * 21_000_000))
-    monkeypatch.setattr(workbook, "MAX_ROWS", 100)
-    with pytest.raises(BadInput, match="has over 100 rows"):
+    with pytest.raises(BadInput, match="has over 50,000 rows"):
         read("a.xlsx", repacked(book, b'<row r="3"', b'<row r="999999999"'))
 
 

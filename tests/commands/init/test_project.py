@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from optimizer.commands.init import project_fixture
@@ -47,7 +49,7 @@ def test_a_named_folder_is_every_tasks_project_without_what_is_private(tmp_path,
         assert fixture.git == repository
 
 
-def test_a_folder_that_is_absent_empty_or_too_large_is_refused(tmp_path, monkeypatch):
+def test_a_folder_that_is_absent_empty_or_too_large_is_refused(tmp_path):
     plugin = make_plugin(tmp_path / "art")
 
     def refused(folder, why):
@@ -58,6 +60,5 @@ def test_a_folder_that_is_absent_empty_or_too_large_is_refused(tmp_path, monkeyp
     refused("absent", "no such folder")
     write(tmp_path / "shop/.env", "KEY=1")
     refused("shop", "no file that can be copied")
-    monkeypatch.setattr(project_fixture, "MAX_BYTES", 3)
-    write(tmp_path / "shop/cart.py", "total = 0")
+    os.truncate(write(tmp_path / "shop/cart.py", "total = 0"), project_fixture.MAX_BYTES + 1)
     refused("shop", "name a smaller folder")

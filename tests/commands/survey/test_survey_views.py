@@ -10,8 +10,8 @@ from optimizer.report.results.survey import Confusion, SurveyedSkill
 from optimizer.report.survey import page, sentences
 from optimizer.report.survey.matrix import matrices
 from optimizer.report.terminal.survey import view
-from tests.commands.survey.surveys import measured, share
 from tests.support.browser import HOSTILE, needs_chromium, opened
+from tests.support.surveys import measured, share
 
 
 def printed(survey, capsys, monkeypatch):
