@@ -18,4 +18,4 @@ class CheckResult:
     def require(self) -> None:
         if self.failures:
             lines = [f"gate {self.gate} failed:", *self.failures]
-            raise CheckFailed("\n  ".join(lines), gate=self.gate)
+            raise CheckFailed("\n  ".join(lines), gate=self.gate, failures=self.failures)

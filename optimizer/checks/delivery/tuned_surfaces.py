@@ -24,15 +24,18 @@ def undelivered_surfaces(
     wording: Wording,
     access: Access | None = None,
     models: Sequence[str] = (),
+    *,
+    on_disk: bool = True,
 ) -> Iterator[str]:
     """A line for each part of the wording that is missing where the model should see it.
 
     How much of the skill listing fits depends on the model, so each is tried as the back end
     resolves it. By default those are the workspace's models and the environment's back end.
+    Only a plugin that is `on_disk` can be looked into with `wordopt sandbox`.
     """
     access = access or Access.from_environment()
     for model in models or workspace.config.models:
-        if lost := list(_missing(workspace, binary, wording, access, model)):
+        if lost := list(_missing(workspace, binary, wording, access, model, on_disk=on_disk)):
             yield from lost
             return
 
@@ -50,7 +53,13 @@ def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | N
 
 
 def _missing(
-    workspace: Workspace, binary: Path, wording: Wording, access: Access, model: str
+    workspace: Workspace,
+    binary: Path,
+    wording: Wording,
+    access: Access,
+    model: str,
+    *,
+    on_disk: bool,
 ) -> Iterator[str]:
     task = workspace.run_set[0]
     job = cell_job(workspace, wording, task, model)
@@ -59,7 +68,7 @@ def _missing(
     transcript, requests = probed
     fault = probed.fault or undelivered(transcript, workspace, wording, task)
     if fault:
-        yield f"{fault}; run `wordopt sandbox {task.id}` to see it"
+        yield f"{fault}; run `wordopt sandbox {task.id}` to see it" if on_disk else str(fault)
         return
     if not requests:
         yield "a UserPromptSubmit hook blocks a greeting, so nothing can be shown to arrive"

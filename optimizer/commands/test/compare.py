@@ -159,8 +159,7 @@ def _compare(
     if faults:
         return _broken(result, faults)
     if problem := old.why_unmeasurable():
-        cause = problem.partition("; run `wordopt")[0]
-        return replace(result, reason=old_side_reason(cause))
+        return replace(result, reason=old_side_reason(problem))
     return _measure(old, new, options, result)
 
 

@@ -57,7 +57,7 @@ class PluginVersion:
         """A fault, such as a hook that crashes, that would make an error of every cell."""
         connection = self.connection
         faults = undelivered_surfaces(
-            self.workspace, connection.binary, {}, connection.access, self.models[:1]
+            self.workspace, connection.binary, {}, connection.access, self.models[:1], on_disk=False
         )
         return next(faults, None)
 
@@ -141,7 +141,7 @@ def breakage(
             old.require_checks(progress)
         except CheckFailed:
             raise failure from None
-        faults = [line.strip() for line in str(failure).splitlines()[1:]]
+        faults = failure.data["failures"]
     return faults, notes
 
 
