@@ -1,7 +1,7 @@
-"""What the promotion gate decides on a small reserve, and how often its guard trips by chance.
+"""What the promotion gate decides on few held-out tasks, and how often its guard trips by chance.
 
-Simulated on 24 reserve scenarios, 2 models and 3 reps, at the loosest threshold, with a critic that
-objects to nothing and every wording reaching the reserve. `verdict.py` has the large reserves.
+Simulated on 24 held-out tasks, 2 models and 3 reps, at the loosest threshold, with a critic that
+objects to nothing and every wording reaching the test. `verdict.py` has the large sets.
 
     python benchmarks/gate.py
 """

@@ -188,7 +188,7 @@ def harms() -> Iterator[Case]:
 
 def print_power(seeds: range) -> None:
     """The quoted figure beside the whole procedure's, in the world that the figure assumes."""
-    print("| Reserve | Quoted power | Confirmed, 1 rep | 3 reps | Least gain for 80% |")
+    print("| Held out | Quoted power | Confirmed, 1 rep | 3 reps | Least gain for 80% |")
     world = steady((20, 0), (20, 0), rates=(0.05, 0.95))
     for half in (6, 12, 24, 40, 100):
         shares = []
@@ -212,7 +212,7 @@ def main() -> None:
     fewer_seeds = seeds[: max(1, len(seeds) // 4)]
     for name, cases in tables.items():
         if given.only in (None, name):
-            print(f"| {name} | Reserve | Confirmed | Cells | No harm found | Held by the guard |")
+            print(f"| {name} | Held out | Confirmed | Cells | No harm found | Held by the guard |")
             for label, chances, setting in cases():
                 used = seeds if cases is useless else fewer_seeds
                 print(row(label, chances, setting, used), flush=True)

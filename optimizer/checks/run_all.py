@@ -17,7 +17,7 @@ from optimizer.claude.access import Access, find_binary
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import Repo
 from optimizer.files.words import NearDuplicates
-from optimizer.measure.plan import reserve_warnings
+from optimizer.measure.plan import held_out_warnings
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats.significance import MAX_OPENINGS
@@ -51,7 +51,7 @@ def check(root: Path, progress: Progress) -> list[CheckResult]:
         return [lock, CheckResult("schemas", failures=[str(error)])]
     binary = find_binary(prefer_bundled=False)
     record = RecordBranch(Repo(root))
-    task_warnings = [*stand_in_warnings(workspace), *reserve_warnings(workspace)]
+    task_warnings = [*stand_in_warnings(workspace), *held_out_warnings(workspace)]
     task_warnings += missing_file_warnings(workspace)
     task_warnings += misread_tasks(workspace)
     checks = [

@@ -6,7 +6,7 @@ from pathlib import Path
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
-from optimizer.measure.plan import reserve_warnings
+from optimizer.measure.plan import held_out_warnings
 from optimizer.report.results.workspace import (
     Locked,
 )
@@ -37,7 +37,7 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     snapshot = Snapshot.take(root)
     workspace = Workspace(snapshot)
     changed = differences(snapshot)
-    warnings = reserve_warnings(workspace) if workspace.run_set else []
+    warnings = held_out_warnings(workspace) if workspace.run_set else []
     warnings += missing_file_warnings(workspace)
     warnings += misread_tasks(workspace)
     warnings += unread_tables(snapshot.files)

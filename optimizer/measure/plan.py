@@ -266,7 +266,7 @@ def require_learnable(budget: Amount, speed: Pace) -> None:
         )
 
 
-def reserve_warnings(workspace: Workspace) -> list[str]:
+def held_out_warnings(workspace: Workspace) -> list[str]:
     """For a set that would miss a gain of 20 points more often than not."""
     sizes = sizes_of(workspace, len(workspace.config.models), opening=1)
     if sizes.power >= power.WEAK_POWER:

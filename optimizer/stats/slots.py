@@ -1,4 +1,4 @@
-"""Which task meets which model on the run-set. The search and the full grid share these cells."""
+"""Which tuning task meets which model. The search and the full grid share these cells."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ def is_large(tasks: int) -> bool:
 
 
 def slots(positive: Sequence[bool], models: int) -> list[Slot]:
-    """Each task on each model; or on a large run-set each task once, the models taking turns."""
+    """Each task on each model; or with many tasks each one once, the models taking turns."""
     tasks = range(len(positive))
     if not is_large(len(positive)):
         return [Slot(task, model) for task in tasks for model in range(models)]

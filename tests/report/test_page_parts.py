@@ -10,7 +10,7 @@ import pytest
 from optimizer.checker.verdict import Verdict
 from optimizer.report.analysis import Analysis
 from optimizer.report.page.candidates import tried
-from optimizer.report.page.chart import run_set_panel
+from optimizer.report.page.chart import tuning_panel
 from optimizer.report.page.sources import read_sources
 from optimizer.report.page.tasks import task_rows
 from optimizer.report.page.transcripts import ShownConversation, Turn, packed
@@ -85,7 +85,7 @@ def test_a_task_that_the_best_never_ran_is_not_counted_as_its_own():
         ("s6", "Passed, not run again", "c0", "not run"),
         ("s7", "Not run", "c3", "not run"),
     ]
-    (row,) = run_set_panel(NIGHT).rows
+    (row,) = tuning_panel(NIGHT).rows
     assert (row.before_text, row.after_text) == ("2 of 4", "2 of 4")
 
 

@@ -31,7 +31,7 @@ def holds_in_noise(broken):
         passes = not (request.wording and request.task < broken)
         return float(passes != (rng.random() < 0.05))
 
-    return sum(settled(score).state == "harmed" for _ in range(300)) / 300
+    return sum(settled(score).state == "harmed" for _ in range(500)) / 500
 
 
 def test_flukes_seldom_hold_a_wording_and_a_broken_task_nearly_always_does():
@@ -82,7 +82,7 @@ def test_a_held_out_set_of_rewordings_is_too_small(workspace, model, tmp_path):
 def test_a_gain_on_model_written_tasks_is_not_auto_if_the_users_got_worse(
     workspace, model, tmp_path, monkeypatch
 ):
-    # So that a reserve which is cheap to run can end early.
+    # So that a held-out set which is cheap to run can end early.
     monkeypatch.setattr(significance, "SEQUENTIAL_FROM", 30)
     monkeypatch.setattr(harm_guard, "ENOUGH_PAIRS", 6)
     drafts = [

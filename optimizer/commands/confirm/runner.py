@@ -202,7 +202,9 @@ def _held_out_test(cells: _Cells, reps: int, opening: int, progress: Progress) -
     models = cells.bench.models
     groups = groups_of(list(cells.tasks.values()))
     every_cell = 2 * len(cells.tasks) * len(models) * reps
-    progress.phase("reserve", None if significance.is_sequential(len(set(groups))) else every_cell)
+    progress.phase(
+        "held-out test", None if significance.is_sequential(len(set(groups))) else every_cell
+    )
     tested = held_out_test(
         cells.positive,
         models,
@@ -214,7 +216,7 @@ def _held_out_test(cells: _Cells, reps: int, opening: int, progress: Progress) -
         seed=int(cells.draw, 16),
     )
     for side in cells.sides:
-        _require_complete(side, "the reserve", once_each=tested.sequential)
+        _require_complete(side, "the held-out test", once_each=tested.sequential)
     return tested
 
 

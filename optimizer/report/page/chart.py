@@ -1,4 +1,4 @@
-"""The chart's bars: runs passed before and after, on held-out tasks and on the run-set."""
+"""The chart's bars: runs passed before and after, on held-out tasks and on tuning tasks."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ def held_out_panel(measured: MeasuredRows | None) -> Panel:
     return Panel("The search never saw these, so they decide.", measured.rows)
 
 
-def run_set_panel(analysis: Analysis) -> Panel:
+def tuning_panel(analysis: Analysis) -> Panel:
     """Only runs that both wordings made are counted, so that the bars compare like with like."""
     story = analysis.story
     result = story.run.confirmation

@@ -78,7 +78,7 @@ def html(
         account=account,
         edited=story.best is not story.baseline,
         held_out=chart.held_out_panel(account.measured),
-        run_set=chart.run_set_panel(analysis),
+        run_set=chart.tuning_panel(analysis),
         changes=changes(story.baseline.wording, story.best.wording),
         places=where,
         tasks=tasks,

@@ -76,10 +76,10 @@ def task_rows(
     moves = analysis.moves(analysis.story.baseline, analysis.story.best)
     tasks = []
     for name, polarity in polarities.items():
-        scenario = today.get(name)
-        text = asked.get(name) or (scenario.text if scenario else "")
+        task = today.get(name)
+        text = asked.get(name) or (task.text if task else "")
         # A task that has been edited since says nothing of what this run expected.
-        unedited = scenario if scenario and text in (scenario.text, _as_sent(scenario)) else None
+        unedited = task if task and text in (task.text, _as_sent(task)) else None
         expected = _expected(polarity, unedited, analysis.story.run.uses)
         tasks.append(_measured(analysis, name, text, expected, move_of(name, moves)))
     order = list(_STATES)
@@ -89,12 +89,12 @@ def task_rows(
     )
 
 
-def _as_sent(scenario: Task) -> str:
-    return "\n\n".join(scenario.sent)
+def _as_sent(task: Task) -> str:
+    return "\n\n".join(task.sent)
 
 
-def _expected(polarity: str, scenario: Task | None, uses: str) -> str:
-    named = " or ".join(scenario.expected) if scenario else ""
+def _expected(polarity: str, task: Task | None, uses: str) -> str:
+    named = " or ".join(task.expected) if task else ""
     if polarity == "positive":
         return f"Should use {named or uses}"
     return f"Should use {named} instead" if named else f"Should not use {uses}"
@@ -158,12 +158,12 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
         found |= dict.fromkeys(stored.broke, ("Broke", "broke"))
     tasks = []
     for name, (state, move) in found.items():
-        scenario = today.get(name)
-        task = TaskRow(
+        task = today.get(name)
+        row = TaskRow(
             id=name,
-            text=scenario.text if scenario else "",
-            kind=(scenario and scenario.kind) or "",
-            expected=_expected(scenario.polarity, scenario, run.uses) if scenario else "",
+            text=task.text if task else "",
+            kind=(task and task.kind) or "",
+            expected=_expected(task.polarity, task, run.uses) if task else "",
             state=state,
             move=move,
             before=_NOT_RUN,
@@ -173,7 +173,7 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
             cause="",
             set_aside=set_aside_reasons(run.state.set_aside).get(name, ""),
         )
-        tasks.append(task)
+        tasks.append(row)
     return tasks
 
 

@@ -132,7 +132,7 @@ def _entry_line(entry: Candidate, best: str) -> str:
         return f"{subject} {outcome}."
     return (
         f"{subject} {outcome}: it {counts.record_of(entry)}, "
-        f"fixed {counted(standing.fixed, 'task')} and broke {standing.broke}."
+        f"fixed {counted(standing.fixed, 'task')} and broke {standing.broke} in the search."
     )
 
 
