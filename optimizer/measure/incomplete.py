@@ -20,7 +20,7 @@ def incomplete(cells: Sequence[Cell]) -> str | None:
     unmeasured = None in map(mean_score, grouped(cells, lambda cell: cell.scenario).values())
     if errors.total() <= MAX_ERROR_SHARE * len(cells) and not unmeasured:
         return None
-    why = f"{errors.total()} of {len(cells)} cells are errors ({listed(errors)})"
+    why = f"{errors.total()} of {len(cells)} runs are errors ({listed(errors)})"
     advice = caps_advice(cells)
     return f"{why}; {advice}" if advice else why
 

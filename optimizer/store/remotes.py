@@ -22,12 +22,12 @@ def fetch_record(repo: Repo) -> str | None:
     if silent:
         return (
             f"wordopt/record could not be fetched from {', '.join(silent)}, so other clones' "
-            f"searches and openings may be missing; try again when `git fetch {silent[0]}` works"
+            f"searches and tests may be missing; try again when `git fetch {silent[0]}` works"
         )
     if not remotes and repo.maybe("rev-parse", "--is-shallow-repository") == "true":
         return (
             "this shallow clone has no remote to fetch wordopt/record from, so earlier searches "
-            "and openings may be missing; add one with `git remote add origin URL`"
+            "and tests may be missing; add one with `git remote add origin URL`"
         )
     return None
 

@@ -192,7 +192,8 @@ def _full_grid(cells: _Cells, reps: int, progress: Progress) -> PairedTable:
         progress.phase(f"full grid, {label}", len(requests))
         verdicts = cells.measure(requests)
         once_each = slots.is_large(len(cells.tasks))
-        _require_complete(cells.sides[side], f"the {label}'s full grid", once_each)
+        wording = "new" if side == AFTER else "current"
+        _require_complete(cells.sides[side], f"the {wording} wording's grid", once_each)
         return verdicts
 
     return full_grid(cells.positive, cells.bench.models, reps, measure)
