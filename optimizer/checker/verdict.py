@@ -5,6 +5,9 @@ from typing import Literal
 
 from optimizer.claude.faults import CAPS
 
+CHECKER_VERSION = 2
+"""Raise it in a release that grades any transcript differently, since the lock covers the user's
+rules and not this code. Stored verdicts are then graded again."""
 CellStatus = Literal["pass", "fail", "error"]
 
 DID_NOT_ACT = "did not act"

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Unpack
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
-from optimizer.claude.method import METHOD
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.first_cell import canary
 from optimizer.commands.shared.lifecycle import Lifecycle
@@ -26,7 +25,7 @@ from optimizer.report.results.grid import ChangedVerdict, Grid, Rescored
 from optimizer.report.sentences.stop_reasons import stop_reason
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
-from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
+from optimizer.store.models import CELL_VERSION, Candidate, Cell, Run, Standing, wording_id
 from optimizer.store.run_store import RunStore
 from optimizer.store.task_kinds import note_kinds, noted_kinds
 from optimizer.workspace.lock import open_locked
@@ -126,8 +125,8 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
 
 
 def _stands_as_stored(workspace: Workspace, ledger: Ledger, run: Run) -> bool:
-    """A whole grid of an earlier method has nothing to go on with, so it is not paid for twice."""
-    if run.method == METHOD or not run.done or run.lock != workspace.digests:
+    """A whole grid whose cells cannot be reused has nothing to go on with, and is not rerun."""
+    if run.cell_version == CELL_VERSION or not run.done or run.lock != workspace.digests:
         return False
     scored = [cell for cell in ledger.cells(run) if cell.verdict.status != "error"]
     return len(scored) == len(workspace.run_set) * len(run.models) * run.reps
@@ -190,7 +189,7 @@ def _rescore(root: Path, options: Options) -> Rescored:
     with connect(workspace, options, spends=False, backend=run.backend) as connection:
         before = [cell for cell in ledger.cells(run) if cell.wording in wordings]
         limits = on_top_of(spent_by(run, ledger), options.limits)
-        with connection.bench(run, limits, method=run.method) as bench:
+        with connection.bench(run, limits) as bench:
             after = [_regraded(bench, workspace, cell, wordings[cell.wording]) for cell in before]
             valid = [cell for cell in after if cell]
             if valid:

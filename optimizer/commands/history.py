@@ -29,7 +29,7 @@ from optimizer.store.run_store import RunStore, StoredRun
 
 _MUST_MATCH = {
     "lock": "locks",
-    "method": "ways of running cells",
+    "cell_version": "ways of running cells",
     "backend": "back ends",
     "resolved": "models",
     "claude_code": "Claude Code versions",

@@ -16,7 +16,6 @@ from optimizer.checker.verdict import Verdict
 from optimizer.claude.access import Access
 from optimizer.claude.executor import Executor
 from optimizer.claude.job import is_jailed
-from optimizer.claude.method import METHOD, key_parts
 from optimizer.claude.price import Model
 from optimizer.claude.scheduler import Scheduler
 from optimizer.claude.text_model import Ask
@@ -24,7 +23,7 @@ from optimizer.claude.transcript import Transcript
 from optimizer.errors import Interrupted, LimitReached, ProviderStop, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.budget import Amount, Budget
-from optimizer.measure.cell_cache import CellCache
+from optimizer.measure.cell_cache import CellCache, way_of_running
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.progress import Gauge, Progress
 from optimizer.measure.provider import Provider
@@ -61,11 +60,10 @@ class Bench:
         scheduler: Scheduler,
         model: Callable[[str], Model],
         progress: Progress,
-        method: int = METHOD,
         beside: "Bench | None" = None,
     ) -> None:
         jailed = any(is_jailed(workspace, task) for task in workspace.run_set)
-        self._method_parts = key_parts(method, jailed=jailed)
+        self._way_of_running = way_of_running(jailed=jailed)
         self.models = list(models)
         self.jobs = scheduler.jobs
         self.fresh: list[Cell] = []
@@ -87,7 +85,7 @@ class Bench:
         judge = self._provider.judge(workspace.checker.judge.model, Memo(ledger, "ruling", Ruling))
         self._checker = Checker(workspace, judge)
         self._cache = CellCache(
-            workspace, ledger, self._checker, self._provider, self._identities, model, method=method
+            workspace, ledger, self._checker, self._provider, self._identities, model
         )
         self._tuning_digests = sorted(map(workspace.run_digest, workspace.run_set))
         self._pool = ThreadPoolExecutor(scheduler.jobs)
@@ -176,7 +174,7 @@ class Bench:
         return self._basis_of(self.identities)
 
     def _basis_of(self, identities: list[str]) -> str:
-        return digest(self._tuning_digests, identities, *self._method_parts)[:20]
+        return digest(self._tuning_digests, identities, *self._way_of_running)[:20]
 
     @property
     def spent(self) -> Amount:

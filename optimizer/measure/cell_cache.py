@@ -4,11 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from optimizer.checker.grade import Checker
-from optimizer.checker.revision import cell_corrections
-from optimizer.checker.verdict import Verdict
+from optimizer.checker.verdict import CHECKER_VERSION, Verdict
 from optimizer.claude.faults import TIME_CAP, Fault, fault_of, undelivered
 from optimizer.claude.job import cell_job, is_jailed
-from optimizer.claude.method import METHOD, key_parts
 from optimizer.claude.price import Model
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import digest, write_atomically
@@ -16,16 +14,19 @@ from optimizer.measure.model_identity import Identities
 from optimizer.measure.provider import Provider
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
-from optimizer.store.models import Cell, wording_id
+from optimizer.store.models import CELL_VERSION, Cell, wording_id
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 
-def cell_key(
-    workspace: Workspace, request: CellRequest, identity: str, method: int = METHOD
-) -> str:
+def way_of_running(*, jailed: bool) -> tuple[int | str, ...]:
+    """What sets cells apart besides their task, wording and model. Stored keys rest on its form."""
+    return (CELL_VERSION, "jailed") if jailed else (CELL_VERSION,)
+
+
+def cell_key(workspace: Workspace, request: CellRequest, identity: str) -> str:
     runs_on = (identity, workspace.run_digest(request.task))
-    parts = key_parts(method, jailed=is_jailed(workspace, request.task))
+    parts = way_of_running(jailed=is_jailed(workspace, request.task))
     return digest(runs_on, wording_id(request.wording), request.rep, request.draw, *parts)[:24]
 
 
@@ -38,8 +39,6 @@ class CellCache:
         provider: Provider,
         identities: Identities,
         model: Callable[[str], Model],
-        *,
-        method: int,
     ) -> None:
         self._workspace = workspace
         self._ledger = ledger
@@ -47,11 +46,10 @@ class CellCache:
         self._provider = provider
         self._identities = identities
         self._model = model
-        self._method = method
 
     def key(self, request: CellRequest, served: str | None = None) -> str:
         identity = self._identities.of(request.model, served)
-        return cell_key(self._workspace, request, identity, self._method)
+        return cell_key(self._workspace, request, identity)
 
     def known(self, request: CellRequest) -> Cell | None:
         """The cell, if a stored transcript settles it. It is regraded if the checker changed."""
@@ -94,8 +92,7 @@ class CellCache:
 
     def _graded_by(self, task: Task) -> str:
         rules = self._workspace.grade_digest(task)
-        corrections = cell_corrections(self._workspace, task)
-        return digest(rules, self._checker.judge.name, *corrections)[:20]
+        return digest(rules, self._checker.judge.name, CHECKER_VERSION)[:20]
 
     def _fault(self, request: CellRequest, transcript: Transcript) -> Fault | None:
         """Why the transcript is no evidence. One that hit a cap is, if its verdict was settled."""

@@ -15,7 +15,6 @@ from optimizer.claude.cluster import ClusterExecutor
 from optimizer.claude.executor import Executor, executor_for
 from optimizer.claude.loopback.probe import resolve
 from optimizer.claude.loopback.server import serve
-from optimizer.claude.method import METHOD
 from optimizer.claude.price import Model
 from optimizer.claude.scheduler import Scheduler
 from optimizer.claude.stand_in.agent import StandIn
@@ -87,15 +86,13 @@ class Connection:
         limits: Limits | None = None,
         models: Sequence[str] = (),
         *,
-        method: int = METHOD,
         workspace: Workspace | None = None,
         beside: Bench | None = None,
     ) -> Bench:
         """Charged to the run, and by default within its limits and on its models.
 
-        An earlier `method` is only for regrading the cells that were stored under it. To compare
-        two plugins, give the other one's `workspace`, and the bench `beside` which it works: the
-        two then share one budget.
+        To compare two plugins, give the other one's `workspace`, and the bench `beside` which it
+        works: the two then share one budget.
         """
         self._executor = self._executor or executor_for(self.binary, self.access)
         return Bench(
@@ -109,7 +106,6 @@ class Connection:
             scheduler=self._scheduler,
             model=self.model,
             progress=self._options.progress,
-            method=method,
             beside=beside,
         )
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from optimizer.checker.verdict import CHECKER_VERSION
 from optimizer.results import INTERNAL
 from optimizer.store.counts import PairedUse
 
@@ -74,7 +75,8 @@ class ConfirmationFigures:
     done: dict[str, WorkDone] = field(default_factory=dict)
     """For the `reserve` and the `run_set`, if its tasks have `done` rules."""
     corrections: list[str] = field(default_factory=list)
-    """The corrections to the checker that it was graded with."""
+    """A key of the JSON that nothing fills any more; `checker_version` has its job."""
+    checker_version: int = CHECKER_VERSION
     counts: dict[str, PairedUse] = field(default_factory=dict)
     """For the `reserve` and the `run_set`, if each was run."""
 

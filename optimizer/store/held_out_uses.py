@@ -126,4 +126,4 @@ def paid_openings(record: RecordBranch, copies: list[HeldOutUse] | None = None) 
 
 
 def _was_regraded(result: Confirmation | None, earlier: Confirmation) -> bool:
-    return result is not None and set(result.corrections) > set(earlier.corrections)
+    return result is not None and result.checker_version > earlier.checker_version

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from optimizer.checker.verdict import Verdict
-from optimizer.claude.method import METHOD
 from optimizer.files.text import digest
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.confirmation import Confirmation
@@ -12,6 +11,9 @@ from optimizer.store.limits import Limits
 from optimizer.store.run_state import RunState, TuneRequest
 from optimizer.store.stop import StopKind
 
+CELL_VERSION = 2
+"""Raise it in a release that changes what the model is shown, or what it is allowed to do.
+It is part of each cell's key, so cells of two versions never mix."""
 BASELINE = "c0"
 USER = "user"
 """The proposer of a wording that was given with `--try`."""
@@ -37,9 +39,8 @@ class Run:
     resolved: dict[str, str] = field(default_factory=dict)
     claude_code: str = ""
     basis: str = ""
-    """Cells share it if they share the instrument, method, back end, models and Claude Code."""
-    method: int = METHOD
-    """The version of how the cells of its basis were run."""
+    """Cells share it if they share the lock, `cell_version`, back end, models and Claude Code."""
+    cell_version: int = CELL_VERSION
     best: str = BASELINE
     seconds: float = 0.0
     plugin: str = ""

@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from optimizer.claude.method import FIRST_METHOD
+from optimizer.checker.verdict import CHECKER_VERSION
 from optimizer.errors import BadInput
 from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import digest
 from optimizer.files.tree import File
+from optimizer.plugin.hooks import declared_hooks
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.models import USER, Candidate, Run, wording_id
 from optimizer.workspace.task_folders import read_tasks
+from optimizer.workspace.workspace import Workspace
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -59,6 +61,34 @@ def committed_tasks(repo: Repo, prefix: str, commit: str | None) -> list[str]:
         return []
 
 
+def is_graded_as_today(result: Confirmation, workspace: Workspace) -> bool:
+    """Whether today's checker would pass the same cells as the one that gave this result."""
+    version = result.checker_version
+    if version == 1 and not _first_checker_differs(workspace):
+        version = 2
+    return version == CHECKER_VERSION
+
+
+def _first_checker_differs(workspace: Workspace) -> bool:
+    """A result of format 1 cannot be graded again for free, so it stands wherever it can."""
+    tasks = workspace.scenarios.values()
+    graded = [workspace.checker.act, workspace.checker.quality]
+    graded += [rule for task in tasks for rule in (task.act, task.quality)]
+    rules = [rule for rule in graded if rule]
+    parts = [part for rule in rules for part in rule.walk()]
+    expecting = [task for task in tasks if task.expect_skill]
+    skills = {name for part in parts for name in part.skill}
+    skills |= {name for task in expecting for name in task.expected}
+    may_refuse = any(hook.event == "PreToolUse" for hook in declared_hooks(workspace.plugin))
+    return bool(
+        workspace.checker.offer
+        or any(part.read or part.judge for part in parts)
+        or skills.difference(workspace.plugin.skill_names)
+        or any(map(workspace.siblings, expecting))
+        or (may_refuse and not all(rule.asks_only_for_a_call for rule in rules))
+    )
+
+
 def _run(record: Json) -> Json:
     if "state" in record:
         return record
@@ -78,7 +108,7 @@ def _run(record: Json) -> Json:
         "confirmation": _confirmation(latest) if latest else None,
         "confirmations": [_confirmation(result) for result in every],
     }
-    return {"method": FIRST_METHOD, **record, "request": options, "state": state}
+    return {**record, "cell_version": record.get("method", 1), "request": options, "state": state}
 
 
 def _stop(kind: str, sentence: str, limits: Json) -> Json:
@@ -148,6 +178,10 @@ def _not_tested(result: Json) -> Json | None:
 
 
 def _confirmation(record: Json) -> Json:
+    if "checker_version" not in record:
+        # Results have had counts for as long as they have come from the second checker.
+        is_first = record["grid"] and not record.get("counts")
+        record = {**record, "checker_version": 1 if is_first else 2}
     if (by := record["by"]) and not record.get("guard"):
         drops = {f"model {name}": -model["gain"] for name, model in by["model"].items()}
         guard = _guard({"negatives": -by["polarity"]["negative"]["gain"], **drops})

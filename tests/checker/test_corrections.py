@@ -6,7 +6,6 @@ import pytest
 from optimizer.checker.facts import states_fact
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge
-from optimizer.checker.revision import cell_corrections, corrections
 from optimizer.checker.selftest import acted_out
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Rule, Step
@@ -71,9 +70,3 @@ def test_a_done_rule_that_fails_changes_no_verdict():
     scenario = CRON.model_copy(update={"done": Rule(judge="Is the crontab fixed?")})
     verdict = grade(acted_out(VAULT, scenario, [Step(say="Fixed.")]), scenario, lambda _: "?")
     assert (verdict.status, verdict.cause, verdict.done) == ("fail", "did not act", None)
-
-
-def test_corrections_bear_only_on_rules_that_they_could_change(pristine):
-    assert corrections(open_locked(pristine)) == []
-    assert len(corrections(VAULT)) == 1
-    assert len(cell_corrections(VAULT, CRON)) == 2, "what it notes is a `read` rule"

@@ -97,7 +97,7 @@ def test_a_resumed_run_of_an_earlier_method_says_so_and_keeps_its_spend(workspac
     env, _ = model()
     before = wordopt(workspace, "grid", "--cells", "2", "--json", env=env, code=None).json
     with editing_run(workspace) as run:
-        run["method"] = 1
+        run["cell_version"] = 1
 
     resumed = wordopt(workspace, "grid", "--resume", "--cells", "20", "--json", env=env)
 

@@ -12,8 +12,10 @@ from optimizer.report.sentences.stop_reasons import confirmation_reason, stop_re
 from optimizer.store.audit_entries import DecisionEntry
 from optimizer.store.models import Candidate, Run
 from optimizer.store.run_state import SetAside
-from optimizer.store.upgrade import read_record
+from optimizer.store.upgrade import is_graded_as_today, read_record
+from optimizer.workspace.lock import open_locked
 from tests.release.harness import stored, unpack
+from tests.support import ROOT
 
 NO_ROOM = "so the tuning tasks leave no room to improve"
 DOES_NOT_FIT = "about $4.20 and 12 min, which is more than the limit leaves"
@@ -153,6 +155,12 @@ def test_a_result_with_no_guard_gets_one_from_its_drops(released_run):
     record = {**released_run, "confirmation": {**released_run["confirmation"], "by": by}}
     guard = read_record(Run, "run", record).confirmation.guard
     assert guard == {"negatives": "harmed", "model haiku": "clear"}
+
+
+def test_a_result_of_the_first_checker_stands_only_where_it_grades_the_same(released_run, pristine):
+    result = read_record(Run, "run", released_run).confirmation
+    assert is_graded_as_today(result, open_locked(pristine))
+    assert not is_graded_as_today(result, open_locked(ROOT)), "it has a judge"
 
 
 def test_the_gate_s_sentences_are_told_anew_or_kept_whole():

@@ -10,8 +10,7 @@ from typing import Literal, get_args
 from optimizer.checker.early_end import Settled
 from optimizer.checker.grade import Checker
 from optimizer.checker.judge import Judge, JudgeCase, Ruling
-from optimizer.checker.revision import cell_corrections
-from optimizer.checker.verdict import DENIED, Verdict
+from optimizer.checker.verdict import CHECKER_VERSION, DENIED, Verdict
 from optimizer.checks.check_result import CheckResult
 from optimizer.checks.passable.agent_steps import (
     Pretended,
@@ -117,8 +116,9 @@ def _key(workspace: Workspace, binary: Path, task: Task) -> str:
     build = (str(binary), binary.stat().st_mtime)
     steps = [step.model_dump() for step in acting_steps(workspace, task)]
     digests = (workspace.run_digest(task), workspace.grade_digest(task))
-    corrections = cell_corrections(workspace, task)
-    return digest(build, *digests, (task.commands, steps), is_jailed(workspace, task), *corrections)
+    return digest(
+        build, *digests, (task.commands, steps), is_jailed(workspace, task), CHECKER_VERSION
+    )
 
 
 def _conducts(workspace: Workspace, task: Task) -> tuple[Conduct, ...]:

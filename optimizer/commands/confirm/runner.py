@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from optimizer.checker.revision import corrections
-from optimizer.checker.verdict import Verdict
+from optimizer.checker.verdict import CHECKER_VERSION, Verdict
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
@@ -31,6 +30,7 @@ from optimizer.store.confirmation import Comparison, Confirmation, NotTested, Wo
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.stop import Needs
+from optimizer.store.upgrade import is_graded_as_today
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups, groups_of
 from optimizer.workspace.workspace import Workspace
@@ -52,15 +52,15 @@ def confirm(
         reps=reps,
         rehearsal=rehearsal,
         lock=workspace.digests,
-        corrections=corrections(workspace),
+        checker_version=CHECKER_VERSION,
     )
     if winner.wording == baseline:
         return replace(shut, not_tested=NotTested("no_edit"))
     wordings = (wording_id(baseline), wording_id(winner.wording))
     name = digest(*wordings, sorted(bench.identities), reps, workspace.digests)[:20]
     opening = openings.find(name)
-    # An answer from before a correction to the checker is worked out again, in the same opening.
-    if opening and opening.result and opening.result.corrections == shut.corrections:
+    # An answer that today's checker might not give is worked out again, in the same opening.
+    if opening and opening.result and is_graded_as_today(opening.result, workspace):
         progress.say("This wording has met the held-out tasks before; the stored answer stands.")
         return replace(opening.result, candidate=winner.id)
 

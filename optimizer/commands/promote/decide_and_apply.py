@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from optimizer.checker.revision import corrections
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.claude.faults import Fault
 from optimizer.commands.promote import gate, pull_request
@@ -44,6 +43,7 @@ from optimizer.store.memo import Memo
 from optimizer.store.models import Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore
+from optimizer.store.upgrade import is_graded_as_today
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.workspace import Workspace
 
@@ -177,7 +177,7 @@ def _evidence(
         cautions.append(GateReason("adds_command_or_link", {"added": added}))
     if result.lock != workspace.digests:
         cautions.append(GateReason("relocked"))
-    elif result.corrections != corrections(workspace):
+    elif not is_graded_as_today(result, workspace):
         cautions.append(GateReason("checker_corrected"))
     cautions += own_task_doubts(result.whose)
     cautions += done_doubts(result.done)

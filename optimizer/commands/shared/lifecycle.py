@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from optimizer.checks.run_all import require_checks
-from optimizer.claude.method import METHOD
 from optimizer.errors import (
     BadInput,
     CheckFailed,
@@ -23,7 +22,7 @@ from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.database import Damaged
 from optimizer.store.limits import Limits
-from optimizer.store.models import Candidate, Run
+from optimizer.store.models import CELL_VERSION, Candidate, Run
 from optimizer.store.run_state import RunState
 from optimizer.store.run_store import RunStore
 from optimizer.store.seen_tasks import SeenTasks
@@ -86,14 +85,10 @@ class Lifecycle:
         if run.backend != backend:
             self._say(f"Warning: the run's cells from {run.backend} do not count at {backend}.")
             run.backend = backend
-        if run.state.phase == "confirm":
-            self._tell_of_earlier_method(run)
-
-    def _tell_of_earlier_method(self, run: Run) -> None:
-        if run.method != METHOD:
+        if run.cell_version != CELL_VERSION:
             self._say(
-                f"Run {run.id} began under a wordopt that ran cells differently. Its earlier "
-                "cells are set aside and measured again; what it spent still counts."
+                f"Run {run.id} began under a wordopt that ran cells differently. Where more runs "
+                "are needed, its earlier ones are set aside; what it spent still counts."
             )
 
     def resume(self, run: Run, wording: Wording) -> None:
@@ -139,8 +134,7 @@ class Lifecycle:
         models = self._connection.models(run.models)
         run.resolved = {alias: model.id for alias, model in models.items()}
         run.claude_code = models[run.models[0]].claude_code
-        self._tell_of_earlier_method(run)
-        run.method = METHOD
+        run.cell_version = CELL_VERSION
         run.basis = bench.basis
         run.state = state
         self._ledger.save_run(run)

@@ -121,7 +121,7 @@ def _baseline_cells(workspace: Workspace, ledger: Ledger, run: Run) -> list[Cell
     for earlier in reversed(ledger.runs()):
         if earlier.backend != run.backend or earlier.lock != run.lock:
             continue
-        if earlier.method != run.method:
+        if earlier.cell_version != run.cell_version:
             continue
         cells = [
             cell

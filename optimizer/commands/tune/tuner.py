@@ -3,7 +3,6 @@
 import contextlib
 import math
 
-from optimizer.claude.method import METHOD
 from optimizer.commands.confirm.command import confirm_candidate
 from optimizer.commands.confirm.runner import why_no_test
 from optimizer.commands.shared.first_cell import canary
@@ -78,8 +77,8 @@ class Tuner:
         run = self._run
         bench = self._bench
         say = self._progress.say
-        if run.method == METHOD and run.basis not in ("", bench.basis):
-            say("The model or Claude Code has changed, so the search goes on with new runs.")
+        if run.basis not in ("", bench.basis):
+            say("The model, Claude Code or wordopt has changed, so the search needs new runs.")
         self._lifecycle.begin(run, bench, run.state.searching())
         self._tell_plan()
         no_test = why_no_test(self._workspace, self._planner.sizes.opening)

@@ -4,6 +4,7 @@ from pathlib import Path
 from unittest import mock
 
 from optimizer.checker.grade import Checker
+from optimizer.checker.verdict import CHECKER_VERSION
 from optimizer.claude.loopback.server import Reply, say
 from tests.support import GOOD, configure, git, proposer, wordopt, write
 from tests.support.responders import obedient
@@ -55,13 +56,13 @@ def test_a_winner_that_gets_less_done_is_confirmed_and_not_automatic(workspace, 
     assert Path(grid["tsv"]).read_text().count("\tyes\n") == 1
 
 
-def test_results_from_before_a_correction_are_regraded(workspace, tmp_path, model):
+def test_results_from_before_a_correction_are_regraded(workspace, tmp_path, model, monkeypatch):
     act = {"any": [{"skill": "draw"}, {"read": "project/sketches/**"}]}
     configure(workspace, "frozen/checker.yaml", act=act)
     env, requests = model()
-    with mock.patch("optimizer.checker.revision._bearing_on", return_value=[]):
-        before = tune(workspace, tmp_path, env)
-    assert before["verdict"] == "confirmed"
+    assert tune(workspace, tmp_path, env)["verdict"] == "confirmed"
+    for module in ("measure.cell_cache", "store.upgrade", "commands.confirm.runner"):
+        monkeypatch.setattr(f"optimizer.{module}.CHECKER_VERSION", CHECKER_VERSION + 1)
     assert "the checker was corrected" in reasons(workspace, env)
     requests.clear()
 
