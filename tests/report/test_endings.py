@@ -23,11 +23,8 @@ from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.what_is_used import what_is_used
 from optimizer.workspace.workspace import Workspace
 from tests.support import DESCRIPTION, GOOD, configure, edit, git, make_workspace, wordopt, write
-from tests.support.endings import BRANCH, ENDINGS, RUN, cells_with, stored_run
+from tests.support.endings import BRANCH, ENDINGS, JARGON, RUN, cells_with, stored_run
 
-JARGON = re.compile(
-    r"(?<!-)\b(cells?|reserve|polarit(y|ies)|openings?|shadow|notional|winner|negatives)\b", re.I
-)
 TOLD = {
     "running": ("Still running.", "wordopt status"),
     "interrupted": ("Interrupted.", "wordopt tune --resume"),

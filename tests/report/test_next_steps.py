@@ -2,8 +2,8 @@
 
 import shlex
 
-from tests.report.test_endings import JARGON
 from tests.support import GOOD, SECRET, git, proposer, wordopt
+from tests.support.endings import JARGON
 
 
 def follow(root, output, env):

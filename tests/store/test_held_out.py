@@ -13,7 +13,6 @@ from optimizer.files.git import Repo
 from optimizer.store import remotes
 from optimizer.store.audit_entries import AppliedEntry, RejectedEntry
 from optimizer.store.audit_log import Audit
-from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.run_store import RunStore
@@ -23,14 +22,10 @@ from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.release.harness import unpack
 from tests.support import RESERVE, RUN_SET, git, numbered_tasks, wordopt, write
+from tests.support.stores import openings
 
 HERON = "Draw a picture of a heron."
 RELEASED_TASK = "When do geese migrate?"
-
-
-def openings(root):
-    workspace = Workspace(Snapshot.take(root))
-    return HeldOutUses(workspace, RecordBranch(Repo(root)), Ledger(root), rehearsal=False)
 
 
 def searched(root):

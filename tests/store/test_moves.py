@@ -5,8 +5,8 @@ import shutil
 from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 from tests.release.harness import stored, unpack
-from tests.store.test_held_out import openings
 from tests.support import edit, git, wordopt, write
+from tests.support.stores import openings
 from tests.support.workspaces import make_workspace
 
 SKILL = "plugin/skills/draw/SKILL.md"

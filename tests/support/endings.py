@@ -1,5 +1,6 @@
 """A stored run for each ending, written straight into a ledger. No model or binary runs."""
 
+import re
 import time
 from dataclasses import asdict, replace
 from typing import get_args
@@ -20,6 +21,10 @@ from tests.support.commands import git
 from tests.support.workspaces import DESCRIPTION, GOOD, edit, make_workspace
 
 ENDINGS = get_args(Ending)
+JARGON = re.compile(
+    r"(?<!-)\b(cells?|reserve|polarit(y|ies)|openings?|shadow|notional|winner|negatives)\b", re.I
+)
+"""Words that no view for users may hold."""
 RUN = "20260102-030405-abcd"
 BRANCH = f"wordopt-sandbox-{RUN}-1234567"
 DROPPED = "Makes things. Use it for everything."

@@ -60,8 +60,13 @@ def serve(instructions, descriptions):
 
 
 _FORKER = """\
-import os, runpy, signal, socket, sys
-import mcp.server.mcpserver
+import gc, os, runpy, signal, socket, sys
+import anyio, mcp.server.mcpserver
+
+# Else each fork would load the event loop and the logger, and copy the heap to collect it.
+anyio.run(anyio.sleep, 0)
+import rich.logging
+gc.freeze()
 
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 listener = socket.create_server(sys.argv[1], family=socket.AF_UNIX)

@@ -5,13 +5,8 @@ from unittest import mock
 import pytest
 
 from optimizer.errors import LimitReached
-from optimizer.files.git import Repo
 from optimizer.measure.bench import Bench
-from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
-from optimizer.store.ledger import Ledger
-from optimizer.store.record_branch import RecordBranch
-from optimizer.workspace.snapshot import Snapshot
-from optimizer.workspace.workspace import Workspace
+from optimizer.store.held_out_uses import HeldOutUse
 from tests.support import (
     DESCRIPTION,
     GOOD,
@@ -24,12 +19,7 @@ from tests.support import (
     wordopt,
     write,
 )
-
-
-def openings(root, rehearsal=False):
-    return HeldOutUses(
-        Workspace(Snapshot.take(root)), RecordBranch(Repo(root)), Ledger(root), rehearsal=rehearsal
-    )
+from tests.support.stores import openings
 
 
 def tune(root, command, *flags, env, cells=60):
