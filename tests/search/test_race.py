@@ -14,6 +14,7 @@ from optimizer.search.loop import search
 from optimizer.search.race import Race
 from optimizer.search.scoreboard import RaceEntry
 from optimizer.stats.cell_request import CellRequest
+from optimizer.store.stop import LeaderCounts
 
 POSITIVE = [True, False] * 6
 MANY = [True, False] * 60
@@ -95,7 +96,7 @@ def test_an_edit_is_tried_first_on_its_failures_and_one_that_mends_none_gets_no_
 
 def test_a_wording_that_passed_every_task_is_scored_so():
     lab = Lab(lambda candidate, task: task > 4 or candidate > 0)
-    assert "no room" in lab.search()
+    assert lab.search().left_no_room
     standing = lab.race.standing(1, over=True)
     assert (standing.score, standing.fixed) == (1, 5)
     assert standing.passes == standing.cells >= 12
@@ -146,8 +147,7 @@ def test_a_broad_change_is_found_though_it_mends_none_of_the_failures_that_were_
 def test_a_task_that_always_fails_is_set_aside_and_the_money_is_kept():
     positive = [True] * 3 + [False] * 35
     lab = Lab(lambda _, task: task != 0, 1000, positive=positive)
-    reason = lab.search()
-    assert "no room" not in reason, "37 of 38 pass, but the balanced score is 0.83"
+    assert not lab.search().left_no_room, "37 of 38 pass, but the balanced score is 0.83"
     assert lab.race.set_aside() == [0]
     assert 1000 - lab.budget < 60
 
@@ -162,12 +162,13 @@ def test_a_proposer_s_word_that_a_task_is_unfair_sets_it_aside_sooner():
 
 def test_it_stops_on_a_plateau():
     lab = Lab(lambda _, task: not MANY[task], 5000, positive=MANY)
-    assert "brought no gain" in lab.search()
+    assert lab.search().cause == "plateau"
     assert 5000 - lab.budget < 200
 
 
 def test_a_perfect_baseline_meets_every_task_before_the_search_gives_up():
-    assert "current wording passes 24 of 24" in Lab(coins(1.0), models=2).search()
+    stop = Lab(coins(1.0), models=2).search()
+    assert stop.left_no_room and stop.leader == LeaderCounts(True, 24, 24)
 
 
 def test_a_candidate_gains_nothing_from_its_errors():

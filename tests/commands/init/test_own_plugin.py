@@ -78,7 +78,7 @@ def test_a_public_trigger_set_is_imported_whole(tmp_path, name, cases):
     assert result["scenarios"] + result["reserve"] == cases
     assert len(result["surfaces"]) == (7 if name == "mnemo" else 1)
     if name == "pre-commit-review":
-        assert "more scenarios" in result["warnings"][0]
+        assert "more tasks" in result["warnings"][0]
         assert "draft" in result["warnings"][0]
     if name == "mnemo":
         workspace = open_locked(tmp_path / "ws")
