@@ -70,8 +70,6 @@ class RunContext:
 
     gate: GateState | None = None
     running: bool = False
-    plugin: str = ""
-    """Its name today, for a run that did not store it."""
     in_use: bool = False
     """Whether the plugin has the run's wording now."""
     branch: BranchState = "waiting"

@@ -98,13 +98,12 @@ class Explainer:
         run = story.run
         gate = _gate_in(self._entries, run) if run.confirmation else None
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
-        plugin = self._plugin if may_be_in_use or not run.plugin else None
+        plugin = self._plugin if may_be_in_use else None
         repo = self._repo if gate and gate.branch else None
         setting = RunContext(
             gate=gate,
             running=self._is_running(run),
-            plugin=plugin.name if plugin else "",
-            in_use=bool(may_be_in_use and plugin and _has(plugin, story)),
+            in_use=bool(plugin and _has(plugin, story)),
             branch=_branch_state(repo, gate) if repo and gate else "absent",
             harms=self._harms(story),
             now=time.time(),

@@ -19,7 +19,6 @@ def points(fraction: float) -> str:
 
 
 def passed_text(standing: Standing) -> str:
-    """A run of format 1 did not count the passes."""
     return f"{'?' if standing.passes is None else standing.passes}/{standing.cells}"
 
 

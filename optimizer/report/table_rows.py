@@ -13,7 +13,7 @@ _KIND_WIDTH = 44
 
 @dataclass(frozen=True)
 class ShareRow:
-    """The share of runs that passed. A result of format 1 has no counts."""
+    """The share of runs that passed."""
 
     label: str
     before: float

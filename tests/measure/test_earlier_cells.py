@@ -1,4 +1,4 @@
-"""Cells that the release ran stay readable under today's way of running them."""
+"""Cells that were run in an earlier way never count as today's."""
 
 from tests.release.comparison import assert_kept
 from tests.release.harness import unpack
@@ -6,10 +6,10 @@ from tests.release.test_released_workspace import FACTS, needs_the_same_claude_c
 
 
 @needs_the_same_claude_code
-def test_rescore_finds_every_released_cell_with_no_model(tmp_path):
+def test_rescore_counts_them_as_stale_and_leaves_the_run_whole(tmp_path):
     workspace = unpack(tmp_path / "workspace")
 
     today = workspace.wordopt("rescore", "--run", FACTS["grid"])
 
-    assert_kept(released("grid-resume"), today)
-    assert (today["stale"], today["changed"]) == (0, [])
+    assert (today["stale"], today["changed"]) == (released("grid-resume")["cells"], [])
+    assert_kept(released("runs"), workspace.wordopt("runs"))

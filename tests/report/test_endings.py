@@ -3,7 +3,7 @@
 import contextlib
 import re
 import shlex
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from filelock import FileLock
@@ -143,13 +143,13 @@ def test_a_result_that_stored_no_counts_gives_its_rates(tmp_path):
     story = with_result(story_of(tmp_path, "confirmed"), counts={})
     story = replace(story, run=replace(story.run, plugin="", uses="the plugin"))
 
-    account = told(story, plugin="today")
+    account = told(story)
 
     assert account.lead == (
         "On tasks that it had never seen, Claude passed 93% of those where it should use the "
         "plugin (67% before), and 98% of those where it should not (98% before)."
     )
-    assert account.about.startswith("Plugin today, ")
+    assert account.about.startswith("On ")
 
 
 @pytest.mark.parametrize(
@@ -231,8 +231,7 @@ def test_a_wording_that_the_gate_quotes_is_shown_as_typed(tmp_path):
     archive = stored_run(tmp_path, "held")
     typed = 'description copies the phrase "book the reserve for 2 cells" from a task'
     audit = Audit(archive.record)
-    facts = {key: audit.entries()[-1][key] for key in ("run", "candidate", "decision", "critique")}
     cause = {"cause": "lint_fails", "facts": {"message": typed}}
-    audit.append("decision", **facts, causes=[cause])
+    audit.append("decision", **asdict(audit.entries()[-1]) | {"causes": [cause]})
 
     assert status(tmp_path)["summary"].endswith(f"will not apply it: the lint fails: {typed}.")

@@ -264,7 +264,7 @@ def apply(
     by = "approved" if approve else "auto"
     story = as_of_its_result(archive.story(archive.find(promotion.run)))
     harms = tuple(harm_in(other_results(archive, story)))
-    account = account_of(story, RunContext(plugin=plugin.name, harms=harms))
+    account = account_of(story, RunContext(harms=harms))
     change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, account, by))
     promoted = Workspace(replace(workspace.snapshot, plugin=change.plugin))
     problem = next(undelivered_surfaces(promoted, binary, promoted.baseline), None)

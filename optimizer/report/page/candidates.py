@@ -32,7 +32,7 @@ class CandidateRecord:
     """What one candidate was seen to do, against its parent."""
 
     runs: Count | None
-    """None where a run of format 1 has lost its ledger."""
+    """None where neither its cells nor a count of its passes are kept."""
     fixed: int
     broke: int
     moves: dict[str, TaskMove]

@@ -111,7 +111,7 @@ def account_of(story: StoredRun, setting: RunContext) -> Explanation:
         wording_label="Current wording" if story.best.id == BASELINE else label,
         rehearsal=REHEARSAL if run.rehearsal else "",
         run=run.id,
-        plugin=run.plugin or setting.plugin,
+        plugin=run.plugin,
         models=_models(story),
         date=datetime.fromtimestamp(run.started).strftime("%Y-%m-%d"),
         cost=cost(story),
