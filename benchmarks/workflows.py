@@ -87,7 +87,7 @@ def night(runner: Runner, model: Model, github: FakeGitHub, minutes: float) -> N
     def spent(job: Job) -> float:
         archive = RunStore(job.folder / "checkout")
         (run,) = archive.runs()
-        return archive.story(run).usd
+        return archive.load(run).usd
 
     def record() -> str:
         return support.git(github.remote, "log", "--format=%s", "wordopt/record")

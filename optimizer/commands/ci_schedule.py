@@ -56,7 +56,7 @@ class Rest:
 
 def jobs(record: RecordBranch) -> list[ScheduledJob]:
     """Oldest first."""
-    recorded = record.own("jobs", ScheduledJob)
+    recorded = record.read("jobs", ScheduledJob)
     return sorted(recorded, key=lambda job: job.began)
 
 
@@ -103,7 +103,7 @@ def _why_over(workspace: Workspace, archive: RunStore, last: ScheduledJob) -> st
         return f"run {last.run} was pruned"
     if run.lock != workspace.digests:
         return f"the workspace was relocked after run {run.id} began"
-    if archive.story(run).baseline.wording != workspace.baseline:
+    if archive.load(run).baseline.wording != workspace.baseline:
         return f"the plugin's wording has changed since run {run.id} began"
     if run.done:
         return None if needs_pull_request(archive, run) else f"run {run.id} has finished"

@@ -41,7 +41,7 @@ def wording_named(workspace: Workspace, name: str | None, run: str | None) -> di
         wording = read_wording(Path(name), workspace.plugin)
     else:
         archive = RunStore(workspace.root)
-        wording = archive.story(archive.find(run, "tune")).candidate(name).wording
+        wording = archive.load(archive.find(run, "tune")).candidate(name).wording
     if problem := lint(wording, workspace.plugin):
         raise BadInput(f"{name}: {problem}")
     return wording
@@ -78,7 +78,7 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
                 "that ran cells differently; `wordopt grid` measures again."
             )
             return _tabulate(ledger, run, ledger.cells(run))
-        wording = archive.story(run).baseline.wording
+        wording = archive.load(run).baseline.wording
         options = replace(options, rehearse=options.rehearse or run.rehearsal)
     else:
         wording = wording_named(workspace, candidate, options.run)
@@ -182,7 +182,7 @@ def _rescore(root: Path, options: Options) -> Rescored:
     ledger = archive.ledger
     run = archive.find(options.run)
     workspace.add_neutral_tasks(run.request.neutral)
-    candidates = archive.story(run).candidates
+    candidates = archive.load(run).candidates
     wordings = {wording_id(candidate.wording): candidate.wording for candidate in candidates}
     options = replace(options, rehearse=run.rehearsal)
 

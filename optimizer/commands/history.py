@@ -94,7 +94,7 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
         return NoRunYet(command(root, "tune --rehearse"))
     found = archive.find(run) if archive.is_running() else archive.latest(run)
     gate = gate_of(archive, found)
-    story = archive.story(found)
+    story = archive.load(found)
     account = Explainer(archive).of(story)
     return Status(
         **vars(summarise(story, account, gate)),
@@ -114,7 +114,7 @@ def log(workspace: PathLike = ".", *, kept: bool = False, run: str | None = None
         run: The default is the latest tuning run.
     """
     archive = RunStore(workspace_root(workspace))
-    story = archive.story(archive.latest(run))
+    story = archive.load(archive.latest(run))
     candidates = [summarise_candidate(candidate) for candidate in story.candidates]
     if kept:
         candidates = [each for each in candidates if each.verdict in ("baseline", "kept")]
@@ -140,7 +140,7 @@ def show(
         run: The default is the latest tuning run.
     """
     archive = RunStore(workspace_root(workspace))
-    story = archive.story(archive.latest(run))
+    story = archive.load(archive.latest(run))
     analysis = Analysis(story, archive.ledger.cells(story.run))
     shown = story.candidate(candidate)
     against = story.baseline if baseline else story.candidate(shown.parent or BASELINE)
@@ -191,7 +191,7 @@ def report(
 def runs(workspace: PathLike = ".") -> Runs:
     """Every run, oldest first."""
     archive = RunStore(workspace_root(workspace))
-    return _summaries(archive, [archive.story(run) for run in archive.runs()])
+    return _summaries(archive, [archive.load(run) for run in archive.runs()])
 
 
 @verb
@@ -210,7 +210,7 @@ def compare(workspace: PathLike, first: str, second: str) -> Runs:
                 f"{one.id} and {other.id} were measured with different {what}, so they are not "
                 "compared; `wordopt grid --candidate best --run ID` measures either with today's"
             )
-    return _summaries(archive, [archive.story(one), archive.story(other)])
+    return _summaries(archive, [archive.load(one), archive.load(other)])
 
 
 def _summaries(archive: RunStore, stories: Sequence[StoredRun]) -> Runs:

@@ -80,12 +80,12 @@ def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = No
         for entry in waiting(entries):
             if entry.run in pruned:
                 audit.append("pruned", run=entry.run, candidate=entry.candidate)
-        SeenTasks(archive.record, archive.ledger).note_older_runs()
+        SeenTasks(archive.record, archive.ledger).note_from_transcripts()
         for run in pruned.values():
             _delete(archive, run)
 
         evidence = set()
-        for story in (archive.story(run) for run in runs if run.id in promoted):
+        for story in (archive.load(run) for run in runs if run.id in promoted):
             evidence |= {wording_id(story.baseline.wording), wording_id(story.best.wording)}
         cells = archive.ledger.delete_unused_cells(evidence)
     return Pruned(list(pruned), spared, cells)
@@ -127,7 +127,7 @@ def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None =
     # Saving joins what other clones have recorded, and covers a run that was killed unrecorded.
     archive.adopt(found)
     archive.record.save_run(archive.ledger, found)
-    SeenTasks(archive.record, archive.ledger).note_older_runs()
+    SeenTasks(archive.record, archive.ledger).note_from_transcripts()
     own = _own_refs(repo, found)
     # Forced, since the run's branch follows its best, which need not descend from an earlier best.
     repo.run("push", "--quiet", remote, BRANCH, *(f"+{ref}" for ref in own), interactive=True)

@@ -42,7 +42,7 @@ def write_reports(
             f"for a web page use --html {file}"
         )
     archive = RunStore(root)
-    story = archive.story(archive.latest(run))
+    story = archive.load(archive.latest(run))
     analysis = Analysis(
         story, archive.ledger.cells(story.run), noted_kinds(archive.ledger, story.run)
     )

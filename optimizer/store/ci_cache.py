@@ -41,7 +41,7 @@ def unpack(cache: Path, root: Path) -> str | None:
     if any(run in stories for run in archive.record.forgotten_runs()):
         return "the cached ledger has a run that was pruned"
     for run in archive.runs():
-        if run.id in stories and _is_behind(stories[run.id], archive.story(run)):
+        if run.id in stories and _is_behind(stories[run.id], archive.load(run)):
             return f"the cached ledger is behind the record of run {run.id}"
     _copy_ledger(cache, root)
     return None

@@ -57,7 +57,7 @@ class HeldOutUses:
         if self._rehearsal:
             return []
         self._record.fetch_once()
-        return paid_openings(self._record, self._copies.values())
+        return paid_uses(self._record, self._copies.values())
 
     def _seen_by(self, opening: HeldOutUse) -> list[str]:
         known = KnownTasks(opening.marks)
@@ -114,7 +114,7 @@ class HeldOutUses:
         self._copies.put(opening.id, opening)
 
 
-def paid_openings(record: RecordBranch, copies: list[HeldOutUse] | None = None) -> list[HeldOutUse]:
+def paid_uses(record: RecordBranch, copies: list[HeldOutUse] | None = None) -> list[HeldOutUse]:
     """Those of every workspace and clone, oldest first."""
     recorded = [opening for _, opening in record.everywhere("openings", HeldOutUse)]
     by_id: dict[str, HeldOutUse] = {}

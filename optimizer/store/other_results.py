@@ -6,52 +6,52 @@ from optimizer.files.text import digest
 from optimizer.files.words import words
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.confirmation import Confirmation
-from optimizer.store.held_out_uses import HeldOutUse, paid_openings
+from optimizer.store.held_out_uses import HeldOutUse, paid_uses
 from optimizer.store.run_store import RunStore, StoredRun
 from optimizer.store.upgrade import is_use_by
 
 
-def edit_id(story: StoredRun, candidate: str) -> str:
+def edit_id(stored: StoredRun, candidate: str) -> str:
     """Stands for the texts that a candidate changes, whatever their punctuation or surface."""
-    baseline = story.baseline.wording
-    wording = story.candidate(candidate).wording
+    baseline = stored.baseline.wording
+    wording = stored.candidate(candidate).wording
     changed = [words(text) for name, text in wording.items() if text != baseline.get(name)]
     return digest(sorted(changed))[:20]
 
 
-def stale_baseline(story: StoredRun, candidate: str, now: Wording) -> str | None:
+def stale_baseline(stored: StoredRun, candidate: str, now: Wording) -> str | None:
     """Why a result for this candidate says nothing of the plugin as it is `now`."""
-    if now == story.baseline.wording:
+    if now == stored.baseline.wording:
         return None
-    if now == story.candidate(candidate).wording:
+    if now == stored.candidate(candidate).wording:
         return f"the plugin has {candidate}'s wording already, and the baseline is its former one"
     return (
-        f"the plugin's wording is no longer the baseline of run {story.run.id}, so this compares "
+        f"the plugin's wording is no longer the baseline of run {stored.run.id}, so this compares "
         f"{candidate} with a text that is not in use; start a new `wordopt tune`"
     )
 
 
-def other_results(archive: RunStore, story: StoredRun) -> list[Confirmation]:
+def other_results(archive: RunStore, stored: StoredRun) -> list[Confirmation]:
     """The results, but for the run's latest, of the wording that the latest is about."""
-    latest = story.run.confirmation
+    latest = stored.run.confirmation
     if latest is None:
         return []
-    edit = edit_id(story, latest.candidate)
+    edit = edit_id(stored, latest.candidate)
     # A rehearsal is no evidence, so it neither speaks for other runs nor hears of them.
-    stories = [story]
+    stored_runs = [stored]
     openings = []
-    if not story.run.rehearsal:
-        stories += [each for each in archive.every_story() if not each.run.rehearsal]
-        openings = paid_openings(archive.record)
+    if not stored.run.rehearsal:
+        stored_runs += [each for each in archive.runs_with_results() if not each.run.rehearsal]
+        openings = paid_uses(archive.record)
 
     found = [
         result
-        for each in stories
+        for each in stored_runs
         for result in each.run.state.confirmations
         if edit_id(each, result.candidate) == edit
     ]
     for opening in openings:
-        if opening.result and _tested_edit(opening, edit, stories):
+        if opening.result and _tested_edit(opening, edit, stored_runs):
             found.append(opening.result)
 
     # Each run has its own name for the candidate, and may repeat a stored answer.
@@ -63,11 +63,11 @@ def other_results(archive: RunStore, story: StoredRun) -> list[Confirmation]:
     return distinct[1:]
 
 
-def _tested_edit(opening: HeldOutUse, edit: str, stories: list[StoredRun]) -> bool:
+def _tested_edit(opening: HeldOutUse, edit: str, stored_runs: list[StoredRun]) -> bool:
     if opening.edit or opening.result is None:
         return opening.edit == edit
     return any(
-        edit_id(story, opening.result.candidate) == edit
-        for story in stories
-        if is_use_by(opening.id, opening.result, story.run, story.candidates)
+        edit_id(stored, opening.result.candidate) == edit
+        for stored in stored_runs
+        if is_use_by(opening.id, opening.result, stored.run, stored.candidates)
     )

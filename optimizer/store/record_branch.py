@@ -80,7 +80,7 @@ class RecordBranch:
                 tips = [*(tip for tip in tips if not self.repo.contains(commit, tip)), commit]
         return tips
 
-    def own(self, folder: str, shape: type[T]) -> list[T]:
+    def read(self, folder: str, shape: type[T]) -> list[T]:
         """This workspace's entries."""
         # A file only ever grows, so of several copies the longest is the latest.
         copies = sorted(self.copies(folder), key=lambda copy: len(copy[1]))
@@ -180,7 +180,7 @@ class RecordBranch:
         self.write(f"pruned/{run.id}.json", asdict(_Pruned(run.id)), f"Prune run {run.id}")
 
     def forgotten_runs(self) -> set[str]:
-        return {entry.run for entry in self.own("pruned", _Pruned)}
+        return {entry.run for entry in self.read("pruned", _Pruned)}
 
 
 def _entry(shape: type[T], name: str, data: bytes) -> T:

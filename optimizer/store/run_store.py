@@ -82,7 +82,7 @@ class RunStore:
     @cached_property
     def _recorded(self) -> dict[str, StoredRun]:
         pruned = self.record.forgotten_runs()
-        recorded = self.record.own("runs", StoredRun)
+        recorded = self.record.read("runs", StoredRun)
         return {stored.run.id: stored for stored in recorded if stored.run.id not in pruned}
 
     def runs(self) -> list[Run]:
@@ -121,18 +121,18 @@ class RunStore:
         tuned = not name and any(run.kind == "tune" for run in self.ledger.runs() or self.runs())
         return self.find(name, "tune" if tuned else None)
 
-    def story(self, run: Run) -> StoredRun:
+    def load(self, run: Run) -> StoredRun:
         if candidates := self.ledger.candidates(run.id):
             return StoredRun(run, candidates, self.ledger.spend(run.id))
         if run.id not in self._recorded:
             raise Damaged(self.ledger.path, f"run {run.id} has no candidates")
         return replace(self._recorded[run.id], run=run)
 
-    def every_story(self) -> list[StoredRun]:
+    def runs_with_results(self) -> list[StoredRun]:
         """The runs that have a result: pruned ones too, and other workspaces' and clones'."""
         recorded = [stored for _, stored in self.record.everywhere("runs", StoredRun)]
-        here = [self.story(run) for run in self.ledger.runs() if run.state.confirmations]
-        return [story for story in (*recorded, *here) if story.run.state.confirmations]
+        here = [self.load(run) for run in self.ledger.runs() if run.state.confirmations]
+        return [stored for stored in (*recorded, *here) if stored.run.state.confirmations]
 
     def fetch_if_new(self) -> None:
         """A clone that has run nothing may not have been given the record either."""
@@ -141,22 +141,22 @@ class RunStore:
 
     def adopt(self, run: Run) -> StoredRun:
         """Copy a run that only git knows into the ledger, so that it can go on."""
-        story = self.story(run)
+        stored = self.load(run)
         if not self.ledger.candidates(run.id):
-            self._charge_what_is_missing(story)
-            self.ledger.save_candidates(run.id, story.candidates)
+            self._charge_what_is_missing(stored)
+            self.ledger.save_candidates(run.id, stored.candidates)
             self.ledger.save_run(run)
-        return self.story(run)
+        return self.load(run)
 
-    def _charge_what_is_missing(self, story: StoredRun) -> None:
+    def _charge_what_is_missing(self, stored: StoredRun) -> None:
         """A clone has no receipts, and a run from before there were any has too few."""
-        known = self.ledger.spend(story.run.id)
-        for kind, (count, usd) in story.spend.items():
+        known = self.ledger.spend(stored.run.id)
+        for kind, (count, usd) in stored.spend.items():
             known_count, known_usd = known.get(kind, (0, 0.0))
             missing_usd = max(0.0, usd - known_usd)
             for number in range(known_count, count):
                 share = missing_usd / (count - known_count)
-                self.ledger.charge(story.run.id, kind, f"recorded {number}", share)
+                self.ledger.charge(stored.run.id, kind, f"recorded {number}", share)
 
     def is_running(self) -> bool:
         lock = self.ledger.folder / "run.lock"

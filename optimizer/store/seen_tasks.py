@@ -33,7 +33,7 @@ class SeenTasks:
         held_out = sorted(task_hash(scenario.text) for scenario in workspace.reserve)
         self._save(SeenBySearch(run, tasks, held_out))
 
-    def note_older_runs(self) -> None:
+    def note_from_transcripts(self) -> None:
         """Where the record has no note of a search, its transcripts show what it saw."""
         noted = self._noted()
         for run in self._ledger.runs():
@@ -55,7 +55,7 @@ class SeenTasks:
         return {search.run for search in self._recorded()}
 
     def _all(self) -> list[SeenBySearch]:
-        self.note_older_runs()
+        self.note_from_transcripts()
         searches = self._recorded()
         noted = {search.run for search in searches}
         for prefix, stored in self._record.everywhere("runs", StoredRun):

@@ -22,7 +22,7 @@ from tests.support.github import FakeGitHub
 def runs_of(job):
     """The limit of each, and what it has spent."""
     archive = RunStore(job.folder / "checkout")
-    return [(run.limits.usd, archive.story(run).usd) for run in archive.runs()]
+    return [(run.limits.usd, archive.load(run).usd) for run in archive.runs()]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

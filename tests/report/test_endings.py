@@ -51,7 +51,7 @@ TOLD = {
 
 def story_of(root, ending):
     archive = stored_run(root, ending)
-    return archive.story(archive.latest())
+    return archive.load(archive.latest())
 
 
 def with_state(story, **changes):
@@ -95,7 +95,7 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
         assert "Plugin art, on claude-haiku-4-5, 2026-01-02:" in " ".join(view.split())
         assert ("promote --approve" in view) == (ending == "confirmed")
 
-    story = archive.story(archive.latest())
+    story = archive.load(archive.latest())
     rehearsed = replace(story, run=replace(story.run, backend="rehearsal"))
     account = Explainer(archive).of(rehearsed)
     assert account.rehearsal == REHEARSAL

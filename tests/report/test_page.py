@@ -123,7 +123,7 @@ def large(tmp_path_factory):
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_path, ending):
     archive = stored_run(tmp_path / "night", ending)
-    story = archive.story(archive.latest())
+    story = archive.load(archive.latest())
     with FileLock(archive.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
         account = Explainer(archive).of(story, portable=True)
         page.goto(written(archive.root))

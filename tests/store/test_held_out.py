@@ -143,7 +143,7 @@ def test_a_remote_that_never_answers_is_given_up(workspace, monkeypatch):
 
 def test_an_opening_that_comes_to_light_later_keeps_a_result_from_auto(confirmed):
     record = RecordBranch(Repo(confirmed))
-    (ours,) = record.own("openings", dict)
+    (ours,) = record.read("openings", dict)
     theirs = {**ours, "id": "theirs", "opened": ours["opened"] - 60, "result": None}
     record.write("openings/theirs.json", theirs, "Open the reserve")
     assert "another clone had used" in decision(confirmed)["reasons"][0]

@@ -76,7 +76,7 @@ def confirm_candidate(
 ) -> None:
     run.state = run.state.confirming()
     archive.ledger.save_run(run)
-    story = archive.story(run)
+    story = archive.load(run)
     if not run.rehearsal:
         # Another clone may have opened the reserve during the night.
         archive.record.fetch()
@@ -142,7 +142,7 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         ):
             lifecycle.despite_drift(work)
             run.state = run.state.stopped(earlier_stop)
-    story = archive.story(run)
+    story = archive.load(run)
     keys = vars(summarise(story, Explainer(archive).of(story)))
     if story.run.done and story.run.confirmation:
         keys = keys | vars(explained(story.run.confirmation))

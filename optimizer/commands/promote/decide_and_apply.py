@@ -88,7 +88,7 @@ def promote_run(
             promotion = _propose(workspace, archive, connection.binary, promotion)
         elif not dry:
             promotion = apply(workspace, archive, connection.binary, promotion, approve=approve)
-    account = Explainer(archive).of(as_of_its_result(archive.story(run)))
+    account = Explainer(archive).of(as_of_its_result(archive.load(run)))
     return replace(promotion, ending=account.ending, account=account)
 
 
@@ -114,7 +114,7 @@ def weigh(
     """The decision on a confirmed run, which is appended to the audit log."""
     result = run.confirmation
     assert result is not None
-    story = archive.story(run)
+    story = archive.load(run)
     old = story.baseline.wording
     new = story.candidate(result.candidate).wording
     surfaces = workspace.plugin.surfaces
@@ -262,7 +262,7 @@ def apply(
     old = {name: promotion.before[name] for name in promotion.surfaces}
     new = {name: promotion.after[name] for name in promotion.surfaces}
     by = "approved" if approve else "auto"
-    story = as_of_its_result(archive.story(archive.find(promotion.run)))
+    story = as_of_its_result(archive.load(archive.find(promotion.run)))
     harms = tuple(harm_in(other_results(archive, story)))
     account = account_of(story, RunContext(harms=harms))
     change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, account, by))

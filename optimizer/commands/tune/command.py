@@ -178,7 +178,7 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
                 run.limits = Limits()
                 work(run)
         except WordoptError as error:
-            story = archive.story(run)
+            story = archive.load(run)
             error.data |= summarise(story, Explainer(archive).of(story)).as_json()
             raise
 
@@ -190,7 +190,7 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
             except (BadInput, CheckFailed) as error:
                 # The night's result stands, whatever keeps it from landing.
                 options.progress.say(f"Warning: the gate stopped: {error}")
-    story = archive.story(run)
+    story = archive.load(run)
     gate = promotion.gate_state if promotion else None
     summary = summarise(story, Explainer(archive).of(story), gate)
     return Tuned(**vars(summary), promotion=promotion)

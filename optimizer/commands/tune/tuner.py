@@ -85,7 +85,7 @@ class Tuner:
         if run.request.confirm and no_test:
             say(f"Warning: {not_tested_reason(no_test)}.")
         if not run.rehearsal:
-            baseline = self._archive.story(run).baseline.wording
+            baseline = self._archive.load(run).baseline.wording
             canary(bench, self._workspace, self._archive.ledger, baseline, self._progress)
 
         lab = BenchLab(

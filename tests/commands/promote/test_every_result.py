@@ -112,4 +112,4 @@ def test_a_result_that_the_release_replaced_is_found_in_its_opening(tmp_path):
     run.state = replace(run.state, confirmation=later, confirmations=(later,))
     archive.ledger.save_run(run)
     archive.record.save_run(archive.ledger, run)
-    assert other_results(archive, archive.story(run)) == [first]
+    assert other_results(archive, archive.load(run)) == [first]
