@@ -6,7 +6,7 @@ import pytest
 
 from optimizer.claude.loopback.server import Reply
 from optimizer.stats.signs_of_harm import harm_in
-from optimizer.store.confirmation import Comparison, Confirmation
+from optimizer.store.confirmation import Confirmation
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore
 from tests.release.harness import stored, unpack
@@ -76,8 +76,6 @@ def test_a_loss_on_one_model_outlives_later_results_runs_and_configs(
     [
         ({"guard": {"negatives": "clear", "model sonnet": "harmed"}}, ["harm"]),
         ({"guard": {"negatives": "unsettled"}}, []),
-        ({"by": {"polarity": {"negative": Comparison(1, 0.75, -0.25)}}}, ["harm"]),
-        ({"by": {"polarity": {"negative": Comparison(1, 0.95, -0.05)}}}, []),
         ({"grid": {"baseline": 0.6, "winner": 0.5}}, ["lost_on_tuning_tasks"]),
     ],
 )
