@@ -9,7 +9,6 @@ from tests.support import (
     git,
     obedient,
     proposer,
-    spawn,
     subscribing,
     wordopt,
     write,
@@ -36,7 +35,7 @@ def test_the_demo_improves_a_wording_and_turns_down_a_copied_task(demo):
 def test_a_paid_run_confirms_a_true_gain_and_shows_the_reserve_to_no_one_else(workspace, model):
     env, requests = model()
     head = git(workspace, "rev-parse", "HEAD")
-    done = spawn(workspace, "tune", "--cells", "70", "--json", env=env)
+    done = wordopt(workspace, "tune", "--cells", "70", "--json", env=env, real=True)
     result = done.json
     assert result["verdict"] == "confirmed"
     assert result["gain"] == 0.5
