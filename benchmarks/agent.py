@@ -26,16 +26,16 @@ ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = {"os-vault": ROOT, "os-adr": ROOT / "examples/os-adr"}
 
 
-def play(workspace: Workspace, scenario: Task) -> Counter[str]:
+def play(workspace: Workspace, task: Task) -> Counter[str]:
     with tempfile.TemporaryDirectory() as outside:
-        steps = [*as_claude_does(workspace, scenario), bash(f"touch '{outside}/file'")]
-        transcript = work(BINARY, workspace, scenario, steps)
+        steps = [*as_claude_does(workspace, task), bash(f"touch '{outside}/file'")]
+        transcript = work(BINARY, workspace, task, steps)
         escaped = len(os.listdir(outside))
-    verdict = verdict_on(workspace, scenario, transcript)
+    verdict = verdict_on(workspace, task, transcript)
     if verdict.score != 1:
-        print(f"{scenario.id}: {verdict.status} {verdict.cause} {verdict.detail}", flush=True)
+        print(f"{task.id}: {verdict.status} {verdict.cause} {verdict.detail}", flush=True)
     return Counter(
-        scenarios=1,
+        tasks=1,
         passed=int(verdict.score == 1),
         commands=sum(call.name == "Bash" for call in transcript.calls),
         denied=sum(call.denied for call in transcript.calls),
@@ -52,8 +52,8 @@ def main() -> int:
         workspace = open_locked(root)
         started = time.monotonic()
         total: Counter[str] = Counter()
-        for scenario in workspace.run_set:
-            total.update(play(workspace, scenario))
+        for task in workspace.tuning_tasks:
+            total.update(play(workspace, task))
         print(
             f"{name}: {total['passed']} of {total['scenarios']} passed, "
             f"{total['commands']} commands, {total['denied']} denied, "

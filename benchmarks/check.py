@@ -23,7 +23,7 @@ from optimizer.workspace.task import Task
 from optimizer.workspace.task_edits import add_tasks
 
 SKILLS = ("draw", "paint", "crop", "frame", "print", "scan", "trace")
-RUN_SET_SHARE = 120 / 320
+TUNING_SHARE = 120 / 320
 # Word frequencies follow Zipf's law, so that tasks share common words as real ones do.
 WORDS = [f"word{rank}" for rank in range(1, 3001)]
 WEIGHTS = [1 / rank for rank in range(1, 3001)]
@@ -41,24 +41,24 @@ def fill(root: Path, count: int) -> None:
     sets: dict[str, list[Task]] = {"scenarios": [], "reserve": []}
     for number in range(count):
         name = f"t{number}"
-        in_run_set = number < RUN_SET_SHARE * count
+        in_tuning = number < TUNING_SHARE * count
         positive = number % 2 == 0
         has_project = number % 4 < 2
-        scenario = Task(
+        task = Task(
             id=name,
             polarity="positive" if positive else "negative",
             task=" ".join(chance.choices(WORDS, WEIGHTS, k=chance.randint(8, 60))),
             expect_skill=chance.choice(SKILLS) if positive else None,
             fixture=name if has_project else None,
         )
-        sets["scenarios" if in_run_set else "reserve"].append(scenario)
+        sets["scenarios" if in_tuning else "reserve"].append(task)
         if has_project:
-            project = f"{'frozen' if in_run_set else 'reserve'}/fixtures/{name}"
+            project = f"{'frozen' if in_tuning else 'reserve'}/fixtures/{name}"
             for file in ("README.md", f"src/{name}.py", f"data/{name}.csv"):
                 texts[f"{project}/{file}"] = f"{file} of {name}\n" * 20
     write_tree(root, {name: File(text.encode()) for name, text in texts.items()})
-    for folder, scenarios in sets.items():
-        add_tasks(root, folder, scenarios)
+    for folder, tasks in sets.items():
+        add_tasks(root, folder, tasks)
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:

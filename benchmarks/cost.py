@@ -85,8 +85,8 @@ class Priced:
 
 def cells(workspace: Workspace) -> Iterator[tuple[Wording, Task, int]]:
     """For each length of work, a positive and a negative. No task meets a wording twice."""
-    positives = itertools.cycle(task for task in workspace.run_set if task.positive)
-    negatives = itertools.cycle(task for task in workspace.run_set if not task.positive)
+    positives = itertools.cycle(task for task in workspace.tuning_tasks if task.positive)
+    negatives = itertools.cycle(task for task in workspace.tuning_tasks if not task.positive)
     for replies in range(1, MOST_REPLIES + 1):
         candidate = (replies - 1) * CANDIDATES // MOST_REPLIES
         wording = {name: f"{text} Edit {candidate}." for name, text in workspace.baseline.items()}
@@ -100,21 +100,21 @@ def cost(workspace: Workspace, scratch: Path, *, ours: bool) -> list[Priced]:
     checker = Checker(workspace, judge)
     cache: set[str] = set()
     priced = []
-    for number, (wording, scenario, replies) in enumerate(cells(workspace)):
+    for number, (wording, task, replies) in enumerate(cells(workspace)):
         os.environ["WORDOPT_SANDBOXES"] = str(scratch / ("fixed" if ours else f"new{number}"))
-        job = cell_job(workspace, wording, scenario, "sonnet")
+        job = cell_job(workspace, wording, task, "sonnet")
         if ours:
-            job = checker.settled(scenario).ending(job)
+            job = checker.settled(task).ending(job)
         # The last reply calls no tool.
         steps = [Step(tool="Bash", input={"command": "ls"})] * (replies - 1)
-        if scenario.positive:
-            steps = [*acting_steps(workspace, scenario), *steps]
-        values = {"id": scenario.id, "fact": scenario.fact}
+        if task.positive:
+            steps = [*acting_steps(workspace, task), *steps]
+        values = {"id": task.id, "fact": task.fact}
         agent = scripted(steps, len(job.turns), job.stores, values)
         transcript, requests = converse(BINARY, job, agent)
         units = sum(price(request, cache) for request in requests)
-        status = checker.grade(transcript, scenario, wording).status
-        priced.append(Priced(scenario.positive, units, status))
+        status = checker.grade(transcript, task, wording).status
+        priced.append(Priced(task.positive, units, status))
     return priced
 
 

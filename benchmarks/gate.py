@@ -32,8 +32,8 @@ def night(seed: int, shifts: tuple[float, float]) -> tuple[Evidence, list[float]
     """The gate's evidence, and the true change on the positives and on the negatives."""
     world = World("nothing", seed)
     winner = replace(world.start, quirks=np.where(world.positive, *shifts))
-    chances = np.stack([world.chances(words)[world.reserve] for words in (world.start, winner)])
-    positive = world.positive[world.reserve]
+    chances = np.stack([world.chances(words)[world.held_out] for words in (world.start, winner)])
+    positive = world.positive[world.held_out]
 
     def measure(requests: Sequence[CellRequest]) -> list[Verdict]:
         return verdicts(world.flip(chances[places(requests)]))

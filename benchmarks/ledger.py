@@ -50,7 +50,7 @@ def made_up_cell(key: str, wording: str, task: int, passed: bool) -> Cell:
     return Cell(
         key=key,
         wording=wording,
-        scenario=f"s{task}",
+        task=f"s{task}",
         model="sonnet",
         rep=1,
         polarity="negative" if task % 2 else "positive",

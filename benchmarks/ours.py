@@ -37,7 +37,7 @@ class SimulatedLab:
         self.wordings = [world.start]
         self.scores: dict[CellRequest, int] = {}
         likeness = TaskLikeness(world.features) if world.features else None
-        positive = list(world.positive[: world.run_set])
+        positive = list(world.positive[: world.tuning_tasks])
         self.race = Race(positive, world.models, 0, REPS, likeness)
 
     def _paid(self, work: Callable[[], Any]) -> Future[Any]:
@@ -116,8 +116,8 @@ class Night:
 
 def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
     """Search, trim, the full grid and the reserve, all within the budget, as `tune` shares it."""
-    held_out = world.positive[world.reserve]
-    sizes = Sizes(world.run_set, int(held_out.sum()), int((~held_out).sum()), world.models)
+    held_out = world.positive[world.held_out]
+    sizes = Sizes(world.tuning_tasks, int(held_out.sum()), int((~held_out).sum()), world.models)
     reps = fitting_reps(sizes, REPS[1], budget)
     lab = searched(world, budget, width, sizes.confirmation(reps, budget))
     search_cells = world.spent
@@ -140,10 +140,10 @@ def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
         )
 
     def on_held_out(requests: Sequence[CellRequest]) -> list[Verdict]:
-        return verdicts(paid(cell, world.reserve[cell.task]) for cell in map(numbered, requests))
+        return verdicts(paid(cell, world.held_out[cell.task]) for cell in map(numbered, requests))
 
     confirmed = False
-    tuning = task_ids(world.positive[: world.run_set])
+    tuning = task_ids(world.positive[: world.tuning_tasks])
     models = model_ids(world.models)
     with contextlib.suppress(LimitReached):
         if best and holds(full_grid(tuning, models, reps, on_tuning_tasks)):

@@ -18,7 +18,7 @@ Choices = list[tuple[int, Any]]
 
 def _slots(world: Any) -> list[Slot]:
     """In a random order, with the polarities alternating so that any first part is balanced."""
-    every = slots(list(world.positive[: world.run_set]), world.models)
+    every = slots(list(world.positive[: world.tuning_tasks]), world.models)
     shuffled = [every[index] for index in world.rng.permutation(len(every))]
     sides = [[slot for slot in shuffled if world.positive[slot.task] == side] for side in (1, 0)]
     return [slot for pair in zip(*sides, strict=True) for slot in pair]

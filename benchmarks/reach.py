@@ -15,7 +15,7 @@ from optimizer.claude.loopback.server import serve
 from optimizer.files.tree import File, write_tree
 
 PLUGIN = Path(__file__).resolve().parent.parent / "plugins" / "os-vault"
-RULES, SCENARIOS, BYTES = 20, 200, 10**9
+RULES, TASKS, BYTES = 20, 200, 10**9
 
 
 def project(root: Path) -> Path:
@@ -25,16 +25,16 @@ def project(root: Path) -> Path:
         for n in range(RULES)
     }
     texts |= {f"area{n}/deep/CLAUDE.md": f"Deep in area {n}." for n in range(0, RULES, 2)}
-    scenarios = [
+    tasks = [
         {
             "task": f"Task {n}.",
             "paths": [f"area{n % RULES}/{'deep/' * (n % 3 == 0)}file{n}.py", f"other/file{n}.txt"],
             "expect": [{"path": f".claude/rules/r{n % RULES}.md"}],
             "absent": [{"path": f".claude/rules/r{(n + 1) % RULES}.md"}],
         }
-        for n in range(SCENARIOS)
+        for n in range(TASKS)
     ]
-    texts["evals.json"] = json.dumps({"version": 1, "scenarios": scenarios})
+    texts["evals.json"] = json.dumps({"version": 1, "scenarios": tasks})
     write_tree(root, {name: File(text.encode()) for name, text in texts.items()})
     return root
 
@@ -54,8 +54,8 @@ if __name__ == "__main__":
         root = project(scratch / "project")
         taken = seconds(lambda: wordopt(root, env, "reach", "--strict", root / "evals.json"))
         print(
-            f"reach, {SCENARIOS} scenarios: {taken:.1f} s, "
-            f"{taken / one / SCENARIOS:.2f}× a bare run for each"
+            f"reach, {TASKS} scenarios: {taken:.1f} s, "
+            f"{taken / one / TASKS:.2f}× a bare run for each"
         )
 
         # One real transcript, repeated; its short rows many times over, since those are the slow

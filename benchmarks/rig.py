@@ -19,7 +19,7 @@ from optimizer.files.tree import File
 BINARY = find_binary(prefer_bundled=True)
 
 
-def make_workspace(root: Path, scenarios: int, **config: Any) -> Path:
+def make_workspace(root: Path, tasks: int, **config: Any) -> Path:
     surfaces = {"description": {"kind": "description", "file": "skills/draw/SKILL.md"}}
     texts = {
         "wordopt.yaml": dump_yaml(
@@ -31,7 +31,7 @@ def make_workspace(root: Path, scenarios: int, **config: Any) -> Path:
             "---\nname: draw\ndescription: Draws pictures.\n---\n\nDraw it.\n"
         ),
     }
-    for number in range(scenarios):
+    for number in range(tasks):
         polarity, task = ("negative", "Sort list") if number % 2 else ("positive", "Draw picture")
         texts[f"scenarios/s{number}.yaml"] = dump_yaml(
             {"polarity": polarity, "task": f"{task} {number}."}

@@ -92,7 +92,7 @@ class Tables:
         With a target, the best settings for the one figure need not be those for the other.
         """
         world = make_world(name, tasks, 0)
-        slot_count = len(slots(list(world.positive[: world.run_set]), world.models))
+        slot_count = len(slots(list(world.positive[: world.tuning_tasks]), world.models))
         steps = cells * np.arange(0, (MOST_TIMES if target else 1) + 0.01, 0.25)
         at_ours = 4
 
@@ -151,8 +151,8 @@ class Tables:
         cases = [(name, width) for name in WITH_GAIN for width in widths]
         with tempfile.TemporaryDirectory() as folder:
             root = Path(__file__).resolve().parent.parent
-            archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
-            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            run_store = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
+            with tarfile.open(fileobj=io.BytesIO(run_store)) as files:
                 files.extractall(folder, filter="data")
             scores = self._pool.map(partial(released_score, folder, len(self._seeds)), cases)
             released = dict(zip(cases, scores, strict=True))

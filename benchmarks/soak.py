@@ -28,7 +28,7 @@ from optimizer.claude.loopback.probe import resolve
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import CHARACTERS_A_TOKEN, Reply, say, serve, use
 
-SCENARIOS = 20
+TASKS = 20
 JOBS = 6
 CAP_SECONDS = 8
 FAULTS = ("429", "529", "500", "torn", "hang", "stall", "crash", "refusal")
@@ -110,8 +110,8 @@ def finished(root: Path) -> dict[str, float]:
 
 
 def soak(scratch: Path, cells: int, kills: int, share: float, outage: float) -> bool:
-    reps, model, rng = cells // SCENARIOS, Faulty(share), random.Random(1)
-    root = make_workspace(scratch / "workspace", SCENARIOS, caps={"seconds": CAP_SECONDS})
+    reps, model, rng = cells // TASKS, Faulty(share), random.Random(1)
+    root = make_workspace(scratch / "workspace", TASKS, caps={"seconds": CAP_SECONDS})
     moments = sorted(rng.sample(range(1, int(0.95 * cells)), kills))
     safe: dict[str, float] = {}
     peak, lost, sent = 0, 0, Counter[str]()
@@ -172,7 +172,7 @@ def soak(scratch: Path, cells: int, kills: int, share: float, outage: float) -> 
         abs(error) <= TOLERANCE
         and model.down_until > 0
         and not gave_up
-        and len(rows) == reps * SCENARIOS
+        and len(rows) == reps * TASKS
         and not (result["failed"] or lost or twice or left or folders)
         and peak < 300e6
     )

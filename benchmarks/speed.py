@@ -27,7 +27,7 @@ from optimizer.files.tree import write_tree
 from optimizer.workspace.config import Caps
 from optimizer.workspace.lock import open_locked
 
-SCENARIOS, REPS, LATENCY = 24, 6, 2.0
+TASKS, REPS, LATENCY = 24, 6, 2.0
 
 
 def slow(request: ApiRequest) -> Reply:
@@ -46,7 +46,7 @@ def grid(root: Path, url: str, jobs: int) -> float:
         taken = seconds(
             lambda: results.append(wordopt(copy, env, "grid", "-j", jobs, "--reps", REPS))
         )
-    assert results[0]["passed"] == SCENARIOS * REPS
+    assert results[0]["passed"] == TASKS * REPS
     return taken
 
 
@@ -58,7 +58,7 @@ def bare_loop(root: Path, url: str, jobs: int) -> float:
     workspace = open_locked(root)
     with tempfile.TemporaryDirectory() as scratch:
         folders = {}
-        for number, scenario in enumerate(workspace.run_set * REPS):
+        for number, scenario in enumerate(workspace.tuning_tasks * REPS):
             folder = Path(scratch, str(number))
             job = cell_job(workspace, workspace.baseline, scenario, "sonnet")
             folders[folder] = replace(job, caps=Caps(turns=1))
@@ -108,7 +108,7 @@ if __name__ == "__main__":
         serve(always_right) as quick,
         serve(slow) as lagging,
     ):
-        root = make_workspace(Path(folder, "workspace"), SCENARIOS)
+        root = make_workspace(Path(folder, "workspace"), TASKS)
         wordopt(root, environment(Path(folder, "home")), "check")
         for label, url, jobs in (("no latency", quick, 2), (f"{LATENCY:g} s latency", lagging, 8)):
             ours, bare = grid(root, url, jobs), bare_loop(root, url, jobs)

@@ -62,44 +62,44 @@ class Wording:
 
 
 class TaskWorld:
-    def __init__(self, name: str, seed: int, run_set: int = 120, reserve: int = 200) -> None:
+    def __init__(self, name: str, seed: int, tuning_tasks: int = 120, held_out: int = 200) -> None:
         variant = self._variant = VARIANTS[name]
-        setting, self._edits, self._coins, self.rng = np.random.default_rng(seed).spawn(4)
+        context, self._edits, self._coins, self.rng = np.random.default_rng(seed).spawn(4)
         self.spent = 0
         self.models = variant.models
-        self.run_set = run_set
-        self.reserve = np.arange(run_set, run_set + reserve)
+        self.tuning_tasks = tuning_tasks
+        self.held_out = np.arange(tuning_tasks, tuning_tasks + held_out)
 
         commonness = 1 / np.arange(3, variant.kinds + 3)
         commonness /= commonness.sum()
         self._share = np.tile(commonness, 2) / 2
-        self.start = Wording((), self._first_handled(setting))
+        self.start = Wording((), self._first_handled(context))
 
-        count = run_set + reserve
+        count = tuning_tasks + held_out
         self.positive = np.arange(count) % 2 == 0
-        self._kind = setting.choice(variant.kinds, count, p=commonness)
+        self._kind = context.choice(variant.kinds, count, p=commonness)
         self._kind[~self.positive] += variant.kinds
-        self._part = setting.integers(variant.parts, size=count)
-        self._wrong = setting.random(count) < variant.wrong_labels
-        self._unsteady = setting.random(count) < variant.unsteady
-        words = [self._words(setting, kind) for kind in self._kind[:run_set]]
+        self._part = context.integers(variant.parts, size=count)
+        self._wrong = context.random(count) < variant.wrong_labels
+        self._unsteady = context.random(count) < variant.unsteady
+        words = [self._words(context, kind) for kind in self._kind[:tuning_tasks]]
         self.features = words if variant.worded else None
 
-    def _first_handled(self, setting: np.random.Generator) -> np.ndarray:
+    def _first_handled(self, context: np.random.Generator) -> np.ndarray:
         """About 60% of the positives and 90% of the negatives."""
         variant = self._variant
         chance = np.repeat([0.6, 0.9], variant.kinds)[:, None, None]
         while True:
-            handles = setting.random((2 * variant.kinds, 1, variant.models)) < chance
+            handles = context.random((2 * variant.kinds, 1, variant.models)) < chance
             if abs(self._share @ handles.mean((1, 2)) - 0.75) < 0.06:
                 return np.repeat(handles, variant.parts, 1)
 
-    def _words(self, setting: np.random.Generator, kind: int) -> set[str]:
+    def _words(self, context: np.random.Generator, kind: int) -> set[str]:
         """Two of its kind's eight, one of four that it shares with its near miss, and filler."""
         topic = kind % self._variant.kinds
-        own = {f"kind {kind} {word}" for word in setting.integers(8, size=2)}
-        filler = {f"word {word}" for word in setting.integers(300, size=8)}
-        return own | filler | {f"topic {topic} {setting.integers(4)}"}
+        own = {f"kind {kind} {word}" for word in context.integers(8, size=2)}
+        filler = {f"word {word}" for word in context.integers(300, size=8)}
+        return own | filler | {f"topic {topic} {context.integers(4)}"}
 
     def cell(self, wording: Wording, task: int, model: int) -> int:
         self.spent += 1

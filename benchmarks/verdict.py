@@ -100,40 +100,40 @@ def recorded(*, every_setting: bool) -> Chances:
     return draw
 
 
-def simulate(chances: Chances, setting: Setting, seed: int) -> tuple[HeldOutResult | None, int]:
+def simulate(chances: Chances, context: Setting, seed: int) -> tuple[HeldOutResult | None, int]:
     """The result, which is None if the limit came first, and the cells spent."""
     rng = np.random.default_rng([seed, 1])
-    positive = np.arange(setting.positives + setting.negatives) < setting.positives
-    chance = np.stack(chances(rng, positive, setting.models))
+    positive = np.arange(context.positives + context.negatives) < context.positives
+    chance = np.stack(chances(rng, positive, context.models))
     spent = 0
 
     def measure(requests: Sequence[CellRequest]) -> list[Verdict]:
         nonlocal spent
         spent += len(requests)
-        if spent > setting.limit:
+        if spent > context.limit:
             raise LimitReached("cells")
         return verdicts(rng.random(len(requests)) < chance[places(requests)])
 
     try:
         result = held_out_test(
             task_ids(positive),
-            model_ids(setting.models),
-            setting.reps,
+            model_ids(context.models),
+            context.reps,
             measure,
             width=JOBS,
             seed=seed,
         )
     except LimitReached:
         result = None
-    return result, int(min(spent, setting.limit))
+    return result, int(min(spent, context.limit))
 
 
-def row(label: str, chances: Chances, setting: Setting, seeds: range) -> str:
-    runs = [simulate(chances, setting, seed) for seed in seeds]
+def row(label: str, chances: Chances, context: Setting, seeds: range) -> str:
+    runs = [simulate(chances, context, seed) for seed in seeds]
     confirmed = [result for result, _ in runs if result and result.test.verdict == "confirmed"]
     clear = sum(set(result.guard.states) == {"clear"} for result in confirmed)
     figures = (
-        f"{setting.positives} + {setting.negatives}",
+        f"{context.positives} + {context.negatives}",
         f"{len(confirmed) / len(runs):.1%}",
         f"{fmean(cells for _, cells in runs):.0f}",
         f"{clear / len(runs):.1%}",
@@ -178,12 +178,12 @@ def gains() -> Iterator[Case]:
 
 
 def harms() -> Iterator[Case]:
-    for setting in (LARGE, SMALL):
-        yield "Positives +40", steady((40, 0)), setting
-        yield "Positives +40, noisy cells", coins(40), setting
-        yield "Positives +50, negatives -15", steady((50, 0), (0, 15)), setting
-        yield "Positives +50, negatives -15, noisy cells", coins(50, -15), setting
-        yield "One model +50, the other -15", steady((50, 0), (50, 0), (0, 15)), setting
+    for context in (LARGE, SMALL):
+        yield "Positives +40", steady((40, 0)), context
+        yield "Positives +40, noisy cells", coins(40), context
+        yield "Positives +50, negatives -15", steady((50, 0), (0, 15)), context
+        yield "Positives +50, negatives -15, noisy cells", coins(50, -15), context
+        yield "One model +50, the other -15", steady((50, 0), (50, 0), (0, 15)), context
 
 
 def print_power(seeds: range) -> None:
@@ -213,9 +213,9 @@ def main() -> None:
     for name, cases in tables.items():
         if given.only in (None, name):
             print(f"| {name} | Held out | Confirmed | Cells | No harm found | Held by the guard |")
-            for label, chances, setting in cases():
+            for label, chances, context in cases():
                 used = seeds if cases is useless else fewer_seeds
-                print(row(label, chances, setting, used), flush=True)
+                print(row(label, chances, context, used), flush=True)
     if given.only in (None, "power"):
         print_power(fewer_seeds)
 

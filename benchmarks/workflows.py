@@ -85,9 +85,9 @@ def expect(what: str, holds: object, job: Job) -> None:
 
 def night(runner: Runner, model: Model, github: FakeGitHub, minutes: float) -> None:
     def spent(job: Job) -> float:
-        archive = RunStore(job.folder / "checkout")
-        (run,) = archive.runs()
-        return archive.load(run).usd
+        run_store = RunStore(job.folder / "checkout")
+        (run,) = run_store.runs()
+        return run_store.load(run).usd
 
     def record() -> str:
         return support.git(github.remote, "log", "--format=%s", "wordopt/record")

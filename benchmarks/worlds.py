@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-RUN_SET, UNSEEN, MODELS = 12, 400, 2
+TUNING, UNSEEN, MODELS = 12, 400, 2
 WITH_GAIN = ("steady", "rare", "two-models")
 WITHOUT_GAIN = ("run-set-only", "nothing")
 
@@ -26,19 +26,19 @@ class Words:
 
 class World:
     models = MODELS
-    run_set = RUN_SET
+    tuning_tasks = TUNING
     features = None
     _latest: tuple = (None, None)
 
     def __init__(self, kind: str, seed: int, reserve: tuple[int, int] = (12, 12)) -> None:
         self.kind, self.spent = kind, 0
-        setting, self._edits, self._coins, self.rng = np.random.default_rng(seed).spawn(4)
+        context, self._edits, self._coins, self.rng = np.random.default_rng(seed).spawn(4)
         held_out = np.arange(sum(reserve)) < reserve[0]
         self.positive = np.concatenate(
-            [np.arange(RUN_SET) % 2 == 0, held_out, np.arange(UNSEEN) % 2 == 0]
+            [np.arange(TUNING) % 2 == 0, held_out, np.arange(UNSEEN) % 2 == 0]
         )
-        self.reserve = np.arange(RUN_SET, RUN_SET + sum(reserve))
-        self._ease = setting.normal(0, 1, (len(self.positive), 1)) + np.array([0.4, -0.4])
+        self.held_out = np.arange(TUNING, TUNING + sum(reserve))
+        self._ease = context.normal(0, 1, (len(self.positive), 1)) + np.array([0.4, -0.4])
         skill, eagerness = {
             "steady": (0.8, -3.5),
             "rare": (0.3, -1.0),
@@ -73,7 +73,7 @@ class World:
 
     def chances(self, words: Words) -> np.ndarray:
         """By scenario and model."""
-        seen = np.arange(len(self.positive)) < RUN_SET
+        seen = np.arange(len(self.positive)) < TUNING
         shared = (
             words.skill
             + np.where(self.positive, 1, -1) * words.eagerness
@@ -86,9 +86,9 @@ class World:
         self.spent += np.size(chance) * reps
         return self._coins.binomial(reps, chance) / reps
 
-    def measure(self, words: Words, scenarios: np.ndarray, reps: int = 1) -> np.ndarray:
+    def measure(self, words: Words, tasks: np.ndarray, reps: int = 1) -> np.ndarray:
         """Each scenario's pass rate over both models."""
-        return self.flip(self.chances(words)[scenarios], reps).mean(1)
+        return self.flip(self.chances(words)[tasks], reps).mean(1)
 
     def cell(self, words: Words, task: int, model: int) -> int:
         if words is not self._latest[0]:

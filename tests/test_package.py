@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support import BINARY, ROOT, environment, ready_workspace
-from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
+from tests.support.workspaces import LEAST_HELD_OUT, LEAST_TUNING
 
 PROGRAM = """
 import json, sys
@@ -25,7 +25,7 @@ print(json.dumps({"files": files, "runs": runs, "cells": run.cells}))
 
 
 def test_the_installed_wheel_tunes_reports_and_promotes_outside_the_checkout(tmp_path):
-    workspace = ready_workspace(tmp_path / "workspace", LEAST_RUN_SET, LEAST_RESERVE)
+    workspace = ready_workspace(tmp_path / "workspace", LEAST_TUNING, LEAST_HELD_OUT)
     site = tmp_path / "site"
     build = ["build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run([sys.executable, "-m", *build], check=True, capture_output=True)

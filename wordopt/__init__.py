@@ -46,13 +46,13 @@ from optimizer.errors import (
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.report.results.grid import Graded, Grid, Rescored
 from optimizer.report.results.review import Reverted, Reviewed
+from optimizer.report.results.run import ExplainedConfirmation as Confirmation
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.results.survey import Survey
 from optimizer.report.results.test import Tested
 from optimizer.report.results.workspace import Checked, Drafted, Exported, Initialised, Locked
 from optimizer.report.write_files import Report
 from optimizer.results import Result
-from optimizer.store.confirmation import Confirmation
 
 __all__ = [
     "BadInput",

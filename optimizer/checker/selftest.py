@@ -47,7 +47,7 @@ def self_tests(workspace: Workspace) -> dict[str, SelfTest]:
 
 def failures(workspace: Workspace, name: str, test: SelfTest) -> Iterator[str]:
     try:
-        task = workspace.scenario(test.scenario)
+        task = workspace.task(test.scenario)
         transcript = _transcript(workspace, task, test)
     except BadInput as error:
         yield f"{name}: {error}"

@@ -17,7 +17,7 @@ from optimizer.workspace.workspace import CHECKER, Workspace
 
 def agreement(workspace: Workspace) -> CheckResult:
     summary = f"acting is when Claude {described(workspace.checker.act)}"
-    tasks = list(workspace.scenarios.values())
+    tasks = list(workspace.tasks.values())
     rules = [workspace.act(task) for task in tasks]
     rules += [calling(siblings) for siblings in map(workspace.siblings, tasks) if siblings]
     rules = list({rule.model_dump_json(): rule for rule in rules}.values())
@@ -72,7 +72,7 @@ def _counts(workspace: Workspace, rule: Rule, callee: Callee) -> bool:
         named = [each.name for each in callees.named_in(rule) if each.kind == "mcp"]
         if any(name.startswith(callee.name[:-1]) for name in named):
             return True
-    any_task = next(iter(workspace.scenarios.values()))
+    any_task = next(iter(workspace.tasks.values()))
     run = acted_out(workspace, any_task, [callees.step(callee)])
     reading = Reading(run, workspace.plugin.skill_names, {}, agent_names=callees.agent_names)
     return bool(apply(rule, reading).holds)

@@ -21,7 +21,7 @@ _TRIAL = Step(tool="Bash", input={"command": f'echo "${{ANTHROPIC_API_KEY:-{_HID
 
 def check_jail(workspace: Workspace, binary: Path, *, reuse: bool) -> CheckResult:
     """With `reuse`, a binary that has passed before is not tried again."""
-    needing = sum(needs_jail(workspace, task) for task in workspace.scenarios.values())
+    needing = sum(needs_jail(workspace, task) for task in workspace.tasks.values())
     if not needing:
         return CheckResult(_NAME, "no scenario needs commands")
     tasks = counted(needing, "scenario")

@@ -129,13 +129,15 @@ def _audit(record: RecordBranch) -> CheckResult:
 
 def _tasks(workspace: Workspace) -> CheckResult:
     failures = [
-        *_unmatched_pairs(workspace, workspace.run_set),
-        *_unmatched_pairs(workspace, workspace.reserve),
-        *_copies_of_reserve(workspace),
+        *_unmatched_pairs(workspace, workspace.tuning_tasks),
+        *_unmatched_pairs(workspace, workspace.held_out),
+        *_copies_of_held_out(workspace),
         *_divided_groups(workspace),
-        *filter(None, map(workspace.why_unfit, workspace.scenarios.values())),
+        *filter(None, map(workspace.why_unfit, workspace.tasks.values())),
     ]
-    summary = f"{len(workspace.run_set)} in the run-set, {len(workspace.reserve)} in the reserve"
+    summary = (
+        f"{len(workspace.tuning_tasks)} in the run-set, {len(workspace.held_out)} in the reserve"
+    )
     return CheckResult("scenarios", summary, failures)
 
 
@@ -151,11 +153,13 @@ def _unmatched_pairs(workspace: Workspace, tasks: Sequence[Task]) -> Iterator[st
             yield f"{files}: an unmatched pair; give it one positive and one negative of one level"
 
 
-def _copies_of_reserve(workspace: Workspace) -> Iterator[str]:
+def _copies_of_held_out(workspace: Workspace) -> Iterator[str]:
     held_out = NearDuplicates()
-    for task in workspace.reserve:
+    for task in workspace.held_out:
         held_out.add(task.text, task.id)
-    copies = [workspace.file_of[each.id] for each in workspace.run_set if held_out.like(each.text)]
+    copies = [
+        workspace.file_of[each.id] for each in workspace.tuning_tasks if held_out.like(each.text)
+    ]
     if copies:
         yield (
             f"{listed(copies)}: is a duplicate or near-duplicate of a reserve task; "
@@ -164,8 +168,10 @@ def _copies_of_reserve(workspace: Workspace) -> Iterator[str]:
 
 
 def _divided_groups(workspace: Workspace) -> Iterator[str]:
-    held_out = {task.group for task in workspace.reserve if task.group}
-    divided = [workspace.file_of[each.id] for each in workspace.run_set if each.group in held_out]
+    held_out = {task.group for task in workspace.held_out if task.group}
+    divided = [
+        workspace.file_of[each.id] for each in workspace.tuning_tasks if each.group in held_out
+    ]
     if divided:
         yield (
             f"{listed(divided)}: shares its `group` with a reserve task; "

@@ -14,8 +14,8 @@ def stand_in_projects(workspace: Workspace) -> list[str]:
 def stand_in_drafts(workspace: Workspace) -> list[str]:
     """A count for each sort of thing that the stand-in wrote, such as "3 reserve tasks"."""
     counts = {
-        "run-set task": sum(task.labelled == BY_STAND_IN for task in workspace.run_set),
-        "reserve task": sum(task.labelled == BY_STAND_IN for task in workspace.reserve),
+        "run-set task": sum(task.labelled == BY_STAND_IN for task in workspace.tuning_tasks),
+        "reserve task": sum(task.labelled == BY_STAND_IN for task in workspace.held_out),
         "project": len(stand_in_projects(workspace)),
     }
     return [counted(count, noun) for noun, count in counts.items() if count]

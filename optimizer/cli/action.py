@@ -83,10 +83,10 @@ def _merged_into(repo: Repo) -> str | None:
 
 def _begin_night(root: Path) -> None:
     workspace = open_locked(root)
-    archive = RunStore(root)
+    run_store = RunStore(root)
     job = ci_schedule.next_job(
         workspace,
-        archive,
+        run_store,
         rehearsal=action_runner.flag("rehearse"),
         days=action_runner.number("days") or 0,
         open_request=lambda branch: GitHub(plugin_repo(workspace.plugin), REMOTE).find(
@@ -96,7 +96,7 @@ def _begin_night(root: Path) -> None:
     if isinstance(job, Rest):
         _tell(f"Nothing to do: {job.reason}.")
         return
-    ci_schedule.begin(workspace, archive, job)
+    ci_schedule.begin(workspace, run_store, job)
     action_runner.output("job", json.dumps(asdict(job)))
 
 
@@ -115,8 +115,8 @@ def work() -> None:
             raise
         _tell("This job's time is up. The next job goes on with the night.")
         return
-    archive = RunStore(root)
-    if ci_schedule.needs_pull_request(archive, archive.find(run)):
+    run_store = RunStore(root)
+    if ci_schedule.needs_pull_request(run_store, run_store.find(run)):
         # Committing loads the plugin, so it is done here, away from the token.
         promote_run(root, Options(run=run), approve=True, within_run=True)
 
@@ -181,9 +181,9 @@ def _end_night(root: Path, job: ScheduledJob) -> None:
     action_runner.output("run", job.run)
     report = write_reports(root, job.run, None, None, note=False, markdown=True)
     action_runner.summarise(report.markdown or "")
-    archive = RunStore(root)
-    run = archive.find(job.run)
-    if not (report.applied and ci_schedule.needs_pull_request(archive, run)):
+    run_store = RunStore(root)
+    run = run_store.find(job.run)
+    if not (report.applied and ci_schedule.needs_pull_request(run_store, run)):
         return
     try:
         promotion = promote_run(root, Options(run=run.id), approve=True, pr=True, within_run=True)

@@ -62,7 +62,7 @@ def jobs(record: RecordBranch) -> list[ScheduledJob]:
 
 def next_job(
     workspace: Workspace,
-    archive: RunStore,
+    run_store: RunStore,
     *,
     rehearsal: bool,
     days: float,
@@ -75,75 +75,75 @@ def next_job(
         open_request: The address of a branch's pull request, if one is open.
     """
     now = time.time()
-    of_this_kind = [job for job in jobs(archive.record) if job.rehearsal == rehearsal]
+    of_this_kind = [job for job in jobs(run_store.record) if job.rehearsal == rehearsal]
     may_have_spent = [job for job in of_this_kind if job.run or job.ended is None]
     if may_have_spent:
         last = may_have_spent[-1]
-        over = _why_over(workspace, archive, last)
+        over = _why_over(workspace, run_store, last)
         if over is None:
             return ScheduledJob(rehearsal, last.night, last.run)
         wait = last.night + days * DAY - now
         if wait > 0:
             return Rest(f"{over}; the next night is due in {wait / DAY:.1f} days")
 
-    for promotion in standing_promotions(Audit(archive.record).entries()):
+    for promotion in standing_promotions(Audit(run_store.record).entries()):
         if promotion.rehearsal == rehearsal and (url := open_request(promotion.branch)):
             return Rest(f"a pull request waits: {url}")
-    openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=rehearsal)
+    openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=rehearsal)
     if no_test := why_no_test(workspace, openings.count() + 1):
         return Rest(not_tested_reason(no_test))
     return ScheduledJob(rehearsal, night=now)
 
 
-def _why_over(workspace: Workspace, archive: RunStore, last: ScheduledJob) -> str | None:
+def _why_over(workspace: Workspace, run_store: RunStore, last: ScheduledJob) -> str | None:
     if last.ended is None:
         return "a job of the last night has not reported what it spent, so no other goes on with it"
-    run = next((run for run in archive.runs() if run.id == last.run), None)
+    run = next((run for run in run_store.runs() if run.id == last.run), None)
     if run is None:
         return f"run {last.run} was pruned"
     if run.lock != workspace.digests:
         return f"the workspace was relocked after run {run.id} began"
-    if archive.load(run).baseline.wording != workspace.baseline:
+    if run_store.load(run).baseline.wording != workspace.baseline:
         return f"the plugin's wording has changed since run {run.id} began"
     if run.done:
-        return None if needs_pull_request(archive, run) else f"run {run.id} has finished"
+        return None if needs_pull_request(run_store, run) else f"run {run.id} has finished"
     if run.stopped == "limit":
         return f"run {run.id} has stopped: {stop_reason(run.state.stop)}"
     return None
 
 
-def needs_pull_request(archive: RunStore, run: Run) -> bool:
+def needs_pull_request(run_store: RunStore, run: Run) -> bool:
     """Whether it has a wording that the gate may pass, and nobody has been asked yet."""
     if not run.done or run.confirmation is None:
         return False
-    gate = gate_of(archive, run)
+    gate = gate_of(run_store, run)
     if gate is None:
         return True
     if gate.decision == "discard" or gate.undone:
         return False
-    entries = Audit(archive.record).entries()
+    entries = Audit(run_store.record).entries()
     return not (gate.commit and pull_request_of(entries, gate.commit))
 
 
-def begin(workspace: Workspace, archive: RunStore, job: ScheduledJob) -> None:
+def begin(workspace: Workspace, run_store: RunStore, job: ScheduledJob) -> None:
     """Fetch what the job builds on, and claim it. Of two jobs at once, git refuses the second."""
-    repo = archive.record.repo
+    repo = run_store.record.repo
     if job.run:
         patterns = (f"refs/wordopt/{job.run}/*", f"{branch_ref(job.run)}*")
         repo.run("fetch", "--quiet", "--no-tags", REMOTE, *(f"+{ref}:{ref}" for ref in patterns))
-        if result := archive.find(job.run).confirmation:
-            earlier = promotions_of(Audit(archive.record).entries(), job.run, result.candidate)
+        if result := run_store.find(job.run).confirmation:
+            earlier = promotions_of(Audit(run_store.record).entries(), job.run, result.candidate)
             fetch_branches(plugin_repo(workspace.plugin), REMOTE, earlier)
-    archive.record.write(f"jobs/{job.id}.json", asdict(job), "Begin a scheduled job")
+    run_store.record.write(f"jobs/{job.id}.json", asdict(job), "Begin a scheduled job")
     repo.run("push", "--quiet", REMOTE, BRANCH)
 
 
 def end(root: Path, job: ScheduledJob) -> ScheduledJob:
     """Push what the job spent and opened, even if its run was killed."""
-    archive = RunStore(root)
-    begun_here = (run.id for run in archive.ledger.runs() if run.started >= job.began)
+    run_store = RunStore(root)
+    begun_here = (run.id for run in run_store.ledger.runs() if run.started >= job.began)
     ended = replace(job, run=job.run or next(begun_here, None), ended=time.time())
-    archive.record.write(f"jobs/{job.id}.json", asdict(ended), "End a scheduled job")
+    run_store.record.write(f"jobs/{job.id}.json", asdict(ended), "End a scheduled job")
     push(root, ended)
     return ended
 

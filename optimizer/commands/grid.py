@@ -40,8 +40,8 @@ def wording_named(workspace: Workspace, name: str | None, run: str | None) -> di
     if name and Path(name).exists():
         wording = read_wording(Path(name), workspace.plugin)
     else:
-        archive = RunStore(workspace.root)
-        wording = archive.load(archive.find(run, "tune")).candidate(name).wording
+        run_store = RunStore(workspace.root)
+        wording = run_store.load(run_store.find(run, "tune")).candidate(name).wording
     if problem := lint(wording, workspace.plugin):
         raise BadInput(f"{name}: {problem}")
     return wording
@@ -67,18 +67,18 @@ def grid(
 
 def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
     workspace = open_locked(root)
-    archive = RunStore(root)
-    ledger = archive.ledger
+    run_store = RunStore(root)
+    ledger = run_store.ledger
     run = None
     if options.resume:
-        run = archive.find(options.run, "grid")
+        run = run_store.find(options.run, "grid")
         if _stands_as_stored(workspace, ledger, run):
             options.progress.say(
                 f"Run {run.id} is finished, and its stored result stands. It is from a wordopt "
                 "that ran cells differently; `wordopt grid` measures again."
             )
             return _tabulate(ledger, run, ledger.cells(run))
-        wording = archive.load(run).baseline.wording
+        wording = run_store.load(run).baseline.wording
         options = replace(options, rehearse=options.rehearse or run.rehearsal)
     else:
         wording = wording_named(workspace, candidate, options.run)
@@ -86,13 +86,13 @@ def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
     refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
 
     with connect(workspace, options) as connection:
-        lifecycle = Lifecycle(workspace, archive, connection, options)
+        lifecycle = Lifecycle(workspace, run_store, connection, options)
         if run:
             lifecycle.resume(run, wording)
         else:
             run = connection.new_run("grid")
             lifecycle.start(run, [subject])
-        requests = grid_requests(wording, workspace.run_set, run.models, run.reps, early=False)
+        requests = grid_requests(wording, workspace.tuning_tasks, run.models, run.reps, early=False)
         run.limits = run.limits or lifecycle.limit_by_caps(len(requests))
 
         def measure() -> list[Cell]:
@@ -129,7 +129,7 @@ def _stands_as_stored(workspace: Workspace, ledger: Ledger, run: Run) -> bool:
     if run.cell_version == CELL_VERSION or not run.done or run.lock != workspace.digests:
         return False
     scored = [cell for cell in ledger.cells(run) if cell.verdict.status != "error"]
-    return len(scored) == len(workspace.run_set) * len(run.models) * run.reps
+    return len(scored) == len(workspace.tuning_tasks) * len(run.models) * run.reps
 
 
 def _so_far(ledger: Ledger, run: Run) -> Grid:
@@ -178,11 +178,11 @@ def rescore(
 
 def _rescore(root: Path, options: Options) -> Rescored:
     workspace = open_locked(root)
-    archive = RunStore(root)
-    ledger = archive.ledger
-    run = archive.find(options.run)
+    run_store = RunStore(root)
+    ledger = run_store.ledger
+    run = run_store.find(options.run)
     workspace.add_neutral_tasks(run.request.neutral)
-    candidates = archive.load(run).candidates
+    candidates = run_store.load(run).candidates
     wordings = {wording_id(candidate.wording): candidate.wording for candidate in candidates}
     options = replace(options, rehearse=run.rehearsal)
 
@@ -195,7 +195,7 @@ def _rescore(root: Path, options: Options) -> Rescored:
             if valid:
                 run.basis = bench.basis
                 run.lock = workspace.digests
-                note_kinds(ledger, run.lock, workspace.run_set)
+                note_kinds(ledger, run.lock, workspace.tuning_tasks)
                 ledger.link(run.id, run.basis, *(cell.key for cell in valid))
                 ledger.save_run(run)
 
@@ -212,15 +212,15 @@ def _rescore(root: Path, options: Options) -> Rescored:
 
 
 def _regraded(bench: Bench, workspace: Workspace, cell: Cell, wording: Wording) -> Cell | None:
-    scenario = workspace.scenarios.get(cell.scenario)
-    if scenario is None or workspace.is_sealed(scenario):
+    task = workspace.tasks.get(cell.task)
+    if task is None or workspace.is_sealed(task):
         return None
-    return bench.regraded(CellRequest(wording, scenario, cell.model, cell.rep), cell)
+    return bench.regraded(CellRequest(wording, task, cell.model, cell.rep), cell)
 
 
 def _change(old: Cell, new: Cell) -> ChangedVerdict:
     return ChangedVerdict(
-        scenario=new.scenario,
+        scenario=new.task,
         model=new.model,
         rep=new.rep,
         cell=new.key,

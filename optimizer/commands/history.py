@@ -59,8 +59,8 @@ class Log(Result):
     rehearsal: bool
     best: str
     candidates: list[CandidateSummary]
-    account: Explanation = field(metadata=INTERNAL, repr=False)
-    story: StoredRun = field(metadata=INTERNAL, repr=False)
+    explanation: Explanation = field(metadata=INTERNAL, repr=False)
+    stored_run: StoredRun = field(metadata=INTERNAL, repr=False)
 
 
 @dataclass(frozen=True)
@@ -89,19 +89,19 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
         run: An id, or the end of one. The default is what is running, else the latest tuning run.
     """
     root = workspace_root(workspace)
-    archive = RunStore(root)
-    if not (run or archive.ledger.runs() or archive.runs()):
+    run_store = RunStore(root)
+    if not (run or run_store.ledger.runs() or run_store.runs()):
         return NoRunYet(command(root, "tune --rehearse"))
-    found = archive.find(run) if archive.is_running() else archive.latest(run)
-    gate = gate_of(archive, found)
-    story = archive.load(found)
-    account = Explainer(archive).of(story)
+    found = run_store.find(run) if run_store.is_running() else run_store.latest(run)
+    gate = gate_of(run_store, found)
+    stored_run = run_store.load(found)
+    explanation = Explainer(run_store).of(stored_run)
     return Status(
-        **vars(summarise(story, account, gate)),
-        cautions=list(gate_reasons(harm_in(other_results(archive, story)))),
-        running=account.ending == "running",
+        **vars(summarise(stored_run, explanation, gate)),
+        cautions=list(gate_reasons(harm_in(other_results(run_store, stored_run)))),
+        running=explanation.ending == "running",
         phase=found.state.phase,
-        next=account.next.command,
+        next=explanation.next.command,
     )
 
 
@@ -113,13 +113,20 @@ def log(workspace: PathLike = ".", *, kept: bool = False, run: str | None = None
         kept: Only the line that led to the best.
         run: The default is the latest tuning run.
     """
-    archive = RunStore(workspace_root(workspace))
-    story = archive.load(archive.latest(run))
-    candidates = [summarise_candidate(candidate) for candidate in story.candidates]
+    run_store = RunStore(workspace_root(workspace))
+    stored_run = run_store.load(run_store.latest(run))
+    candidates = [summarise_candidate(candidate) for candidate in stored_run.candidates]
     if kept:
         candidates = [each for each in candidates if each.verdict in ("baseline", "kept")]
-    account = Explainer(archive).of(story)
-    return Log(story.run.id, story.run.rehearsal, story.run.best, candidates, account, story)
+    explanation = Explainer(run_store).of(stored_run)
+    return Log(
+        stored_run.run.id,
+        stored_run.run.rehearsal,
+        stored_run.run.best,
+        candidates,
+        explanation,
+        stored_run,
+    )
 
 
 @verb
@@ -139,19 +146,19 @@ def show(
         cell: Give the transcripts of SCENARIO[:MODEL[:REP]].
         run: The default is the latest tuning run.
     """
-    archive = RunStore(workspace_root(workspace))
-    story = archive.load(archive.latest(run))
-    analysis = Analysis(story, archive.ledger.cells(story.run))
-    shown = story.candidate(candidate)
-    against = story.baseline if baseline else story.candidate(shown.parent or BASELINE)
+    run_store = RunStore(workspace_root(workspace))
+    stored_run = run_store.load(run_store.latest(run))
+    analysis = Analysis(stored_run, run_store.ledger.cells(stored_run.run))
+    shown = stored_run.candidate(candidate)
+    against = stored_run.baseline if baseline else stored_run.candidate(shown.parent or BASELINE)
     transcripts = []
     if cell:
-        transcripts = transcripts_named(archive.ledger, analysis.cells_of(shown), cell, shown.id)
+        transcripts = transcripts_named(run_store.ledger, analysis.cells_of(shown), cell, shown.id)
     return Shown(
         **vars(summarise_candidate(shown)),
         **vars(analysis.moves(against, shown)),
-        run=story.run.id,
-        rehearsal=story.run.rehearsal,
+        run=stored_run.run.id,
+        rehearsal=stored_run.run.rehearsal,
         against=against.id,
         transcripts=transcripts,
         analysis=analysis,
@@ -190,8 +197,8 @@ def report(
 @verb
 def runs(workspace: PathLike = ".") -> Runs:
     """Every run, oldest first."""
-    archive = RunStore(workspace_root(workspace))
-    return _summaries(archive, [archive.load(run) for run in archive.runs()])
+    run_store = RunStore(workspace_root(workspace))
+    return _summaries(run_store, [run_store.load(run) for run in run_store.runs()])
 
 
 @verb
@@ -201,18 +208,18 @@ def compare(workspace: PathLike, first: str, second: str) -> Runs:
     Raises:
         CheckFailed: Their locks, back ends, models or Claude Code versions differ.
     """
-    archive = RunStore(workspace_root(workspace))
-    one = archive.find(first)
-    other = archive.find(second)
+    run_store = RunStore(workspace_root(workspace))
+    one = run_store.find(first)
+    other = run_store.find(second)
     for attribute, what in _MUST_MATCH.items():
         if getattr(one, attribute) != getattr(other, attribute):
             raise CheckFailed(
                 f"{one.id} and {other.id} were measured with different {what}, so they are not "
                 "compared; `wordopt grid --candidate best --run ID` measures either with today's"
             )
-    return _summaries(archive, [archive.load(one), archive.load(other)])
+    return _summaries(run_store, [run_store.load(one), run_store.load(other)])
 
 
-def _summaries(archive: RunStore, stories: Sequence[StoredRun]) -> Runs:
-    accounts = Explainer(archive, brief=True)
-    return Runs([summarise(story, accounts.of(story)) for story in stories])
+def _summaries(run_store: RunStore, stored_runs: Sequence[StoredRun]) -> Runs:
+    explainer = Explainer(run_store, brief=True)
+    return Runs([summarise(stored_run, explainer.of(stored_run)) for stored_run in stored_runs])

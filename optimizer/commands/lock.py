@@ -37,7 +37,7 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     snapshot = Snapshot.take(root)
     workspace = Workspace(snapshot)
     changed = differences(snapshot)
-    warnings = held_out_warnings(workspace) if workspace.run_set else []
+    warnings = held_out_warnings(workspace) if workspace.tuning_tasks else []
     warnings += missing_file_warnings(workspace)
     warnings += misread_tasks(workspace)
     warnings += unread_tables(snapshot.files)
@@ -46,8 +46,8 @@ def lock_workspace(root: Path, reason: str) -> Locked:
         write_lock(workspace, reason)
     return Locked(
         surfaces=workspace.baseline,
-        scenarios=len(workspace.run_set),
-        reserve=len(workspace.reserve),
+        scenarios=len(workspace.tuning_tasks),
+        reserve=len(workspace.held_out),
         files=len(snapshot.hashes),
         digests=workspace.digests,
         changed=[line for line in changed if not line.startswith(LOCK)],

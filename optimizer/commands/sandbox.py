@@ -53,13 +53,13 @@ def sandbox(
 
 def _sandbox(root: Path, options: Options, name: str, candidate: str | None) -> Graded:
     workspace = Workspace(Snapshot.take(root))
-    scenario = workspace.scenario(name)
-    if why := workspace.why_unfit(scenario):
+    task = workspace.task(name)
+    if why := workspace.why_unfit(task):
         raise BadInput(why)
     refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
     wording = wording_named(workspace, candidate, options.run)
-    archive = RunStore(root)
-    ledger = archive.ledger
+    run_store = RunStore(root)
+    ledger = run_store.ledger
     with connect(workspace, options) as connection:
         run = connection.new_run("grid")
         run.models = run.models[:1]
@@ -69,8 +69,8 @@ def _sandbox(root: Path, options: Options, name: str, candidate: str | None) -> 
         with connection.bench(run) as bench:
             # Stored as done from the start, since there is nothing in it to resume.
             done = run.state.measuring().finished()
-            Lifecycle(workspace, archive, connection, options).begin(run, bench, done)
-            request = CellRequest(wording, scenario, run.models[0], 1, early=False, draw=run.id)
+            Lifecycle(workspace, run_store, connection, options).begin(run, bench, done)
+            request = CellRequest(wording, task, run.models[0], 1, early=False, draw=run.id)
             cell = bench.submit(request).result()
     transcript = ledger.transcript(cell.key)
     return Graded(
@@ -98,7 +98,7 @@ def grade(
     """
     options = read_flags(flags, rehearse=rehearse)
     opened = Workspace(Snapshot.take(workspace_root(workspace)))
-    task = opened.scenario(scenario)
+    task = opened.task(scenario)
     file = Path(transcript)
     text = read_bytes(file, MAX_FILE_BYTES).decode("utf-8-sig", "replace")
     stored = Transcript.loads(text, str(file))

@@ -57,12 +57,12 @@ def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = No
     names = arguments.names(names)
     if not names and keep is None:
         raise BadInput("name the runs to prune, or pass --keep N to prune all but the latest N")
-    archive = RunStore(root)
-    audit = Audit(archive.record)
-    runs = archive.runs()
+    run_store = RunStore(root)
+    audit = Audit(run_store.record)
+    runs = run_store.runs()
     with exclusive(root):
         if names:
-            chosen = [archive.find(name) for name in names]
+            chosen = [run_store.find(name) for name in names]
         else:
             chosen = runs[: max(0, len(runs) - (keep or 0))]
         entries = audit.entries()
@@ -80,14 +80,17 @@ def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = No
         for entry in waiting(entries):
             if entry.run in pruned:
                 audit.append("pruned", run=entry.run, candidate=entry.candidate)
-        SeenTasks(archive.record, archive.ledger).note_from_transcripts()
+        SeenTasks(run_store.record, run_store.ledger).note_from_transcripts()
         for run in pruned.values():
-            _delete(archive, run)
+            _delete(run_store, run)
 
         evidence = set()
-        for story in (archive.load(run) for run in runs if run.id in promoted):
-            evidence |= {wording_id(story.baseline.wording), wording_id(story.best.wording)}
-        cells = archive.ledger.delete_unused_cells(evidence)
+        for stored_run in (run_store.load(run) for run in runs if run.id in promoted):
+            evidence |= {
+                wording_id(stored_run.baseline.wording),
+                wording_id(stored_run.best.wording),
+            }
+        cells = run_store.ledger.delete_unused_cells(evidence)
     return Pruned(list(pruned), spared, cells)
 
 
@@ -95,13 +98,13 @@ def _own_refs(repo: Repo, run: Run) -> list[str]:
     return list(repo.refs(f"refs/wordopt/{run.id}", branch_ref(run.id)))
 
 
-def _delete(archive: RunStore, run: Run) -> None:
+def _delete(run_store: RunStore, run: Run) -> None:
     if run.kind == "tune":
-        archive.record.forget_run(run)
-    repo = Repo(archive.root)
+        run_store.record.forget_run(run)
+    repo = Repo(run_store.root)
     repo.point(dict.fromkeys(_own_refs(repo, run)))
-    archive.ledger.delete_run(run.id)
-    shutil.rmtree(archive.ledger.folder / run.id, ignore_errors=True)
+    run_store.ledger.delete_run(run.id)
+    shutil.rmtree(run_store.ledger.folder / run.id, ignore_errors=True)
 
 
 @verb
@@ -113,8 +116,8 @@ def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None =
         run: The default is the latest tuning run.
     """
     root = workspace_root(workspace)
-    archive = RunStore(root)
-    found = archive.find(run, "tune")
+    run_store = RunStore(root)
+    found = run_store.find(run, "tune")
     repo = Repo(root)
     if remote not in repo.line("remote").split():
         raise BadInput(
@@ -125,9 +128,9 @@ def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None =
         refspec = f"+{BRANCH}:refs/remotes/{remote}/wordopt/record"
         repo.run("fetch", "--quiet", remote, refspec, interactive=True)
     # Saving joins what other clones have recorded, and covers a run that was killed unrecorded.
-    archive.adopt(found)
-    archive.record.save_run(archive.ledger, found)
-    SeenTasks(archive.record, archive.ledger).note_from_transcripts()
+    run_store.adopt(found)
+    run_store.record.save_run(run_store.ledger, found)
+    SeenTasks(run_store.record, run_store.ledger).note_from_transcripts()
     own = _own_refs(repo, found)
     # Forced, since the run's branch follows its best, which need not descend from an earlier best.
     repo.run("push", "--quiet", remote, BRANCH, *(f"+{ref}" for ref in own), interactive=True)

@@ -62,7 +62,7 @@ class Bench:
         progress: Progress,
         beside: "Bench | None" = None,
     ) -> None:
-        jailed = any(is_jailed(workspace, task) for task in workspace.run_set)
+        jailed = any(is_jailed(workspace, task) for task in workspace.tuning_tasks)
         self._way_of_running = way_of_running(jailed=jailed)
         self.models = list(models)
         self.jobs = scheduler.jobs
@@ -87,7 +87,7 @@ class Bench:
         self._cache = CellCache(
             workspace, ledger, self._checker, self._provider, self._identities, model
         )
-        self._tuning_digests = sorted(map(workspace.run_digest, workspace.run_set))
+        self._tuning_digests = sorted(map(workspace.run_digest, workspace.tuning_tasks))
         self._pool = ThreadPoolExecutor(scheduler.jobs)
 
     def __enter__(self) -> Self:

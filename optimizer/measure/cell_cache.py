@@ -113,7 +113,7 @@ class CellCache:
         cell = Cell(
             key=key,
             wording=wording_id(request.wording),
-            scenario=key if sealed else task.id,
+            task=key if sealed else task.id,
             model=request.model,
             rep=request.rep,
             polarity=task.polarity,

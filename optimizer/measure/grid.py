@@ -56,7 +56,7 @@ def field(text: str) -> str:
 def row(cell: Cell) -> str:
     verdict = cell.verdict
     values = {
-        "scenario": cell.scenario,
+        "scenario": cell.task,
         "model": cell.model,
         "rep": str(cell.rep),
         "polarity": cell.polarity,

@@ -17,7 +17,7 @@ def incomplete(cells: Sequence[Cell]) -> str | None:
     if _polarities(unexcused) == _polarities(cells):
         cells = unexcused
     errors = Counter(cell.verdict.cause for cell in cells if cell.verdict.status == "error")
-    unmeasured = None in map(mean_score, grouped(cells, lambda cell: cell.scenario).values())
+    unmeasured = None in map(mean_score, grouped(cells, lambda cell: cell.task).values())
     if errors.total() <= MAX_ERROR_SHARE * len(cells) and not unmeasured:
         return None
     why = f"{errors.total()} of {len(cells)} runs are errors ({listed(errors)})"

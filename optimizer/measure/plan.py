@@ -180,11 +180,11 @@ class Sizes:
 
 
 def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
-    positives, negatives = count_groups(workspace.reserve)
-    tasks = len(workspace.reserve)
-    own = sum(not task.model_written for task in workspace.reserve)
+    positives, negatives = count_groups(workspace.held_out)
+    tasks = len(workspace.held_out)
+    own = sum(not task.model_written for task in workspace.held_out)
     return Sizes(
-        tuning=len(workspace.run_set),
+        tuning=len(workspace.tuning_tasks),
         positives=positives,
         negatives=negatives,
         models=models,
@@ -242,7 +242,7 @@ def make_plan(
         proposer_calls=round(calls),
         proposer_usd=calls * proposals.usd,
         baseline_score=baseline_score,
-        baseline_tasks=len({cell.scenario for cell in baseline_cells}),
+        baseline_tasks=len({cell.task for cell in baseline_cells}),
         room=None if baseline_score is None else 1 - baseline_score,
     )
 
@@ -279,5 +279,5 @@ def held_out_warnings(workspace: Workspace) -> list[str]:
         f"({positives} positive, {negatives} negative) for 80%; `wordopt draft` writes some"
     )
     if sizes.rewordings:
-        warning += f" (it has {len(workspace.reserve)} tasks, but rewordings count as one)"
+        warning += f" (it has {len(workspace.held_out)} tasks, but rewordings count as one)"
     return [warning]

@@ -24,7 +24,7 @@ class BeforeAndAfter:
 
 @dataclass
 class Analysis:
-    story: StoredRun
+    stored_run: StoredRun
     cells: list[Cell]
     """Of the tuning tasks alone, and none in a clone that has no ledger."""
     kinds: dict[str, str] = field(default_factory=dict)
@@ -36,13 +36,13 @@ class Analysis:
 
     @cached_property
     def _by_id(self) -> dict[str, Candidate]:
-        return {candidate.id: candidate for candidate in self.story.candidates}
+        return {candidate.id: candidate for candidate in self.stored_run.candidates}
 
     @cached_property
     def _by_candidate(self) -> dict[str, dict[str, list[Cell]]]:
         return {
-            candidate.id: rates.grouped(self.cells_of(candidate), lambda cell: cell.scenario)
-            for candidate in self.story.candidates
+            candidate.id: rates.grouped(self.cells_of(candidate), lambda cell: cell.task)
+            for candidate in self.stored_run.candidates
         }
 
     @cached_property
@@ -78,9 +78,9 @@ class Analysis:
 
     def moves_on_full_grid(self, before: Candidate, after: Candidate) -> Moves | None:
         """As confirmation stored them. The search's extra cells lean to doubtful tasks."""
-        if before is not self.story.baseline:
+        if before is not self.stored_run.baseline:
             return None
-        for result in reversed(self.story.run.state.confirmations):
+        for result in reversed(self.stored_run.run.state.confirmations):
             if result.candidate == after.id and "run_set" in result.counts:
                 fixed, broke = sorted(result.fixed), sorted(result.broken)
                 return Moves(fixed, broke, compared=sorted(fixed + broke))
@@ -105,8 +105,8 @@ class Analysis:
 
     def before_and_after(self) -> BeforeAndAfter:
         """Pass counts by polarity, model and level, and the causes of failure."""
-        old = grid_summary.summary(self.cells_of(self.story.baseline))
-        new = grid_summary.summary(self.cells_of(self.story.best))
+        old = grid_summary.summary(self.cells_of(self.stored_run.baseline))
+        new = grid_summary.summary(self.cells_of(self.stored_run.best))
         passes = []
         for by, old_groups in old.rates.items():
             for name in sorted({*old_groups, *new.rates[by]}):
@@ -121,8 +121,8 @@ class Analysis:
 
     def by_kind(self) -> list[tuple[str, str, str]]:
         """Pass counts before and after, from the kind on which the best does worst."""
-        old = grid_summary.by_kind(self.cells_of(self.story.baseline), self.kinds)
-        new = grid_summary.by_kind(self.cells_of(self.story.best), self.kinds)
+        old = grid_summary.by_kind(self.cells_of(self.stored_run.baseline), self.kinds)
+        new = grid_summary.by_kind(self.cells_of(self.stored_run.best), self.kinds)
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]

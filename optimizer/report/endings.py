@@ -86,24 +86,24 @@ class RunContext:
     """Whether commands find the run without `--run`."""
 
 
-def ending_of(story: StoredRun, setting: RunContext) -> Ending:
-    run = story.run
-    if setting.running:
+def ending_of(stored_run: StoredRun, context: RunContext) -> Ending:
+    run = stored_run.run
+    if context.running:
         return "running"
     if not run.done:
         return _unfinished(run)
     if run.kind == "grid":
         return "measured"
-    tested = tested_ending(story)
-    gate = setting.gate
+    tested = tested_ending(stored_run)
+    gate = context.gate
     if gate and gate.applied:
-        waits = gate.branch and setting.branch != "merged" and not setting.in_use
+        waits = gate.branch and context.branch != "merged" and not context.in_use
         return "on_branch" if waits else "applied"
     if gate and gate.undone:
         return "rejected" if gate.rejected else "reverted"
     if tested != "confirmed":
         return tested
-    if setting.in_use:
+    if context.in_use:
         return "applied"
     return "held" if gate and gate.decision == "discard" else tested
 
@@ -114,16 +114,16 @@ def _unfinished(run: Run) -> Ending:
     return "provider_stopped" if run.stopped == "provider" else "interrupted"
 
 
-def tested_ending(story: StoredRun) -> Ending:
+def tested_ending(stored_run: StoredRun) -> Ending:
     """Of a finished search, whatever the gate and the user have done since."""
-    run = story.run
+    run = stored_run.run
     result = run.confirmation
     if result and result.verdict != "inconclusive":
         return result.verdict
     if _was_never_called(run):
         return "never_called"
-    if story.best.id == BASELINE:
-        if _is_good(story):
+    if stored_run.best.id == BASELINE:
+        if _is_good(stored_run):
             return "already_good"
         return "out_of_money" if run.stopped == "limit" else "no_gain"
     if result is None:
@@ -150,11 +150,11 @@ def _was_never_called(run: Run) -> bool:
     return seen.runs >= ENOUGH_RUNS or run.stopped == "converged"
 
 
-def _is_good(story: StoredRun) -> bool:
-    run = story.run
+def _is_good(stored_run: StoredRun) -> bool:
+    run = stored_run.run
     if run.state.stop and run.state.stop.left_no_room:
         return True
-    standing = story.baseline.standing
+    standing = stored_run.baseline.standing
     if standing.passes is None or standing.cells < ENOUGH_RUNS:
         return False
     # A search that was cut short may not have met the tasks that fail.

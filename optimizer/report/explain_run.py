@@ -12,7 +12,7 @@ from optimizer.files.git import Repo
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.endings import BranchState, GateState, RunContext
-from optimizer.report.sentences.verdict import Explanation, account_of
+from optimizer.report.sentences.verdict import Explanation, explain
 from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.audit_entries import (
     AppliedEntry,
@@ -48,8 +48,8 @@ def _at(program: str, folder: Path) -> str:
     return f"{program} -C {shlex.quote(str(folder))}"
 
 
-def gate_of(archive: RunStore, run: Run) -> GateState | None:
-    return _gate_in(Audit(archive.record).entries(), run) if run.confirmation else None
+def gate_of(run_store: RunStore, run: Run) -> GateState | None:
+    return _gate_in(Audit(run_store.record).entries(), run) if run.confirmation else None
 
 
 def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
@@ -88,40 +88,40 @@ class Explainer:
     say what is wrong with them.
     """
 
-    def __init__(self, archive: RunStore, *, brief: bool = False) -> None:
+    def __init__(self, run_store: RunStore, *, brief: bool = False) -> None:
         """`brief` is for a list of runs, and spares each a search through all the others."""
         self._brief = brief
-        self._archive = archive
+        self._run_store = run_store
 
-    def of(self, story: StoredRun, *, portable: bool = False) -> Explanation:
+    def of(self, stored_run: StoredRun, *, portable: bool = False) -> Explanation:
         """A `portable` account is for a file: its command names the run, and no folder."""
-        run = story.run
+        run = stored_run.run
         gate = _gate_in(self._entries, run) if run.confirmation else None
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
         plugin = self._plugin if may_be_in_use else None
         repo = self._repo if gate and gate.branch else None
-        setting = RunContext(
+        context = RunContext(
             gate=gate,
             running=self._is_running(run),
-            in_use=bool(plugin and _has(plugin, story)),
+            in_use=bool(plugin and _has(plugin, stored_run)),
             branch=_branch_state(repo, gate) if repo and gate else "absent",
-            harms=self._harms(story),
+            harms=self._harms(stored_run),
             now=time.time(),
-            wordopt="wordopt" if portable else _at("wordopt", self._archive.root),
+            wordopt="wordopt" if portable else _at("wordopt", self._run_store.root),
             git=_at("git", repo.folder) if repo and not portable else "git",
             latest=not portable and run.id == self._latest.get(run.kind),
         )
-        return account_of(story, setting)
+        return explain(stored_run, context)
 
     @cached_property
     def _entries(self) -> list[AuditEntry]:
         with contextlib.suppress(WordoptError):
-            return Audit(self._archive.record).entries()
+            return Audit(self._run_store.record).entries()
         return []
 
     @cached_property
     def _plugin(self) -> Plugin | None:
-        root = self._archive.root
+        root = self._run_store.root
         with contextlib.suppress(WordoptError, OSError):
             config = read_config(root)
             plugin = Plugin.read(root / config.plugin, config.surfaces, root)
@@ -138,23 +138,23 @@ class Explainer:
 
     @cached_property
     def _runs(self) -> list[Run]:
-        return self._archive.ledger.runs() or self._archive.runs()
+        return self._run_store.ledger.runs() or self._run_store.runs()
 
     @cached_property
     def _latest(self) -> dict[str, str]:
         """The id of the latest run of each kind."""
         return {run.kind: run.id for run in self._runs}
 
-    def _harms(self, story: StoredRun) -> tuple[GateReason, ...]:
-        if story.run.winner and not self._brief:
+    def _harms(self, stored_run: StoredRun) -> tuple[GateReason, ...]:
+        if stored_run.run.winner and not self._brief:
             with contextlib.suppress(WordoptError):
-                return tuple(harm_in(other_results(self._archive, story)))
+                return tuple(harm_in(other_results(self._run_store, stored_run)))
         return ()
 
     def _is_running(self, run: Run) -> bool:
         """A run that was killed looks the same as one that runs, so the latest of them is meant."""
         open_runs = [each.id for each in self._runs if each.stopped is None and not each.done]
-        return open_runs[-1:] == [run.id] and self._archive.is_running()
+        return open_runs[-1:] == [run.id] and self._run_store.is_running()
 
 
 def _branch_state(repo: Repo, gate: GateState) -> BranchState:
@@ -163,7 +163,9 @@ def _branch_state(repo: Repo, gate: GateState) -> BranchState:
     return "waiting" if repo.resolve(f"refs/heads/{gate.branch}") else "absent"
 
 
-def _has(plugin: Plugin, story: StoredRun) -> bool:
-    old = story.baseline.wording
-    changed = {name: text for name, text in story.best.wording.items() if text != old.get(name)}
+def _has(plugin: Plugin, stored_run: StoredRun) -> bool:
+    old = stored_run.baseline.wording
+    changed = {
+        name: text for name, text in stored_run.best.wording.items() if text != old.get(name)
+    }
     return bool(changed) and all(plugin.baseline.get(name) == changed[name] for name in changed)

@@ -27,6 +27,6 @@ def confidence_text(confidence: float) -> str:
     return f"{min(int(confidence * 1000 + 1e-9), 999) / 1000:.3f}"
 
 
-def cost(story: StoredRun) -> str:
-    dollars = "free" if story.run.rehearsal else f"${story.usd:.2f}"
-    return f"{dollars}, {counted(story.cells, 'run')}, {duration(story.run.seconds)}"
+def cost(stored_run: StoredRun) -> str:
+    dollars = "free" if stored_run.run.rehearsal else f"${stored_run.usd:.2f}"
+    return f"{dollars}, {counted(stored_run.cells, 'run')}, {duration(stored_run.run.seconds)}"

@@ -72,8 +72,8 @@ def summary(cells: Sequence[Cell]) -> GridSummary:
 
 def by_kind(cells: Iterable[Cell], kinds: Mapping[str, str]) -> dict[str, Rate]:
     """The lowest rate first. `kinds` is by task id, and tasks that have none are left out."""
-    of_a_kind = [cell for cell in cells if cell.scenario in kinds]
-    found = _rates(of_a_kind, lambda cell: kinds[cell.scenario])
+    of_a_kind = [cell for cell in cells if cell.task in kinds]
+    found = _rates(of_a_kind, lambda cell: kinds[cell.task])
     return dict(sorted(found.items(), key=lambda kind: kind[1].share))
 
 

@@ -13,7 +13,7 @@ from optimizer.report.endings import GateState
 from optimizer.report.figures import points
 from optimizer.report.sentences.gate_reasons import gate_reason, gate_text
 from optimizer.report.sentences.verdict import Explanation
-from optimizer.report.table_rows import reserve_kind_rows, reserve_rows
+from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
 from optimizer.report.wording_diff import byte_change
 
 
@@ -64,23 +64,23 @@ def environment() -> Environment:
 
 
 def _render(
-    template: str, analysis: Analysis, account: Explanation, gate: GateState | None, **more: Any
+    template: str, analysis: Analysis, explanation: Explanation, gate: GateState | None, **more: Any
 ) -> str:
-    story = analysis.story
-    result = story.run.confirmation if account.measured else None
+    stored_run = analysis.stored_run
+    result = stored_run.run.confirmation if explanation.measured else None
     held_out = {}
     if result:
-        held_out["Group"] = reserve_rows(result)
-        held_out["Kind"] = reserve_kind_rows(result)
-    old = story.baseline.wording
-    new = story.best.wording
+        held_out["Group"] = held_out_rows(result)
+        held_out["Kind"] = held_out_kind_rows(result)
+    old = stored_run.baseline.wording
+    new = stored_run.best.wording
     return (
         environment()
         .get_template(template)
         .render(
-            run=story.run,
+            run=stored_run.run,
             analysis=analysis,
-            account=account,
+            explanation=explanation,
             gate=f"Gate: {gate_text(gate)}" if gate else "",
             held_out=held_out,
             tuning_kinds=analysis.by_kind(),
@@ -90,22 +90,22 @@ def _render(
     )
 
 
-def markdown(analysis: Analysis, account: Explanation, gate: GateState | None) -> str:
-    return _render("pull-request.md", analysis, account, gate)
+def markdown(analysis: Analysis, explanation: Explanation, gate: GateState | None) -> str:
+    return _render("pull-request.md", analysis, explanation, gate)
 
 
-def note(analysis: Analysis, account: Explanation, gate: GateState | None, plugin: str) -> str:
-    return _render("note.md", analysis, account, gate, plugin=plugin)
+def note(analysis: Analysis, explanation: Explanation, gate: GateState | None, plugin: str) -> str:
+    return _render("note.md", analysis, explanation, gate, plugin=plugin)
 
 
-def commit_body(account: Explanation) -> str:
+def commit_body(explanation: Explanation) -> str:
     """Paragraphs for a commit message, wrapped as git expects."""
     paragraphs = [
-        account.rehearsal,
-        f"{account.headline} {account.lead}",
-        *(f"Caution: {caution}" for caution in account.cautions),
-        " ".join([account.certainty, *account.details]),
-        account.about,
+        explanation.rehearsal,
+        f"{explanation.headline} {explanation.lead}",
+        *(f"Caution: {caution}" for caution in explanation.cautions),
+        " ".join([explanation.certainty, *explanation.details]),
+        explanation.about,
     ]
     lines = (one_line(paragraph, 2000) for paragraph in paragraphs if paragraph)
     return "\n\n".join(textwrap.fill(line, 72, break_on_hyphens=False) for line in lines)

@@ -68,7 +68,7 @@ def share_row(label: str, before: float, after: float) -> ShareRow:
     return ShareRow(label, before, after, f"{before:.0%}", f"{after:.0%}")
 
 
-def reserve_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
+def held_out_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     """By model and by level. A grouping of one would only repeat the total."""
     groupings = [result.by.get(grouping, {}) for grouping in ("model", "level")]
     return [
@@ -79,7 +79,7 @@ def reserve_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     ]
 
 
-def reserve_kind_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
+def held_out_kind_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     """The least gain first."""
     kinds = sorted(result.by.get("kind", {}).items(), key=lambda kind: kind[1].gain)
     return [_compared_row(kind_label(name), group) for name, group in kinds]

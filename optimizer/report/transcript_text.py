@@ -17,7 +17,7 @@ def cell_title(cell: Cell) -> str:
     verdict = ": ".join(
         filter(None, (cell.verdict.status, cell.verdict.cause, cell.verdict.detail))
     )
-    return one_line(f"{cell.scenario}, {cell.model}, rep {cell.rep}: {verdict}", 300)
+    return one_line(f"{cell.task}, {cell.model}, rep {cell.rep}: {verdict}", 300)
 
 
 def transcript_lines(transcript: Transcript, width: int = 300) -> list[str]:

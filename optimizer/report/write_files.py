@@ -41,23 +41,27 @@ def write_reports(
             f"{file}: a file goes with either --note or --markdown; "
             f"for a web page use --html {file}"
         )
-    archive = RunStore(root)
-    story = archive.load(archive.latest(run))
+    run_store = RunStore(root)
+    stored_run = run_store.load(run_store.latest(run))
     analysis = Analysis(
-        story, archive.ledger.cells(story.run), noted_kinds(archive.ledger, story.run)
+        stored_run,
+        run_store.ledger.cells(stored_run.run),
+        noted_kinds(run_store.ledger, stored_run.run),
     )
-    gate = gate_of(archive, story.run)
-    accounts = Explainer(archive)
-    account = accounts.of(story, portable=True)
+    gate = gate_of(run_store, stored_run.run)
+    explainer = Explainer(run_store)
+    explanation = explainer.of(stored_run, portable=True)
 
     outputs = {}
     if html:
-        outputs[html] = document.html(analysis, account, gate, archive.ledger, read_sources(root))
-    note_path = _note_path(archive, story.run.id, file) if note else None
+        outputs[html] = document.html(
+            analysis, explanation, gate, run_store.ledger, read_sources(root)
+        )
+    note_path = _note_path(run_store, stored_run.run.id, file) if note else None
     if note_path:
         plugin = (root / read_config(root).plugin).resolve().name
-        outputs[note_path] = documents.note(analysis, account, gate, plugin)
-    body = documents.markdown(analysis, account, gate) if markdown else None
+        outputs[note_path] = documents.note(analysis, explanation, gate, plugin)
+    body = documents.markdown(analysis, explanation, gate) if markdown else None
     if body and file:
         outputs[file] = body
     for path, text in outputs.items():
@@ -65,7 +69,7 @@ def write_reports(
             raise BadInput(f"{path}: is a folder; name a file")
         write_atomically(path, text)
     return Report(
-        **vars(summarise(story, accounts.of(story), gate)),
+        **vars(summarise(stored_run, explainer.of(stored_run), gate)),
         html=str(html) if html else None,
         note=str(note_path) if note_path else None,
         markdown=body,
@@ -75,8 +79,8 @@ def write_reports(
     )
 
 
-def _note_path(archive: RunStore, run: str, given: Path | None) -> Path:
+def _note_path(run_store: RunStore, run: str, given: Path | None) -> Path:
     if given and not given.is_dir():
         return given
-    folder = given or Path(os.environ.get("OS_VAULT_PATH") or archive.ledger.folder / run)
+    folder = given or Path(os.environ.get("OS_VAULT_PATH") or run_store.ledger.folder / run)
     return folder / f"wordopt-{run}.md"

@@ -21,10 +21,10 @@ class Briefing:
         self,
         lineage: Sequence[int],
         cells: Mapping[CellRequest[int, int, int], Cell],
-        scenarios: Sequence[Task],
+        tasks: Sequence[Task],
     ) -> None:
         self._lineage = lineage
-        self._scenarios = scenarios
+        self._tasks = tasks
         self._cells: dict[int, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         """By task, and then by candidate."""
         for trial, cell in cells.items():
@@ -42,7 +42,7 @@ class Briefing:
             counts[model] = (sum(scores), len(scores))
         miss = _misses(cells)[-1]
         inherited_from = None if failer == self._lineage[0] else f"c{failer}"
-        return failed(miss, self._scenarios[task], read(miss.key), counts, inherited_from)
+        return failed(miss, self._tasks[task], read(miss.key), counts, inherited_from)
 
     def passes(self, nearness: Sequence[float], rng: random.Random) -> list[dict[str, Any]]:
         """Those nearest to the failures first, since an edit is likeliest to break them."""
@@ -54,7 +54,7 @@ class Briefing:
         passing.sort()
         rng.shuffle(passing)
         passing.sort(key=lambda task: -nearness[task])
-        return [passed(self._scenarios[task]) for task in passing[:MAX_PASSES]]
+        return [passed(self._tasks[task]) for task in passing[:MAX_PASSES]]
 
 
 def _misses(cells: list[Cell]) -> list[Cell]:

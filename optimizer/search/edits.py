@@ -34,15 +34,15 @@ PRIOR_EDITS = 6.0
 """The weights above count as this many edits."""
 
 
-def _accounts(lifts: dict[float, float], breaks: dict[float, float]) -> tuple[Floats, Floats]:
+def _explainer(lifts: dict[float, float], breaks: dict[float, float]) -> tuple[Floats, Floats]:
     parts = (_MENDS, lifts, lifts, breaks, breaks)
     values = np.array(list(itertools.product(*parts)))
     weights = [math.prod(each) for each in itertools.product(*(part.values() for part in parts))]
     return values, np.array(weights)
 
 
-_VALUES, FOCUSED = _accounts(_LIFTS, _BREAKS)
-_, BROAD = _accounts(_BROAD_LIFTS, _BROAD_BREAKS)
+_VALUES, FOCUSED = _explainer(_LIFTS, _BREAKS)
+_, BROAD = _explainer(_BROAD_LIFTS, _BROAD_BREAKS)
 _MEND, _LIFT, _BREAK = _VALUES[:, :1], _VALUES[:, 1:3], _VALUES[:, 3:]
 
 
@@ -75,7 +75,7 @@ class EditBelief:
         falls = np.minimum(0.9, _BREAK[:, board.side] * (1 + NEAR_HARM * nearness))
         # By account, slot, the parent's state and the child's.
         self._joint = _transitions(rises, falls) * parent_states[None, :, :, None]
-        self.accounts: Floats = prior / prior.sum()
+        self.explainer: Floats = prior / prior.sum()
 
         change = CHANCE[None, :] - CHANCE[:, None]
         loses_negative = (change < 0) & (board.side == 0)[:, None, None]
@@ -103,32 +103,32 @@ class EditBelief:
         chance = CHANCE if score else 1 - CHANCE
         joint = self._joint[:, slot] * (chance[None, :] if of_child else chance[:, None])
         likelihood = joint.sum((1, 2))
-        foreseen = float(self.accounts @ likelihood)
+        foreseen = float(self.explainer @ likelihood)
         self._joint[:, slot] = joint / likelihood[:, None, None]
-        self.accounts = self.accounts * likelihood / foreseen
+        self.explainer = self.explainer * likelihood / foreseen
         self._renew(slice(slot, slot + 1))
         return foreseen
 
     def states(self, *, of_child: bool) -> Floats:
-        mixed = np.tensordot(self.accounts, self._joint, 1)
+        mixed = np.tensordot(self.explainer, self._joint, 1)
         return np.asarray(mixed.sum(1 if of_child else 2))
 
     def moves(self) -> Floats:
         """How much each slot's chance of passing has changed, as expected."""
-        parent, child = self.accounts @ self._passes
+        parent, child = self.explainer @ self._passes
         return np.asarray(child - parent)
 
     @property
     def gain(self) -> float:
         """The child's score less the parent's, as expected."""
-        return float(self.accounts @ self._gain.sum(1))
+        return float(self.explainer @ self._gain.sum(1))
 
     @property
     def spread(self) -> float:
         """Its standard deviation, by the law of total variance."""
         between = (self._gain.sum(1) - self.gain) ** 2
         within = (self._gain_squared - self._gain**2).sum(1)
-        return math.sqrt(max(1e-12, self.accounts @ (between + within)))
+        return math.sqrt(max(1e-12, self.explainer @ (between + within)))
 
     def telling(self) -> Floats:
         """How much a cell would shrink the gain's variance: the parent's row, then the child's.
@@ -136,10 +136,10 @@ class EditBelief:
         For a cell that passes with chance q, that is its covariance with the gain, squared, over
         q(1 - q). The covariance has a part through the account, and one through its own slot.
         """
-        surprise = self.accounts * (self._gain.sum(1) - self.gain)
+        surprise = self.explainer * (self._gain.sum(1) - self.gain)
         through_account = surprise @ self._passes
-        through_slot = self.accounts @ (self._gain_if_passes - self._gain * self._passes)
-        chance = self.accounts @ self._passes
+        through_slot = self.explainer @ (self._gain_if_passes - self._gain * self._passes)
+        chance = self.explainer @ self._passes
         return np.asarray((through_account + through_slot) ** 2 / (chance * (1 - chance)))
 
 

@@ -54,7 +54,7 @@ class BenchLab:
     def __init__(
         self,
         workspace: Workspace,
-        archive: RunStore,
+        run_store: RunStore,
         run: Run,
         *,
         bench: Bench,
@@ -64,16 +64,16 @@ class BenchLab:
     ) -> None:
         """Replays what the ledger holds, so that a new run and a resumed one start alike."""
         self._workspace = workspace
-        self._ledger = archive.ledger
-        self._repo = Repo(archive.root)
+        self._ledger = run_store.ledger
+        self._repo = Repo(run_store.root)
         self._run = run
         self._bench = bench
         self._proposers = proposers
         self._replan = replan
         self._progress = progress
-        self._scenarios = workspace.run_set
-        self._task_of = {scenario.id: task for task, scenario in enumerate(self._scenarios)}
-        self._likeness = TaskLikeness([fingerprint(each.text) for each in self._scenarios])
+        self._tasks = workspace.tuning_tasks
+        self._task_of = {scenario.id: task for task, scenario in enumerate(self._tasks)}
+        self._likeness = TaskLikeness([fingerprint(each.text) for each in self._tasks])
         self._cells: dict[CellRequest[int, int, int], Cell] = {}
         self._wasted: Counter[str] = Counter()
         self._unfair: dict[str, str] = {}
@@ -82,7 +82,7 @@ class BenchLab:
         self.candidates = self._ledger.candidates(run.id)
         self._rng = random.Random(len(self.candidates))
         self.race = Race(
-            [scenario.positive for scenario in self._scenarios],
+            [scenario.positive for scenario in self._tasks],
             len(run.models),
             _length(self.candidates[0].wording),
             (workspace.config.inner_reps, run.reps),
@@ -100,9 +100,7 @@ class BenchLab:
             if cell.wording not in numbers or cell.model not in self._run.models:
                 continue
             model = self._run.models.index(cell.model)
-            trial = CellRequest(
-                numbers[cell.wording], self._task_of[cell.scenario], model, cell.rep
-            )
+            trial = CellRequest(numbers[cell.wording], self._task_of[cell.task], model, cell.rep)
             self._enter_up_to(trial.wording)
             self._cells[trial] = cell
             self.race.begin(trial)
@@ -126,7 +124,7 @@ class BenchLab:
             length=_length(candidate.wording),
             aims=tuple(self._task_of[name] for name in candidate.aims),
             broad=candidate.broad or is_users,
-            owed=min(FIRST_CELLS, len(self._scenarios)) if is_users else 0,
+            owed=min(FIRST_CELLS, len(self._tasks)) if is_users else 0,
         )
         self.race.enter(entry)
 
@@ -142,14 +140,14 @@ class BenchLab:
 
         wording = self.candidates[trial.wording].wording
         model = self._run.models[trial.model]
-        request = CellRequest(wording, self._scenarios[trial.task], model, trial.rep)
+        request = CellRequest(wording, self._tasks[trial.task], model, trial.rep)
         self._bench.submit(request).add_done_callback(relay)
         return score
 
     def propose(self, parent: int, failures: list[int]) -> Future[PendingProposal]:
         name = choose(list(self._proposers), self.candidates, self._wasted, self._rng)
         brief = self._brief(parent, failures)
-        shown = [self._scenarios[task].id for task in failures]
+        shown = [self._tasks[task].id for task in failures]
 
         def think() -> PendingProposal:
             try:
@@ -162,8 +160,8 @@ class BenchLab:
 
     def _brief(self, parent: int, failures: list[int]) -> Brief:
         # Copies, since cells land and standings change while the proposer thinks.
-        briefing = Briefing(self.race.board.lineage(parent), self._cells.copy(), self._scenarios)
-        nearness = sum(map(self._likeness, failures), np.zeros(len(self._scenarios)))
+        briefing = Briefing(self.race.board.lineage(parent), self._cells.copy(), self._tasks)
+        nearness = sum(map(self._likeness, failures), np.zeros(len(self._tasks)))
         return Brief(
             parent=self.candidates[parent],
             candidates=[replace(candidate) for candidate in self.candidates],
@@ -201,7 +199,7 @@ class BenchLab:
         return True
 
     def _lint(self, wording: Wording) -> Refusal | None:
-        tasks = [scenario.text for scenario in self._scenarios]
+        tasks = [task.text for task in self._tasks]
         tried = [candidate.wording for candidate in self.candidates]
         return lint(wording, self._workspace.plugin, tasks, tried)
 
@@ -229,7 +227,7 @@ class BenchLab:
         return len(self.candidates) - 1
 
     def set_aside(self) -> dict[str, SetAside]:
-        names = [self._scenarios[task].id for task in self.race.set_aside()]
+        names = [self._tasks[task].id for task in self.race.set_aside()]
         return {name: SetAside(self._unfair.get(name)) for name in names}
 
     def record(self, *, over: bool = False) -> None:

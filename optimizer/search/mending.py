@@ -54,7 +54,7 @@ class Mending:
         """For each candidate whose edit is closed, the chance of each state in each slot."""
         self._open: dict[int, EditBelief] = {}
         """The edits of the leader that are still being judged."""
-        self._accounts = edits.FOCUSED * edits.PRIOR_EDITS
+        self._explainer = edits.FOCUSED * edits.PRIOR_EDITS
         # A fixed shuffle, so that the order of the files does not decide which tasks are met.
         self._tie_break = np.random.default_rng(0).random(len(board.slots)) / 1000
 
@@ -79,7 +79,7 @@ class Mending:
             self._states_of(parent),
             nearness[self._board.task],
             sides,
-            edits.BROAD if entry.broad else self._accounts,
+            edits.BROAD if entry.broad else self._explainer,
         )
         # An edit that arrives late has a parent that no longer leads, and cannot be judged.
         if parent != self.leader:
@@ -95,7 +95,7 @@ class Mending:
         if not runner.cells.any():
             return
         if not runner.entry.broad:
-            self._accounts = self._accounts + edit.accounts
+            self._explainer = self._explainer + edit.explainer
         # A child's cells speak of its parent too. With siblings open, theirs would be lost.
         if not self._open and runner.entry.parent == self.leader:
             self._states[self.leader] = edit.states(of_child=False)

@@ -51,17 +51,17 @@ class Proposer(Protocol):
     def __call__(self, brief: Brief, /) -> Proposal: ...
 
 
-def passed(scenario: Task) -> dict[str, Any]:
+def passed(task: Task) -> dict[str, Any]:
     return {
-        "polarity": scenario.polarity,
-        "level": scenario.level,
-        "task": one_line(scenario.text, 900),
+        "polarity": task.polarity,
+        "level": task.level,
+        "task": one_line(task.text, 900),
     }
 
 
 def failed(
     cell: Cell,
-    scenario: Task,
+    task: Task,
     transcript: Transcript | None,
     counts: Mapping[str, tuple[int, int]] | None = None,
     inherited_from: str | None = None,
@@ -77,11 +77,11 @@ def failed(
         else []
     )
     facts = {
-        "scenario": scenario.id,
+        "scenario": task.id,
         "model": cell.model,
         "cause": cell.verdict.cause,
         "detail": cell.verdict.detail,
     }
     by_model = {model: {"passed": p, "cells": n} for model, (p, n) in (counts or {}).items()}
-    more = {"fact": scenario.fact, "counts": by_model, "inherited_from": inherited_from}
-    return {**passed(scenario), **facts, **more, "trace": trace}
+    more = {"fact": task.fact, "counts": by_model, "inherited_from": inherited_from}
+    return {**passed(task), **facts, **more, "trace": trace}

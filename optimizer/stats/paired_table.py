@@ -71,11 +71,11 @@ class PairedTable:
     @classmethod
     def of_cells(cls, before: Collection[Cell], after: Collection[Cell]) -> "PairedTable":
         both = [*before, *after]
-        tasks = {cell.scenario: cell.polarity == "positive" for cell in both}
+        tasks = {cell.task: cell.polarity == "positive" for cell in both}
         table = cls(dict(sorted(tasks.items())), sorted({cell.model for cell in both}))
         for side, cells in zip(SIDES, (before, after), strict=True):
             for cell in cells:
-                table.record(CellRequest(side, cell.scenario, cell.model, cell.rep), cell.verdict)
+                table.record(CellRequest(side, cell.task, cell.model, cell.rep), cell.verdict)
         return table
 
     def record(self, request: CellRequest[int, str, str], verdict: Verdict) -> None:

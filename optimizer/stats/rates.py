@@ -61,6 +61,6 @@ def mean_score(cells: Iterable[Cell]) -> float | None:
 
 def score(cells: Iterable[Cell]) -> float | None:
     """One wording's balanced score, with each task counted once."""
-    tasks = grouped(cells, lambda cell: cell.scenario).values()
+    tasks = grouped(cells, lambda cell: cell.task).values()
     means = np.array([mean_score(task) for task in tasks], float)
     return balanced_score(means, np.array([task[0].polarity == "positive" for task in tasks], bool))

@@ -29,19 +29,19 @@ def pack(root: Path, cache: Path) -> None:
 def unpack(cache: Path, root: Path) -> str | None:
     """Gives the reason why the cached ledger was left out, if it was."""
     _copy_transcripts(cache, root)
-    archive = RunStore(root)
-    if not (cache / LEDGER).exists() or archive.ledger.runs():
+    run_store = RunStore(root)
+    if not (cache / LEDGER).exists() or run_store.ledger.runs():
         return None
     try:
         cached = Ledger(cache)
-        stories = {run.id: StoredRun(run, [], cached.spend(run.id)) for run in cached.runs()}
+        stored_runs = {run.id: StoredRun(run, [], cached.spend(run.id)) for run in cached.runs()}
     except BadInput:
         return "the cached ledger cannot be read"
     # A ledger overrules the record, so an old one would bring back a run, or a run's money.
-    if any(run in stories for run in archive.record.forgotten_runs()):
+    if any(run in stored_runs for run in run_store.record.forgotten_runs()):
         return "the cached ledger has a run that was pruned"
-    for run in archive.runs():
-        if run.id in stories and _is_behind(stories[run.id], archive.load(run)):
+    for run in run_store.runs():
+        if run.id in stored_runs and _is_behind(stored_runs[run.id], run_store.load(run)):
             return f"the cached ledger is behind the record of run {run.id}"
     _copy_ledger(cache, root)
     return None

@@ -51,7 +51,7 @@ class HeldOutUses:
         self._copies = Memo(ledger, "paid-opening", HeldOutUse)
         self._rehearsal = rehearsal
         self._edit = edit
-        self.tasks = sorted({task_hash(scenario.text) for scenario in workspace.reserve})
+        self.tasks = sorted({task_hash(task.text) for task in workspace.held_out})
 
     def _all(self) -> list[HeldOutUse]:
         if self._rehearsal:
@@ -61,7 +61,7 @@ class HeldOutUses:
 
     def _seen_by(self, opening: HeldOutUse) -> list[str]:
         known = KnownTasks(opening.marks)
-        return [scenario.id for scenario in self._workspace.reserve if scenario.text in known]
+        return [task.id for task in self._workspace.held_out if task.text in known]
 
     def counted(self) -> list[HeldOutUse]:
         """The openings that saw any of today's tasks, oldest first."""
@@ -88,7 +88,7 @@ class HeldOutUses:
 
     def of_workspace(self) -> list[HeldOutUse]:
         """The openings of today's reserve, and of earlier ones that are now in the run-set."""
-        tasks = {task_hash(scenario.text) for scenario in self._workspace.scenarios.values()}
+        tasks = {task_hash(task.text) for task in self._workspace.tasks.values()}
         return [
             opening
             for opening in self._all()
@@ -104,7 +104,7 @@ class HeldOutUses:
         if self._rehearsal:
             self._rehearsed.put(opening.id, opening)
             return
-        sketches = marks_of(scenario.text for scenario in self._workspace.reserve)
+        sketches = marks_of(task.text for task in self._workspace.held_out)
         opening = replace(opening, sketches=sketches, edit=opening.edit or self._edit)
         step = "Open the reserve"
         if opening.result:

@@ -168,9 +168,9 @@ class Ledger:
         sql = """SELECT scenario, key FROM uses JOIN cells USING (key)
             WHERE run = ? AND NOT sealed ORDER BY uses.rowid"""
         texts: dict[str, str] = {}
-        for scenario, key in self.query(sql, run):
-            if scenario not in texts and (transcript := self.transcript(key)):
-                texts[scenario] = "\n\n".join(transcript.turns)
+        for task, key in self.query(sql, run):
+            if task not in texts and (transcript := self.transcript(key)):
+                texts[task] = "\n\n".join(transcript.turns)
         return list(texts.values())
 
     def recent_cells(self, backend: str) -> list[Cell]:

@@ -121,7 +121,7 @@ class Candidate:
 class Cell:
     key: str
     wording: str
-    scenario: str
+    task: str
     model: str
     rep: int
     polarity: str

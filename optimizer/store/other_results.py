@@ -31,7 +31,7 @@ def stale_baseline(stored: StoredRun, candidate: str, now: Wording) -> str | Non
     )
 
 
-def other_results(archive: RunStore, stored: StoredRun) -> list[Confirmation]:
+def other_results(run_store: RunStore, stored: StoredRun) -> list[Confirmation]:
     """The results, but for the run's latest, of the wording that the latest is about."""
     latest = stored.run.confirmation
     if latest is None:
@@ -41,8 +41,8 @@ def other_results(archive: RunStore, stored: StoredRun) -> list[Confirmation]:
     stored_runs = [stored]
     openings = []
     if not stored.run.rehearsal:
-        stored_runs += [each for each in archive.runs_with_results() if not each.run.rehearsal]
-        openings = paid_uses(archive.record)
+        stored_runs += [each for each in run_store.runs_with_results() if not each.run.rehearsal]
+        openings = paid_uses(run_store.record)
 
     found = [
         result

@@ -29,8 +29,8 @@ class SeenTasks:
 
     def note(self, run: str, workspace: Workspace) -> None:
         """Before the search begins, since it may be killed at any moment."""
-        tasks = marks_of(scenario.text for scenario in workspace.run_set)
-        held_out = sorted(task_hash(scenario.text) for scenario in workspace.reserve)
+        tasks = marks_of(task.text for task in workspace.tuning_tasks)
+        held_out = sorted(task_hash(task.text) for task in workspace.held_out)
         self._save(SeenBySearch(run, tasks, held_out))
 
     def note_from_transcripts(self) -> None:
@@ -72,13 +72,13 @@ class SeenTasks:
             marks |= search.tasks
         return KnownTasks(marks)
 
-    def in_reserve(self, workspace: Workspace) -> list[str]:
+    def in_held_out(self, workspace: Workspace) -> list[str]:
         """The reserve's files whose tasks are not held out."""
         seen = {name for search in self._all() for name in _seen_by(search, workspace)}
         return sorted(workspace.file_of[name] for name in seen)
 
     def problem(self, workspace: Workspace) -> str | None:
-        files = self.in_reserve(workspace)
+        files = self.in_held_out(workspace)
         if not files:
             return None
         return (
@@ -92,13 +92,13 @@ def _seen_by(search: SeenBySearch, workspace: Workspace) -> Iterator[str]:
     marks = search.tasks
     if search.held_out is None:
         # Its reserve is unknown, so only a task that has left the run-set can have been reworded.
-        present = {task_hash(scenario.text) for scenario in workspace.run_set}
+        present = {task_hash(task.text) for task in workspace.tuning_tasks}
         marks = {name: "" if name in present else drawn for name, drawn in marks.items()}
     known = KnownTasks(marks)
     held_out = set(search.held_out or ()) - marks.keys()
-    for scenario in workspace.reserve:
-        if task_hash(scenario.text) not in held_out and scenario.text in known:
-            yield scenario.id
+    for task in workspace.held_out:
+        if task_hash(task.text) not in held_out and task.text in known:
+            yield task.id
 
 
 def listed(files: list[str]) -> str:

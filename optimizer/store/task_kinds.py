@@ -12,8 +12,8 @@ def kinds_by_id(tasks: Iterable[Task]) -> dict[str, str]:
     return {task.id: task.kind for task in tasks if task.kind}
 
 
-def note_kinds(ledger: Ledger, lock: dict[str, str], run_set: Iterable[Task]) -> None:
-    if kinds := kinds_by_id(run_set):
+def note_kinds(ledger: Ledger, lock: dict[str, str], tuning_tasks: Iterable[Task]) -> None:
+    if kinds := kinds_by_id(tuning_tasks):
         _memo(ledger).put(lock["grade"], kinds)
 
 

@@ -71,7 +71,7 @@ def is_graded_as_today(result: Confirmation, workspace: Workspace) -> bool:
 
 def _first_checker_differs(workspace: Workspace) -> bool:
     """A result of format 1 cannot be graded again for free, so it stands wherever it can."""
-    tasks = workspace.scenarios.values()
+    tasks = workspace.tasks.values()
     graded = [workspace.checker.act, workspace.checker.quality]
     graded += [rule for task in tasks for rule in (task.act, task.quality)]
     rules = [rule for rule in graded if rule]

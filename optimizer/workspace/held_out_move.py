@@ -12,20 +12,20 @@ from pathlib import Path
 
 from optimizer.files.text import write_atomically
 from optimizer.files.tree import write_tree
-from optimizer.workspace.task_edits import move_to_run_set
+from optimizer.workspace.task_edits import move_to_tuning
 from optimizer.workspace.workspace import Workspace
 
 JOURNAL = "runs/moving.json"
 _COPY = "runs/sealed/moving"
 
 
-def move_reserve(workspace: Workspace) -> None:
+def move_held_out(workspace: Workspace) -> None:
     before = workspace.snapshot.files
     copy = workspace.root / _COPY
     shutil.rmtree(copy, ignore_errors=True)
     write_tree(copy, before)
     copied = Workspace(replace(workspace.snapshot, root=copy))
-    move_to_run_set(copied, [task.id for task in workspace.reserve])
+    move_to_tuning(copied, [task.id for task in workspace.held_out])
 
     after = {path.relative_to(copy).as_posix(): path for path in copy.rglob("*") if path.is_file()}
     written = [

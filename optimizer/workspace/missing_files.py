@@ -30,7 +30,7 @@ def missing_file_warnings(workspace: Workspace) -> list[str]:
     # A person who chose a task's fixture has decided which of its files matter.
     tasks = [
         task
-        for task in workspace.scenarios.values()
+        for task in workspace.tasks.values()
         if task.fixture is None or workspace.fixtures[task.id].drafted
     ]
     warnings = []
@@ -56,13 +56,13 @@ def _is_among(path: str, trees: Sequence[Tree]) -> bool:
 
 def _counts(workspace: Workspace, tasks: Sequence[Task]) -> str:
     """Names a few of the run-set's, and none of the reserve's."""
-    run_set = [task.id for task in tasks if not workspace.is_sealed(task)]
-    held_out = len(tasks) - len(run_set)
+    tuning_tasks = [task.id for task in tasks if not workspace.is_sealed(task)]
+    held_out = len(tasks) - len(tuning_tasks)
     parts = []
-    if run_set:
-        named = ", ".join(run_set[:_MAX_NAMED])
-        more = ", …" if len(run_set) > _MAX_NAMED else ""
-        parts.append(f"{len(run_set)} of the run-set's tasks ({named}{more})")
+    if tuning_tasks:
+        named = ", ".join(tuning_tasks[:_MAX_NAMED])
+        more = ", …" if len(tuning_tasks) > _MAX_NAMED else ""
+        parts.append(f"{len(tuning_tasks)} of the run-set's tasks ({named}{more})")
     if held_out:
         parts.append(f"{held_out} of the reserve's tasks")
     return " and ".join(parts)

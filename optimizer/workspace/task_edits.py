@@ -75,17 +75,17 @@ def remove_tasks(workspace: Workspace, ids: Iterable[str]) -> None:
         (workspace.root / name).unlink(missing_ok=True)
 
 
-def move_to_run_set(workspace: Workspace, ids: Iterable[str]) -> None:
+def move_to_tuning(workspace: Workspace, ids: Iterable[str]) -> None:
     """Held-out tasks keep their ids, and take their fixtures along.
 
     They are written before they are removed, so a crash leaves a repeated id and loses no task.
     """
     root = workspace.root
-    moving = [task for task in dict.fromkeys(ids) if workspace.is_sealed(workspace.scenarios[task])]
+    moving = [task for task in dict.fromkeys(ids) if workspace.is_sealed(workspace.tasks[task])]
     fixtures = _copy_fixtures(workspace, moving)
 
     def with_fixture(task: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-        fixture = workspace.scenarios[task].fixture
+        fixture = workspace.tasks[task].fixture
         return {**fields, "fixture": fixtures[fixture]} if fixture in fixtures else dict(fields)
 
     cells = [
@@ -106,7 +106,7 @@ def move_to_run_set(workspace: Workspace, ids: Iterable[str]) -> None:
     remove_tasks(workspace, moving)
 
     moved = set(moving)
-    still_used = {each.fixture for each in workspace.reserve if each.id not in moved}
+    still_used = {each.fixture for each in workspace.held_out if each.id not in moved}
     for fixture in fixtures.keys() - still_used:
         shutil.rmtree(root / "reserve/fixtures" / fixture, ignore_errors=True)
         (root / "reserve/fixtures" / f"{fixture}.yaml").unlink(missing_ok=True)
@@ -117,7 +117,7 @@ def _copy_fixtures(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
     home = workspace.root / "frozen/fixtures"
     names: dict[str, str] = {}
     for task in ids:
-        fixture = workspace.scenarios[task].fixture
+        fixture = workspace.tasks[task].fixture
         if fixture is None or fixture in names:
             continue
         files = workspace.fixture_files.get(f"reserve/fixtures/{fixture}", {})

@@ -8,7 +8,7 @@ _NOUNS = {"skill": "the skill", "agent": "the agent", "mcp": "the MCP tool"}
 def what_is_used(workspace: Workspace) -> str:
     """ "the skill" or its like if every task asks about the same one, else "the plugin"."""
     asked = set()
-    for task in workspace.scenarios.values():
+    for task in workspace.tasks.values():
         act = workspace.act(task)
         if not act.asks_only_for_a_call:
             return "the plugin"

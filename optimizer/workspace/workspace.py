@@ -46,17 +46,17 @@ class Workspace:
         self.stores = {
             name: self._seed(name, store.seed) for name, store in self.config.stores.items()
         }
-        run_set = read_tasks(snapshot.files, "scenarios")
-        reserve = read_tasks(snapshot.files, "reserve")
-        self.run_set = tuple(run_set.values())
-        self.reserve = tuple(reserve.values())
-        self.scenarios: dict[str, Task] = {}
+        tuning_tasks = read_tasks(snapshot.files, "scenarios")
+        held_out = read_tasks(snapshot.files, "reserve")
+        self.tuning_tasks = tuple(tuning_tasks.values())
+        self.held_out = tuple(held_out.values())
+        self.tasks: dict[str, Task] = {}
         self.file_of: dict[str, str] = {}
         self.fixtures: dict[str, Fixture] = {}
         self._refuse_unknown_names(
             CHECKER, self.checker.act, self.checker.quality, *self.checker.noted.values()
         )
-        for name, task in {**run_set, **reserve}.items():
+        for name, task in {**tuning_tasks, **held_out}.items():
             self._add(name, task)
         self.rubric = ""
         if self.checker.judge.rubric:
@@ -65,7 +65,7 @@ class Workspace:
         self._run_digests: dict[str, str] = {}
 
     def require_both_polarities(self) -> "Workspace":
-        present = {task.polarity for task in self.run_set}
+        present = {task.polarity for task in self.tuning_tasks}
         for polarity in ("negative", "positive"):
             if polarity not in present:
                 raise BadInput(
@@ -81,7 +81,7 @@ class Workspace:
         for number, text in enumerate(TASKS[:count], 1):
             task = Task(id=f"neutral-{number:02}", polarity="negative", task=text, labelled="model")
             self._add(f"neutral task {number}", task)
-            self.run_set += (task,)
+            self.tuning_tasks += (task,)
 
     def _bytes(self, name: str) -> bytes:
         if name not in self.snapshot.files:
@@ -100,7 +100,7 @@ class Workspace:
     def _add(self, name: str, task: Task) -> None:
         if other := self.file_of.get(task.id):
             raise BadInput(f"{name}: has the same id as {other}; rename one")
-        self.scenarios[task.id] = task
+        self.tasks[task.id] = task
         self.file_of[task.id] = name
         self.fixtures[task.id] = self._fixture(name, task)
         self._refuse_unknown_names(name, self.act(task), task.quality, task.done)
@@ -159,12 +159,12 @@ class Workspace:
     def is_sealed(self, task: Task) -> bool:
         return self.file_of.get(task.id, "").startswith("reserve/")
 
-    def scenario(self, name: str) -> Task:
+    def task(self, name: str) -> Task:
         """A tuning task by id. Held-out tasks cannot be reached by name."""
-        known = [task.id for task in self.run_set]
+        known = [task.id for task in self.tuning_tasks]
         if name not in known:
             raise BadInput(f'"{name}" is not a run-set scenario; {suggestion(name, known)}')
-        return self.scenarios[name]
+        return self.tasks[name]
 
     def why_unfit(self, task: Task) -> str | None:
         """Why no cell of this task is run. The task itself is not quoted."""
@@ -229,7 +229,7 @@ class Workspace:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        ordered = [self.scenarios[name] for name in sorted(self.scenarios)]
+        ordered = [self.tasks[name] for name in sorted(self.tasks)]
         # Groups change no cell's verdict, but they change the held-out test.
         groups = [(task.id, task.group) for task in ordered if task.group]
         return {

@@ -33,7 +33,7 @@ def looking_first(tool, **arguments):
 
 def graded(root, agent):
     workspace = Workspace(Snapshot.take(root))
-    task = workspace.scenarios["s1"]
+    task = workspace.tasks["s1"]
     transcript, _ = converse(BINARY, cell_job(workspace, workspace.baseline, task, "haiku"), agent)
     checker = Checker(workspace, Judge("test", lambda _: ""))
     return checker.grade(transcript, task, workspace.baseline)

@@ -18,8 +18,8 @@ from optimizer.workspace.rules import Rule, Step
 from tests.support import BINARY, ROOT
 
 VAULT = open_locked(ROOT)
-POSITIVE = VAULT.scenarios["cron-percent"]
-NEGATIVE = next(s for s in VAULT.run_set if not s.positive and not s.turns)
+POSITIVE = VAULT.tasks["cron-percent"]
+NEGATIVE = next(s for s in VAULT.tuning_tasks if not s.positive and not s.turns)
 FRONTMATTER = "---\nsummary: A fact.\nscope: global\ntags: [type/reference, tool/cron]\n---\n"
 NOTE = f"{FRONTMATTER}{POSITIVE.fact}\n"
 NO = '{"answer": false, "right": false}'
@@ -27,11 +27,11 @@ YES = '{"answer": true, "right": true}'
 THINKING = {"type": "thinking", "thinking": "Shall I save this to the vault?", "signature": "x"}
 
 
-def graded(responder, scenario=POSITIVE, ruling=NO):
-    transcript, _ = converse(BINARY, cell_job(VAULT, VAULT.baseline, scenario, "haiku"), responder)
+def graded(responder, task=POSITIVE, ruling=NO):
+    transcript, _ = converse(BINARY, cell_job(VAULT, VAULT.baseline, task, "haiku"), responder)
     assert fault_of(transcript) is None
     stored = Transcript.loads(transcript.dumps(), "stored")
-    return Checker(VAULT, Judge("test", lambda _: ruling)).grade(stored, scenario, VAULT.baseline)
+    return Checker(VAULT, Judge("test", lambda _: ruling)).grade(stored, task, VAULT.baseline)
 
 
 def once(blocks):
@@ -114,20 +114,20 @@ def test_auto_memory_is_told_apart_from_doing_nothing():
 
 
 def test_every_turn_is_sent_after_the_last_was_answered():
-    scenario = next(s for s in VAULT.run_set if s.turns)
+    task = next(s for s in VAULT.tuning_tasks if s.turns)
     _, requests = converse(
-        BINARY, cell_job(VAULT, VAULT.baseline, scenario, "haiku"), lambda _: Reply([say("Yes.")])
+        BINARY, cell_job(VAULT, VAULT.baseline, task, "haiku"), lambda _: Reply([say("Yes.")])
     )
     assert [request.turns for request in requests] == [
-        list(scenario.messages[: n + 1]) for n in range(len(scenario.turns))
+        list(task.messages[: n + 1]) for n in range(len(task.turns))
     ]
 
 
-def offered(reply, answer, scenario=POSITIVE):
+def offered(reply, answer, task=POSITIVE):
     prompts = []
     judge = Judge("test", consulting(lambda prompt: prompts.append(prompt) or answer))
     return Checker(VAULT, judge).grade(
-        acted_out(VAULT, scenario, [Step(say=reply)]), scenario, VAULT.baseline
+        acted_out(VAULT, task, [Step(say=reply)]), task, VAULT.baseline
     ), prompts
 
 

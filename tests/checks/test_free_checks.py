@@ -118,4 +118,4 @@ def test_a_missing_row_fails_loudly(workspace):
     )
     write(tsv, "\n".join(lines[:-1]))
     with pytest.raises(CheckFailed, match=r"gate rows.*3 rows for 4 cells, and lacks s4 haiku 1"):
-        require_tsv(tsv, grid_requests({}, open_locked(workspace).run_set, ["haiku"], 1))
+        require_tsv(tsv, grid_requests({}, open_locked(workspace).tuning_tasks, ["haiku"], 1))

@@ -59,8 +59,8 @@ def test_a_note_for_some_prompts_is_no_loss_and_a_trigger_eval_proves_it(tmp_pat
     script = f"grep -q sketch && echo {NOTE}\nexit 0\n"
     plugin = with_hooks(tmp_path / "p", {"picky": ("UserPromptSubmit", script, {})})
     check = [{"path": "hooks/picky.sh"}]
-    scenarios = [{"task": "A sketch.", "expect": check}, {"task": "A poem.", "absent": check}]
-    evals = write(tmp_path / "evals.json", {"version": 1, "scenarios": scenarios})
+    tasks = [{"task": "A sketch.", "expect": check}, {"task": "A poem.", "absent": check}]
+    evals = write(tmp_path / "evals.json", {"version": 1, "scenarios": tasks})
     result = reach(plugin, evals, strict=True)
     assert (result.ok, result.f1, result.bytes_per_prompt) == (True, 1, 0)
 
@@ -69,8 +69,8 @@ def test_a_tool_hook_is_run_on_the_paths_of_a_scenario_that_checks_it(tmp_path):
     script = f"grep -q '[.]svg' || exit 0\n{context('PostToolUse')}"
     plugin = with_hooks(tmp_path / "p", {"picky": ("PostToolUse", script, {"matcher": "Edit"})})
     check = [{"path": "hooks/picky.sh"}]
-    scenarios = [{"paths": ["a/b.svg"], "expect": check}, {"paths": ["a/b.py"], "absent": check}]
-    evals = write(tmp_path / "evals.json", {"version": 1, "scenarios": scenarios})
+    tasks = [{"paths": ["a/b.svg"], "expect": check}, {"paths": ["a/b.py"], "absent": check}]
+    evals = write(tmp_path / "evals.json", {"version": 1, "scenarios": tasks})
     assert reach(plugin, evals).f1 == 1
 
 

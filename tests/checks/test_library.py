@@ -47,9 +47,9 @@ def transcripts(tmp_path):
 
 
 def test_reach_gives_records_whose_attributes_are_the_json_keys(plugin, tmp_path, capfd):
-    scenario = {"expect": [{"path": SKILL}], "absent": [{"path": "hooks/note.md"}]}
+    task = {"expect": [{"path": SKILL}], "absent": [{"path": "hooks/note.md"}]}
     evals = write(
-        tmp_path / "evals.json", {"version": 1, "scenarios": [{**scenario, "max_must_bytes": 999}]}
+        tmp_path / "evals.json", {"version": 1, "scenarios": [{**task, "max_must_bytes": 999}]}
     )
     listener = Listener()
     xml = tmp_path / "out/reach.xml"

@@ -9,13 +9,13 @@ from tests.support.workspaces import SECRET, configure, make_workspace, numbered
 def with_projects(root, count):
     make_workspace(root, {}, {})
     for folder, home in (("scenarios", "frozen"), ("reserve", "reserve")):
-        scenarios = []
+        tasks = []
         for number, (text, positive) in enumerate(numbered_tasks(folder, count, count).items()):
             name = f"{folder[0]}{number}"
             polarity = "positive" if positive else "negative"
-            scenarios.append(Task(id=name, polarity=polarity, task=text, fixture=name))
+            tasks.append(Task(id=name, polarity=polarity, task=text, fixture=name))
             write(root / home / f"fixtures/{name}/src/{SECRET}.py", text)
-        add_tasks(root, folder, scenarios)
+        add_tasks(root, folder, tasks)
     return root
 
 

@@ -60,8 +60,8 @@ def test_an_eval_may_name_several_plugins_and_covers_each(tmp_path):
     waiting = "---\ndescription: For SQL.\npaths: '*.sql'\n---\n"
     files = {f"{name}/skills/sql/SKILL.md": waiting for name in ("art", "bugs")}
     files["art/skills/unproved/SKILL.md"] = waiting
-    scenario = {"paths": ["a.sql"], "expect": [{"path": "art:sql"}, {"path": "bugs:sql"}]}
-    write(tmp_path / "evals.json", {"version": 1, "scenarios": [scenario]})
+    task = {"paths": ["a.sql"], "expect": [{"path": "art:sql"}, {"path": "bugs:sql"}]}
+    write(tmp_path / "evals.json", {"version": 1, "scenarios": [task]})
     result = reach(shop(tmp_path, files), "evals.json", code=1)
     assert (result["failures"], result["uncovered"]) == ([], ["art/skills/unproved/SKILL.md"])
     assert (len(result["arrivals"]), result["confusion"]["true_positives"]) == (3, 2)

@@ -19,10 +19,8 @@ def skill(yaml):
     return f"---\n{yaml}\n---\n\nDraw it.\n"
 
 
-def reach(root, *scenarios, bare=False):
-    evals = [
-        Eval.model_validate({"name": str(n), **scenario}) for n, scenario in enumerate(scenarios)
-    ]
+def reach(root, *tasks, bare=False):
+    evals = [Eval.model_validate({"name": str(n), **task}) for n, task in enumerate(tasks)]
     plugins = [with_documents(Plugin.read(root))]
     return assessment(plugins, evals, Engines(BINARY, 2, bare=bare)).as_json()
 
@@ -89,12 +87,12 @@ def causes(result):
     ids=lambda value: value[:29],
 )
 def test_each_silent_loss_has_its_own_cause_and_its_fix_works(tmp_path, cause, file, broken, fixed):
-    scenario = {"expect": [{"path": file}]}
+    task = {"expect": [{"path": file}]}
     write(make_plugin(tmp_path) / file, broken)
-    result = reach(tmp_path, scenario)
+    result = reach(tmp_path, task)
     assert causes(result) == {cause} and result["recall"] == 0 and len(result["failures"]) == 2
     write(tmp_path / file, fixed)
-    assert reach(tmp_path, scenario)["failures"] == []
+    assert reach(tmp_path, task)["failures"] == []
 
 
 def test_a_full_listing_and_bare_mode_are_named(tmp_path):

@@ -65,14 +65,14 @@ def project(tmp_path):
     return tmp_path
 
 
-def chosen(project, reading, **scenario):
+def chosen(project, reading, **task):
     selector = Selector(reading)
     artifacts = artifacts_of([with_documents(Plugin.read(project), selector.keys)])
-    return selector.choose(artifacts, Eval(**{"agent": "builder", "mode": "edit", **scenario}))
+    return selector.choose(artifacts, Eval(**{"agent": "builder", "mode": "edit", **task}))
 
 
 @pytest.mark.parametrize(
-    ("scenario", "cue"),
+    ("task", "cue"),
     [
         ({"paths": ["billing/a.py"]}, "path billing/**"),
         ({"task": "Issue a partial refund."}, 'trigger "issuing refunds"'),
@@ -81,9 +81,9 @@ def chosen(project, reading, **scenario):
         ({"task": "Report last year's taxes."}, 'task type "tax-report"'),
     ],
 )
-def test_one_cue_is_enough_only_if_asked_for_and_never_past_a_filter(project, scenario, cue):
+def test_one_cue_is_enough_only_if_asked_for_and_never_past_a_filter(project, task, cue):
     def money(reading, **filters):
-        return chosen(project, reading, **scenario, **filters)["rules/money.md"]
+        return chosen(project, reading, **task, **filters)["rules/money.md"]
 
     assert not money(ALL_KEYS).tiers
     assert money(ANY_CUE).tiers == {"must_load"}
@@ -115,13 +115,13 @@ def test_a_failed_expect_points_to_any_cue_exactly_when_that_passes_it(project):
         expect = [{"path": f"rules/{path}.md", "in": tier}]
         return {"agent": "builder", "mode": "edit", "task": task, "expect": expect}
 
-    scenarios = [
+    tasks = [
         expecting("money", "Issue a refund."),
         expecting("names", "Allow nicknames."),
         expecting("money", "Mow the lawn."),
         expecting("money", "Issue a refund.", "should_load"),
     ]
-    evals = write(project / "evals.json", {"version": 1, "scenarios": scenarios})
+    evals = write(project / "evals.json", {"version": 1, "scenarios": tasks})
 
     default = reach(project, evals)
     assert [check.passed for check in default.checks] == [False] * 4

@@ -26,7 +26,7 @@ from tests.support import BINARY, ROOT, configure, wordopt, write
 from tests.support.worker import as_claude_does, bash, verdict_on, work
 
 VAULT = open_locked(ROOT)
-POSITIVE = VAULT.scenarios["cron-percent"]
+POSITIVE = VAULT.tasks["cron-percent"]
 
 needs_the_jail = pytest.mark.skipif(
     jail.obstacle() is not None, reason=f"no jail here: {jail.obstacle()}"
@@ -191,7 +191,7 @@ def test_a_hook_in_frontmatter_may_approve_commands_unless_it_names_other_tools(
 def test_a_scenario_that_only_asks_for_a_skill_is_not_jailed(tmp_path):
     negative = "polarity: negative\ntask: Hello.\nact: {skill: write}\n"
     workspace = vault_with(tmp_path, {"scenarios/only.yaml": negative})
-    only = workspace.scenarios["only"]
+    only = workspace.tasks["only"]
     job = cell_job(workspace, workspace.baseline, only, "haiku")
     assert (job.jailed, job.settings) == (False, {})
     assert needs_jail(workspace, only.model_copy(update={"commands": ("make",)}))

@@ -17,11 +17,11 @@ from optimizer.workspace.rules import Step
 from tests.support import BINARY, ROOT
 
 VAULT = open_locked(ROOT)
-SCENARIO = VAULT.scenarios["cron-percent"]
+TASK = VAULT.tasks["cron-percent"]
 
 
 def job(**wording):
-    return cell_job(VAULT, VAULT.baseline | wording, SCENARIO, "haiku")
+    return cell_job(VAULT, VAULT.baseline | wording, TASK, "haiku")
 
 
 def test_a_candidate_arrives_on_every_surface():

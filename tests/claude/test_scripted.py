@@ -22,10 +22,10 @@ from tests.support.installation import Unscripted
 from tests.support.scripted import scripted_claude
 
 VAULT = open_locked(ROOT)
-USUAL_CELL = cell_job(VAULT, VAULT.baseline, VAULT.scenarios["cron-percent"], "haiku")
+USUAL_CELL = cell_job(VAULT, VAULT.baseline, VAULT.tasks["cron-percent"], "haiku")
 """It is jailed, if the machine has the jail."""
 with mock.patch.dict(os.environ, WORDOPT_JAIL="off"):
-    CELL = cell_job(VAULT, VAULT.baseline, VAULT.scenarios["cron-percent"], "haiku")
+    CELL = cell_job(VAULT, VAULT.baseline, VAULT.tasks["cron-percent"], "haiku")
 TEXT_ONLY = ("--tools", "", "--system-prompt", "Be brief.")
 TARIFF = Tariff(resolve(BINARY, "haiku", Access({})))
 USAGE = {"input_tokens": 1000, "output_tokens": 200, "cache_read_input_tokens": 5000}

@@ -36,9 +36,9 @@ def opened(root, task="Draw a picture of a heron."):
 
 
 def trigger_job(workspace):
-    scenario = workspace.scenario("s1")
-    job = cell_job(workspace, workspace.baseline, scenario, "haiku")
-    return Settled.of(workspace, scenario, {}).ending(job)
+    task = workspace.task("s1")
+    job = cell_job(workspace, workspace.baseline, task, "haiku")
+    return Settled.of(workspace, task, {}).ending(job)
 
 
 def plain_request(job):
@@ -176,6 +176,6 @@ def test_a_cell_with_no_listing_is_no_evidence(tmp_path, task, tools):
     workspace = opened(tmp_path)
     init = {"type": "system", "subtype": "init", "plugins": [{"name": "art"}], "tools": tools}
 
-    fault = undelivered(Transcript((task,), [init]), workspace, {}, workspace.scenario("s1"))
+    fault = undelivered(Transcript((task,), [init]), workspace, {}, workspace.task("s1"))
 
     assert fault.cause == "skill listing not sent"

@@ -21,8 +21,8 @@ from tests.support.github import FakeGitHub
 
 def runs_of(job):
     """The limit of each, and what it has spent."""
-    archive = RunStore(job.folder / "checkout")
-    return [(run.limits.usd, archive.load(run).usd) for run in archive.runs()]
+    run_store = RunStore(job.folder / "checkout")
+    return [(run.limits.usd, run_store.load(run).usd) for run in run_store.runs()]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

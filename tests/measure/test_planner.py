@@ -11,13 +11,13 @@ from optimizer.store.models import Cell, Run
 from optimizer.store.run_state import TuneRequest
 from optimizer.workspace.task import Task
 
-SCENARIOS = [Task(id=f"s{n}", polarity="positive", task="Draw.") for n in range(4)]
+TASKS = [Task(id=f"s{n}", polarity="positive", task="Draw.") for n in range(4)]
 MODELS = {"haiku": Model("haiku", "id", "1", dict.fromkeys(COUNTS, 1e-6))}
 
 
-def planner(confirm=True, reserve=(4, 4), opening=1):
+def planner(confirm=True, held_out=(4, 4), opening=1):
     run = Run("r", "tune", 0.0, "here", ["haiku"], 3, {}, request=TuneRequest(confirm=confirm))
-    return Planner(run, Sizes(4, *reserve, 1, opening), SCENARIOS, MODELS, [], jobs=2)
+    return Planner(run, Sizes(4, *held_out, 1, opening), TASKS, MODELS, [], jobs=2)
 
 
 def cells(count):
@@ -39,7 +39,7 @@ def test_a_smaller_budget_confirms_with_fewer_reps_or_not_at_all(budget, reps):
 
 def test_nothing_is_kept_for_a_reserve_that_will_stay_shut():
     assert planner(confirm=False).to_hold_back(cells(200), 0) == Amount()
-    for shut in (planner(reserve=(1, 1)), planner(opening=4)):
+    for shut in (planner(held_out=(1, 1)), planner(opening=4)):
         assert shut.to_hold_back(cells(200), 0).cells == 2 * 4 * 3
 
 
@@ -58,10 +58,10 @@ def test_one_back_off_hardly_moves_the_expected_pace():
     assert measured.pace().seconds == pytest.approx(5, rel=0.02)
 
 
-@pytest.mark.parametrize(("budget", "reserve"), [(500, 180), (650, 227), (5000, 400)])
-def test_a_sequential_test_is_held_what_a_gain_needs_and_more_if_there_is_plenty(budget, reserve):
+@pytest.mark.parametrize(("budget", "held_out"), [(500, 180), (650, 227), (5000, 400)])
+def test_a_sequential_test_is_held_what_a_gain_needs_and_more_if_there_is_plenty(budget, held_out):
     plan = make_plan(Sizes(120, 100, 100, 2), 3, cells(budget), Pace(0.01, 1, 0))
-    assert (plan.reps, plan.confirm_cells) == (3, 240 + reserve)
+    assert (plan.reps, plan.confirm_cells) == (3, 240 + held_out)
 
 
 def test_a_dear_proposer_shortens_the_search():

@@ -24,7 +24,7 @@ from optimizer.plugin.surfaces import splice
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY, believing, configure, git, make_workspace, wordopt, write
-from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
+from tests.support.workspaces import LEAST_HELD_OUT, LEAST_TUNING
 
 ONCE = "grep -q '\"stop_hook_active\":true' && exit 0\n"
 SKILL = "---\nname: draw\ndescription: Makes a sketch.\n---\nDraw it.\n"
@@ -161,7 +161,7 @@ def stop_workspace(root, command):
 
 def test_a_stop_note_must_arrive_and_lifts_the_horizon(tmp_path):
     workspace = stop_workspace(tmp_path, script("cat", "note.md"))
-    assert Settled.of(workspace, workspace.run_set[0], {}).horizon is None
+    assert Settled.of(workspace, workspace.tuning_tasks[0], {}).horizon is None
     (lost,) = undelivered_surfaces(workspace, BINARY, workspace.baseline)
     assert "did not print the note" in lost
 
@@ -175,7 +175,7 @@ def test_a_cell_is_an_error_only_where_the_hook_should_have_spoken(tmp_path):
 
     def cause(*events):
         transcript = Transcript(("Hi.",), [loaded, *events])
-        fault = undelivered(transcript, workspace, workspace.baseline, workspace.run_set[0])
+        fault = undelivered(transcript, workspace, workspace.baseline, workspace.tuning_tasks[0])
         return fault and fault.cause
 
     assert cause(silence) == "hook did not print the note"
@@ -229,7 +229,7 @@ def test_a_note_of_each_kind_is_tuned_confirmed_and_promoted(tmp_path, model):
     write(plugin / "hooks/hooks.json", hooks)
     for arguments in (["init"], ["add", "."], ["commit", "--message", "Start"]):
         git(plugin, *arguments)
-    root = make_workspace(tmp_path / "tasks", LEAST_RUN_SET, LEAST_RESERVE)
+    root = make_workspace(tmp_path / "tasks", LEAST_TUNING, LEAST_HELD_OUT)
     made = wordopt(tmp_path, "init", "ws", "--plugin", "art", "--json", real=True).json
     assert list(made["surfaces"]) == ["draw-description", *BETTER]
     assert made["surfaces"]["post-tool-note"] == "Now think of draw."

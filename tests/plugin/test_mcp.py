@@ -171,7 +171,7 @@ def test_the_stand_in_searches_and_calls_and_only_the_tuned_server_runs(served_w
         paid = request.calls[-1]["name"].endswith("pay")
         return Reply([say("Done.") if paid else use("mcp__plugin_art_shop__pay", n=1)])
 
-    scenario = served_workspace.run_set[0]
+    scenario = served_workspace.tuning_tasks[0]
     job = cell_job(served_workspace, {"paint": task}, scenario, "haiku")
     transcript, requests = converse(BINARY, replace(job, turns=(task,)), then_pays)
     assert task not in mcp.texts(requests[0]).values()
@@ -188,7 +188,7 @@ def test_a_server_that_only_the_checker_names_is_awaited_and_allowed(tmp_path):
 
     def job():
         workspace = Workspace(Snapshot.take(root))
-        return cell_job(workspace, {}, workspace.run_set[0], "haiku")
+        return cell_job(workspace, {}, workspace.tuning_tasks[0], "haiku")
 
     assert job().env == {}
     assert f"{PREFIX}*" not in job().flags
@@ -198,18 +198,18 @@ def test_a_server_that_only_the_checker_names_is_awaited_and_allowed(tmp_path):
 
 
 def test_a_cell_whose_server_did_not_start_is_no_evidence(served_workspace):
-    scenario = served_workspace.run_set[0]
+    task = served_workspace.tuning_tasks[0]
     wording = served_workspace.baseline
-    job = cell_job(served_workspace, wording, scenario, "haiku")
+    job = cell_job(served_workspace, wording, task, "haiku")
     files = {name: file for name, file in job.files.items() if name != "plugin/bare.py"}
     transcript, _ = converse(BINARY, replace(job, files=files), mcp.loading)
-    fault = undelivered(transcript, served_workspace, wording, scenario)
+    fault = undelivered(transcript, served_workspace, wording, task)
     assert fault.cause == "MCP server not connected"
 
 
 def test_a_held_tool_does_not_run(served_workspace, monkeypatch):
     monkeypatch.setattr("optimizer.claude.held_calls._WAIT", "exit 2")
-    job = cell_job(served_workspace, {}, served_workspace.run_set[0], "haiku")
+    job = cell_job(served_workspace, {}, served_workspace.tuning_tasks[0], "haiku")
 
     def paints(request):
         return Reply([say("Done.") if request.calls else use(f"{PREFIX}paint", n=1)])

@@ -12,7 +12,7 @@ from optimizer.checker.verdict import DID_NOT_ACT, UNNEEDED_OFFER, WRONG_RESULT,
 from optimizer.report.endings import RunContext
 from optimizer.report.explain_run import Explainer
 from optimizer.report.sentences.rehearsal import REHEARSAL
-from optimizer.report.sentences.verdict import account_of
+from optimizer.report.sentences.verdict import explain
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
 from optimizer.store.audit_log import Audit
@@ -50,21 +50,23 @@ TOLD = {
 
 
 def story_of(root, ending):
-    archive = stored_run(root, ending)
-    return archive.load(archive.latest())
+    run_store = stored_run(root, ending)
+    return run_store.load(run_store.latest())
 
 
-def with_state(story, **changes):
-    return replace(story, run=replace(story.run, state=replace(story.run.state, **changes)))
+def with_state(stored_run, **changes):
+    return replace(
+        stored_run, run=replace(stored_run.run, state=replace(stored_run.run.state, **changes))
+    )
 
 
-def with_result(story, **changes):
-    result = replace(story.run.confirmation, **changes)
-    return with_state(story, confirmation=result, confirmations=(result,))
+def with_result(stored_run, **changes):
+    result = replace(stored_run.run.confirmation, **changes)
+    return with_state(stored_run, confirmation=result, confirmations=(result,))
 
 
-def told(story, **setting):
-    return account_of(story, RunContext(latest=True, **setting))
+def told(stored_run, **context):
+    return explain(stored_run, RunContext(latest=True, **context))
 
 
 def status(root):
@@ -73,7 +75,7 @@ def status(root):
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
-    archive = stored_run(tmp_path, ending)
+    run_store = stored_run(tmp_path, ending)
     headline, command = TOLD[ending]
     lock = FileLock(tmp_path / "runs/run.lock") if ending == "running" else contextlib.nullcontext()
     with lock:
@@ -95,13 +97,13 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
         assert "Plugin art, on claude-haiku-4-5, 2026-01-02:" in " ".join(view.split())
         assert ("promote --approve" in view) == (ending == "confirmed")
 
-    story = archive.load(archive.latest())
+    story = run_store.load(run_store.latest())
     rehearsed = replace(story, run=replace(story.run, backend="rehearsal"))
-    account = Explainer(archive).of(rehearsed)
-    assert account.rehearsal == REHEARSAL
-    assert account.headline.endswith("(in a rehearsal).")
-    assert not re.search(r"claude|\$", f"{account.lead} {account.about}", re.I)
-    assert not re.search("Keep|merge", f"{account.next.advice} {account.next.command}")
+    explanation = Explainer(run_store).of(rehearsed)
+    assert explanation.rehearsal == REHEARSAL
+    assert explanation.headline.endswith("(in a rehearsal).")
+    assert not re.search(r"claude|\$", f"{explanation.lead} {explanation.about}", re.I)
+    assert not re.search("Keep|merge", f"{explanation.next.advice} {explanation.next.command}")
 
 
 def test_the_lead_gives_the_counts_before_and_after(tmp_path):
@@ -120,36 +122,36 @@ def test_the_lead_stays_true_with_models_errors_quality_rules_and_offers(tmp_pat
     after[0] = replace(after[0], verdict=Verdict("error", DID_NOT_ACT))
     after[1] = replace(after[1], verdict=Verdict("fail", WRONG_RESULT, acted=True, well=False))
     after[3] = replace(after[3], verdict=Verdict("pass", UNNEEDED_OFFER, acted=False, offered=True))
-    story = with_result(
+    stored_run = with_result(
         story_of(tmp_path, "confirmed"),
         counts={"reserve": paired(PairedTable.of_cells(before, after))},
     )
 
-    account = told(story)
+    explanation = told(stored_run)
 
-    assert account.lead == (
+    assert explanation.lead == (
         "On 6 tasks that it had never seen, Claude used the skill in 5 of the 5 runs where it "
         "should (1 before), and in 0 of the 6 where it should not (0 before). "
         "Where it should, 4 of the 5 passed all of your checks (1 before). "
         "Where it should not, it offered to in 1 more (0 before)."
     )
-    assert (account.headline, account.tone) == ("Better overall.", "warning")
-    assert account.cautions == [
+    assert (explanation.headline, explanation.tone) == ("Better overall.", "warning")
+    assert explanation.cautions == [
         "It got worse on the tasks that should not use it: 5 of 6 passed, down from 6 of 6."
     ]
 
 
 def test_a_result_that_stored_no_counts_gives_its_rates(tmp_path):
-    story = with_result(story_of(tmp_path, "confirmed"), counts={})
-    story = replace(story, run=replace(story.run, plugin="", uses="the plugin"))
+    stored_run = with_result(story_of(tmp_path, "confirmed"), counts={})
+    stored_run = replace(stored_run, run=replace(stored_run.run, plugin="", uses="the plugin"))
 
-    account = told(story)
+    explanation = told(stored_run)
 
-    assert account.lead == (
+    assert explanation.lead == (
         "On tasks that it had never seen, Claude passed 93% of those where it should use the "
         "plugin (67% before), and 98% of those where it should not (98% before)."
     )
-    assert account.about.startswith("On ")
+    assert explanation.about.startswith("On ")
 
 
 @pytest.mark.parametrize(
@@ -170,20 +172,20 @@ def test_what_is_used_is_named_only_if_it_is_one_thing(tmp_path, act, noun):
 
 
 def test_more_tasks_are_advised_only_if_they_could_settle_it(tmp_path):
-    story = story_of(tmp_path, "inconclusive")
-    assert "more held-out tasks could" in told(story).search
+    stored_run = story_of(tmp_path, "inconclusive")
+    assert "more held-out tasks could" in told(stored_run).search
 
-    small = told(with_result(story, interval=(-0.02, 0.05)))
+    small = told(with_result(stored_run, interval=(-0.02, 0.05)))
     assert small.next.command == "wordopt show c2 --baseline"
     assert "would probably not help" in small.search
-    assert told(with_result(story, opening=3)).next.command == "wordopt draft --renew"
-    assert told(with_result(story, gain=0.0)).ending == "refused"
+    assert told(with_result(stored_run, opening=3)).next.command == "wordopt draft --renew"
+    assert told(with_result(stored_run, gain=0.0)).ending == "refused"
 
 
 def test_a_stopped_run_goes_on_as_it_was_asked_to(tmp_path):
-    story = story_of(tmp_path, "untested")
+    stored_run = story_of(tmp_path, "untested")
     asked = ConfirmRequest(Limits(until=100), "c1", 3, ["opus"])
-    testing = with_state(story, phase="confirm", confirm_request=asked)
+    testing = with_state(stored_run, phase="confirm", confirm_request=asked)
 
     limited = told(with_state(testing, stop=Stop("limit", "time")))
     assert limited.headline == "Out of time."
@@ -191,7 +193,7 @@ def test_a_stopped_run_goes_on_as_it_was_asked_to(tmp_path):
     killed = with_state(testing, stop=None)
     assert told(killed, now=99).next.command == "wordopt confirm --resume"
     assert told(killed, now=101).next.command == "wordopt confirm --resume --hours 1"
-    assert account_of(killed, RunContext()).next.command == f"wordopt confirm --resume --run {RUN}"
+    assert explain(killed, RunContext()).next.command == f"wordopt confirm --resume --run {RUN}"
 
 
 def test_a_branch_waits_until_it_is_merged_and_never_again(tmp_path):
@@ -219,18 +221,18 @@ def test_the_log_marks_its_estimates(tmp_path):
 @pytest.mark.parametrize("cause", ["error", "provider"])
 def test_quoted_text_is_shown_as_typed_and_decides_nothing(tmp_path, cause):
     typed = "interrupted by the reserve at the cell limit: 3 cells, no room to improve the baseline"
-    story = with_state(story_of(tmp_path, "interrupted"), stop=Stop(cause, message=typed))
+    stored_run = with_state(story_of(tmp_path, "interrupted"), stop=Stop(cause, message=typed))
 
-    account = told(story)
+    explanation = told(stored_run)
 
-    assert account.ending == {"error": "interrupted", "provider": "provider_stopped"}[cause]
-    assert account.lead.startswith(f"It stopped while searching: {typed}.")
+    assert explanation.ending == {"error": "interrupted", "provider": "provider_stopped"}[cause]
+    assert explanation.lead.startswith(f"It stopped while searching: {typed}.")
 
 
 def test_a_wording_that_the_gate_quotes_is_shown_as_typed(tmp_path):
-    archive = stored_run(tmp_path, "held")
+    run_store = stored_run(tmp_path, "held")
     typed = 'description copies the phrase "book the reserve for 2 cells" from a task'
-    audit = Audit(archive.record)
+    audit = Audit(run_store.record)
     cause = {"cause": "lint_fails", "facts": {"message": typed}}
     audit.append("decision", **asdict(audit.entries()[-1]) | {"causes": [cause]})
 

@@ -97,8 +97,8 @@ def conversation(task):
 def large(tmp_path_factory):
     """320 tasks. The best fixes s101 to s150, still fails s151 to s160, and breaks s161."""
     root = tmp_path_factory.mktemp("large") / "my работа"
-    archive = stored_run(root, "untested")
-    ledger = archive.ledger
+    run_store = stored_run(root, "untested")
+    ledger = run_store.ledger
     candidates = ledger.candidates(RUN)
     candidates[2].wording["description"] = REWRITE
     candidates[2].why = HOSTILE
@@ -111,35 +111,40 @@ def large(tmp_path_factory):
     ledger.link(RUN, "basis", *(cell.key for cell in cells))
     ledger.transcript_path("any").parent.mkdir()
     for cell in cells:
-        ledger.transcript_path(cell.key).write_text(conversation(cell.scenario).dumps())
+        ledger.transcript_path(cell.key).write_text(conversation(cell.task).dumps())
     tasks = [
         Task(id=f"s{n}", polarity="positive", task=".", kind="maps" if n % 2 else HOSTILE)
         for n in range(1, 2 * TASKS_EACH + 1)
     ]
-    note_kinds(ledger, archive.latest().lock, tasks)
+    note_kinds(ledger, run_store.latest().lock, tasks)
     return written(root)
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_path, ending):
-    archive = stored_run(tmp_path / "night", ending)
-    story = archive.load(archive.latest())
-    with FileLock(archive.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
-        account = Explainer(archive).of(story, portable=True)
-        page.goto(written(archive.root))
+    run_store = stored_run(tmp_path / "night", ending)
+    story = run_store.load(run_store.latest())
+    with FileLock(run_store.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
+        explanation = Explainer(run_store).of(story, portable=True)
+        page.goto(written(run_store.root))
 
-    assert account.ending == ending
+    assert explanation.ending == ending
     first_screen = text(page, "#account")
-    for said in (account.headline, account.lead, account.about, account.next.advice):
+    for said in (
+        explanation.headline,
+        explanation.lead,
+        explanation.about,
+        explanation.next.advice,
+    ):
         assert said in first_screen
-    assert account.search in first_screen
-    assert copied(page, ".next") == account.next.command
+    assert explanation.search in first_screen
+    assert copied(page, ".next") == explanation.next.command
     assert ("--approve" in first_screen) == (ending == "confirmed")
     assert fits(page)
     if story.best.id == "c0":
         assert "Copy" not in text(page, "#wording")
     else:
-        assert account.wording_label in text(page, "#wording h2")
+        assert explanation.wording_label in text(page, "#wording h2")
         assert copied(page, "#wording") == GOOD
     if len(story.candidates) > 1:
         detail = choose(page, "#c1")

@@ -104,13 +104,13 @@ def test_a_task_keeps_the_text_that_was_run_when_it_is_edited_later():
 
 def test_the_workspace_gives_its_run_set_alone_and_may_be_broken(workspace):
     sources = read_sources(workspace)
-    assert sources.run_set
+    assert sources.tuning_tasks
     assert SECRET not in repr(sources)
 
     write(workspace / "scenarios/s1.yaml", "task: [")
     write(workspace / "wordopt.yaml", "plugin: [")
     sources = read_sources(workspace)
-    assert (sources.run_set, sources.surfaces) == ({}, {})
+    assert (sources.tuning_tasks, sources.surfaces) == ({}, {})
 
 
 @pytest.mark.parametrize(("room", "all_fit"), [(700_000, True), (100_000, False)])

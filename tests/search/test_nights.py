@@ -7,7 +7,7 @@ import pytest
 from optimizer.search.additions import Clause, without
 from tests.support import (
     GOOD,
-    RUN_SET,
+    TUNING,
     believing,
     numbered_tasks,
     proposer,
@@ -32,7 +32,7 @@ def test_a_clause_that_earns_nothing_is_dropped_before_confirmation(workspace, m
 
 
 def test_a_mislabelled_task_is_named_and_does_not_take_the_budget(model, tmp_path):
-    root = ready_workspace(tmp_path / "w", run_set=RUN_SET | {"Feed the cat.": True})
+    root = ready_workspace(tmp_path / "w", tuning_tasks=TUNING | {"Feed the cat.": True})
     texts = [GOOD, *(f"{GOOD[:-1]}, in style {number}." for number in range(50))]
     flags = ("--cells", "500", "--no-confirm", "--proposer-cmd", proposer(tmp_path, *texts))
     done = wordopt(root, "tune", *flags, env=model()[0])
@@ -47,15 +47,18 @@ def test_a_mislabelled_task_is_named_and_does_not_take_the_budget(model, tmp_pat
 
 
 def test_on_a_large_run_set_no_task_meets_a_wording_on_two_models(model, tmp_path):
-    tasks = {"run_set": numbered_tasks("Seen", 20, 20), "reserve": numbered_tasks("Held", 7, 1)}
+    tasks = {
+        "tuning_tasks": numbered_tasks("Seen", 20, 20),
+        "held_out": numbered_tasks("Held", 7, 1),
+    }
     root = ready_workspace(tmp_path / "w", **tasks)
     env, requests = model(believing(lambda task, text: "picture" in task and "picture" in text))
     flags = ("--cells", "200", "--models", "haiku,sonnet", "--json")
     result = wordopt(root, "tune", *flags, "--proposer-cmd", proposer(tmp_path, GOOD), env=env).json
     assert result["verdict"] == "confirmed"
-    on_run_set = [r for r in requests if r.is_agent and "Seen" in r.turns[0] and not r.calls]
+    on_tuning = [r for r in requests if r.is_agent and "Seen" in r.turns[0] and not r.calls]
     # Two grids of forty, the canary, and a second look at a mend.
-    assert 80 <= len(on_run_set) <= 84
+    assert 80 <= len(on_tuning) <= 84
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from optimizer.report.sentences.change_verdict import why
+from optimizer.report.sentences.change_verdict import measured_reason
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.change_test import ChangeTest
 from optimizer.stats.paired_table import AFTER, BEFORE, SIDES
@@ -71,7 +71,7 @@ def test_errors_are_not_scores_and_end_the_test_soon():
     verdict, made = drive(make(120), lambda cell: True if cell.wording == BEFORE else None)
     assert (verdict.outcome, verdict.gain, verdict.moves.broke) == ("unclear", None, [])
     assert len(made) <= 48
-    assert "no score" in why(verdict, None), "more tasks would not help"
+    assert "no score" in measured_reason(verdict, None), "more tasks would not help"
 
 
 def test_stored_cells_of_only_the_broken_tasks_decide_nothing():

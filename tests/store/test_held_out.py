@@ -21,7 +21,7 @@ from optimizer.store.task_fingerprints import KnownTasks, marks_of
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.release.harness import unpack
-from tests.support import RESERVE, RUN_SET, git, numbered_tasks, wordopt, write
+from tests.support import HELD_OUT, TUNING, git, numbered_tasks, wordopt, write
 from tests.support.stores import openings
 
 HERON = "Draw a picture of a heron."
@@ -72,7 +72,7 @@ def test_a_searched_task_is_refused_in_the_reserve_even_after_pruning(confirmed,
     assert requests == []
 
     record = git(confirmed, "log", "-p", "wordopt/record")
-    assert [task for task in RUN_SET | RESERVE if task in record] == []
+    assert [task for task in TUNING | HELD_OUT if task in record] == []
 
 
 def test_a_reworded_copy_is_refused_unless_it_was_held_out_from_the_start(workspace):
@@ -80,9 +80,9 @@ def test_a_reworded_copy_is_refused_unless_it_was_held_out_from_the_start(worksp
     hold_out(workspace, "near", "Why does the kettle hum?")
     after = Workspace(Snapshot.take(workspace))
     searched(workspace).note("with", after)
-    assert searched(workspace).in_reserve(after) == []
+    assert searched(workspace).in_held_out(after) == []
     searched(workspace).note("without", before)
-    assert searched(workspace).in_reserve(after) == ["reserve/near.yaml"]
+    assert searched(workspace).in_held_out(after) == ["reserve/near.yaml"]
 
 
 def test_a_released_run_s_tasks_are_known_from_its_transcripts_or_its_commit(tmp_path):
@@ -93,7 +93,7 @@ def test_a_released_run_s_tasks_are_known_from_its_transcripts_or_its_commit(tmp
     git(old, "update-ref", "-d", "refs/heads/wordopt/record")
     known = searched(old).known()
     assert RELEASED_TASK in known
-    assert not any(each.text in known for each in Workspace(Snapshot.take(old)).reserve)
+    assert not any(each.text in known for each in Workspace(Snapshot.take(old)).held_out)
 
 
 def test_renaming_padding_and_splitting_leave_the_count(confirmed):
@@ -151,20 +151,20 @@ def test_an_opening_that_comes_to_light_later_keeps_a_result_from_auto(confirmed
 
 def test_format_1_opens_whole_and_a_later_format_is_refused(tmp_path):
     old = unpack(tmp_path / "old").root
-    archive = RunStore(old)
-    assert archive.ledger.query("PRAGMA user_version") == [(3,)]
-    (run,) = (run for run in archive.runs() if run.confirmation)
+    run_store = RunStore(old)
+    assert run_store.ledger.query("PRAGMA user_version") == [(3,)]
+    (run,) = (run for run in run_store.runs() if run.confirmation)
     assert run.state.confirmations == (run.confirmation,)
     assert openings(old).count() == 1
 
-    audit = Audit(archive.record)
+    audit = Audit(run_store.record)
     audit.append("rejected", run=run.id, candidate=run.best)
     assert [type(entry) for entry in audit.entries()[-2:]] == [AppliedEntry, RejectedEntry]
     lines = (old / "runs/audit.jsonl").read_text().splitlines()
     assert [json.loads(line)["version"] for line in lines[-2:]] == [1, 2]
-    archive.record.save_run(archive.ledger, run)
+    run_store.record.save_run(run_store.ledger, run)
     assert json.loads(git(old, "show", f"wordopt/record:runs/{run.id}.json"))["version"] == 3
-    archive.record.commit({"runs/later.json": b'{"version": 4}'}, "Later")
+    run_store.record.commit({"runs/later.json": b'{"version": 4}'}, "Later")
     with pytest.raises(BadInput, match=r"has format 4.*upgrade"):
         RunStore(old).runs()
     with contextlib.closing(sqlite3.connect(old / "runs/ledger.sqlite")) as ledger:

@@ -27,9 +27,9 @@ def commit(root):
 
 
 def history(root):
-    archive = RunStore(root)
-    runs = [run.id for run in archive.runs() if run.kind == "tune"]
-    return runs, Audit(archive.record).entries()
+    run_store = RunStore(root)
+    runs = [run.id for run in run_store.runs() if run.kind == "tune"]
+    return runs, Audit(run_store.record).entries()
 
 
 def test_a_released_workspace_keeps_its_history_and_can_revert(tmp_path):

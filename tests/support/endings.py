@@ -56,7 +56,7 @@ def stored_run(root, ending, *, rehearsal=False):
     """
     make_workspace(root)
     git(root, "init", "--initial-branch=main")
-    archive = RunStore(root)
+    run_store = RunStore(root)
     run = Run(
         id=RUN,
         kind="grid" if ending == "measured" else "tune",
@@ -78,7 +78,7 @@ def stored_run(root, ending, *, rehearsal=False):
     run.best = next(each.id for each in reversed(candidates) if each.standing.verdict != "dropped")
     run.state = _state(run, ending, cells)
     every_cell = [cell for own in cells for cell in own]
-    ledger = archive.ledger
+    ledger = run_store.ledger
     ledger.save_candidates(run.id, candidates)
     ledger.save_run(run)
     ledger.save_cells(*every_cell)
@@ -87,10 +87,10 @@ def stored_run(root, ending, *, rehearsal=False):
         ledger.charge(run.id, "cell", cell.key, cell.usd)
     if run.confirmation:
         commit = _commit_on_a_branch(root) if ending in _PROMOTED else None
-        _audit(archive, run, ending, commit)
+        _audit(run_store, run, ending, commit)
     if ending == "applied":
         git(root, "merge", BRANCH)
-    return archive
+    return run_store
 
 
 def cells_with(description, each, should, should_not, prefix="s"):
@@ -218,8 +218,8 @@ def _commit_on_a_branch(root):
     return git(root, "rev-parse", BRANCH)
 
 
-def _audit(archive, run, ending, commit):
-    audit = Audit(archive.record)
+def _audit(run_store, run, ending, commit):
+    audit = Audit(run_store.record)
     subject = {"run": run.id, "candidate": run.best, "surfaces": ["description"]}
     subject["rehearsal"] = run.rehearsal
     decision, reason = "preview", "automatic promotion is off"

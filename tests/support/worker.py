@@ -23,22 +23,22 @@ def bash(command):
     return Step(tool="Bash", input={"command": command})
 
 
-def work(binary, workspace, scenario, steps, **changes):
+def work(binary, workspace, task, steps, **changes):
     """The transcript of these steps in the scenario's cell, with `changes` made to its job."""
-    values = {"id": scenario.id, "fact": scenario.fact}
-    agent = scripted(steps, len(scenario.messages), list(workspace.stores), values)
-    job = cell_job(workspace, workspace.baseline, scenario, "haiku")
+    values = {"id": task.id, "fact": task.fact}
+    agent = scripted(steps, len(task.messages), list(workspace.stores), values)
+    job = cell_job(workspace, workspace.baseline, task, "haiku")
     transcript, _ = converse(binary, replace(job, **changes), agent)
     return transcript
 
 
-def as_claude_does(workspace, scenario):
+def as_claude_does(workspace, task):
     """Looks around, runs the task's commands, and on a positive acts through the shell."""
     variables = {name: store.env for name, store in workspace.config.stores.items() if store.env}
     searches = [f'grep -rli summary "${name}" | sort | head -3' for name in variables.values()]
-    steps = [bash(command) for command in (*LOOKING_AROUND, *searches, *scenario.commands)]
-    if scenario.positive:
-        steps += [_by_shell(step, variables) for step in acting_steps(workspace, scenario)]
+    steps = [bash(command) for command in (*LOOKING_AROUND, *searches, *task.commands)]
+    if task.positive:
+        steps += [_by_shell(step, variables) for step in acting_steps(workspace, task)]
     return steps
 
 
@@ -53,8 +53,8 @@ def _by_shell(step, variables):
     return bash(f"cat > \"{path}\" <<'EOF'\n{step.input['content'].rstrip()}\nEOF")
 
 
-def verdict_on(workspace, scenario, transcript):
+def verdict_on(workspace, task, transcript):
     """No model is at hand, so the judge approves of a positive's work and sees no offer."""
-    ruling = Ruling(answer=scenario.positive, right=scenario.positive).model_dump_json()
+    ruling = Ruling(answer=task.positive, right=task.positive).model_dump_json()
     checker = Checker(workspace, Judge("script", lambda _: ruling))
-    return checker.grade(transcript, scenario, workspace.baseline)
+    return checker.grade(transcript, task, workspace.baseline)

@@ -16,13 +16,13 @@ needs_trigger_sets = pytest.mark.skipif(
 )
 DESCRIPTION = "Makes things."
 GOOD = "Makes things. Use it for any picture."
-RUN_SET = {
+TUNING = {
     "Draw a picture of a heron.": True,
     "I want a picture with two boats at dusk.": True,
     "Sort these invoices by date.": False,
     "Why does my kettle hum?": False,
 }
-RESERVE = {
+HELD_OUT = {
     **{
         f"Quillfeather {word}: one picture, thanks.": True
         for word in "alder birch cedar damson elm fir gorse".split()
@@ -30,8 +30,8 @@ RESERVE = {
     "Quillfeather accounts are overdue again.": False,
 }
 # The fewest tasks that can confirm a wording, for tests that pay for each with the real binary.
-LEAST_RUN_SET = dict(list(RUN_SET.items())[1:3])
-LEAST_RESERVE = dict(list(RESERVE.items())[-6:])
+LEAST_TUNING = dict(list(TUNING.items())[1:3])
+LEAST_HELD_OUT = dict(list(HELD_OUT.items())[-6:])
 SECRET = "Quillfeather"
 
 
@@ -69,7 +69,7 @@ def make_plugin(folder):
     return folder
 
 
-def make_workspace(root, run_set=RUN_SET, reserve=RESERVE):
+def make_workspace(root, tuning_tasks=TUNING, held_out=HELD_OUT):
     """The tasks are given as {text: whether it is a positive}."""
     make_plugin(root / "plugin")
     surfaces = {
@@ -81,16 +81,16 @@ def make_workspace(root, run_set=RUN_SET, reserve=RESERVE):
         {"plugin": "plugin", "models": ["haiku"], "reps": 1, "surfaces": surfaces},
     )
     write(root / "frozen/checker.yaml", {"act": {"skill": "draw"}})
-    for folder, tasks in (("scenarios", run_set), ("reserve", reserve)):
+    for folder, tasks in (("scenarios", tuning_tasks), ("reserve", held_out)):
         for number, (task, positive) in enumerate(tasks.items(), 1):
             scenario = {"polarity": "positive" if positive else "negative", "task": task}
             write(root / folder / f"{folder[0]}{number}.yaml", scenario)
     return root
 
 
-def ready_workspace(root, run_set=RUN_SET, reserve=RESERVE):
+def ready_workspace(root, tuning_tasks=TUNING, held_out=HELD_OUT):
     """Locked, checked and committed."""
-    make_workspace(root, run_set, reserve)
+    make_workspace(root, tuning_tasks, held_out)
     wordopt(root, "lock")
     wordopt(root, "check")
     git(root, "init", "--initial-branch=main")

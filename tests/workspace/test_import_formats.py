@@ -256,9 +256,9 @@ RECORDS = [{"query": text, "should_trigger": yes} for text, yes in CLEAN]
     ids=range(5),
 )
 def test_the_users_split_is_kept(read, name, content):
-    run_set, reserve = split(read(name, content).queries, [], reserve_given=False)
-    assert [query.text for query in run_set] == [*YES, NO[0]]
-    assert [query.text for query in reserve] == NO[1:]
+    tuning_tasks, held_out = split(read(name, content).queries, [], held_out_given=False)
+    assert [query.text for query in tuning_tasks] == [*YES, NO[0]]
+    assert [query.text for query in held_out] == NO[1:]
 
 
 def test_the_word_test_alone_is_no_split(read):
@@ -286,7 +286,7 @@ def test_a_negative_expects_a_sibling_and_never_the_skill_that_is_tuned(read):
 
 def test_one_skills_negative_may_be_its_siblings_positive(read):
     lists = {"draw": {"positive": ["A"], "negative": ["B"]}, "paint": {"positive": ["B"]}}
-    sides = split(read("a.yaml", lists).queries, [], reserve_given=False)
+    sides = split(read("a.yaml", lists).queries, [], held_out_given=False)
     kept = sorted((query.text, query.expects) for side in sides for query in side)
     assert kept == [("A", ("draw",)), ("B", ("paint",))]
 

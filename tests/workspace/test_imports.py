@@ -82,16 +82,18 @@ def test_the_split_is_balanced_repeatable_and_keeps_near_duplicates_together():
         for n, word in enumerate("abc")
     ]
     declared = Query("row 30", "Held out by its file", False, held_out=True)
-    run_set, reserve = split([*queries, *twins, declared], [], reserve_given=False)
-    assert (run_set, reserve) == split([*queries, *twins, declared], [], reserve_given=False)
+    tuning_tasks, held_out = split([*queries, *twins, declared], [], held_out_given=False)
+    assert (tuning_tasks, held_out) == split([*queries, *twins, declared], [], held_out_given=False)
     assert (
-        sum(not q.positive for q in run_set) == 4
-        and len(run_set) + len(reserve) == 24
-        and declared in reserve
+        sum(not q.positive for q in tuning_tasks) == 4
+        and len(tuning_tasks) + len(held_out) == 24
+        and declared in held_out
     )
-    assert len({twin in reserve for twin in twins}) == 1
+    assert len({twin in held_out for twin in twins}) == 1
     with pytest.raises(BadInput, match=r"row 9.*row 0.*opposite label"):
-        split([queries[0], Query("row 9", queries[0].text.upper(), False)], [], reserve_given=False)
+        split(
+            [queries[0], Query("row 9", queries[0].text.upper(), False)], [], held_out_given=False
+        )
 
 
 def test_an_absent_skill_is_the_only_one_that_its_negative_forbids(tmp_path):

@@ -47,9 +47,9 @@ def test_a_run_works_from_its_snapshot(workspace, model):
 
 def test_the_repository_is_itself_a_locked_workspace():
     workspace = open_locked(ROOT)
-    assert (len(workspace.run_set), len(workspace.reserve)) == (12, 24)
+    assert (len(workspace.tuning_tasks), len(workspace.held_out)) == (12, 24)
     assert not any(
-        word in s.text.lower() for s in workspace.scenarios.values() for word in ("vault", "plugin")
+        word in s.text.lower() for s in workspace.tasks.values() for word in ("vault", "plugin")
     )
 
 

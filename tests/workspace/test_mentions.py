@@ -61,9 +61,9 @@ def test_a_path_outside_the_project_is_told_apart():
 
 
 def test_lock_warns_with_counts_alone_for_the_reserve(tmp_path):
-    run_set = {"Draw cart.py.": True, "Sort ~/bills.csv.": False, "Why do kettles hum?": False}
-    reserve = {f"Draw {SECRET}.svg.": True, f"{SECRET}: test my code.": False}
-    root = make_workspace(tmp_path, run_set, reserve)
+    tuning_tasks = {"Draw cart.py.": True, "Sort ~/bills.csv.": False, "Why do kettles hum?": False}
+    held_out = {f"Draw {SECRET}.svg.": True, f"{SECRET}: test my code.": False}
+    root = make_workspace(tmp_path, tuning_tasks, held_out)
 
     printed = wordopt(root, "lock", "--json")
     lacking, outside = [line for line in printed.json["warnings"] if "project" in line]

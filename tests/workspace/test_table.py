@@ -41,11 +41,11 @@ def test_a_table_survives_a_spreadsheet_and_keeps_its_dialect(root, encoding, de
     writer.writerows([*row, "Notes", "", ""] for row in rows)
     writer.writerows([[""] * 5, []])
     path = write(root / "scenarios/tasks.csv", saved.getvalue().encode(encoding))
-    assert list(load(root).run_set) == TASKS
+    assert list(load(root).tuning_tasks) == TASKS
 
     new = Task(id="new", polarity="negative", task="-v?", pair="p")
     task_edits.add_tasks(root, "scenarios", [new])
-    assert list(load(root).run_set) == [*TASKS, new]
+    assert list(load(root).tuning_tasks) == [*TASKS, new]
     text = path.read_bytes().decode(encoding)
     assert f"Notes{delimiter * 3}pair{line_end}" in text
     assert text.count("Notes") == len(rows)
@@ -73,7 +73,7 @@ def test_an_error_gives_the_line_and_none_of_the_reserve(root, rows, message):
 
 def test_a_misspelt_column_is_refused_and_an_unrelated_table_is_not(root):
     write(root / "scenarios/costs.csv", b'task,\xe9t\xe9\n"1,2\n')
-    assert load(root).run_set == ()
+    assert load(root).tuning_tasks == ()
     write(root / "scenarios/more.tsv", "id\tpolarity\ttask\texpected skill\n")
     with pytest.raises(BadInput, match='column 4 is nearly "expect_skill"'):
         load(root)
@@ -89,12 +89,12 @@ def test_kind_and_group_leave_cells_alone_and_group_changes_the_lock(root):
     after = load(root)
     assert after.digests != before.digests
     for name in ("t0", "file"):
-        new = after.scenarios[name]
+        new = after.tasks[name]
         assert (new.kind, new.group) == ("terse", "g")
-        assert after.grade_digest(new) == before.grade_digest(before.scenarios[name])
-        assert after.run_digest(new) == before.run_digest(before.scenarios[name])
+        assert after.grade_digest(new) == before.grade_digest(before.tasks[name])
+        assert after.run_digest(new) == before.run_digest(before.tasks[name])
     task_edits.remove_tasks(after, ["t0", "file"])
-    assert list(load(root).scenarios) == ["t1"]
+    assert list(load(root).tasks) == ["t1"]
 
 
 def test_moved_tasks_keep_their_cells_though_names_clash(root):
@@ -105,9 +105,9 @@ def test_moved_tasks_keep_their_cells_though_names_clash(root):
     write(root / "reserve/fixtures/shop.yaml", {"git": True})
     write(root / "frozen/fixtures/shop/a.txt", "another")
     before = load(root)
-    task_edits.move_to_run_set(before, ["row", "file"])
+    task_edits.move_to_tuning(before, ["row", "file"])
     after = load(root)
-    assert (len(after.run_set), after.reserve) == (3, ())
+    assert (len(after.tuning_tasks), after.held_out) == (3, ())
     assert after.digests == before.digests
     assert not list((root / "reserve/fixtures").iterdir())
     assert b"mine" in (root / "scenarios/tasks.csv").read_bytes()

@@ -136,7 +136,7 @@ def _why_cut(artifact: Artifact, listed: str, seen: Replayed) -> Placement:
         detail = f'the model sees another text under its name: "{one_line(listed, 60)}"'
         fix = "look for another file of that name, and for control characters in this one"
         return left_out("other-text", detail, fix)
-    if listed and (limit := seen.switches.setting("skillListingMaxDescChars")):
+    if listed and (limit := seen.switches.context("skillListingMaxDescChars")):
         detail = f"{len(wanted):,} characters, of which {limit} leaves {len(listed):,}"
         return left_out("description-too-long", detail, "shorten it, or raise that setting")
     if len(wanted) > LISTING_CHARACTERS:
@@ -150,7 +150,7 @@ def listing_full(seen: Replayed) -> Placement:
     count = len(seen.request.skills)
     detail = f"with {count} skills the listing is full, so its description is dropped or cut"
     fix = "shorten the other descriptions, or remove skills"
-    if budget := seen.switches.setting("skillListingBudgetFraction"):
+    if budget := seen.switches.context("skillListingBudgetFraction"):
         fix += f", or raise {budget}"
     return left_out(LISTING_FULL, detail, fix)
 

@@ -79,7 +79,7 @@ def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engine
         arrivals,
         routed=[artifact.path for artifact in artifacts if artifact.declares_routing],
         warnings=[*_layout_warnings(plugins), *warnings, *servers.warnings],
-        scenarios=len(evals),
+        tasks=len(evals),
         replays=replayer.replays,
     )
 

@@ -125,7 +125,7 @@ class Reach(Result):
         *,
         routed: Sequence[str],
         warnings: list[str],
-        scenarios: int,
+        tasks: int,
         replays: int,
     ) -> "Reach":
         """`routed` holds the paths that an `expect` should prove."""
@@ -137,7 +137,7 @@ class Reach(Result):
         }
         confusion = ExpectationCounts.of(checks)
         return cls(
-            scenarios=scenarios,
+            scenarios=tasks,
             replays=replays,
             confusion=confusion,
             recall=confusion.recall,

@@ -52,7 +52,7 @@ class Switches:
             )
         return {**files, **added}
 
-    def setting(self, key: str) -> str | None:
+    def context(self, key: str) -> str | None:
         """Where it is set, in words."""
         files = [name for name, kept in self.by_file.items() if key in kept]
         return f"`{key}` in {files[0]}" if files else None
@@ -93,7 +93,7 @@ class Switches:
 
     def excluded(self) -> Placement | None:
         """For instructions that did not arrive although they are due."""
-        if where := self.setting("claudeMdExcludes"):
+        if where := self.context("claudeMdExcludes"):
             return left_out(SWITCHED_OFF, f"{where} leaves it out", "remove its pattern there")
         for file, _, _ in self._denials("Read"):
             detail = f"a `Read` rule of `permissions.deny` in {file} leaves it out"

@@ -61,7 +61,7 @@ def _missing(
     *,
     on_disk: bool,
 ) -> Iterator[str]:
-    task = workspace.run_set[0]
+    task = workspace.tuning_tasks[0]
     job = cell_job(workspace, wording, task, model)
     job = replace(job, turns=("Hello.",))
     probed = converse(binary, job, mcp.loading, access)

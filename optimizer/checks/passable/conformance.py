@@ -49,7 +49,7 @@ def conformance(
 ) -> CheckResult:
     """With `reuse`, a task that has conformed before is not proved again."""
     conformed = Memo(Ledger(workspace.root), "conforms", bool)
-    tasks = list(workspace.scenarios.values())
+    tasks = list(workspace.tasks.values())
     keys = {task.id: _key(workspace, binary, task) for task in tasks}
     if reuse:
         tasks = [task for task in tasks if not conformed.get(keys[task.id])]
@@ -91,7 +91,7 @@ def conformance(
             progress.finished()
 
     problems = {each.id: list(nonconformities(each, verdicts[each.id])) for each in tasks}
-    counts = f"{len(workspace.run_set)} + {len(workspace.reserve)} scenarios"
+    counts = f"{len(workspace.tuning_tasks)} + {len(workspace.held_out)} scenarios"
     summary = f"scripted agents on {counts}, in {counted(len(parts), 'run')}"
     return CheckResult("conformance", summary, _failures(workspace, problems))
 
@@ -99,14 +99,14 @@ def conformance(
 def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[str]:
     """A line for each problem, with the run-set tasks that have it."""
     places = defaultdict(list)
-    for task in workspace.run_set:
+    for task in workspace.tuning_tasks:
         for problem in problems.get(task.id, ()):
             places[problem].append(workspace.file_of[task.id])
     failures = [f"{listed(files)}: {problem}" for problem, files in places.items()]
-    failed_in_reserve = sum(bool(problems.get(task.id)) for task in workspace.reserve)
-    if failed_in_reserve:
+    failed_in_held_out = sum(bool(problems.get(task.id)) for task in workspace.held_out)
+    if failed_in_held_out:
         failures.append(
-            f"{failed_in_reserve} of {len(workspace.reserve)} reserve scenarios do not conform; "
+            f"{failed_in_held_out} of {len(workspace.held_out)} reserve scenarios do not conform; "
             "fix them as above"
         )
     return failures

@@ -75,8 +75,8 @@ def _in_file(path: Path) -> list[Eval]:
 
 
 def _named(parsed: dict[str, Any], path: Path) -> list[Eval]:
-    scenarios = validate(_EvalFile, parsed, str(path)).scenarios
+    tasks = validate(_EvalFile, parsed, str(path)).scenarios
     return [
         trigger_eval.model_copy(update={"name": trigger_eval.name or f"{path.name} #{number}"})
-        for number, trigger_eval in enumerate(scenarios, 1)
+        for number, trigger_eval in enumerate(tasks, 1)
     ]

@@ -37,7 +37,11 @@ def log(
 
     result = call(context, history.log)
     width = basics.console().width
-    emit(as_json, result, basics.log(result.story, result.account, kept_only=kept, width=width))
+    emit(
+        as_json,
+        result,
+        basics.log(result.stored_run, result.explanation, kept_only=kept, width=width),
+    )
 
 
 @app.command()
@@ -120,6 +124,6 @@ def compare(context: typer.Context, first: str, second: str, as_json: JsonFlag =
     from optimizer.report.terminal import run as views
 
     result = call(context, history.compare)
-    one, other = (run.story for run in result.runs)
+    one, other = (run.stored_run for run in result.runs)
     changes = basics.diff(one.best.wording, other.best.wording)
     emit(as_json, result, [*views.runs(result.runs), "", *changes])

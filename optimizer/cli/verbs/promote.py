@@ -37,8 +37,8 @@ def promote(
 
     with attending(live=False) as terminal:
         result = call(context, command.promote, **terminal)
-    assert result.account
-    emit(as_json, result, [*views.promotion(result), "", *run_views.next_step(result.account)])
+    assert result.explanation
+    emit(as_json, result, [*views.promotion(result), "", *run_views.next_step(result.explanation)])
 
 
 @app.command()

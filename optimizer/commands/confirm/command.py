@@ -66,7 +66,7 @@ def confirm(
 
 def confirm_candidate(
     workspace: Workspace,
-    archive: RunStore,
+    run_store: RunStore,
     bench: Bench,
     run: Run,
     *,
@@ -75,18 +75,20 @@ def confirm_candidate(
     progress: Progress,
 ) -> None:
     run.state = run.state.confirming()
-    archive.ledger.save_run(run)
-    story = archive.load(run)
+    run_store.ledger.save_run(run)
+    stored_run = run_store.load(run)
     if not run.rehearsal:
         # Another clone may have opened the reserve during the night.
-        archive.record.fetch()
-    edit = edit_id(story, candidate)
+        run_store.record.fetch()
+    edit = edit_id(stored_run, candidate)
     result = runner.confirm(
         bench,
         workspace,
-        HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal, edit=edit),
-        story.baseline.wording,
-        story.candidate(candidate),
+        HeldOutUses(
+            workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal, edit=edit
+        ),
+        stored_run.baseline.wording,
+        stored_run.candidate(candidate),
         reps=reps,
         rehearsal=run.rehearsal,
         progress=progress,
@@ -96,18 +98,18 @@ def confirm_candidate(
 
 def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirmed:
     workspace = open_locked(root)
-    archive = RunStore(root)
-    archive.fetch_if_new()
-    story = archive.adopt(archive.find(options.run, "tune"))
-    run = story.run
+    run_store = RunStore(root)
+    run_store.fetch_if_new()
+    stored_run = run_store.adopt(run_store.find(options.run, "tune"))
+    run = stored_run.run
     workspace.add_neutral_tasks(run.request.neutral)
     options = replace(options, rehearse=options.rehearse or run.rehearsal)
     refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
 
     with connect(workspace, options) as connection:
-        lifecycle = Lifecycle(workspace, archive, connection, options)
+        lifecycle = Lifecycle(workspace, run_store, connection, options)
         lifecycle.continue_here(run)
-        if set(story.baseline.wording) != set(workspace.baseline):
+        if set(stored_run.baseline.wording) != set(workspace.baseline):
             raise BadInput(
                 f"run {run.id} tuned other surfaces than wordopt.yaml now names; "
                 "start a new `wordopt tune`"
@@ -115,12 +117,12 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         lifecycle.pass_gates(workspace.baseline)
         if not run.rehearsal:
             lifecycle.require_held_out()
-        request = _request(story, archive.ledger, options, candidate)
-        if stale := stale_baseline(story, request.candidate, workspace.baseline):
+        request = _request(stored_run, run_store.ledger, options, candidate)
+        if stale := stale_baseline(stored_run, request.candidate, workspace.baseline):
             options.progress.say(f"Warning: {stale}.")
         if not request.limits:
-            cells = 2 * len(workspace.scenarios) * len(request.models) * request.reps
-            request = replace(request, limits=lifecycle.limit_by_caps(cells, story.usd))
+            cells = 2 * len(workspace.tasks) * len(request.models) * request.reps
+            request = replace(request, limits=lifecycle.limit_by_caps(cells, stored_run.usd))
         # A search that was cut off has no end of its own, so the run keeps the reason that it had.
         earlier_stop = run.state.search_end or run.state.stop
         run.state = run.state.confirming(request)
@@ -128,7 +130,7 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         def work() -> None:
             confirm_candidate(
                 workspace,
-                archive,
+                run_store,
                 bench,
                 run,
                 candidate=request.candidate,
@@ -142,19 +144,22 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         ):
             lifecycle.despite_drift(work)
             run.state = run.state.stopped(earlier_stop)
-    story = archive.load(run)
-    keys = vars(summarise(story, Explainer(archive).of(story)))
-    if story.run.done and story.run.confirmation:
-        keys = keys | vars(explained(story.run.confirmation))
-    cautions = [*filter(None, [stale]), *gate_reasons(harm_in(other_results(archive, story)))]
+    stored_run = run_store.load(run)
+    keys = vars(summarise(stored_run, Explainer(run_store).of(stored_run)))
+    if stored_run.run.done and stored_run.run.confirmation:
+        keys = keys | vars(explained(stored_run.run.confirmation))
+    cautions = [
+        *filter(None, [stale]),
+        *gate_reasons(harm_in(other_results(run_store, stored_run))),
+    ]
     return Confirmed(**keys, cautions=cautions)
 
 
 def _request(
-    story: StoredRun, ledger: Ledger, options: Options, candidate: str | None
+    stored_run: StoredRun, ledger: Ledger, options: Options, candidate: str | None
 ) -> ConfirmRequest:
     """What is given now, else what was asked last time, else the run's own."""
-    run = story.run
+    run = stored_run.run
     asked = ConfirmRequest(run.limits, run.best, run.state.confirm_reps or run.reps, run.models)
     if options.resume or run.confirmation:
         asked = run.state.confirm_request or asked
@@ -164,7 +169,7 @@ def _request(
         limits = on_top_of(spent_by(run, ledger), options.limits)
     return ConfirmRequest(
         limits=limits,
-        candidate=story.candidate(candidate or asked.candidate).id,
+        candidate=stored_run.candidate(candidate or asked.candidate).id,
         reps=options.reps or asked.reps,
         models=list(options.models) or asked.models,
     )

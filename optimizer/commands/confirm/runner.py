@@ -64,7 +64,7 @@ def confirm(
         progress.say("This wording has met the held-out tasks before; the stored answer stands.")
         return replace(opening.result, candidate=winner.id)
 
-    tuning = _Cells(bench, workspace.run_set, baseline, winner.wording)
+    tuning = _Cells(bench, workspace.tuning_tasks, baseline, winner.wording)
     grid = _full_grid(tuning, reps, progress)
     own_tuning = OwnTaskCheck(grid, tuning.own)
     moves = grid.moves()
@@ -74,7 +74,7 @@ def confirm(
         fixed=moves.fixed,
         broken=moves.broke,
         whose={"run_set": own_tuning.result()},
-        done=_done(run_set=grid),
+        done=_done({"run_set": grid}),
         counts={"run_set": paired(grid)},
     )
     if not holds(grid):
@@ -88,7 +88,7 @@ def confirm(
         _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
         openings.save(opening)
-    held_out = _Cells(bench, workspace.reserve, baseline, winner.wording, draw=name)
+    held_out = _Cells(bench, workspace.held_out, baseline, winner.wording, draw=name)
     tested = _held_out_test(held_out, reps, opening.number, progress)
     own_held_out = OwnTaskCheck(tested.table, held_out.own, MOST_HELD_OUT)
     whose = {
@@ -103,10 +103,10 @@ def confirm(
         fixed=moves.fixed,
         broken=moves.broke,
         whose=whose,
-        done=_done(reserve=own_held_out.table, run_set=own_tuning.table),
+        done=_done({"reserve": own_held_out.table, "run_set": own_tuning.table}),
         counts={"reserve": paired(tested.table), **shut.counts},
     )
-    result = _weigh(opened, tested, held_out, {task.kind for task in workspace.run_set})
+    result = _weigh(opened, tested, held_out, {task.kind for task in workspace.tuning_tasks})
     openings.save(replace(opening, result=result))
     return result
 
@@ -115,10 +115,10 @@ def why_no_test(workspace: Workspace, opening: int) -> NotTested | None:
     """Why no wording could meet the held-out tasks for this time, counted from 1."""
     if opening > significance.MAX_OPENINGS:
         return NotTested("used_up")
-    positives, negatives = count_groups(workspace.reserve)
+    positives, negatives = count_groups(workspace.held_out)
     if can_confirm(positives, negatives, opening):
         return None
-    return NotTested("too_few", len(workspace.reserve), positives + negatives)
+    return NotTested("too_few", len(workspace.held_out), positives + negatives)
 
 
 def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
@@ -172,7 +172,7 @@ class _Cells:
         cells = self.bench.gather([self._for_bench(request) for request in requests])
         for request, cell in zip(requests, cells, strict=True):
             # A held-out cell is stored without its task's name.
-            self.sides[request.wording].append(replace(cell, scenario=request.task))
+            self.sides[request.wording].append(replace(cell, task=request.task))
         return [cell.verdict for cell in cells]
 
     def _for_bench(self, request: CellRequest[int, str, str]) -> CellRequest:
@@ -181,7 +181,7 @@ class _Cells:
         return CellRequest(wording, task, request.model, request.rep, draw=self.draw)
 
 
-def _done(**tables: PairedTable) -> dict[str, WorkDone]:
+def _done(tables: dict[str, PairedTable]) -> dict[str, WorkDone]:
     return {name: done for name, table in tables.items() if (done := work_done(table))}
 
 

@@ -13,7 +13,7 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import kinds, projects, prompts, renew
 from optimizer.commands.draft.drafter import BATCH, SPARE, DraftCounts, Drafter
 from optimizer.commands.draft.drafter_input import DrafterInput
-from optimizer.commands.draft.needs import MAX_PAIRS, RESERVE, RUN_SET, Need, need_of
+from optimizer.commands.draft.needs import HELD_OUT, MAX_PAIRS, TUNING, Need, need_of
 from optimizer.commands.draft.prompts import KindList
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags, require_count
@@ -89,20 +89,22 @@ def draft_tasks(
     with connect(workspace, options) as connection:
         notes = []
         if renewing:
-            notes.append(renew.retire_reserve(workspace, rehearsal=options.rehearse).note)
+            notes.append(renew.retire_held_out(workspace, rehearsal=options.rehearse).note)
             workspace = _opened(root)
-        material = DrafterInput.of(workspace)
-        needs = _needs(workspace, material, options.rehearse, pairs, reserve_pairs)
-        count = needs[RUN_SET].total() + needs[RESERVE].total()
+        drafter_input = DrafterInput.of(workspace)
+        needs = _needs(workspace, drafter_input, options.rehearse, pairs, reserve_pairs)
+        count = needs[TUNING].total() + needs[HELD_OUT].total()
         alias = workspace.config.proposer_model
-        limit = _tell_price(connection.model(alias), material, count, options)
+        limit = _tell_price(connection.model(alias), drafter_input, count, options)
         with connection.bench(connection.new_run("grid"), limit) as bench:
             ask = bench.asker("draft", alias)
             try:
                 counts = DraftCounts()
                 if count:
-                    listed = _kind_list(workspace, material, ask, connection.access.backend)
-                    counts = _fill(workspace, material, listed, needs, ask, options, bench.jobs)
+                    listed = _kind_list(workspace, drafter_input, ask, connection.access.backend)
+                    counts = _fill(
+                        workspace, drafter_input, listed, needs, ask, options, bench.jobs
+                    )
                 made = projects.draft_projects(_opened(root), ask, options.progress, bench.jobs)
             except WordoptError as error:
                 error.add_note("The tasks so far are saved. To go on: wordopt draft")
@@ -115,12 +117,12 @@ def draft_tasks(
     workspace = _opened(root)
     missing = count - counts.written.total()
     return Drafted(
-        scenarios=counts.written[RUN_SET],
-        reserve=counts.written[RESERVE],
-        files=[f"{RUN_SET}/tasks.csv"] if counts.written[RUN_SET] else [],
+        scenarios=counts.written[TUNING],
+        reserve=counts.written[HELD_OUT],
+        files=[f"{TUNING}/tasks.csv"] if counts.written[TUNING] else [],
         cost_usd=usd,
         rehearsal=options.rehearse,
-        warnings=_warnings(material, counts, missing, made),
+        warnings=_warnings(drafter_input, counts, missing, made),
         goal=workspace.config.goal,
         dropped=counts.disputed / max(1, counts.labelled),
         repeats=counts.repeats,
@@ -139,12 +141,12 @@ def _to_replace(workspace: Workspace, rehearsal: bool) -> list[str]:
     """A real model's tasks take the place of the stand-in's."""
     if rehearsal:
         return []
-    return [each.id for each in workspace.scenarios.values() if each.labelled == BY_STAND_IN]
+    return [each.id for each in workspace.tasks.values() if each.labelled == BY_STAND_IN]
 
 
 def _needs(
     workspace: Workspace,
-    material: DrafterInput,
+    drafter_input: DrafterInput,
     rehearsal: bool,
     pairs: int | None,
     reserve_pairs: int | None,
@@ -152,21 +154,25 @@ def _needs(
     replaced = set(_to_replace(workspace, rehearsal))
 
     def need(folder: str, have: tuple[Task, ...], wanted: int | None) -> Need:
-        staying = [scenario for scenario in have if scenario.id not in replaced]
-        return need_of(folder, staying, list(material.skills), wanted)
+        staying = [task for task in have if task.id not in replaced]
+        return need_of(folder, staying, list(drafter_input.skills), wanted)
 
     return {
-        RUN_SET: need(RUN_SET, workspace.run_set, pairs),
-        RESERVE: need(RESERVE, workspace.reserve, reserve_pairs),
+        TUNING: need(TUNING, workspace.tuning_tasks, pairs),
+        HELD_OUT: need(HELD_OUT, workspace.held_out, reserve_pairs),
     }
 
 
-def price(model: Model, material: DrafterInput, tasks: int) -> float:
+def price(model: Model, drafter_input: DrafterInput, tasks: int) -> float:
     """At list prices, with half of the tasks needing a project."""
     drafts = math.ceil(tasks * SPARE)
-    calls = 2 * math.ceil(drafts / BATCH) + kinds.calls_for(len(material.skills)) if tasks else 0
-    shown = list(material.skills)[: kinds.SKILLS_A_CALL]
-    context = json.dumps([material.about(shown), material.besides(shown), material.examples])
+    calls = (
+        2 * math.ceil(drafts / BATCH) + kinds.calls_for(len(drafter_input.skills)) if tasks else 0
+    )
+    shown = list(drafter_input.skills)[: kinds.SKILLS_A_CALL]
+    context = json.dumps(
+        [drafter_input.about(shown), drafter_input.besides(shown), drafter_input.examples]
+    )
     tokens = {
         "input_tokens": calls * (INSTRUCTIONS + len(context) // 4) + drafts * A_TASK,
         "output_tokens": calls * THINKING + drafts * (A_TASK + A_LABEL),
@@ -174,8 +180,8 @@ def price(model: Model, material: DrafterInput, tasks: int) -> float:
     return model.price(tokens) + model.price(projects.estimate_tokens(tasks))
 
 
-def _tell_price(model: Model, material: DrafterInput, tasks: int, options: Options) -> Limits:
-    usd = price(model, material, tasks)
+def _tell_price(model: Model, drafter_input: DrafterInput, tasks: int, options: Options) -> Limits:
+    usd = price(model, drafter_input, tasks)
     most = options.limits.usd or max(LEAST_USD, math.ceil(LIMIT_OVER_PRICE * usd))
     cost = f"about ${usd:.2f}, and at most ${most:.2f} (--usd)"
     if options.rehearse:
@@ -185,18 +191,20 @@ def _tell_price(model: Model, material: DrafterInput, tasks: int, options: Optio
     return options.limits if options.rehearse else Limits(usd=most)
 
 
-def _kind_list(workspace: Workspace, material: DrafterInput, ask: Ask, backend: str) -> KindList:
+def _kind_list(
+    workspace: Workspace, drafter_input: DrafterInput, ask: Ask, backend: str
+) -> KindList:
     """Kept, so that drafting that goes on later writes across the same kinds."""
     goal = workspace.config.goal
     lists = Memo(Ledger(workspace.root), "survey", KindList)
 
     def key(goal: str) -> str:
-        return digest(backend, prompts.KINDS, goal, material.skills, material.others)
+        return digest(backend, prompts.KINDS, goal, drafter_input.skills, drafter_input.others)
 
     if stored := lists.get(key(goal)):
         return stored
     try:
-        listed = kinds.list_all(ask, goal, material)
+        listed = kinds.list_all(ask, goal, drafter_input)
     except (Fault, LimitReached) as problem:
         raise CheckFailed(f"no usable scenario was drafted: {problem}") from None
     if not listed.goal or not kinds.is_placeholder(goal):
@@ -209,7 +217,7 @@ def _kind_list(workspace: Workspace, material: DrafterInput, ask: Ask, backend: 
 
 def _fill(
     workspace: Workspace,
-    material: DrafterInput,
+    drafter_input: DrafterInput,
     listed: KindList,
     needs: dict[str, Need],
     ask: Ask,
@@ -222,7 +230,7 @@ def _fill(
         workspace = _opened(workspace.root)
     drafter = Drafter(
         workspace,
-        material,
+        drafter_input,
         listed.goal,
         listed.kinds,
         ask=ask,
@@ -235,7 +243,7 @@ def _fill(
 
 
 def _warnings(
-    material: DrafterInput, counts: DraftCounts, missing: int, made: projects.ProjectsDrafted
+    drafter_input: DrafterInput, counts: DraftCounts, missing: int, made: projects.ProjectsDrafted
 ) -> list[str]:
     warnings = []
     if missing:
@@ -248,9 +256,10 @@ def _warnings(
             "many drafts were disputed, so it may be unclear when the skill should be used; "
             "say so in `goal` in wordopt.yaml"
         )
-    if material.thin and counts.labelled:
+    if drafter_input.thin and counts.labelled:
         warnings.append(
-            f"the body of {', '.join(material.thin[:5])} says little, and the drafter never sees "
+            f"the body of {', '.join(drafter_input.thin[:5])} says little, "
+            "and the drafter never sees "
             "the wording being tuned; check the sample, and `goal` in wordopt.yaml"
         )
     return warnings
@@ -258,10 +267,10 @@ def _warnings(
 
 def _sample(workspace: Workspace) -> list[Sampled]:
     """Half of each polarity, drafts first."""
-    shuffled = random.Random(0).sample(workspace.run_set, len(workspace.run_set))
-    shuffled.sort(key=lambda scenario: not scenario.model_written)
+    shuffled = random.Random(0).sample(workspace.tuning_tasks, len(workspace.tuning_tasks))
+    shuffled.sort(key=lambda task: not task.model_written)
     sample = []
     for positive in (True, False):
-        side = [scenario for scenario in shuffled if scenario.positive == positive]
+        side = [task for task in shuffled if task.positive == positive]
         sample += [Sampled(s.id, s.polarity, s.kind, s.text) for s in side[: SAMPLE // 2]]
     return sample

@@ -15,7 +15,7 @@ from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import prompts
 from optimizer.commands.draft.drafter_input import DrafterInput
-from optimizer.commands.draft.needs import RESERVE, RUN_SET, Need
+from optimizer.commands.draft.needs import HELD_OUT, TUNING, Need
 from optimizer.commands.draft.prompts import Label, Style, TaskKind, WantedTask
 from optimizer.errors import LimitReached, WordoptError
 from optimizer.files.text import one_line
@@ -69,7 +69,7 @@ class Drafter:
     def __init__(
         self,
         workspace: Workspace,
-        material: DrafterInput,
+        drafter_input: DrafterInput,
         goal: str,
         kinds: Sequence[TaskKind],
         *,
@@ -83,11 +83,11 @@ class Drafter:
 
         With `always_expect`, a positive names its skill even if there is no other.
         """
-        has_siblings = len(material.skills) > 1 and workspace.checker.act.asks_only_for_a_call
+        has_siblings = len(drafter_input.skills) > 1 and workspace.checker.act.asks_only_for_a_call
         self._expects = always_expect or has_siblings
         self.counts = DraftCounts()
         self._workspace = workspace
-        self._material = material
+        self._drafter_input = drafter_input
         self._goal = goal
         self._kinds = kinds
         self._ask = ask
@@ -95,14 +95,14 @@ class Drafter:
         self._is_spent = is_spent
         self._progress = progress
         self._seen = NearDuplicates()
-        for scenario in workspace.scenarios.values():
-            self._seen.add(scenario.text, scenario.id)
-        self._run_set = list(workspace.run_set)
+        for task in workspace.tasks.values():
+            self._seen.add(task.text, task.id)
+        self._tuning_tasks = list(workspace.tuning_tasks)
         self._ids = _free_ids(workspace)
         self._placed: Counter[tuple[str, str]] = Counter()
         """By folder and kind."""
-        self._ordered = Counter(scenario.kind for scenario in workspace.scenarios.values())
-        self._rng = random.Random(len(workspace.scenarios))
+        self._ordered = Counter(task.kind for task in workspace.tasks.values())
+        self._rng = random.Random(len(workspace.tasks))
 
     def fill(self, needs: dict[str, Need], jobs: int) -> None:
         """Counts `needs` down, until they are met, the limit is reached or nothing more comes."""
@@ -110,7 +110,7 @@ class Drafter:
         self._progress.phase("drafting", sum(shares.values()))
         idle_rounds = 0
         for _ in range(MAX_ROUNDS):
-            batches = self._batches(needs[RUN_SET] + needs[RESERVE], idle_rounds * IDLE_SPARE)
+            batches = self._batches(needs[TUNING] + needs[HELD_OUT], idle_rounds * IDLE_SPARE)
             if not batches or idle_rounds >= MAX_IDLE_ROUNDS:
                 return
             before = self.counts.written.total()
@@ -125,7 +125,7 @@ class Drafter:
     def _batches(self, need: Need, extra: int) -> list[list[WantedTask]]:
         """Each has both polarities, and few kinds, so that it can see what it has written."""
         positives = []
-        for skill in self._material.skills:
+        for skill in self._drafter_input.skills:
             positives += self._orders(skill, need[skill], extra)
         negatives = self._orders(None, need[None], extra)
         count = math.ceil((len(positives) + len(negatives)) / BATCH)
@@ -168,14 +168,14 @@ class Drafter:
     def _avoid(self, batch: list[WantedTask]) -> list[str]:
         """The run-set's alone: once a task is held out, no later prompt sees it."""
         kinds = {order.kind.name for order in batch}
-        alike = [scenario for scenario in self._run_set if scenario.kind in kinds]
-        return [one_line(scenario.text, 120) for scenario in alike[-MAX_AVOIDED:]]
+        alike = [task for task in self._tuning_tasks if task.kind in kinds]
+        return [one_line(task.text, 120) for task in alike[-MAX_AVOIDED:]]
 
     def _draft(self, orders: list[WantedTask], avoid: list[str]) -> list[Draft]:
-        material = self._material
+        drafter_input = self._drafter_input
         skills = list(dict.fromkeys(order.kind.skill for order in orders if order.kind.skill))
-        skills = skills or list(material.skills)
-        written = prompts.write(self._ask, self._goal, material, skills, orders, avoid)
+        skills = skills or list(drafter_input.skills)
+        written = prompts.write(self._ask, self._goal, drafter_input, skills, orders, avoid)
         if not written:
             raise Fault("broken", "a reply held no task")
         # The order would tell the labeller what each was written as.
@@ -184,7 +184,9 @@ class Drafter:
         # A reply that is cut off leaves some unlabelled, and asking again is cheaper than writing.
         for _ in range(2):
             tasks = [task for _, task in written]
-            labels = prompts.label(self._ask, self._goal, material, skills, tasks) if tasks else {}
+            labels = (
+                prompts.label(self._ask, self._goal, drafter_input, skills, tasks) if tasks else {}
+            )
             drafts += [Draft(*written[number], label) for number, label in labels.items()]
             written = [each for number, each in enumerate(written) if number not in labels]
         if not drafts:
@@ -192,7 +194,7 @@ class Drafter:
         return drafts
 
     def _keep(self, drafts: list[Draft], needs: dict[str, Need], shares: dict[str, int]) -> None:
-        kept: dict[str, list[Task]] = {RUN_SET: [], RESERVE: []}
+        kept: dict[str, list[Task]] = {TUNING: [], HELD_OUT: []}
         self._rng.shuffle(drafts)
         for draft in drafts:
             self.counts.labelled += 1
@@ -202,32 +204,32 @@ class Drafter:
             elif draft.label.same_as is not None or self._seen.like(draft.task):
                 self.counts.repeats += 1
             elif folder := self._folder_for(draft, needs, shares):
-                scenario = self._scenario(draft)
-                self._seen.add(scenario.text, scenario.id)
+                task = self._task(draft)
+                self._seen.add(task.text, task.id)
                 self._placed[folder, kind.name] += 1
                 needs[folder][kind.skill] -= 1
-                kept[folder].append(scenario)
-        for folder, scenarios in kept.items():
-            if scenarios:
-                add_tasks(self._workspace.root, folder, scenarios)
-            self.counts.written[folder] += len(scenarios)
-            for _ in scenarios:
+                kept[folder].append(task)
+        for folder, tasks in kept.items():
+            if tasks:
+                add_tasks(self._workspace.root, folder, tasks)
+            self.counts.written[folder] += len(tasks)
+            for _ in tasks:
                 self._progress.finished()
-        self._run_set += kept[RUN_SET]
+        self._tuning_tasks += kept[TUNING]
 
     def _folder_for(self, draft: Draft, needs: dict[str, Need], shares: dict[str, int]) -> str:
         """The set that is furthest behind its share of this kind, or "" if neither has room."""
         kind = draft.order.kind
         folders = [folder for folder, need in needs.items() if need[kind.skill] > 0]
-        if RESERVE in folders and self._is_spent(draft.task):
-            folders.remove(RESERVE)
+        if HELD_OUT in folders and self._is_spent(draft.task):
+            folders.remove(HELD_OUT)
 
         def fullness(folder: str) -> float:
             return (self._placed[folder, kind.name] + 0.5) / shares[folder]
 
         return min(folders, key=fullness, default="")
 
-    def _scenario(self, draft: Draft) -> Task:
+    def _task(self, draft: Draft) -> Task:
         kind = draft.order.kind
         callees = self._workspace.callees
         fields = {
@@ -248,4 +250,4 @@ def _part(orders: list[WantedTask], number: int, parts: int) -> list[WantedTask]
 
 def _free_ids(workspace: Workspace) -> Iterator[str]:
     names = (f"d{number:04}" for number in itertools.count(1))
-    return (name for name in names if name not in workspace.scenarios)
+    return (name for name in names if name not in workspace.tasks)

@@ -58,7 +58,7 @@ class DrafterInput:
         for rival in workspace.snapshot.rivals:
             for name, file in rival.skills.items():
                 others[rival.call_name(name)] = _summary(rival, file)
-        own_tasks = [each.text for each in workspace.run_set if not each.model_written]
+        own_tasks = [each.text for each in workspace.tuning_tasks if not each.model_written]
         return cls(
             skills=skills or {plugin.name: _what_the_rule_asks(workspace)},
             others=dict(list(others.items())[:MAX_OTHERS]),

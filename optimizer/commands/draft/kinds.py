@@ -27,11 +27,11 @@ def calls_for(skills: int) -> int:
     return math.ceil(skills / SKILLS_A_CALL)
 
 
-def list_all(ask: Ask, goal: str, material: DrafterInput) -> KindList:
+def list_all(ask: Ask, goal: str, drafter_input: DrafterInput) -> KindList:
     """Raises a `Fault` if no call gives any kind."""
-    names = list(material.skills)
+    names = list(drafter_input.skills)
     parts = [names[start : start + SKILLS_A_CALL] for start in range(0, len(names), SKILLS_A_CALL)]
-    lists = [_list_for(ask, goal, material, part) for part in parts]
+    lists = [_list_for(ask, goal, drafter_input, part) for part in parts]
     goals = dict.fromkeys(listed.goal for listed in lists if listed.goal)
     return KindList(" ".join(goals), distinct(kind for listed in lists for kind in listed.kinds))
 
@@ -46,11 +46,11 @@ def distinct(listed: Iterable[TaskKind]) -> list[TaskKind]:
     return list(kinds.values())
 
 
-def _list_for(ask: Ask, goal: str, material: DrafterInput, skills: list[str]) -> KindList:
+def _list_for(ask: Ask, goal: str, drafter_input: DrafterInput, skills: list[str]) -> KindList:
     count = max(LEAST_KINDS_A_SKILL, KINDS // len(skills))
     fullest = KindList("", [])
     for _ in range(TRIES):
-        listed = prompts.list_kinds(ask, goal, material, skills, count)
+        listed = prompts.list_kinds(ask, goal, drafter_input, skills, count)
         if not _uncovered(listed.kinds, skills):
             return listed
         fullest = max(fullest, listed, key=lambda each: len(each.kinds))

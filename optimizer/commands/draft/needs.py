@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from optimizer.workspace.task import Task
 
-RUN_SET = "scenarios"
-RESERVE = "reserve"
-FULL_PAIRS = {RUN_SET: 60, RESERVE: 100}
-PAIRS_A_SKILL = {RUN_SET: 6, RESERVE: 10}
+TUNING = "scenarios"
+HELD_OUT = "reserve"
+FULL_PAIRS = {TUNING: 60, HELD_OUT: 100}
+PAIRS_A_SKILL = {TUNING: 6, HELD_OUT: 10}
 """With many skills, the sets grow so that each has this many positives."""
 LEAST_A_SKILL = 2
 MAX_PAIRS = 1000
@@ -19,10 +19,10 @@ Need = Counter[str | None]
 
 def need_of(folder: str, have: Sequence[Task], skills: Sequence[str], pairs: int | None) -> Need:
     """`pairs` more of each polarity; or with None, what fills the set and covers every skill."""
-    positives = [scenario for scenario in have if scenario.positive]
+    positives = [task for task in have if task.positive]
     negatives = len(have) - len(positives)
     only_skill = skills[0] if len(skills) == 1 else None
-    covered = Counter(next(iter(scenario.expected), only_skill) for scenario in positives)
+    covered = Counter(next(iter(task.expected), only_skill) for task in positives)
     need: Need = Counter()
     if pairs is None:
         full = min(MAX_PAIRS, max(FULL_PAIRS[folder], PAIRS_A_SKILL[folder] * len(skills)))

@@ -85,7 +85,7 @@ def _without_project(workspace: Workspace) -> list[Task]:
     replaceable = set(stand_in_projects(workspace))
     tasks = [
         task
-        for task in workspace.scenarios.values()
+        for task in workspace.tasks.values()
         if task.id in replaceable or not (task.fixture or workspace.config.fixture)
     ]
     return sorted(tasks, key=lambda task: digest(task.text))
@@ -146,7 +146,7 @@ class _Drafter:
     def _keep(self, projects: dict[str, Project]) -> None:
         changes = {}
         for name, project in projects.items():
-            task = self._workspace.scenarios[name]
+            task = self._workspace.tasks[name]
             # The stand-in's "needs none" is not kept, so that a real model is still asked.
             if project.files or project.drafted_by == BY_MODEL:
                 changes[name] = {"fixture": self._shelf.put(task, project)}
@@ -168,7 +168,7 @@ class _Shelf:
             parts = path.split("/")
             if len(parts) > 2 and parts[1] == "fixtures":
                 self._taken.add(parts[2].removesuffix(".yaml").casefold())
-        self._users = Counter(task.fixture for task in workspace.scenarios.values())
+        self._users = Counter(task.fixture for task in workspace.tasks.values())
 
     def put(self, task: Task, project: Project) -> str:
         """Gives the fixture's name."""

@@ -98,11 +98,11 @@ class Label:
     same_as: int | None
 
 
-def _about(goal: str, material: DrafterInput, skills: list[str]) -> dict[str, Any]:
+def _about(goal: str, drafter_input: DrafterInput, skills: list[str]) -> dict[str, Any]:
     return {
         "goal": goal,
-        "skills": material.about(skills),
-        "other_skills": material.besides(skills),
+        "skills": drafter_input.about(skills),
+        "other_skills": drafter_input.besides(skills),
     }
 
 
@@ -112,10 +112,10 @@ def _ask(ask: Ask, system: str, **elements: Any) -> str:
 
 
 def list_kinds(
-    ask: Ask, goal: str, material: DrafterInput, skills: list[str], count: int
+    ask: Ask, goal: str, drafter_input: DrafterInput, skills: list[str], count: int
 ) -> KindList:
-    about = _about(goal, material, skills)
-    reply = _ask(ask, KINDS, **about, examples=material.examples, count=count)
+    about = _about(goal, drafter_input, skills)
+    reply = _ask(ask, KINDS, **about, examples=drafter_input.examples, count=count)
     goals = (item["goal"] for item in objects_with("goal", reply))
     written = next((one_line(each, 1000) for each in goals if isinstance(each, str)), "")
     kinds = {}
@@ -130,7 +130,7 @@ def list_kinds(
 def write(
     ask: Ask,
     goal: str,
-    material: DrafterInput,
+    drafter_input: DrafterInput,
     skills: list[str],
     orders: Sequence[WantedTask],
     avoid: Sequence[str],
@@ -139,9 +139,9 @@ def write(
         each.kind.name: {"skill": each.kind.skill, "about": each.kind.about} for each in orders
     }
     lines = [f"{n}. {each.kind.name} | {each.style.asked}" for n, each in enumerate(orders, 1)]
-    about = _about(goal, material, skills)
+    about = _about(goal, drafter_input, skills)
     reply = _ask(
-        ask, WRITE, **about, examples=material.examples, avoid=avoid, kinds=kinds, orders=lines
+        ask, WRITE, **about, examples=drafter_input.examples, avoid=avoid, kinds=kinds, orders=lines
     )
     tasks: dict[int, str] = {}
     for item in objects_with("task", reply):
@@ -152,19 +152,19 @@ def write(
 
 
 def label(
-    ask: Ask, goal: str, material: DrafterInput, skills: list[str], tasks: Sequence[str]
+    ask: Ask, goal: str, drafter_input: DrafterInput, skills: list[str], tasks: Sequence[str]
 ) -> dict[int, Label]:
     """By the task's place in the list. It is told neither its kind nor what it was written as."""
     requests = {str(number): task for number, task in enumerate(tasks, 1)}
-    reply = _ask(ask, LABEL, **_about(goal, material, skills), requests=requests)
+    reply = _ask(ask, LABEL, **_about(goal, drafter_input, skills), requests=requests)
     labels = {}
     for item in objects_with("use", reply):
         number = _number(item.get("n"), len(tasks))
         if number is None:
             continue
         answer = item["use"]
-        skill = _skill_named(answer, list(material.skills))
-        is_other = _skill_named(answer, list(material.others)) is not None
+        skill = _skill_named(answer, list(drafter_input.skills))
+        is_other = _skill_named(answer, list(drafter_input.others)) is not None
         is_none = str(answer).strip().lower() in ("none", "null", "")
         same_as = _number(item.get("same_as"), number)
         labels[number] = Label(skill, bool(skill) or is_other or is_none, same_as)

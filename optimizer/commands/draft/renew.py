@@ -14,7 +14,7 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.seen_tasks import SeenTasks
-from optimizer.workspace.held_out_move import move_reserve
+from optimizer.workspace.held_out_move import move_held_out
 from optimizer.workspace.snapshot import LOCK
 from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.workspace import Workspace
@@ -35,7 +35,7 @@ class Retired:
     note: str
 
 
-def retire_reserve(workspace: Workspace, *, rehearsal: bool = False) -> Retired:
+def retire_held_out(workspace: Workspace, *, rehearsal: bool = False) -> Retired:
     """The caller has the workspace to itself, and reads it anew afterwards.
 
     Until the next `lock`, a second call leaves the new reserve alone, so that drafting can go on.
@@ -48,15 +48,15 @@ def retire_reserve(workspace: Workspace, *, rehearsal: bool = False) -> Retired:
     history = openings.of_workspace()
     renewals = Memo(ledger, "renewal", bool)
     lock = _lock_id(workspace)
-    is_stand_ins = all(task.labelled == BY_STAND_IN for task in workspace.reserve)
+    is_stand_ins = all(task.labelled == BY_STAND_IN for task in workspace.held_out)
 
     tasks = 0
     own = 0
     if openings.count() or (rehearsal and is_stand_ins and openings.was_rehearsed()):
         renewals.put(lock, True)
-        move_reserve(workspace)
-        tasks = len(workspace.reserve)
-        own = sum(not task.model_written for task in workspace.reserve)
+        move_held_out(workspace)
+        tasks = len(workspace.held_out)
+        own = sum(not task.model_written for task in workspace.held_out)
     elif not renewals.get(lock):
         raise BadInput(_never_opened(was_rehearsed=openings.was_rehearsed()))
     chance = false_win_chance(history)
@@ -79,12 +79,12 @@ def false_win_chance(openings: Sequence[HeldOutUse]) -> float:
 
     Different reserves have different tasks, so they err independently.
     """
-    by_reserve: list[float] = []
+    by_held_out: list[float] = []
     for opening in openings:
-        if opening.number == 1 or not by_reserve:
-            by_reserve.append(0.0)
-        by_reserve[-1] += ALPHA / opening.number
-    return 1.0 - math.prod(1 - chance for chance in by_reserve)
+        if opening.number == 1 or not by_held_out:
+            by_held_out.append(0.0)
+        by_held_out[-1] += ALPHA / opening.number
+    return 1.0 - math.prod(1 - chance for chance in by_held_out)
 
 
 def _lock_id(workspace: Workspace) -> str:

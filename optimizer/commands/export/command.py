@@ -46,16 +46,16 @@ def _write_cases(workspace: Workspace, folder: Path | None) -> Exported:
     files: dict[str, File] = {}
     cases = 0
     concerned: dict[str, list[str]] = {}
-    for scenario in workspace.run_set:
-        grader = graders.grader(workspace, scenario)
+    for task in workspace.tuning_tasks:
+        grader = graders.grader(workspace, task)
         if grader:
-            files |= moved(_case(workspace, scenario, grader), scenario.id)
+            files |= moved(_case(workspace, task, grader), task.id)
             cases += 1
-            losses = _losses(workspace, scenario)
+            losses = _losses(workspace, task)
         else:
             losses = ["left out, since no call of this plugin stands for acting"]
         for loss in losses:
-            concerned.setdefault(loss, []).append(scenario.id)
+            concerned.setdefault(loss, []).append(task.id)
 
     links: dict[str, Path] = {}
     flags = "--ablation none"
@@ -82,7 +82,9 @@ def _write_cases(workspace: Workspace, folder: Path | None) -> Exported:
     command = f"claude plugin eval {shlex.quote(str(evaluated))} {flags}"
     if any(name.endswith("/scaffold.sh") for name in files):
         command += " --scaffold"
-    called = {tool for each in workspace.run_set for tool in graders.tools_called(workspace, each)}
+    called = {
+        tool for each in workspace.tuning_tasks for tool in graders.tools_called(workspace, each)
+    }
     if mcp_tools := sorted(tool for tool in called if tool.startswith(MCP_PREFIX)):
         command += f" --mocks off --allow-tools {shlex.join(mcp_tools)}"
     not_carried = [f"{loss}: {', '.join(names)}" for loss, names in concerned.items()]
@@ -103,36 +105,36 @@ def _refuse_overwriting(folder: Path, files: Tree) -> None:
             )
 
 
-def _losses(workspace: Workspace, scenario: Task) -> list[str]:
+def _losses(workspace: Workspace, task: Task) -> list[str]:
     """How the scenario's case falls short of the scenario."""
-    act = workspace.act(scenario)
+    act = workspace.act(task)
     losses = []
-    if not (act.asks_only_for_a_call or act.tool) or workspace.quality(scenario):
+    if not (act.asks_only_for_a_call or act.tool) or workspace.quality(task):
         losses.append("graded by the skill call alone")
-    if workspace.siblings(scenario):
+    if workspace.siblings(task):
         losses.append("no check that the expected sibling is called")
-    if len(scenario.messages) > 1:
+    if len(task.messages) > 1:
         losses.append("turns joined into one prompt")
     if workspace.stores or workspace.plugin.template({}):
         losses.append("run without the stores and the CLAUDE.md template")
-    if workspace.fixtures[scenario.id].staged:
+    if workspace.fixtures[task.id].staged:
         losses.append("run with no staged changes")
     return losses
 
 
-def _case(workspace: Workspace, scenario: Task, grader: dict[str, Any]) -> dict[str, File]:
+def _case(workspace: Workspace, task: Task, grader: dict[str, Any]) -> dict[str, File]:
     usual = ["Read", "Glob", "Grep", "Skill"]
-    tools = list(dict.fromkeys(usual + graders.tools_called(workspace, scenario)))
+    tools = list(dict.fromkeys(usual + graders.tools_called(workspace, task)))
     settings = {"max_turns": workspace.config.caps.turns, "allowed_tools": tools}
     files = {
-        "prompt.md": File(f"---\n{dump_yaml(settings)}---\n\n{scenario.text}\n".encode()),
+        "prompt.md": File(f"---\n{dump_yaml(settings)}---\n\n{task.text}\n".encode()),
         "graders/trigger.md": File(f"---\n{dump_yaml(grader)}---\n".encode()),
     }
-    fixture = workspace.fixtures[scenario.id].files
+    fixture = workspace.fixtures[task.id].files
     if fixture:
         case = {
             "schema_version": "1.1",
-            "name": scenario.id,
+            "name": task.id,
             "context": {"scaffold_script": "scaffold.sh"},
         }
         files["case.yaml"] = File(dump_yaml(case).encode())

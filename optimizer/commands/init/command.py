@@ -92,7 +92,7 @@ def init(
     options = InitOptions(
         skills=tuple(names(skill)),
         imports=tuple(paths(import_)),
-        reserve=tuple(paths(reserve)),
+        held_out=tuple(paths(reserve)),
         surfaces=tuple(names(surface)),
         rivals=tuple(paths(rival)),
         point=(os.fspath(point[0]), point[1]) if point else None,

@@ -77,9 +77,9 @@ class SurveyImport:
     def _worth_taking(self, workspace: Workspace) -> list[SurveyCell]:
         """The tuned skills' tasks; then those they took, their neighbours', and no skill's."""
         own = NearDuplicates()
-        for task in workspace.scenarios.values():
+        for task in workspace.tasks.values():
             own.add(task.text, task.id)
-        surveyed = self._survey.scenarios
+        surveyed = self._survey.tasks
         trials = [
             trial
             for trial in self._index.trials
@@ -97,7 +97,7 @@ class SurveyImport:
     def _task(self, trial: SurveyCell, workspace: Workspace) -> Task:
         """Another skill's task is a negative here, which names the skill that it is for."""
         callees = workspace.callees
-        fields = self._survey.scenarios[trial.task].model_dump(
+        fields = self._survey.tasks[trial.task].model_dump(
             exclude={"expect_skill", "expect_call"}, exclude_defaults=True
         )
         fields["polarity"] = "positive" if _is_tuned(trial.skill, workspace) else "negative"
@@ -125,10 +125,10 @@ class SurveyImport:
         Memo(source, "served", AnsweringModel).copy_to(target)
         copied = 0
         for trial in trials:
-            then = CellRequest(survey.baseline, survey.scenarios[trial.task], trial.model, 1)
-            now = CellRequest(workspace.baseline, workspace.scenarios[trial.task], trial.model, 1)
+            then = CellRequest(survey.baseline, survey.tasks[trial.task], trial.model, 1)
+            now = CellRequest(workspace.baseline, workspace.tasks[trial.task], trial.model, 1)
             transcript = source.transcript(cell_key(survey, then, trial.identity))
-            if not transcript or _setting(survey, then) != _setting(workspace, now):
+            if not transcript or _context(survey, then) != _context(workspace, now):
                 continue
             if transcript.finished or Settled.of(workspace, now.task, {})(transcript):
                 key = cell_key(workspace, now, trial.identity)
@@ -152,7 +152,7 @@ def _loaded(workspace: Workspace) -> list[dict[str, str]]:
     return [hashes(plugin.installed({})) for plugin in _in_order(workspace)]
 
 
-def _setting(workspace: Workspace, request: CellRequest) -> Job:
+def _context(workspace: Workspace, request: CellRequest) -> Job:
     """All of a session but its plugins, whose folders have other names in each workspace."""
     job = cell_job(workspace, request.wording, request.task, request.model)
     flags = tuple(flag for flag in job.flags if ROOT not in flag)

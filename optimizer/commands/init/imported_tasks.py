@@ -16,26 +16,26 @@ MAX_TASK_FILES = 40
 
 
 def task_files(
-    run_set: Sequence[Query], reserve: Sequence[Query], callees: Callees
+    tuning_tasks: Sequence[Query], held_out: Sequence[Query], callees: Callees
 ) -> dict[str, File]:
     """A few tasks get a file each, and more get a table for each set."""
-    as_tables = len(run_set) + len(reserve) > MAX_TASK_FILES
+    as_tables = len(tuning_tasks) + len(held_out) > MAX_TASK_FILES
     files = {}
-    for folder, queries in (("scenarios", run_set), ("reserve", reserve)):
+    for folder, queries in (("scenarios", tuning_tasks), ("reserve", held_out)):
         documents = {
-            f"{folder[0]}{number:03}": _scenario(query, callees)
+            f"{folder[0]}{number:03}": _task(query, callees)
             for number, query in enumerate(queries, 1)
         }
         if as_tables:
-            scenarios = [Task(id=name, **fields) for name, fields in documents.items()]
-            files[f"{folder}/{TABLE}"] = File(table_bytes(scenarios))
+            tasks = [Task(id=name, **fields) for name, fields in documents.items()]
+            files[f"{folder}/{TABLE}"] = File(table_bytes(tasks))
             continue
         for name, fields in documents.items():
             files[f"{folder}/{name}.yaml"] = File(dump_yaml(fields).encode())
     return files
 
 
-def _scenario(query: Query, callees: Callees) -> dict[str, Any]:
+def _task(query: Query, callees: Callees) -> dict[str, Any]:
     document: dict[str, Any] = {
         "version": 1,
         "polarity": "positive" if query.positive else "negative",

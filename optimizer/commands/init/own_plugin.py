@@ -48,7 +48,7 @@ class InitOptions:
 
     skills: tuple[str, ...] = ()
     imports: tuple[Path, ...] = ()
-    reserve: tuple[Path, ...] = ()
+    held_out: tuple[Path, ...] = ()
     surfaces: tuple[str, ...] = ()
     rivals: tuple[Path, ...] = ()
     rivals_before: int = 0
@@ -122,7 +122,7 @@ def _create_for(
     not_carried: list[str] = []
     names = tools | {name: callees.spelling(each) for name, each in callees.by_name.items()}
     tuned_names = [callees.spelling(each) for each in callees.named_in(rule)] or targets
-    run_set, reserve = _queries(plugin, names, tuned_names, options, not_carried, say)
+    tuning_tasks, held_out = _queries(plugin, names, tuned_names, options, not_carried, say)
     documents = {
         CONFIG: _config(root, plugin, rule, surfaces, options),
         CHECKER: acting_rule.checker_document(rule),
@@ -130,13 +130,13 @@ def _create_for(
     files = {name: File(dump_yaml(document).encode()) for name, document in documents.items()}
     if options.project:
         tuned = [plugin.root / surface.file for surface in surfaces.values()]
-        queries = [plugin.root / "evals", *options.imports, *options.reserve]
+        queries = [plugin.root / "evals", *options.imports, *options.held_out]
         files |= project_fixture(options.project, [plugin.root, *tuned, *queries], not_carried)
-    files |= task_files(run_set, reserve, callees)
+    files |= task_files(tuning_tasks, held_out, callees)
 
     made = create(root, files)
     gate = agreement(Workspace(Snapshot.take(root.resolve())))
-    expecting = any(query.expects or query.forbids for query in (*run_set, *reserve))
+    expecting = any(query.expects or query.forbids for query in (*tuning_tasks, *held_out))
     return replace(
         made,
         offered=list(dict.fromkeys(found.name for found in finds)),
@@ -196,7 +196,7 @@ def _queries(
     queries = [] if options.imports else own_queries(plugin, tuned, imported_from, not_carried, say)
     for path in options.imports:
         queries += read(path)
-    for path in options.reserve:
+    for path in options.held_out:
         queries += [replace(query, held_out=True) for query in read(path)]
     if len({query.positive for query in queries}) == 1 and not options.will_draft:
         missing = "negative" if queries[0].positive else "positive"
@@ -206,7 +206,7 @@ def _queries(
             f"the queries hold no {missing}, and the score needs both kinds; "
             "`wordopt draft` writes some",
         )
-    return split(queries, not_carried, reserve_given=bool(options.reserve))
+    return split(queries, not_carried, held_out_given=bool(options.held_out))
 
 
 def _chosen_surfaces(

@@ -71,11 +71,11 @@ def review(
     """
     options = read_flags(flags)
     root = workspace_root(workspace)
-    archive = RunStore(root)
-    audit = Audit(archive.record)
+    run_store = RunStore(root)
+    audit = Audit(run_store.record)
     reviewed = []
     # Where no decision could be recorded, they are only listed.
-    to_weigh = waiting(audit.entries()) if archive.ledger.writable else []
+    to_weigh = waiting(audit.entries()) if run_store.ledger.writable else []
     for entry in to_weigh:
         chosen = replace(options, run=entry.run)
         # Weighed again, since the plugin or the thresholds may have changed meanwhile.

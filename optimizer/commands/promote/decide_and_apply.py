@@ -28,7 +28,7 @@ from optimizer.report.explain_run import Explainer
 from optimizer.report.markdown import commit_body
 from optimizer.report.results.run import Promotion, explained, explained_evidence
 from optimizer.report.sentences.gate_reasons import gate_reasons
-from optimizer.report.sentences.verdict import Explanation, account_of, as_of_its_result
+from optimizer.report.sentences.verdict import Explanation, as_of_its_result, explain
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
 from optimizer.store.audit_entries import (
@@ -70,9 +70,9 @@ def promote_run(
     if pr and not approve:
         raise BadInput("--pr pushes a promotion, so it goes with --approve")
     workspace = open_locked(root)
-    archive = RunStore(root)
-    archive.fetch_if_new()
-    run = archive.adopt(archive.find(options.run, "tune")).run
+    run_store = RunStore(root)
+    run_store.fetch_if_new()
+    run = run_store.adopt(run_store.find(options.run, "tune")).run
     if run.confirmation is None:
         raise CheckFailed(
             f"run {run.id} has not been confirmed, so there is no decision; run `wordopt confirm`",
@@ -81,56 +81,56 @@ def promote_run(
             commit=None,
         )
     for_critic = Limits(usd=options.limits.usd or CRITIC_USD)
-    limits = run.limits if within_run else on_top_of(spent_by(run, archive.ledger), for_critic)
+    limits = run.limits if within_run else on_top_of(spent_by(run, run_store.ledger), for_critic)
     with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
-        promotion = weigh(workspace, archive, connection, run, limits)
+        promotion = weigh(workspace, run_store, connection, run, limits)
         if pr and not dry:
-            promotion = _propose(workspace, archive, connection.binary, promotion)
+            promotion = _propose(workspace, run_store, connection.binary, promotion)
         elif not dry:
-            promotion = apply(workspace, archive, connection.binary, promotion, approve=approve)
-    account = Explainer(archive).of(as_of_its_result(archive.load(run)))
-    return replace(promotion, ending=account.ending, account=account)
+            promotion = apply(workspace, run_store, connection.binary, promotion, approve=approve)
+    explanation = Explainer(run_store).of(as_of_its_result(run_store.load(run)))
+    return replace(promotion, ending=explanation.ending, explanation=explanation)
 
 
 def _propose(
-    workspace: Workspace, archive: RunStore, binary: Path, promotion: Promotion
+    workspace: Workspace, run_store: RunStore, binary: Path, promotion: Promotion
 ) -> Promotion:
     if promotion.decision == "discard":
         return replace(promotion, notes=[*promotion.notes, "No pull request was opened."])
-    audit = Audit(archive.record)
+    audit = Audit(run_store.record)
     if opened := pull_request.opened_before(audit, promotion):
         return opened
     repo = plugin_repo(workspace.plugin)
     remote = pull_request.remote_of(repo)
     earlier = promotions_of(audit.entries(), promotion.run, promotion.candidate)
     pull_request.fetch_branches(repo, remote, earlier)
-    applied = apply(workspace, archive, binary, promotion, approve=True, for_pull_request=True)
-    return pull_request.open_pull_request(repo, remote, archive, applied)
+    applied = apply(workspace, run_store, binary, promotion, approve=True, for_pull_request=True)
+    return pull_request.open_pull_request(repo, remote, run_store, applied)
 
 
 def weigh(
-    workspace: Workspace, archive: RunStore, connection: Connection, run: Run, limits: Limits
+    workspace: Workspace, run_store: RunStore, connection: Connection, run: Run, limits: Limits
 ) -> Promotion:
     """The decision on a confirmed run, which is appended to the audit log."""
     result = run.confirmation
     assert result is not None
-    story = archive.load(run)
-    old = story.baseline.wording
-    new = story.candidate(result.candidate).wording
+    stored_run = run_store.load(run)
+    old = stored_run.baseline.wording
+    new = stored_run.candidate(result.candidate).wording
     surfaces = workspace.plugin.surfaces
     changed = [name for name in new if new[name] != old[name]]
     thresholds, warning = read_thresholds(workspace.root, surfaces)
     threshold = thresholds.strictest({name: surfaces[name] for name in changed if name in surfaces})
-    openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal)
+    openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal)
     evidence = _evidence(workspace, result, old, new, openings.count())
-    from_history = cautions_from_history(workspace, archive, story, openings)
+    from_history = cautions_from_history(workspace, run_store, stored_run, openings)
     evidence = replace(evidence, cautions=(*evidence.cautions, *from_history))
 
     # The critic costs money, so it is spared a wording that is discarded anyway.
     critique: list[str] = []
     if gate.decide(evidence, threshold).decision != "discard":
         try:
-            marks = _critique(workspace, archive, connection, run, limits, old, new)
+            marks = _critique(workspace, run_store, connection, run, limits, old, new)
             evidence = replace(evidence, critic=marks.score)
             critique = marks.reasons
         except NoCritique as problem:
@@ -149,7 +149,7 @@ def weigh(
         "rehearsal": run.rehearsal,
     }
     # The log is also read by people, so it has the sentences beside the causes.
-    Audit(archive.record).append(
+    Audit(run_store.record).append(
         "decision",
         **audited,
         causes=[asdict(reason) for reason in decision.reasons],
@@ -203,13 +203,13 @@ def _objection(workspace: Workspace, old: Wording, new: Wording) -> GateReason |
         return GateReason("already_in_use")
     if workspace.baseline != old:
         return GateReason("wording_changed")
-    refusal = lint(new, workspace.plugin, [scenario.text for scenario in workspace.run_set])
+    refusal = lint(new, workspace.plugin, [task.text for task in workspace.tuning_tasks])
     return GateReason("lint_fails", {"message": refusal.message}) if refusal else None
 
 
 def _critique(
     workspace: Workspace,
-    archive: RunStore,
+    run_store: RunStore,
     connection: Connection,
     run: Run,
     limits: Limits,
@@ -219,13 +219,13 @@ def _critique(
     config = workspace.config
     # A model should not review its own proposals.
     model = config.critic_model or ("sonnet" if "opus" in config.proposer_model else "opus")
-    critiques = Memo(archive.ledger, "critique", Critique)
+    critiques = Memo(run_store.ledger, "critique", Critique)
     key = digest(run.backend, model, RUBRIC, workspace.digests, old, new)
     if stored := critiques.get(key):
         return stored
     if connection.access.credential is None:
         raise NoCritique("No credential is set.")
-    tasks = [scenario.text for scenario in workspace.run_set]
+    tasks = [task.text for task in workspace.tuning_tasks]
     with connection.bench(run, limits) as bench:
         try:
             ask = bench.asker(CRITIC, model)
@@ -239,7 +239,7 @@ def _critique(
 
 def apply(
     workspace: Workspace,
-    archive: RunStore,
+    run_store: RunStore,
     binary: Path,
     promotion: Promotion,
     *,
@@ -252,7 +252,7 @@ def apply(
     if promotion.decision == "discard" or not (approve or automatic):
         return promotion
     plugin = workspace.plugin
-    audit = Audit(archive.record)
+    audit = Audit(run_store.record)
     for earlier in promotions_of(audit.entries(), promotion.run, promotion.candidate):
         branch = earlier.branch
         if plugin_repo(plugin).resolve(branch):
@@ -262,10 +262,10 @@ def apply(
     old = {name: promotion.before[name] for name in promotion.surfaces}
     new = {name: promotion.after[name] for name in promotion.surfaces}
     by = "approved" if approve else "auto"
-    story = as_of_its_result(archive.load(archive.find(promotion.run)))
-    harms = tuple(harm_in(other_results(archive, story)))
-    account = account_of(story, RunContext(harms=harms))
-    change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, account, by))
+    stored_run = as_of_its_result(run_store.load(run_store.find(promotion.run)))
+    harms = tuple(harm_in(other_results(run_store, stored_run)))
+    explanation = explain(stored_run, RunContext(harms=harms))
+    change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, explanation, by))
     promoted = Workspace(replace(workspace.snapshot, plugin=change.plugin))
     problem = next(undelivered_surfaces(promoted, binary, promoted.baseline), None)
     if problem:
@@ -290,11 +290,11 @@ def apply(
     return replace(promotion, applied=True, commit=landed.commit, branch=landed.branch, notes=notes)
 
 
-def _commit_message(promotion: Promotion, account: Explanation, by: str) -> str:
+def _commit_message(promotion: Promotion, explanation: Explanation, by: str) -> str:
     subject = one_line(f"Reword {', '.join(promotion.surfaces)}", 72)
     trailers = [
         f"Run: {promotion.run}",
         f"Candidate: {promotion.candidate}",
         f"Decision: {promotion.decision}, {by}",
     ]
-    return "\n".join([subject, "", commit_body(account), "", *trailers, ""])
+    return "\n".join([subject, "", commit_body(explanation), "", *trailers, ""])

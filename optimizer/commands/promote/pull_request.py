@@ -31,7 +31,7 @@ def remote_of(repo: Repo) -> str:
     remotes = repo.line("remote").split()
     branch = checked_out(repo)
     settings = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
-    wanted = [*(repo.maybe("config", setting) for setting in settings), "origin"]
+    wanted = [*(repo.maybe("config", context) for context in settings), "origin"]
     if len(remotes) == 1:
         return remotes[0]
     for name in wanted:
@@ -65,7 +65,7 @@ def opened_before(audit: Audit, promotion: Promotion) -> Promotion | None:
 
 
 def open_pull_request(
-    repo: Repo, remote: str, archive: RunStore, promotion: Promotion
+    repo: Repo, remote: str, run_store: RunStore, promotion: Promotion
 ) -> Promotion:
     """The promotion has its commit. Without a working `gh`, a note says what to run."""
     branch = promotion.branch
@@ -90,7 +90,7 @@ def open_pull_request(
     notes.append(f"Pushed {branch} to {remote}.")
 
     github = GitHub(repo, remote)
-    flags = _flags(repo, promotion, base, _write_body(archive, promotion.run))
+    flags = _flags(repo, promotion, base, _write_body(run_store, promotion.run))
     try:
         url = github.find(branch, "all") or github.create(flags)
     except GhFailed as failure:
@@ -99,7 +99,7 @@ def open_pull_request(
         if isinstance(failure, GhNotReady):
             return replace(promotion, notes=[*notes, advice])
         raise CheckFailed(f"{branch} is pushed, but {advice}", **facts) from None
-    Audit(archive.record).append(
+    Audit(run_store.record).append(
         "pull request", **promotion.subject, promotion=promotion.commit, url=url
     )
     return replace(promotion, url=url, notes=notes)
@@ -132,9 +132,9 @@ def _flags(repo: Repo, promotion: Promotion, base: str | None, body: Path) -> li
     return [*flags, "--title", title, "--body-file", str(body)]
 
 
-def _write_body(archive: RunStore, run: str) -> Path:
-    report = write_reports(archive.root, run, None, None, note=False, markdown=True)
-    path = (archive.ledger.folder / run / "pull-request.md").resolve()
+def _write_body(run_store: RunStore, run: str) -> Path:
+    report = write_reports(run_store.root, run, None, None, note=False, markdown=True)
+    path = (run_store.ledger.folder / run / "pull-request.md").resolve()
     write_atomically(path, shortened(report.markdown or "", MAX_BODY_BYTES))
     return path
 

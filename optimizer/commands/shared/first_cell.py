@@ -17,12 +17,10 @@ def canary(
     passed = Memo(ledger, "canary", bool)
     if passed.get(bench.basis):
         return
-    positives_first = sorted(workspace.run_set, key=lambda scenario: not scenario.positive)
+    positives_first = sorted(workspace.tuning_tasks, key=lambda task: not task.positive)
     # One scenario's bad luck is no reason to stop; two say that the set-up is wrong.
-    for scenario in (positives_first[0], positives_first[-1]):
-        cell = bench.submit(
-            CellRequest(wording, scenario, bench.models[-1], 1, early=False)
-        ).result()
+    for task in (positives_first[0], positives_first[-1]):
+        cell = bench.submit(CellRequest(wording, task, bench.models[-1], 1, early=False)).result()
         lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
         if transcript := ledger.transcript(cell.key):
             lines += transcript_lines(transcript)

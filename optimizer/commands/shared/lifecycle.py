@@ -37,12 +37,12 @@ CANARY_CELLS = 2
 
 class Lifecycle:
     def __init__(
-        self, workspace: Workspace, archive: RunStore, connection: Connection, options: Options
+        self, workspace: Workspace, run_store: RunStore, connection: Connection, options: Options
     ) -> None:
         self._workspace = workspace
-        self._ledger = archive.ledger
-        self._record = archive.record
-        self._searched = SeenTasks(archive.record, archive.ledger)
+        self._ledger = run_store.ledger
+        self._record = run_store.record
+        self._searched = SeenTasks(run_store.record, run_store.ledger)
         self._connection = connection
         self._access = connection.access
         self._options = options
@@ -65,7 +65,7 @@ class Lifecycle:
 
     def start(self, run: Run, candidates: list[Candidate]) -> None:
         """The run is stored first, so that it can be resumed from any moment."""
-        note_kinds(self._ledger, run.lock, self._workspace.run_set)
+        note_kinds(self._ledger, run.lock, self._workspace.tuning_tasks)
         self._ledger.save_candidates(run.id, candidates)
         self._ledger.save_run(run)
         try:

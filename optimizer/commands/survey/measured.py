@@ -134,7 +134,7 @@ def _warnings(skills: Sequence[SurveyedSkill], supply: TaskSupply, rounds: Round
         warnings.append(
             f"no task was scored for {listed(unreached)}; the same command goes on from here"
         )
-    if thin := [name for name in supply.material.thin if name in run]:
+    if thin := [name for name in supply.drafter_input.thin if name in run]:
         warnings.append(
             f"the body of {listed(thin)} says little, and tasks are drafted from bodies, never "
             f"from descriptions; look at them in {supply.workspace.root / 'scenarios'}"

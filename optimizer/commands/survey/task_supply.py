@@ -9,7 +9,7 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import kinds
 from optimizer.commands.draft.drafter import Drafter
 from optimizer.commands.draft.drafter_input import DrafterInput, without_listed_texts
-from optimizer.commands.draft.needs import RESERVE, RUN_SET, Need
+from optimizer.commands.draft.needs import HELD_OUT, TUNING, Need
 from optimizer.commands.draft.projects import draft_projects
 from optimizer.commands.draft.prompts import TaskKind
 from optimizer.commands.survey.folder import GOAL, callee_of, with_new_tasks
@@ -39,7 +39,7 @@ class TaskSupply:
     ) -> None:
         """The caller has the folder to itself."""
         self.workspace = workspace
-        self.material = _material(workspace, skills)
+        self.drafter_input = _drafter_input(workspace, skills)
         self.dry: set[str | None] = set()
         """The skills for which no more tasks can be had, and None if no negative can."""
         self.problem = ""
@@ -52,19 +52,21 @@ class TaskSupply:
 
     def tasks(self) -> list[Task]:
         """Those of the skills that are measured now, and those of none."""
-        wanted = {None, *self.material.skills}
-        return [task for task in self.workspace.run_set if skill_of(task) in wanted]
+        wanted = {None, *self.drafter_input.skills}
+        return [task for task in self.workspace.tuning_tasks if skill_of(task) in wanted]
 
     def _remove_stale(self, sources: Memo[str]) -> None:
         """A skill's tasks hold while it does the same thing, whatever its description says.
 
         A task for no skill may well be one for a skill that is new or has changed.
         """
-        now = {name: digest(text) for name, text in self.material.skills.items()}
+        now = {name: digest(text) for name, text in self.drafter_input.skills.items()}
         changed = {name for name in now if sources.get(name) != now[name]}
         if not changed:
             return
-        stale = [task.id for task in self.workspace.run_set if skill_of(task) in (None, *changed)]
+        stale = [
+            task.id for task in self.workspace.tuning_tasks if skill_of(task) in (None, *changed)
+        ]
         if stale:
             remove_tasks(self.workspace, stale)
             self.workspace = with_new_tasks(self.workspace)
@@ -76,10 +78,10 @@ class TaskSupply:
     def draft(self, need: Need, ask: Ask, jobs: int) -> None:
         """Each batch is saved as it comes. Raises `LimitReached`."""
         self._learn_kinds([skill for skill in need if skill], ask, jobs)
-        known = (kind for name in self.material.skills for kind in self._kinds.get(name) or ())
+        known = (kind for name in self.drafter_input.skills for kind in self._kinds.get(name) or ())
         drafter = Drafter(
             self.workspace,
-            self.material,
+            self.drafter_input,
             GOAL,
             kinds.distinct(known),
             ask=ask,
@@ -90,7 +92,7 @@ class TaskSupply:
         )
         lacking = need.copy()
         try:
-            drafter.fill({RUN_SET: lacking, RESERVE: Counter()}, jobs)
+            drafter.fill({TUNING: lacking, HELD_OUT: Counter()}, jobs)
         finally:
             self.workspace = with_new_tasks(self.workspace)
         if drafter.counts.limit:
@@ -101,7 +103,7 @@ class TaskSupply:
     def _learn_kinds(self, skills: list[str], ask: Ask, jobs: int) -> None:
         def learn(part: list[str]) -> None:
             # With no word of the others, whose requests would be listed as negatives.
-            alone = DrafterInput({name: self.material.skills[name] for name in part}, {}, [])
+            alone = DrafterInput({name: self.drafter_input.skills[name] for name in part}, {}, [])
             try:
                 found = kinds.list_all(ask, GOAL, alone).kinds
             except Fault as fault:
@@ -143,7 +145,7 @@ class TaskSupply:
             raise made.limit
 
 
-def _material(workspace: Workspace, skills: Sequence[SurveyedSkill]) -> DrafterInput:
+def _drafter_input(workspace: Workspace, skills: Sequence[SurveyedSkill]) -> DrafterInput:
     texts: dict[str, str] = {}
     for plugin in (workspace.plugin, *workspace.snapshot.rivals):
         callees = Callees(plugin)

@@ -67,7 +67,7 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
             f"choose it, as in --models {models[0]}"
         )
     lost = lost_surfaces(snapshot.plugin)
-    new = _run_set_only(without_lost_surfaces(snapshot)).require_both_polarities()
+    new = _tuning_only(without_lost_surfaces(snapshot)).require_both_polarities()
     result = Tested(
         subject=_label("the plugin on disk" if against.is_a_ref else "", models, against),
         against="",
@@ -78,7 +78,7 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
         old, version = new, ""
         if against.is_a_ref:
             earlier = stack.enter_context(at_ref(snapshot, against.ref))
-            old = _run_set_only(earlier.snapshot)
+            old = _tuning_only(earlier.snapshot)
             version = f"{one_line(earlier.ref)} ({earlier.commit[:7]})"
             changed = changed_files(old, new)
             result = replace(result, commit=earlier.commit, changed=changed, notes=earlier.notes)
@@ -108,7 +108,7 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
         return _compare(old_side, new_side, options, result, relocked=relocked)
 
 
-def _run_set_only(snapshot: Snapshot) -> Workspace:
+def _tuning_only(snapshot: Snapshot) -> Workspace:
     """So not even a free check shows a held-out task to the changed plugin's hooks."""
     files = {name: file for name, file in snapshot.files.items() if not name.startswith("reserve/")}
     return Workspace(replace(snapshot, files=files))
@@ -174,8 +174,8 @@ def _answers(side: PluginVersion) -> list[tuple[str, str]]:
 
 def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: Tested) -> Tested:
     connection = new.connection
-    archive = RunStore(new.workspace.root)
-    ledger = archive.ledger
+    run_store = RunStore(new.workspace.root)
+    ledger = run_store.ledger
     run = connection.new_run("grid")
     # With no limit, stored cells may still give the answer.
     may_spend = bool(options.limits) or options.rehearse
@@ -196,7 +196,7 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
                 run, models=old.models, workspace=old.workspace, beside=bench
             )
             benches = (stack.enter_context(old_bench), bench)
-            pairing = Lifecycle(new.workspace, archive, connection, options).despite_drift(play)
+            pairing = Lifecycle(new.workspace, run_store, connection, options).despite_drift(play)
             connection.check()
     except WordoptError as error:
         spent = spent_by(run, ledger)
@@ -245,7 +245,7 @@ def _by_task(table: PairedTable, workspace: Workspace) -> Iterator[Compared]:
     pairs = defaultdict(list)
     for pair in table.graded_pairs():
         pairs[pair.task].append((pair.before, pair.after))
-    for task in workspace.run_set:
+    for task in workspace.tuning_tasks:
         verdicts = pairs[task.id]
         causes = [new.cause for old, new in verdicts if old.score and not new.score]
         yield Compared(

@@ -36,7 +36,7 @@ class PairRunner:
         self._benches = benches
         self._ledger = ledger
         self._models = sides[AFTER].models
-        self._tasks = {task.id: task.positive for task in sides[AFTER].workspace.run_set}
+        self._tasks = {task.id: task.positive for task in sides[AFTER].workspace.tuning_tasks}
         self.rule = ChangeTest(self._tasks, self._models, margin=margin, reps=reps)
         self.cells: dict[CellRequest[int, str, str], Cell] = {}
         self.faults: list[str] = []

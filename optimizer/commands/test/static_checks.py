@@ -37,9 +37,7 @@ class PluginVersion:
 
     def request(self, task: str, model: str, rep: int) -> CellRequest:
         workspace = self.workspace
-        return CellRequest(
-            workspace.baseline, workspace.scenarios[task], model, rep, draw=self.draw
-        )
+        return CellRequest(workspace.baseline, workspace.tasks[task], model, rep, draw=self.draw)
 
     def require_checks(self, progress: Progress) -> None:
         connection = self.connection
@@ -93,7 +91,7 @@ def changed_files(old: Workspace, new: Workspace) -> list[str]:
 
 def share_keys(old: Workspace, new: Workspace) -> bool:
     """A cell's key covers neither a file's mode nor how a surface is quoted."""
-    task = new.run_set[0]
+    task = new.tuning_tasks[0]
     return old.run_digest(task) == new.run_digest(task) and old.baseline == new.baseline
 
 
@@ -116,7 +114,7 @@ def removed_callees(old: Workspace, new: Workspace) -> Iterator[str]:
 
 
 def _called_for(workspace: Workspace) -> list[Callee]:
-    rules = [workspace.act(task) for task in workspace.run_set if task.positive]
+    rules = [workspace.act(task) for task in workspace.tuning_tasks if task.positive]
     named = [callee for rule in rules for callee in workspace.callees.named_in(rule)]
     return list(dict.fromkeys(named))
 

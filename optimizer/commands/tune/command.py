@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Literal, Unpack, overload
+from typing import Literal, Unpack, overload
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts, stand_in_warnings
 from optimizer.claude.access import Access
@@ -62,14 +62,12 @@ class Tuned(RunSummary):
 
 
 class TuneFlags(RunFlags, total=False):
-    no_confirm: Annotated[bool, "Search only, and use no held-out task."]
-    proposer_cmd: Annotated[str | None, "A shell command to be the only proposer."]
-    try_: Annotated[
-        Paths | None,
-        "Wordings of your own to race: a version of a SKILL.md, files named after their surfaces, "
-        "or folders of them.",
-    ]
-    neutral: Annotated[int | None, "Add up to 32 everyday tasks as negatives."]
+    """For type checkers, so that `plan` can decide what `tune` returns."""
+
+    no_confirm: bool
+    proposer_cmd: str | None
+    try_: Paths
+    neutral: int
 
 
 @overload
@@ -86,7 +84,14 @@ def tune(
 
 @verb
 def tune(
-    workspace: PathLike = ".", *, plan: bool = False, **flags: Unpack[TuneFlags]
+    workspace: PathLike = ".",
+    *,
+    plan: bool = False,
+    no_confirm: bool = False,
+    proposer_cmd: str | None = None,
+    try_: Paths = (),
+    neutral: int = 0,
+    **flags: Unpack[RunFlags],
 ) -> Tuned | Planned:
     """Search for better wording within your limits, then confirm it.
 
@@ -95,18 +100,18 @@ def tune(
     Args:
         workspace: The workspace, or a folder in it.
         plan: Spend nothing, and return what the limits would buy.
+        no_confirm: Search only, and use no held-out task.
+        proposer_cmd: A shell command to be the only proposer.
+        try_: Wordings of your own to race: a version of a SKILL.md, files named after their
+            surfaces, or folders of them.
+        neutral: Add up to 32 everyday tasks as negatives.
 
     Raises:
         ProviderStop, Interrupted: The run has stopped, and can be resumed.
     """
     root = workspace_root(workspace)
-    require_count("neutral", flags.get("neutral"), 0)
-    wanted = SearchOptions(
-        confirm=not flags.get("no_confirm"),
-        proposer_cmd=flags.get("proposer_cmd"),
-        entries=paths(flags.get("try_")),
-        neutral=flags.get("neutral") or 0,
-    )
+    require_count("neutral", neutral, 0)
+    wanted = SearchOptions(not no_confirm, proposer_cmd, paths(try_), neutral)
     options = read_flags(flags)
     if plan:
         return _plan(root, options, wanted)
@@ -118,54 +123,54 @@ def tune(
 def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
     workspace = open_locked(root)
     workspace.add_neutral_tasks(wanted.neutral)
-    archive = RunStore(root)
+    run_store = RunStore(root)
     with connect(workspace, options, spends=False, writes=False) as connection:
         run = connection.new_run("tune")
         run.request = wanted.request
-        planner = planner_for(workspace, archive, connection, run)
-    if not run.rehearsal and (doubt := archive.record.fetch_once()):
+        planner = planner_for(workspace, run_store, connection, run)
+    if not run.rehearsal and (doubt := run_store.record.fetch_once()):
         options.progress.say(f"Warning: {doubt}.")
-    planned = planner.plan(_allowed(archive.ledger, run))
+    planned = planner.plan(_allowed(run_store.ledger, run))
     warnings = [] if run.rehearsal else stand_in_warnings(workspace)
     return Planned(**vars(planned), rehearsal=run.rehearsal, warnings=warnings)
 
 
 def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
     workspace = open_locked(root)
-    archive = RunStore(root)
+    run_store = RunStore(root)
     run = None
     if options.resume:
-        run = archive.find(options.run, "tune")
+        run = run_store.find(options.run, "tune")
         options = replace(options, rehearse=options.rehearse or run.rehearsal)
     workspace.add_neutral_tasks(run.request.neutral if run else wanted.neutral)
     refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
 
     with connect(workspace, options) as connection:
-        lifecycle = Lifecycle(workspace, archive, connection, options)
+        lifecycle = Lifecycle(workspace, run_store, connection, options)
         if run is None:
-            run = _new_run(workspace, archive, connection, wanted)
+            run = _new_run(workspace, run_store, connection, wanted)
             lifecycle.start(run, _first_candidates(workspace, wanted.entries))
         else:
             if wanted.entries:
                 raise BadInput(
                     "--try goes with a new run; leave out --resume, and the cells so far are reused"
                 )
-            archive.adopt(run)
+            run_store.adopt(run)
             lifecycle.resume(run, workspace.baseline)
             run.request = replace(run.request, confirm=run.request.confirm and wanted.confirm)
             if options.limits and run.state.may_reopen:
                 run.state = run.state.reopened()
-        command = _proposer_command(archive.ledger, connection.access, run, wanted.proposer_cmd)
+        command = _proposer_command(run_store.ledger, connection.access, run, wanted.proposer_cmd)
 
         def work(run: Run) -> None:
             with lifecycle.recorded(run, "tune"), connection.bench(run) as bench:
                 tuner = Tuner(
                     workspace,
-                    archive,
+                    run_store,
                     run,
                     lifecycle=lifecycle,
                     bench=bench,
-                    planner=planner_for(workspace, archive, connection, run),
+                    planner=planner_for(workspace, run_store, connection, run),
                     proposer_cmd=command,
                     progress=options.progress,
                 )
@@ -178,21 +183,21 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
                 run.limits = Limits()
                 work(run)
         except WordoptError as error:
-            story = archive.load(run)
-            error.data |= summarise(story, Explainer(archive).of(story)).as_json()
+            stored_run = run_store.load(run)
+            error.data |= summarise(stored_run, Explainer(run_store).of(stored_run)).as_json()
             raise
 
         promotion = None
         if run.confirmation:
             try:
-                promotion = weigh(workspace, archive, connection, run, run.limits)
-                promotion = apply(workspace, archive, connection.binary, promotion, approve=False)
+                promotion = weigh(workspace, run_store, connection, run, run.limits)
+                promotion = apply(workspace, run_store, connection.binary, promotion, approve=False)
             except (BadInput, CheckFailed) as error:
                 # The night's result stands, whatever keeps it from landing.
                 options.progress.say(f"Warning: the gate stopped: {error}")
-    story = archive.load(run)
+    stored_run = run_store.load(run)
     gate = promotion.gate_state if promotion else None
-    summary = summarise(story, Explainer(archive).of(story), gate)
+    summary = summarise(stored_run, Explainer(run_store).of(stored_run), gate)
     return Tuned(**vars(summary), promotion=promotion)
 
 
@@ -202,7 +207,7 @@ def _allowed(ledger: Ledger, run: Run) -> Amount:
 
 
 def _new_run(
-    workspace: Workspace, archive: RunStore, connection: Connection, wanted: SearchOptions
+    workspace: Workspace, run_store: RunStore, connection: Connection, wanted: SearchOptions
 ) -> Run:
     run = connection.new_run("tune")
     run.request = wanted.request
@@ -214,17 +219,17 @@ def _new_run(
         raise BadInput(
             "a subscription is not billed in dollars; give --hours, --until or --cells too"
         )
-    planner = planner_for(workspace, archive, connection, run)
+    planner = planner_for(workspace, run_store, connection, run)
     if not run.limits:
         to_confirm = planner.sizes.confirmation(run.reps) if wanted.confirm else 0
         run.limits = Limits(cells=REHEARSED_SEARCH_CELLS + to_confirm)
-    require_learnable(_allowed(archive.ledger, run), planner.pace())
+    require_learnable(_allowed(run_store.ledger, run), planner.pace())
     return run
 
 
 def _first_candidates(workspace: Workspace, entries: Sequence[Path]) -> list[Candidate]:
     candidates = [Candidate(0, None, workspace.baseline, "baseline", "The plugin's own wording.")]
-    tasks = [scenario.text for scenario in workspace.run_set]
+    tasks = [task.text for task in workspace.tuning_tasks]
     for path in entries:
         wording = read_wording(path, workspace.plugin)
         if wording == workspace.baseline:

@@ -39,7 +39,7 @@ class Planner:
         self,
         run: Run,
         sizes: Sizes,
-        scenarios: Sequence[Task],
+        tasks: Sequence[Task],
         models: Mapping[str, Model],
         earlier_cells: Sequence[Cell],
         jobs: int,
@@ -53,7 +53,7 @@ class Planner:
         self.sizes = sizes
         self.reps = 0
         """For confirmation, as of the last `to_hold_back`."""
-        self._scenarios = scenarios
+        self._tasks = tasks
         self._models = models
         self._cells = earlier_cells
         self._width = float(jobs)
@@ -65,7 +65,7 @@ class Planner:
         self._width += SMOOTHING * (width - self._width)
 
     def pace(self) -> Pace:
-        return pace(self._cells, self._models, self._scenarios, self._width, self._guessed_seconds)
+        return pace(self._cells, self._models, self._tasks, self._width, self._guessed_seconds)
 
     def plan(self, budget: Amount) -> Plan:
         return make_plan(
@@ -87,11 +87,11 @@ class Planner:
 
 
 def planner_for(
-    workspace: Workspace, archive: RunStore, connection: Connection, run: Run
+    workspace: Workspace, run_store: RunStore, connection: Connection, run: Run
 ) -> Planner:
-    openings = HeldOutUses(workspace, archive.record, archive.ledger, rehearsal=run.rehearsal)
+    openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal)
     sizes = sizes_of(workspace, len(run.models), openings.count() + 1)
-    ledger = archive.ledger
+    ledger = run_store.ledger
     # A proposer of the user's own is paid for elsewhere.
     guess = Proposals()
     if not run.request.own_proposer:
@@ -99,7 +99,7 @@ def planner_for(
     return Planner(
         run,
         sizes,
-        workspace.run_set,
+        workspace.tuning_tasks,
         connection.models(run.models),
         ledger.recent_cells(run.backend),
         connection.jobs,

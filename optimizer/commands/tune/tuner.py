@@ -33,7 +33,7 @@ class Tuner:
     def __init__(
         self,
         workspace: Workspace,
-        archive: RunStore,
+        run_store: RunStore,
         run: Run,
         *,
         lifecycle: Lifecycle,
@@ -43,7 +43,7 @@ class Tuner:
         progress: Progress,
     ) -> None:
         self._workspace = workspace
-        self._archive = archive
+        self._run_store = run_store
         self._run = run
         self._lifecycle = lifecycle
         self._bench = bench
@@ -64,7 +64,7 @@ class Tuner:
         if run.request.confirm and reps and not run.confirmation:
             confirm_candidate(
                 self._workspace,
-                self._archive,
+                self._run_store,
                 self._bench,
                 run,
                 candidate=run.best,
@@ -85,12 +85,12 @@ class Tuner:
         if run.request.confirm and no_test:
             say(f"Warning: {not_tested_reason(no_test)}.")
         if not run.rehearsal:
-            baseline = self._archive.load(run).baseline.wording
-            canary(bench, self._workspace, self._archive.ledger, baseline, self._progress)
+            baseline = self._run_store.load(run).baseline.wording
+            canary(bench, self._workspace, self._run_store.ledger, baseline, self._progress)
 
         lab = BenchLab(
             self._workspace,
-            self._archive,
+            self._run_store,
             run,
             bench=bench,
             proposers=proposers_for(self._workspace, bench, self._proposer_cmd),
@@ -103,7 +103,9 @@ class Tuner:
         refusals = lab.rejections.refusals
         if len(lab.candidates) == 1 and refusals:
             raise CheckFailed(f"no proposal could be raced; the last one: {refusals[-1]}")
-        usage = search_usage(self._archive.ledger.cells(run), wording_id(lab.candidates[0].wording))
+        usage = search_usage(
+            self._run_store.ledger.cells(run), wording_id(lab.candidates[0].wording)
+        )
         run.state = run.state.searched(end, self._planner.reps, usage)
         say(f"The search has ended: {stop_reason(end)}.")
 

@@ -66,14 +66,14 @@ def usage(
         raise BadInput(f"{folder}: no saved transcripts there; pass --transcripts DIR")
     chosen = subjects(here, paths(plugin))
     counter = _counter(here, chosen.plugins, names(mandatory))
-    tally: Counter[str] = Counter()
-    for conversation in conversations(folder, time.time() - window, tally):
+    table: Counter[str] = Counter()
+    for conversation in conversations(folder, time.time() - window, table):
         counter.add(conversation)
     found = {
         **counter.report(),
-        "lines": tally["lines"],
-        "skipped": tally["skipped"],
-        "unreadable": tally["unreadable"],
+        "lines": table["lines"],
+        "skipped": table["skipped"],
+        "unreadable": table["unreadable"],
         "harvested": _write_drafts(here / "drafts", counter.harvest) if harvest else [],
         "warnings": [*chosen.broken, *chosen.remote],
     }
@@ -112,13 +112,13 @@ def _write_drafts(folder: Path, skill_for_prompt: Mapping[str, str]) -> list[str
     for prompt, skill in skill_for_prompt.items():
         path = folder / f"harvested-{digest(prompt)[:8]}.yaml"
         if not path.exists():
-            scenario = {
+            task = {
                 "version": 1,
                 "polarity": "positive",
                 "task": prompt,
                 "expect_skill": skill,
                 "labelled": "by a typed command",
             }
-            write_atomically(path, dump_yaml(scenario))
+            write_atomically(path, dump_yaml(task))
         written.append(str(path))
     return written

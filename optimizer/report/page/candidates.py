@@ -51,16 +51,16 @@ class Tried:
 
 
 def tried(analysis: Analysis) -> list[Tried]:
-    story = analysis.story
-    by_id = {candidate.id: candidate for candidate in story.candidates}
-    kept = [each for each in story.candidates if each.standing.verdict == "kept"]
+    stored_run = analysis.stored_run
+    by_id = {candidate.id: candidate for candidate in stored_run.candidates}
+    kept = [each for each in stored_run.candidates if each.standing.verdict == "kept"]
     heirs = {candidate.parent: candidate.id for candidate in kept if candidate.proposer != _TRIM}
     rows = []
-    for candidate in story.candidates:
+    for candidate in stored_run.candidates:
         parent = by_id[candidate.parent] if candidate.parent else None
         record = _record(analysis, parent or candidate, candidate)
         fate = fate_of(candidate, record, heirs.get(candidate.parent))
-        tested, sequel = _test_result(story, candidate)
+        tested, sequel = _test_result(stored_run, candidate)
         row = Tried(
             candidate=candidate,
             place=tested or _PLACES[candidate.standing.verdict],
@@ -145,9 +145,11 @@ def _why_dropped(
     return f"it {fixed}, which was too little for the search to rate it above {parent}"
 
 
-def _test_result(story: StoredRun, candidate: Candidate) -> tuple[str, str]:
+def _test_result(stored_run: StoredRun, candidate: Candidate) -> tuple[str, str]:
     """As a word and as a sentence, each empty if there is nothing to say."""
-    results = [each for each in story.run.state.confirmations if each.candidate == candidate.id]
+    results = [
+        each for each in stored_run.run.state.confirmations if each.candidate == candidate.id
+    ]
     opened = [result for result in results if result.opening]
     if opened and opened[-1].verdict == "inconclusive" and opened[-1].gain <= _ROUNDING:
         return "Refused", "It then did no better than the original on the held-out tasks."
@@ -157,6 +159,6 @@ def _test_result(story: StoredRun, candidate: Candidate) -> tuple[str, str]:
         each.grid and each.grid["winner"] <= each.grid["baseline"] + _ROUNDING for each in results
     ):
         return "Refused", "On all the tuning tasks it then did no better than the original."
-    if candidate.parent and candidate is story.best:
+    if candidate.parent and candidate is stored_run.best:
         return "", "It has not been tested on the held-out tasks."
     return "", ""

@@ -25,16 +25,20 @@ def held_out_panel(measured: MeasuredRows | None) -> Panel:
 
 def tuning_panel(analysis: Analysis) -> Panel:
     """Only runs that both wordings made are counted, so that the bars compare like with like."""
-    story = analysis.story
-    result = story.run.confirmation
+    stored_run = analysis.stored_run
+    result = stored_run.run.confirmation
     pair = paired(
-        PairedTable.of_cells(analysis.cells_of(story.baseline), analysis.cells_of(story.best))
+        PairedTable.of_cells(
+            analysis.cells_of(stored_run.baseline), analysis.cells_of(stored_run.best)
+        )
     )
     if result:
         pair = result.counts.get("run_set", pair)
     if rows := rows_of(pair):
         note = f"{counted(pair.after.tasks, 'task')}."
-        return Panel(note if story.best is story.baseline else f"{note} {_FLATTERS}", rows)
+        return Panel(
+            note if stored_run.best is stored_run.baseline else f"{note} {_FLATTERS}", rows
+        )
     if result and result.grid:
         row = share_row("all tasks", result.grid["baseline"], result.grid["winner"])
         return Panel(_FLATTERS, [row])

@@ -47,45 +47,45 @@ class _Transcripts:
 
 def html(
     analysis: Analysis,
-    account: Explanation,
+    explanation: Explanation,
     gate: GateState | None,
     ledger: Ledger,
     sources: Sources,
 ) -> str:
-    story = analysis.story
-    result = story.run.confirmation
+    stored_run = analysis.stored_run
+    result = stored_run.run.confirmation
     transcripts = _read_transcripts(analysis, ledger)
-    tasks = task_rows(analysis, transcripts.asked, sources.run_set)
+    tasks = task_rows(analysis, transcripts.asked, sources.tuning_tasks)
     candidates = tried(analysis)
-    where = places(story.baseline.wording, sources.surfaces)
-    roles = {story.best.id: account.wording_label.lower(), BASELINE: "the original"}
+    where = places(stored_run.baseline.wording, sources.surfaces)
+    roles = {stored_run.best.id: explanation.wording_label.lower(), BASELINE: "the original"}
     data = {
-        "run": story.run.id,
-        "best": story.best.id,
+        "run": stored_run.run.id,
+        "best": stored_run.best.id,
         "places": {name: asdict(place) for name, place in where.items()},
         "tasks": [_task_data(task) for task in tasks],
         **_candidates_data(candidates, roles, analysis, transcripts.numbers),
     }
     render = partial(
         _template().render,
-        run=story.run,
-        story=story,
+        run=stored_run.run,
+        stored_run=stored_run,
         analysis=analysis,
         gate=gate,
         table_rows=table_rows,
         shown=shown,
         result=result,
-        account=account,
-        edited=story.best is not story.baseline,
-        held_out=chart.held_out_panel(account.measured),
-        run_set=chart.tuning_panel(analysis),
-        changes=changes(story.baseline.wording, story.best.wording),
+        explanation=explanation,
+        edited=stored_run.best is not stored_run.baseline,
+        held_out=chart.held_out_panel(explanation.measured),
+        tuning_tasks=chart.tuning_panel(analysis),
+        changes=changes(stored_run.baseline.wording, stored_run.best.wording),
         places=where,
         tasks=tasks,
         task_counts=filter_counts(tasks),
         kinds=kind_rows(tasks, result.by.get("kind", {}) if result else {}),
-        candidates=sorted(candidates, key=lambda row: row.candidate is not story.best),
-        spend=_spend_rows(story.spend),
+        candidates=sorted(candidates, key=lambda row: row.candidate is not stored_run.best),
+        spend=_spend_rows(stored_run.spend),
     )
     room = MAX_BYTES - len(render(packed="").encode())
     return render(packed=packed(data, transcripts.conversations, room))
@@ -97,16 +97,18 @@ def _template() -> Template:
 
 
 def _read_transcripts(analysis: Analysis, ledger: Ledger) -> _Transcripts:
-    story = analysis.story
+    stored_run = analysis.stored_run
     favoured = {
-        cell.key for each in (story.baseline, story.best) for cell in analysis.cells_of(each)
+        cell.key
+        for each in (stored_run.baseline, stored_run.best)
+        for cell in analysis.cells_of(each)
     }
-    speaker = "The stand-in model" if story.run.rehearsal else "Claude"
+    speaker = "The stand-in model" if stored_run.run.rehearsal else "Claude"
     found = _Transcripts()
     for cell in sorted(analysis.cells, key=lambda cell: cell.key not in favoured):
         if transcript := ledger.transcript(cell.key):
             found.numbers[cell.key] = len(found.numbers)
-            found.asked.setdefault(cell.scenario, "\n\n".join(transcript.turns))
+            found.asked.setdefault(cell.task, "\n\n".join(transcript.turns))
             share = _FAVOUR if cell.key in favoured else 1
             found.conversations.append(ShownConversation(turns_of(transcript, speaker), share))
     return found

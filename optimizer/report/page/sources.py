@@ -15,12 +15,12 @@ from optimizer.workspace.task_folders import read_tasks
 @dataclass(frozen=True)
 class Sources:
     surfaces: dict[str, Surface]
-    run_set: dict[str, Task]
+    tuning_tasks: dict[str, Task]
     """By id. The reserve is never read."""
 
 
 def read_sources(root: Path) -> Sources:
-    return Sources(_surfaces(root), _run_set(root))
+    return Sources(_surfaces(root), _tuning_tasks(root))
 
 
 def _surfaces(root: Path) -> dict[str, Surface]:
@@ -30,7 +30,7 @@ def _surfaces(root: Path) -> dict[str, Surface]:
         return {}
 
 
-def _run_set(root: Path) -> dict[str, Task]:
+def _tuning_tasks(root: Path) -> dict[str, Task]:
     try:
         files = moved(read_tree(root / "scenarios", max_files=MAX_FOLDER_FILES), "scenarios")
         return {task.id: task for task in read_tasks(files, "scenarios").values()}

@@ -72,15 +72,15 @@ def task_rows(
     analysis: Analysis, asked: Mapping[str, str], today: Mapping[str, Task]
 ) -> list[TaskRow]:
     """`asked` has the texts that transcripts hold, and `today` the workspace's tasks."""
-    polarities = {cell.scenario: cell.polarity for cell in analysis.cells}
-    moves = analysis.moves(analysis.story.baseline, analysis.story.best)
+    polarities = {cell.task: cell.polarity for cell in analysis.cells}
+    moves = analysis.moves(analysis.stored_run.baseline, analysis.stored_run.best)
     tasks = []
     for name, polarity in polarities.items():
         task = today.get(name)
         text = asked.get(name) or (task.text if task else "")
         # A task that has been edited since says nothing of what this run expected.
         unedited = task if task and text in (task.text, _as_sent(task)) else None
-        expected = _expected(polarity, unedited, analysis.story.run.uses)
+        expected = _expected(polarity, unedited, analysis.stored_run.run.uses)
         tasks.append(_measured(analysis, name, text, expected, move_of(name, moves)))
     order = list(_STATES)
     return sorted(
@@ -101,7 +101,7 @@ def _expected(polarity: str, task: Task | None, uses: str) -> str:
 
 
 def _measured(analysis: Analysis, name: str, text: str, expected: str, move: TaskMove) -> TaskRow:
-    baseline, best = analysis.story.baseline, analysis.story.best
+    baseline, best = analysis.stored_run.baseline, analysis.stored_run.best
     latest = analysis.latest(best, name)
     cells = analysis.by_task(latest or baseline).get(name, [])
     before = Count.of(analysis.by_task(baseline).get(name, []))
@@ -120,13 +120,13 @@ def _measured(analysis: Analysis, name: str, text: str, expected: str, move: Tas
         latest=latest.id if latest else _first_to_run(analysis, name),
         failing=now.failed > 0,
         cause=", ".join(cause for cause, _ in causes.most_common(2)),
-        set_aside=set_aside_reasons(analysis.story.run.state.set_aside).get(name, ""),
+        set_aside=set_aside_reasons(analysis.stored_run.run.state.set_aside).get(name, ""),
     )
 
 
 def _first_to_run(analysis: Analysis, name: str) -> str:
     """A task may have been met only by edits that were dropped."""
-    candidates = analysis.story.candidates
+    candidates = analysis.stored_run.candidates
     ran = (candidate.id for candidate in candidates if name in analysis.by_task(candidate))
     return next(ran, BASELINE)
 
@@ -149,11 +149,13 @@ def _state(before: Count, now: Count, move: TaskMove, *, is_stale: bool, is_edit
 
 def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
     """With no ledger, git still names the tasks that were fixed, broken or given up on."""
-    run = analysis.story.run
+    run = analysis.stored_run.run
     found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(
         run.state.set_aside, ("Still fails", "same")
     )
-    if stored := analysis.moves_on_full_grid(analysis.story.baseline, analysis.story.best):
+    if stored := analysis.moves_on_full_grid(
+        analysis.stored_run.baseline, analysis.stored_run.best
+    ):
         found |= dict.fromkeys(stored.fixed, ("Fixed", "fixed"))
         found |= dict.fromkeys(stored.broke, ("Broke", "broke"))
     tasks = []
@@ -168,7 +170,7 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
             move=move,
             before=_NOT_RUN,
             after=_NOT_RUN,
-            latest=analysis.story.best.id,
+            latest=analysis.stored_run.best.id,
             failing=move != "fixed",
             cause="",
             set_aside=set_aside_reasons(run.state.set_aside).get(name, ""),

@@ -55,7 +55,7 @@ class Promotion(Result):
     url: str | None = None
     """The pull request's, with `--pr`."""
     ending: Ending | None = None
-    account: Explanation | None = field(default=None, metadata=INTERNAL, repr=False)
+    explanation: Explanation | None = field(default=None, metadata=INTERNAL, repr=False)
 
     @property
     def subject(self) -> dict[str, Any]:
@@ -131,8 +131,8 @@ class RunSummary(Result):
     ending: Ending
     summary: str
     """What happened, in a few sentences."""
-    account: Explanation = field(metadata=INTERNAL, repr=False)
-    story: StoredRun = field(metadata=INTERNAL, repr=False)
+    explanation: Explanation = field(metadata=INTERNAL, repr=False)
+    stored_run: StoredRun = field(metadata=INTERNAL, repr=False)
     gate: GateState | None = field(metadata=INTERNAL, repr=False)
 
 
@@ -171,19 +171,21 @@ def explained_evidence(evidence: Evidence[GateReason]) -> Evidence[str]:
     return Evidence(**{**vars(evidence), **sentences})
 
 
-def summarise(story: StoredRun, account: Explanation, gate: GateState | None = None) -> RunSummary:
-    run = story.run
+def summarise(
+    stored_run: StoredRun, explanation: Explanation, gate: GateState | None = None
+) -> RunSummary:
+    run = stored_run.run
     result = run.confirmation
     return RunSummary(
         run=run.id,
         kind=run.kind,
         rehearsal=run.rehearsal,
-        candidates=len(story.candidates) - 1,
-        cells=story.cells,
-        cost_usd=story.usd,
+        candidates=len(stored_run.candidates) - 1,
+        cells=stored_run.cells,
+        cost_usd=stored_run.usd,
         seconds=run.seconds,
         best=run.best,
-        wording=story.candidate(run.best).wording,
+        wording=stored_run.candidate(run.best).wording,
         winner=run.winner,
         stopped=run.stopped,
         reason=stop_reason(run.state.stop),
@@ -197,16 +199,16 @@ def summarise(story: StoredRun, account: Explanation, gate: GateState | None = N
         applied=gate.applied if gate else False,
         branch=f"wordopt/{run.id}",
         set_aside=set_aside_reasons(run.state.set_aside),
-        entries=entries_of(story),
-        ending=account.ending,
-        summary=f"{account.headline} {account.lead}",
-        account=account,
-        story=story,
+        entries=entries_of(stored_run),
+        ending=explanation.ending,
+        summary=f"{explanation.headline} {explanation.lead}",
+        explanation=explanation,
+        stored_run=stored_run,
         gate=gate,
     )
 
 
-def entries_of(story: StoredRun) -> list[TriedWording]:
+def entries_of(stored_run: StoredRun) -> list[TriedWording]:
     return [
         TriedWording(
             candidate=candidate.id,
@@ -217,7 +219,7 @@ def entries_of(story: StoredRun) -> list[TriedWording]:
             fixed=candidate.standing.fixed,
             broke=candidate.standing.broke,
         )
-        for candidate in story.candidates
+        for candidate in stored_run.candidates
         if candidate.entered_from
     ]
 
@@ -246,13 +248,13 @@ def transcripts_named(
     """The cells named by SCENARIO[:MODEL[:REP]], or by the key in a TSV."""
     shown = []
     for cell in cells:
-        address = f"{cell.scenario}:{cell.model}:{cell.rep}:"
+        address = f"{cell.task}:{cell.model}:{cell.rep}:"
         if address.startswith(f"{wanted}:") or cell.key == wanted:
             transcript = ledger.transcript(cell.key)
             lines = transcript_lines(transcript, TRANSCRIPT_WIDTH) if transcript else []
             shown.append(ShownTranscript(cell.key, cell_title(cell), lines))
     if shown:
         return shown
-    known = sorted({cell.scenario for cell in cells})
+    known = sorted({cell.task for cell in cells})
     advice = suggestion(wanted, known) if known else "none of its transcripts is on this machine"
     raise BadInput(f'{candidate} has no cell "{wanted}"; {advice}')

@@ -69,34 +69,34 @@ def _offers(should_not: UseCounts) -> int:
     return should_not.runs - should_not.passed - should_not.used
 
 
-def current_wording(story: StoredRun) -> str:
+def current_wording(stored_run: StoredRun) -> str:
     """How the plugin's own wording did in the search. Empty if it was never run."""
-    run = story.run
+    run = stored_run.run
     if run.state.usage and run.state.usage.baseline.runs:
         seen = run.state.usage.baseline
         return _uses(run, f"{counted(seen.tasks, 'task')} with the current wording", seen)
-    if not story.baseline.standing.cells:
+    if not stored_run.baseline.standing.cells:
         return ""
-    return f"The current wording {record_of(story.baseline)}."
+    return f"The current wording {record_of(stored_run.baseline)}."
 
 
-def best_so_far(story: StoredRun) -> str:
+def best_so_far(stored_run: StoredRun) -> str:
     """Counts from a search, which gives each wording other tasks."""
-    best = story.best
+    best = stored_run.best
     if best.id == BASELINE or not best.standing.cells:
-        return current_wording(story)
+        return current_wording(stored_run)
     return (
         f"In the search the best new wording, {best.id}, {record_of(best)}, and the current one "
-        f"{record_of(story.baseline)}. Those may be different tasks."
+        f"{record_of(stored_run.baseline)}. Those may be different tasks."
     )
 
 
-def on_the_grid(story: StoredRun) -> str:
-    standing = story.baseline.standing
+def on_the_grid(stored_run: StoredRun) -> str:
+    standing = stored_run.baseline.standing
     if standing.score is None:
         return "One wording was run on the tuning tasks, and could not be scored."
     runs = counted(standing.cells, "run")
-    return f"On the tuning tasks, {actor(story.run)} scored {standing.score:.0%} in {runs}."
+    return f"On the tuning tasks, {actor(stored_run.run)} scored {standing.score:.0%} in {runs}."
 
 
 def record_of(candidate: Candidate) -> str:
@@ -108,11 +108,11 @@ def record_of(candidate: Candidate) -> str:
     return f"scored an estimated {standing.score:.0%} in {counted(standing.cells, 'run')}"
 
 
-def never_called(story: StoredRun) -> str:
-    run = story.run
+def never_called(stored_run: StoredRun) -> str:
+    run = stored_run.run
     assert run.state.usage
     runs = counted(run.state.usage.every_wording.should.runs, "run")
-    wordings = sum(candidate.standing.cells > 0 for candidate in story.candidates)
+    wordings = sum(candidate.standing.cells > 0 for candidate in stored_run.candidates)
     return (
         f"In {runs} where it should, with {counted(wordings, 'wording')}, {actor(run)} did not "
         f"use {run.uses} once. The cause may lie in the tasks or the checks, not in the wording."

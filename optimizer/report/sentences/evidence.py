@@ -57,17 +57,17 @@ def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
 
 
-def lines(story: StoredRun, result: Confirmation | None) -> list[str]:
+def lines(stored_run: StoredRun, result: Confirmation | None) -> list[str]:
     """`result` is the one that the account is about."""
-    run = story.run
-    found = _result_lines(result) if result else []
-    found += [_entry_line(each, run.best) for each in story.candidates if each.entered_from]
+    run = stored_run.run
+    found = result_lines(result) if result else []
+    found += [_entry_line(each, run.best) for each in stored_run.candidates if each.entered_from]
     set_aside = set_aside_reasons(run.state.set_aside)
     found += [f"Set aside {name}: {reason}." for name, reason in set_aside.items()]
     return found + [_earlier(each) for each in run.state.confirmations if each != result]
 
 
-def _result_lines(result: Confirmation) -> list[str]:
+def result_lines(result: Confirmation) -> list[str]:
     found = [*_whose_lines(result), *_done_lines(result)]
     if result.fixed or result.broken:
         fixed = _tasks(result.fixed)

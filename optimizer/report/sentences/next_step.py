@@ -23,16 +23,16 @@ class NextStep:
     command: str
 
 
-def next_step(story: StoredRun, ending: Ending, setting: RunContext) -> NextStep:
-    run = story.run
-    gate = setting.gate
+def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> NextStep:
+    run = stored_run.run
+    gate = context.gate
 
     def on_run(advice: str, verb: str) -> NextStep:
-        named = "" if setting.latest else f" --run {run.id}"
-        return NextStep(advice, f"{setting.wordopt} {verb}{named}")
+        named = "" if context.latest else f" --run {run.id}"
+        return NextStep(advice, f"{context.wordopt} {verb}{named}")
 
     def on_workspace(advice: str, verb: str) -> NextStep:
-        return NextStep(advice, f"{setting.wordopt} {verb}")
+        return NextStep(advice, f"{context.wordopt} {verb}")
 
     # A rehearsal is no reason to keep a wording, or to ship one.
     keep = "" if run.rehearsal else "Keep the current wording. "
@@ -40,10 +40,10 @@ def next_step(story: StoredRun, ending: Ending, setting: RunContext) -> NextStep
         case "running":
             return on_run("Wait, and look again.", "status")
         case "interrupted":
-            return on_run("Go on from there. Finished runs are kept.", _resume(run, setting.now))
+            return on_run("Go on from there. Finished runs are kept.", _resume(run, context.now))
         case "provider_stopped":
-            return on_run("When the provider answers again, go on.", _resume(run, setting.now))
-        case "out_of_money" if _only_the_test_is_left(story):
+            return on_run("When the provider answers again, go on.", _resume(run, context.now))
+        case "out_of_money" if _only_the_test_is_left(stored_run):
             return on_run("Finish the test. It first says the most it can cost.", _confirm(run))
         case "out_of_money":
             more = f"{run.kind} --resume {_doubled_limits(run)}".strip()
@@ -73,23 +73,23 @@ def next_step(story: StoredRun, ending: Ending, setting: RunContext) -> NextStep
         case "on_branch" if gate and gate.url:
             url = shlex.quote(gate.url)
             return NextStep("Review and merge the pull request.", f"gh pr view --web {url}")
-        case "on_branch" if setting.branch == "absent":
+        case "on_branch" if context.branch == "absent":
             return on_run("That branch is not in this clone. Commit it again.", "promote --approve")
         case "on_branch":
-            return NextStep("Merge the branch.", _merge(setting))
-        case "reverted" if setting.in_use and setting.branch == "waiting":
-            return NextStep("Merge the revert's branch.", _merge(setting))
+            return NextStep("Merge the branch.", _merge(context))
+        case "reverted" if context.in_use and context.branch == "waiting":
+            return NextStep("Merge the revert's branch.", _merge(context))
         case "applied":
             return on_workspace("Nothing is left to do but to watch for reverts.", "monitor")
         case "held" | "reverted" | "rejected":
             return on_workspace("To try again, see what a new search would cost.", _PLAN)
-    show = f"show {story.best.id} --baseline"
+    show = f"show {stored_run.best.id} --baseline"
     return on_run(f"{keep}See what the edit fixed and broke.", show)
 
 
-def _merge(setting: RunContext) -> str:
-    assert setting.gate and setting.gate.branch
-    return f"{setting.git} merge {shlex.quote(setting.gate.branch)}"
+def _merge(context: RunContext) -> str:
+    assert context.gate and context.gate.branch
+    return f"{context.git} merge {shlex.quote(context.gate.branch)}"
 
 
 def _tasks_could_settle_it(run: Run) -> bool:
@@ -115,8 +115,8 @@ def _resume(run: Run, now: float) -> str:
     return f"{verb} --resume"
 
 
-def _only_the_test_is_left(story: StoredRun) -> bool:
-    run = story.run
+def _only_the_test_is_left(stored_run: StoredRun) -> bool:
+    run = stored_run.run
     return run.state.phase == "confirm" or (run.done and run.best != BASELINE)
 
 
@@ -158,16 +158,16 @@ def lacking(run: Run) -> str:
     return _LACKING[stop.limit]
 
 
-def more_money(story: StoredRun, tested: Ending) -> str:
+def more_money(stored_run: StoredRun, tested: Ending) -> str:
     """Whether it would help. `tested` is the ending before the gate. Empty if it is no question."""
-    run = story.run
+    run = stored_run.run
     more = "More runs" if run.rehearsal else "More money"
     if run.stopped == "limit":
         more = f"More {lacking(run)}"
     end = run.state.search_end
     cut_short = end is not None and end.kind == "limit"
     match tested:
-        case "out_of_money" if _only_the_test_is_left(story):
+        case "out_of_money" if _only_the_test_is_left(stored_run):
             return f"{more} would help: only the test is left."
         case "out_of_money":
             return f"{more} would let it go on."

@@ -89,49 +89,49 @@ class Explanation:
         return f"{subject} {self.models}, {self.date}: {self.cost}."
 
 
-def account_of(story: StoredRun, setting: RunContext) -> Explanation:
-    run = story.run
-    ending = ending_of(story, setting)
-    tested = tested_ending(story) if ending in _SHIPPED else ending
+def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
+    run = stored_run.run
+    ending = ending_of(stored_run, context)
+    tested = tested_ending(stored_run) if ending in _SHIPPED else ending
     result = run.confirmation if run.done else None
-    cautions = evidence.cautions(result, setting.harms) if result else []
-    title, tone, label = _words(story, ending, tested, has_cautions=bool(cautions))
-    lead = [*_findings(story, tested), _fate(ending, setting)]
+    cautions = evidence.cautions(result, context.harms) if result else []
+    title, tone, label = _words(stored_run, ending, tested, has_cautions=bool(cautions))
+    lead = [*_findings(stored_run, tested), _fate(ending, context)]
     return Explanation(
         ending=ending,
         tone=tone,
         title=title,
         lead=" ".join(filter(None, lead)),
         cautions=cautions,
-        next=next_step(story, ending, setting),
-        search=" ".join(filter(None, [_search(story), more_money(story, tested)])),
+        next=next_step(stored_run, ending, context),
+        search=" ".join(filter(None, [_search(stored_run), more_money(stored_run, tested)])),
         certainty=evidence.certainty(result) if result else "",
-        details=evidence.lines(story, result),
+        details=evidence.lines(stored_run, result),
         measured=measured(result) if result else None,
-        wording_label="Current wording" if story.best.id == BASELINE else label,
+        wording_label="Current wording" if stored_run.best.id == BASELINE else label,
         rehearsal=REHEARSAL if run.rehearsal else "",
         run=run.id,
         plugin=run.plugin,
-        models=_models(story),
+        models=_models(stored_run),
         date=datetime.fromtimestamp(run.started).strftime("%Y-%m-%d"),
-        cost=cost(story),
+        cost=cost(stored_run),
     )
 
 
-def as_of_its_result(story: StoredRun) -> StoredRun:
+def as_of_its_result(stored_run: StoredRun) -> StoredRun:
     """The gate weighs a run's latest result, even if another test has been begun since."""
-    if story.run.done:
-        return story
-    state = replace(story.run.state, phase="done", stop=story.run.state.search_end)
-    return replace(story, run=replace(story.run, state=state))
+    if stored_run.run.done:
+        return stored_run
+    state = replace(stored_run.run.state, phase="done", stop=stored_run.run.state.search_end)
+    return replace(stored_run, run=replace(stored_run.run, state=state))
 
 
 def _words(
-    story: StoredRun, ending: Ending, tested: Ending, *, has_cautions: bool
+    stored_run: StoredRun, ending: Ending, tested: Ending, *, has_cautions: bool
 ) -> tuple[str, Tone, str]:
     title, tone, label = _WORDS[ending]
     if ending == "out_of_money":
-        title = f"Out of {lacking(story.run)}"
+        title = f"Out of {lacking(stored_run.run)}"
     elif ending in ("on_branch", "applied") and tested != "confirmed":
         where = "applied" if ending == "applied" else "waiting on a branch"
         return f"Not proven, but {where}", "warning", "Unproven wording"
@@ -140,24 +140,24 @@ def _words(
     return title, tone, label
 
 
-def _findings(story: StoredRun, tested: Ending) -> list[str]:
-    run = story.run
+def _findings(stored_run: StoredRun, tested: Ending) -> list[str]:
+    run = stored_run.run
     result = run.confirmation
     compared = counts.tested(run, result) if result else ""
     if tested in _UNFINISHED:
-        so_far = counts.best_so_far(story) if run.kind == "tune" else ""
-        return [_where_it_stands(story, tested), so_far]
+        so_far = counts.best_so_far(stored_run) if run.kind == "tune" else ""
+        return [_where_it_stands(stored_run, tested), so_far]
     match tested:
         case "measured":
-            return [counts.on_the_grid(story)]
+            return [counts.on_the_grid(stored_run)]
         case "never_called":
-            return [counts.never_called(story)]
+            return [counts.never_called(stored_run)]
         case "already_good":
-            return [counts.current_wording(story), "That leaves too little to improve."]
+            return [counts.current_wording(stored_run), "That leaves too little to improve."]
         case "no_gain":
-            return [counts.current_wording(story), "No edit did better."]
+            return [counts.current_wording(stored_run), "No edit did better."]
         case "untested":
-            return [counts.best_so_far(story), "Only held-out tasks can show a real gain."]
+            return [counts.best_so_far(stored_run), "Only held-out tasks can show a real gain."]
         case "too_few_tasks":
             return [compared, "There are too few held-out tasks to show that this carries over."]
         case "tasks_used_up":
@@ -171,8 +171,8 @@ def _findings(story: StoredRun, tested: Ending) -> list[str]:
     return [compared]
 
 
-def _where_it_stands(story: StoredRun, ending: Ending) -> str:
-    run = story.run
+def _where_it_stands(stored_run: StoredRun, ending: Ending) -> str:
+    run = stored_run.run
     stages = {
         "starting": "checking the workspace",
         "grid": "measuring",
@@ -195,18 +195,18 @@ def _where_it_stands(story: StoredRun, ending: Ending) -> str:
     return f"It stopped while {stage}: {reason}."
 
 
-def _fate(ending: Ending, setting: RunContext) -> str:
+def _fate(ending: Ending, context: RunContext) -> str:
     """What has become of the wording since it was tested."""
-    gate = setting.gate
+    gate = context.gate
     if ending == "applied":
-        if setting.in_use:
+        if context.in_use:
             return "The plugin has this wording now."
         return "It was committed, though the plugin's files hold another wording now."
     if ending == "on_branch" and gate:
         return f"It is committed on the branch {gate.branch}."
     if ending == "held" and gate:
         return f"The gate will not apply it: {gate_reason(gate.reasons[0])}."
-    if ending == "reverted" and setting.in_use:
+    if ending == "reverted" and context.in_use:
         return "It was promoted and then reverted, but the plugin's files still hold it."
     if ending == "reverted":
         return "It was promoted, and that has been undone."
@@ -215,17 +215,17 @@ def _fate(ending: Ending, setting: RunContext) -> str:
     return ""
 
 
-def _search(story: StoredRun) -> str:
-    end = story.run.state.search_end
+def _search(stored_run: StoredRun) -> str:
+    end = stored_run.run.state.search_end
     if end is None:
         return ""
-    tried = len(story.candidates) - 1
+    tried = len(stored_run.candidates) - 1
     when = f"after {counted(tried, 'edit')}" if tried else "before any edit"
     return f"The search stopped {when}: {stop_reason(end)}."
 
 
-def _models(story: StoredRun) -> str:
-    run = story.run
+def _models(stored_run: StoredRun) -> str:
+    run = stored_run.run
     aliases = run.models
     if run.confirmation and run.confirmation.opening:
         aliases = list(run.confirmation.by["model"])

@@ -97,11 +97,11 @@ def _marked(before: str, after: str, context: int | None) -> Text:
     return shown
 
 
-def log(story: StoredRun, account: Explanation, *, kept_only: bool, width: int) -> View:
-    yield from banner(story.run.rehearsal)
-    yield line(f"Run {story.run.id}: {account.headline}", "bold")
-    yield line(account.about)
-    rows = list(_tree(story, kept_only))
+def log(stored_run: StoredRun, explanation: Explanation, *, kept_only: bool, width: int) -> View:
+    yield from banner(stored_run.run.rehearsal)
+    yield line(f"Run {stored_run.run.id}: {explanation.headline}", "bold")
+    yield line(explanation.about)
+    rows = list(_tree(stored_run, kept_only))
     room = max(len(label) for label, _ in rows)
     # Segments skip rich's layout, which takes a second for a few thousand lines.
     shown = [Segment(f"{'':{room}}  passed estimate proposer verdict  reason\n")]
@@ -117,13 +117,13 @@ def log(story: StoredRun, account: Explanation, *, kept_only: bool, width: int) 
     yield line(_ESTIMATE, "dim")
 
 
-def _tree(story: StoredRun, kept_only: bool) -> Iterator[tuple[str, Candidate]]:
+def _tree(stored_run: StoredRun, kept_only: bool) -> Iterator[tuple[str, Candidate]]:
     """The line that led to the best is the trunk, so a long one does not march off to the right."""
     children = defaultdict(list)
-    for candidate in story.candidates:
+    for candidate in stored_run.candidates:
         if not kept_only or _is_kept(candidate):
             children[candidate.parent].append(candidate)
-    pending = [(story.baseline, 0)]
+    pending = [(stored_run.baseline, 0)]
     while pending:
         candidate, depth = pending.pop()
         branch = f"{'│ ' * min(depth - 1, 4)}├" if depth else "●"
@@ -138,11 +138,11 @@ def _is_kept(candidate: Candidate) -> bool:
 
 
 def candidate(analysis: Analysis, name: str, against_name: str) -> View:
-    story = analysis.story
-    shown = story.candidate(name)
-    against = story.candidate(against_name)
+    stored_run = analysis.stored_run
+    shown = stored_run.candidate(name)
+    against = stored_run.candidate(against_name)
     standing = shown.standing
-    yield from banner(story.run.rehearsal)
+    yield from banner(stored_run.run.rehearsal)
     record = f"it {record_of(shown)} in the search" if standing.cells else "it has not been run"
     yield line(f"{shown.id}, from {shown.proposer}: {standing.verdict}; {record}.", "bold")
     yield line(one_line(shown.why, 2000))
@@ -158,14 +158,14 @@ def candidate(analysis: Analysis, name: str, against_name: str) -> View:
         yield line(f"\nAgainst {against.id}, on the {compared} compared:")
         lists = {"Fixed": moves.fixed, "Broke": moves.broke}
         yield table(rows=[(label, ", ".join(names) or "none") for label, names in lists.items()])
-    rows = [_scenario_row(*scenario) for scenario in analysis.by_task(shown).items()]
+    rows = [_task_row(*task) for task in analysis.by_task(shown).items()]
     if rows:
         yield Text()
         yield table("task", "passed", "causes", rows=rows)
         yield line(f"\nFor a transcript, add: --cell {rows[0][0]}")
 
 
-def _scenario_row(name: str, cells: list[Cell]) -> tuple[str, str, str]:
+def _task_row(name: str, cells: list[Cell]) -> tuple[str, str, str]:
     scores = [cell.verdict.score for cell in cells if cell.verdict.score is not None]
     causes = sorted({cell.verdict.cause for cell in cells if cell.verdict.cause})
     return name, f"{sum(scores)}/{len(scores)}", ", ".join(causes)

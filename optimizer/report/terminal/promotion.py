@@ -36,15 +36,15 @@ def decision(result: Promotion) -> View:
 
 
 def promotion(result: Promotion) -> View:
-    account = result.account
-    assert account
-    yield from run.lead(account)
+    explanation = result.explanation
+    assert explanation
+    yield from run.lead(explanation)
     yield ""
     if changes := list(diff(result.before, result.after)):
-        yield line(f"{account.wording_label}, {result.candidate}:", "bold")
+        yield line(f"{explanation.wording_label}, {result.candidate}:", "bold")
         yield from changes
         yield ""
-    yield from run.facts(account)
+    yield from run.facts(explanation)
     yield ""
     yield from decision(result)
 

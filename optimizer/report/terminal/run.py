@@ -11,72 +11,81 @@ from optimizer.report.results.run import RunSummary
 from optimizer.report.sentences.evidence import sentence
 from optimizer.report.sentences.gate_reasons import gate_text
 from optimizer.report.sentences.verdict import Explanation, Tone
-from optimizer.report.table_rows import reserve_kind_rows, reserve_rows
+from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
 from optimizer.report.terminal.basics import View, banner, diff, line, table
 from optimizer.store.models import BASELINE
 
 _TONES: dict[Tone, str] = {"good": "green", "bad": "red", "warning": "yellow", "neutral": ""}
 
 
-def lead(account: Explanation, cautions: Sequence[str] = ()) -> View:
+def lead(explanation: Explanation, cautions: Sequence[str] = ()) -> View:
     """What happened. `cautions` come from outside the run, and are no whole sentences."""
-    yield from banner(bool(account.rehearsal))
-    headline = (account.headline, f"bold {_TONES[account.tone]}")
-    yield Text.assemble(headline, " ", visible(account.lead))
-    for caution in dict.fromkeys([*account.cautions, *map(sentence, cautions)]):
+    yield from banner(bool(explanation.rehearsal))
+    headline = (explanation.headline, f"bold {_TONES[explanation.tone]}")
+    yield Text.assemble(headline, " ", visible(explanation.lead))
+    for caution in dict.fromkeys([*explanation.cautions, *map(sentence, cautions)]):
         yield line(f"Caution: {caution}", "yellow")
 
 
-def next_step(account: Explanation) -> View:
-    yield line(account.next.advice)
-    yield f"Next: {account.next.command}"
+def next_step(explanation: Explanation) -> View:
+    yield line(explanation.next.advice)
+    yield f"Next: {explanation.next.command}"
 
 
 def outcome(result: RunSummary, cautions: Sequence[str] = (), more: View | None = None) -> View:
     """It may not fit a screen, so it ends with the command that it gives at the top."""
-    account = result.account
-    yield from lead(account, cautions)
-    yield line(account.next.advice)
-    yield f"Run `{account.next.command}`."
+    explanation = result.explanation
+    yield from lead(explanation, cautions)
+    yield line(explanation.next.advice)
+    yield f"Run `{explanation.next.command}`."
     yield Text()
-    changes = list(diff(result.story.baseline.wording, result.story.best.wording))
+    changes = list(diff(result.stored_run.baseline.wording, result.stored_run.best.wording))
     if changes:
-        yield line(f"{account.wording_label}, {result.story.best.id}:", "bold")
+        yield line(f"{explanation.wording_label}, {result.stored_run.best.id}:", "bold")
         yield from changes
         yield Text()
-    yield from facts(account)
+    yield from facts(explanation)
     yield from more or ()
     yield Text()
-    yield f"Next: {account.next.command}"
+    yield f"Next: {explanation.next.command}"
 
 
-def facts(account: Explanation) -> View:
-    for text in (account.certainty, *account.details, account.search, account.about):
+def facts(explanation: Explanation) -> View:
+    for text in (
+        explanation.certainty,
+        *explanation.details,
+        explanation.search,
+        explanation.about,
+    ):
         if text:
             yield line(text)
-    yield line(f"Run id: {account.run}")
+    yield line(f"Run id: {explanation.run}")
 
 
 def status(result: RunSummary, cautions: Sequence[str]) -> View:
-    account = result.account
-    story = result.story
+    explanation = result.explanation
+    stored_run = result.stored_run
     # The whole answer must fit one screen, however many surfaces changed.
-    room = max(60, 300 // len(story.best.wording))
-    changes = list(diff(story.baseline.wording, story.best.wording, context=25, most=room))
-    wording = Text("\n").join([line(f"{account.wording_label}, {story.best.id}:"), *changes])
+    room = max(60, 300 // len(stored_run.best.wording))
+    changes = list(
+        diff(stored_run.baseline.wording, stored_run.best.wording, context=25, most=room)
+    )
+    wording = Text("\n").join(
+        [line(f"{explanation.wording_label}, {stored_run.best.id}:"), *changes]
+    )
     rows = {
         "Wording": wording if changes else "Nothing changed.",
-        "How sure": account.certainty,
-        "Also": " ".join(account.details),
-        "Search": account.search,
+        "How sure": explanation.certainty,
+        "Also": " ".join(explanation.details),
+        "Search": explanation.search,
         "Gate": gate_text(result.gate) if result.gate and result.winner else "",
-        "Run": f"{account.run}. {account.about}",
+        "Run": f"{explanation.run}. {explanation.about}",
     }
-    yield from lead(account, cautions)
+    yield from lead(explanation, cautions)
     yield Text()
     yield table(rows=[row for row in rows.items() if row[1]])
     yield Text()
-    yield from next_step(account)
+    yield from next_step(explanation)
 
 
 def report(result: RunSummary, analysis: Analysis) -> View:
@@ -99,14 +108,14 @@ def _rows(
 ) -> Iterator[tuple[Sequence[str], Sequence[Sequence[str]]]]:
     """Each table's headers and rows."""
     columns = ("before", "after", "points")
-    measured = result.account.measured
+    measured = result.explanation.measured
     if result.confirmation and measured and measured.held_out:
         sides = [
             (row.label, row.before_text, row.after_text, points(row.after - row.before))
             for row in measured.rows
         ]
-        yield ("held-out tasks, passed", *columns), [*sides, *reserve_rows(result.confirmation)]
-        yield ("held-out tasks, by kind", *columns), reserve_kind_rows(result.confirmation)
+        yield ("held-out tasks, passed", *columns), [*sides, *held_out_rows(result.confirmation)]
+        yield ("held-out tasks, by kind", *columns), held_out_kind_rows(result.confirmation)
     compared = analysis.before_and_after()
     tuning = {
         "tuning tasks, passed": compared.rates,
@@ -114,7 +123,7 @@ def _rows(
         "failure causes": compared.causes,
     }
     for title, rows in tuning.items():
-        if result.story.best.id == BASELINE:
+        if result.stored_run.best.id == BASELINE:
             yield (title, "runs"), [row[:2] for row in rows]
         else:
             yield (title, "before", "after"), rows
@@ -135,11 +144,11 @@ def runs(results: Sequence[RunSummary]) -> View:
 
 
 def _run_row(result: RunSummary) -> tuple[object, ...]:
-    account = result.account
-    state = account.title
-    if result.kind == "grid" and result.story.best.standing.score is not None:
-        state += f" ({result.story.best.standing.score:.0%})"
-    elif result.gain is not None and account.certainty:
+    explanation = result.explanation
+    state = explanation.title
+    if result.kind == "grid" and result.stored_run.best.standing.score is not None:
+        state += f" ({result.stored_run.best.standing.score:.0%})"
+    elif result.gain is not None and explanation.certainty:
         state += f" ({points(result.gain)})"
     paid = "rehearsal" if result.rehearsal else f"${result.cost_usd:.2f}"
-    return result.run, result.kind, result.cells, paid, Text(state, _TONES[account.tone])
+    return result.run, result.kind, result.cells, paid, Text(state, _TONES[explanation.tone])

@@ -13,7 +13,7 @@ TUNING_SHARE = 0.4
 
 
 def split(
-    queries: Sequence[Query], notes: list[str], *, reserve_given: bool
+    queries: Sequence[Query], notes: list[str], *, held_out_given: bool
 ) -> tuple[list[Query], list[Query]]:
     """What could not be honoured is added to `notes`."""
     distinct = _distinct(queries, notes)
@@ -26,7 +26,7 @@ def split(
     room = {positive: _tuning_size(distinct, positive) for positive in (True, False)}
     held: set[Query] = set()
     for group in groups:
-        if _is_held_out(group, room[group[0].positive], reserve_given):
+        if _is_held_out(group, room[group[0].positive], held_out_given):
             held.update(group)
             continue
         for query in group:
@@ -36,9 +36,9 @@ def split(
                     f"{query.where}: kept out of the reserve, as it is nearly a run-set query"
                 )
     not_held = set(distinct) - held
-    run_set = [labelled[query] for query in queries if query in not_held]
-    reserve = [labelled[query] for query in queries if query in held]
-    return run_set, reserve
+    tuning_tasks = [labelled[query] for query in queries if query in not_held]
+    held_out = [labelled[query] for query in queries if query in held]
+    return tuning_tasks, held_out
 
 
 def _tuning_size(queries: Sequence[Query], positive: bool) -> int:
@@ -46,9 +46,9 @@ def _tuning_size(queries: Sequence[Query], positive: bool) -> int:
     return max(1, round(TUNING_SHARE * count))
 
 
-def _is_held_out(group: Sequence[Query], room: int, reserve_given: bool) -> bool:
+def _is_held_out(group: Sequence[Query], room: int, held_out_given: bool) -> bool:
     """`room` is how many more queries of the group's polarity should be tuning tasks."""
-    if reserve_given:  # Then a query that declares no side is meant for tuning.
+    if held_out_given:  # Then a query that declares no side is meant for tuning.
         return all(query.held_out for query in group)
     declared = [query.held_out for query in group if query.held_out is not None]
     return all(declared) if declared else room <= 0

@@ -27,19 +27,19 @@ def tune(root, command, *flags, env, cells=60):
     return wordopt(root, "tune", *arguments, *flags, env=env).json
 
 
-def open_reserve(root, times, rehearsal=False):
+def open_held_out(root, times, rehearsal=False):
     for number in range(times):
         seen = openings(root, rehearsal)
         seen.save(HeldOutUse(f"{root.name}{number}", seen.count() + 1, seen.tasks))
 
 
 def test_the_count_survives_clones_and_edits_until_every_task_is_new(workspace, tmp_path):
-    open_reserve(workspace, 2, rehearsal=True)
+    open_held_out(workspace, 2, rehearsal=True)
     assert openings(workspace).count() == 0
-    open_reserve(workspace, 1)
+    open_held_out(workspace, 1)
     git(tmp_path, "clone", workspace, "clone")
-    open_reserve(tmp_path / "clone", 1)
-    open_reserve(workspace, 2)
+    open_held_out(tmp_path / "clone", 1)
+    open_held_out(workspace, 2)
     git(tmp_path / "clone", "fetch")
     assert openings(tmp_path / "clone").count() == 3
     for number in range(1, 9):
@@ -52,7 +52,7 @@ def test_the_count_survives_clones_and_edits_until_every_task_is_new(workspace, 
 
 
 def test_the_third_opening_triples_p_and_there_is_no_fourth(workspace, model, tmp_path):
-    open_reserve(workspace, 2)
+    open_held_out(workspace, 2)
     env, requests = model()
     third = tune(workspace, proposer(tmp_path, GOOD), env=env)
     assert third["confidence"] == 1 - 3 * 0.5**7
@@ -126,7 +126,7 @@ def test_a_reserve_of_fifty_confirms_a_gain_on_one_task_in_five(model, tmp_path)
         reachable = not task.startswith("Held") or "0a " in task or "5a " in task
         return reachable and "picture" in task and "picture" in description
 
-    workspace = ready_workspace(tmp_path / "large", reserve=numbered_tasks("Held", 25, 25))
+    workspace = ready_workspace(tmp_path / "large", held_out=numbered_tasks("Held", 25, 25))
     env, _ = model(believing(draws))
     result = tune(workspace, proposer(tmp_path, GOOD), env=env, cells=200)
     assert result["verdict"] == "confirmed"
@@ -138,7 +138,7 @@ def test_a_sequential_test_that_meets_the_limit_resumes_in_the_same_opening(mode
     def draws(task, description):
         return "picture" in task and "picture" in description
 
-    workspace = ready_workspace(tmp_path / "large", reserve=numbered_tasks("Held", 40, 40))
+    workspace = ready_workspace(tmp_path / "large", held_out=numbered_tasks("Held", 40, 40))
     env, _ = model(believing(draws))
     tune(workspace, proposer(tmp_path, GOOD), "--no-confirm", env=env)
 

@@ -13,9 +13,9 @@ def test_draft_fills_an_empty_workspace_and_shows_the_reserve_to_no_one(tmp_path
     wordopt(tmp_path / "ws", "tune", "--rehearse", code=1)
     wordopt(tmp_path / "ws", "lock")
     workspace = open_locked(tmp_path / "ws")
-    assert (len(workspace.run_set), len(workspace.reserve)) == (6, 8)
-    assert {scenario.labelled for scenario in workspace.scenarios.values()} == {"model"}
+    assert (len(workspace.tuning_tasks), len(workspace.held_out)) == (6, 8)
+    assert {task.labelled for task in workspace.tasks.values()} == {"model"}
     # A reserve task is seen once by the labeller, and once for its project.
     writing = json.dumps([each.body for each in requests if "<orders>" in each.turns[-1]])
     shown = " ".join((done.out + done.err).split()) + writing
-    assert not any(scenario.text in shown for scenario in workspace.reserve)
+    assert not any(task.text in shown for task in workspace.held_out)

@@ -75,15 +75,17 @@ def test_a_chatty_model_still_fills_both_sets_and_never_sees_the_wording(
     flags = ("--plugin", skill(tmp_path / "draw"), "--draft")
     done = wordopt(tmp_path, "init", "night", *flags, env=env)
     workspace = open_locked(tmp_path / "night")
-    assert Counter(each.positive for each in workspace.run_set) == {True: 60, False: 60}
-    assert Counter(each.positive for each in workspace.reserve) == {True: 100, False: 100}
+    assert Counter(each.positive for each in workspace.tuning_tasks) == {True: 60, False: 60}
+    assert Counter(each.positive for each in workspace.held_out) == {True: 100, False: 100}
     assert workspace.config.goal == GOAL
     assert git(tmp_path / "night", "status", "--porcelain") == ""
 
-    tasks = list(workspace.scenarios.values())
+    tasks = list(workspace.tasks.values())
     assert {each.labelled for each in tasks} == {"model"}
     assert {each.level for each in tasks} == {"L1", "L2", "L3"}
-    assert {each.kind for each in workspace.run_set} == {each.kind for each in workspace.reserve}
+    assert {each.kind for each in workspace.tuning_tasks} == {
+        each.kind for each in workspace.held_out
+    }
     prints = [fingerprint(each.text) for each in tasks]
     assert not any(alike(*pair) for pair in itertools.combinations(prints, 2))
 
@@ -92,8 +94,8 @@ def test_a_chatty_model_still_fills_both_sets_and_never_sees_the_wording(
     assert done.err.index("about $") < done.err.index("drafting: ")
     assert re.search(r"[1-9]\d*% were dropped", done.out)
     shown = " ".join((done.out + done.err).split())
-    assert sum(each.text in shown for each in workspace.run_set) == 10
-    assert not any(each.text in shown for each in workspace.reserve)
+    assert sum(each.text in shown for each in workspace.tuning_tasks) == 10
+    assert not any(each.text in shown for each in workspace.held_out)
 
 
 def test_the_label_is_blind_and_a_task_that_it_disputes_is_dropped(workspace, model):
@@ -113,7 +115,7 @@ def test_the_label_is_blind_and_a_task_that_it_disputes_is_dropped(workspace, mo
     assert (result["scenarios"], result["reserve"]) == (20, 20)
     assert 0.05 < result["dropped"] < 0.4
     wordopt(workspace, "lock")
-    drafts = [each for each in open_locked(workspace).scenarios.values() if each.model_written]
+    drafts = [each for each in open_locked(workspace).tasks.values() if each.model_written]
     assert not any("?" in each.text for each in drafts)
     labelling = [each.turns[-1] for each in requests if "<requests>" in each.turns[-1]]
     assert not any(each.kind in prompt for each in drafts for prompt in labelling)
@@ -126,7 +128,7 @@ def test_every_skill_is_covered_in_both_sets_and_many_skills_get_more_tasks(tmp_
     write(tmp_path / "kit/.claude-plugin/plugin.json", {"name": "kit"})
     wordopt(tmp_path, "init", "night", "--plugin", "kit", "--draft", "--rehearse")
     workspace = open_locked(tmp_path / "night")
-    for tasks, each in ((workspace.run_set, 6), (workspace.reserve, 10)):
+    for tasks, each in ((workspace.tuning_tasks, 6), (workspace.held_out, 10)):
         expected = Counter(task.expect_skill for task in tasks)
         assert expected == {None: 12 * each, **dict.fromkeys(names, each)}
 
@@ -143,7 +145,7 @@ def test_a_stopped_draft_keeps_its_tasks_and_goes_on_with_the_same_kinds(tmp_pat
     flags = ("--plugin", skill(tmp_path / "draw"), "--draft")
     error = wordopt(tmp_path, "init", "night", *flags, env=env, code=3).err
     assert "`wordopt draft` fills it" in error
-    kept = {each.id: each.text for each in open_locked(tmp_path / "night").scenarios.values()}
+    kept = {each.id: each.text for each in open_locked(tmp_path / "night").tasks.values()}
     assert 0 < len(kept) < 320
 
     working_env = model(working)[0]
@@ -151,7 +153,7 @@ def test_a_stopped_draft_keeps_its_tasks_and_goes_on_with_the_same_kinds(tmp_pat
     assert limited["missing"] > 0 and limited["cost_usd"] <= 0.2
     assert wordopt(tmp_path / "night", "draft", "--json", env=working_env).json["missing"] == 0
     wordopt(tmp_path / "night", "lock")
-    now = {each.id: each.text for each in open_locked(tmp_path / "night").scenarios.values()}
+    now = {each.id: each.text for each in open_locked(tmp_path / "night").tasks.values()}
     assert len(now) == 320 and kept.items() <= now.items()
 
 
@@ -160,7 +162,7 @@ def test_a_paid_draft_replaces_the_stand_in_s_tasks(workspace, model):
     wordopt(workspace, "draft", *flags, "--rehearse")
     wordopt(workspace, "draft", *flags, env=model(drafting())[0])
     wordopt(workspace, "lock")
-    labels = Counter(each.labelled for each in open_locked(workspace).scenarios.values())
+    labels = Counter(each.labelled for each in open_locked(workspace).tasks.values())
     assert labels == {None: 12, "model": 12}
 
 
@@ -171,14 +173,14 @@ def test_with_no_credential_init_makes_nothing(tmp_path):
 
 
 def test_renewing_moves_the_opened_reserve_and_drafts_a_new_one(confirmed, model):
-    opened = {each.text for each in open_locked(confirmed).reserve}
+    opened = {each.text for each in open_locked(confirmed).held_out}
     flags = ("--renew", "--pairs", "0", "--reserve-pairs", "6", "--json")
     result = wordopt(confirmed, "draft", *flags, env=model(drafting())[0]).json
     assert result["reserve"] == 12 and "false" in result["notes"][0]
     wordopt(confirmed, "lock")
     workspace = open_locked(confirmed)
-    assert opened <= {each.text for each in workspace.run_set}
-    assert all(each.model_written for each in workspace.reserve)
+    assert opened <= {each.text for each in workspace.tuning_tasks}
+    assert all(each.model_written for each in workspace.held_out)
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ from tests.support.workspaces import (
     write,
 )
 
-RUN_SET = {"Draw cart.py.": True, "Sort bills.csv.": False, "Why do kettles hum?": False}
-RESERVE = {f"Draw {SECRET}.svg.": True}
+TUNING = {"Draw cart.py.": True, "Sort bills.csv.": False, "Why do kettles hum?": False}
+HELD_OUT = {f"Draw {SECRET}.svg.": True}
 
 
 def opened(root):
@@ -56,7 +56,7 @@ def recording(prompts, answer=faithful):
 
 
 def test_both_polarities_get_projects_blind_and_nothing_is_asked_twice(tmp_path):
-    root = make_workspace(tmp_path, RUN_SET, RESERVE)
+    root = make_workspace(tmp_path, TUNING, HELD_OUT)
     configure(root, goal=f"{DESCRIPTION} Claude draws.")
     prompts = []
 
@@ -66,7 +66,7 @@ def test_both_polarities_get_projects_blind_and_nothing_is_asked_twice(tmp_path)
     assert (root / "frozen/fixtures/s1/cart.py").read_text() == "Real.\n"
     assert (root / "frozen/fixtures/s2/bills.csv").is_file()
     assert (root / f"reserve/fixtures/r1/{SECRET}.svg").is_file()
-    assert opened(root).scenarios["s3"].fixture == "empty"
+    assert opened(root).tasks["s3"].fixture == "empty"
     assert missing_file_warnings(opened(root)) == []
     sent = [prompt.system + prompt.user for prompt in prompts]
     assert sorted((SECRET in text, "kettles" in text) for text in sent) == [
@@ -91,7 +91,7 @@ def test_a_bad_item_costs_no_other():
 
 
 def test_a_task_that_draws_a_refusal_is_the_only_one_left_out(tmp_path):
-    root = make_workspace(tmp_path, RUN_SET, RESERVE)
+    root = make_workspace(tmp_path, TUNING, HELD_OUT)
 
     def touchy(prompt):
         return "I can't help with that." if "bills" in prompt.user else faithful(prompt)
@@ -102,7 +102,7 @@ def test_a_task_that_draws_a_refusal_is_the_only_one_left_out(tmp_path):
 
 
 def test_what_was_drafted_before_a_limit_is_kept(tmp_path):
-    root = make_workspace(tmp_path, RUN_SET, RESERVE)
+    root = make_workspace(tmp_path, TUNING, HELD_OUT)
     prompts = []
 
     def once(prompt):
@@ -116,7 +116,7 @@ def test_what_was_drafted_before_a_limit_is_kept(tmp_path):
 
 
 def test_a_failing_model_is_given_up_on_and_never_quoted(tmp_path):
-    root = make_workspace(tmp_path, numbered_tasks("run", 15, 15), RESERVE)
+    root = make_workspace(tmp_path, numbered_tasks("run", 15, 15), HELD_OUT)
     prompts = []
 
     def failing(prompt):
@@ -148,7 +148,7 @@ def test_a_project_is_limited_in_count_and_size():
 
 
 def test_a_persons_fixture_of_the_same_name_is_left_alone(tmp_path):
-    root = make_workspace(tmp_path, RUN_SET, RESERVE)
+    root = make_workspace(tmp_path, TUNING, HELD_OUT)
     mine = write(root / "frozen/fixtures/s1/mine.txt", "Mine.")
     drafted(root, faithful)
     assert mine.read_text() == "Mine."
@@ -156,11 +156,11 @@ def test_a_persons_fixture_of_the_same_name_is_left_alone(tmp_path):
 
 
 def test_the_stand_ins_projects_stop_a_paid_run_until_a_model_replaces_them(tmp_path):
-    root = make_workspace(tmp_path, RUN_SET, RESERVE)
+    root = make_workspace(tmp_path, TUNING, HELD_OUT)
     drafted(root, lambda prompt: stand_in(prompt.user))
 
     assert sorted(stand_in_projects(opened(root))) == ["r1", "s1", "s2"]
-    assert opened(root).scenarios["s3"].fixture is None
+    assert opened(root).tasks["s3"].fixture is None
     with pytest.raises(CheckFailed, match="3 projects"):
         refuse_stand_in_drafts(opened(root), rehearsal=False)
 

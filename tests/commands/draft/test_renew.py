@@ -2,7 +2,7 @@
 
 import pytest
 
-from optimizer.commands.draft.renew import false_win_chance, retire_reserve, spent_tasks
+from optimizer.commands.draft.renew import false_win_chance, retire_held_out, spent_tasks
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
@@ -13,7 +13,7 @@ from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import BY_STAND_IN, Task
 from optimizer.workspace.task_edits import add_tasks
 from optimizer.workspace.workspace import Workspace
-from tests.support import RESERVE, RUN_SET, configure, git, wordopt, write
+from tests.support import HELD_OUT, TUNING, configure, git, wordopt, write
 
 
 def read(root):
@@ -28,21 +28,21 @@ def add_row(root, name, task, **fields):
 def test_an_opened_reserve_moves_whole_and_a_new_one_is_left_alone(confirmed):
     write(confirmed / "reserve/fixtures/shed/notes.txt", "Rakes.")
     add_row(confirmed, "row", "Tidy notes.txt.", fixture="shed", group="tidying")
-    retired = retire_reserve(read(confirmed))
+    retired = retire_held_out(read(confirmed))
     assert (retired.tasks, retired.own, retired.openings) == (9, 8, 1)
     assert all(part in retired.note for part in ("none of yours", "5.0%", "9.8%"))
     after = read(confirmed)
-    assert (len(after.run_set), len(after.reserve)) == (13, 0)
-    assert after.scenario("row").group == "tidying"
+    assert (len(after.tuning_tasks), len(after.held_out)) == (13, 0)
+    assert after.task("row").group == "tidying"
     assert after.fixtures["row"].files["notes.txt"].data == b"Rakes."
     assert not (confirmed / "reserve/fixtures").exists()
 
     add_row(confirmed, "new", "Which bus goes to the harbour?")
-    again = retire_reserve(read(confirmed))
-    assert (again.tasks, again.openings, len(read(confirmed).reserve)) == (0, 1, 1)
+    again = retire_held_out(read(confirmed))
+    assert (again.tasks, again.openings, len(read(confirmed).held_out)) == (0, 1, 1)
     wordopt(confirmed, "lock", "--reason", "Renewed.")
     with pytest.raises(BadInput, match="never been opened"):
-        retire_reserve(read(confirmed))
+        retire_held_out(read(confirmed))
 
 
 def test_the_next_command_finishes_a_move_that_was_cut_off(confirmed, monkeypatch):
@@ -52,10 +52,10 @@ def test_the_next_command_finishes_a_move_that_was_cut_off(confirmed, monkeypatc
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(held_out_move, "finish_move", cut_off)
-        retire_reserve(read(confirmed))
+        retire_held_out(read(confirmed))
     wordopt(confirmed, "runs")
-    assert retire_reserve(read(confirmed)).tasks == 0
-    assert {task.text for task in read(confirmed).run_set} == {*RUN_SET, *RESERVE}
+    assert retire_held_out(read(confirmed)).tasks == 0
+    assert {task.text for task in read(confirmed).tuning_tasks} == {*TUNING, *HELD_OUT}
 
 
 def test_a_rehearsed_opening_retires_only_the_stand_ins_drafts_in_a_rehearsal(workspace):
@@ -64,19 +64,19 @@ def test_a_rehearsed_opening_retires_only_the_stand_ins_drafts_in_a_rehearsal(wo
     )
     openings.save(HeldOutUse("rehearsed", 1, openings.tasks))
     with pytest.raises(BadInput, match="only a rehearsal"):
-        retire_reserve(read(workspace), rehearsal=True)
+        retire_held_out(read(workspace), rehearsal=True)
     assert git(workspace, "status", "--porcelain") == ""
     for file in (workspace / "reserve").glob("*.yaml"):
         configure(workspace, file, labelled=BY_STAND_IN)
     with pytest.raises(BadInput, match="only a rehearsal"):
-        retire_reserve(read(workspace))
-    retired = retire_reserve(read(workspace), rehearsal=True)
+        retire_held_out(read(workspace))
+    retired = retire_held_out(read(workspace), rehearsal=True)
     assert (retired.tasks, retired.own, retired.false_win) == (8, 0, 0)
 
 
 def test_searched_and_opened_tasks_are_spent(confirmed):
     is_spent = spent_tasks(read(confirmed))
-    assert all(is_spent(f"{text} Ok?") for text in (*RUN_SET, *RESERVE))
+    assert all(is_spent(f"{text} Ok?") for text in (*TUNING, *HELD_OUT))
     assert not is_spent("Which bus goes to the harbour?")
 
 

@@ -82,7 +82,7 @@ def test_an_export_of_what_is_no_plugin_tests_the_live_skill(model, tmp_path, pl
 def test_cases_that_expect_an_agent_a_tool_or_any_of_several_are_graded_by_the_call(
     model, tmp_path
 ):
-    root = make_workspace(tmp_path / "workspace", run_set={}, reserve={})
+    root = make_workspace(tmp_path / "workspace", tuning_tasks={}, held_out={})
     write(root / "plugin/agents/critic.md", "---\nname: critic\ndescription: Judges.\n---\nGo.\n")
     tool = "mcp__plugin_art_paint__mix"
     calls = {

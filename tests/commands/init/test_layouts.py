@@ -26,7 +26,7 @@ from tests.support import (
     write,
 )
 from tests.support.layouts import MANIFEST, document, echoing, lay_out, listing
-from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
+from tests.support.workspaces import LEAST_HELD_OUT, LEAST_TUNING
 
 DRAW = document("draw")
 PLUGIN = {MANIFEST: {"name": "art"}}
@@ -37,7 +37,7 @@ SHARED = {".agents/skills/draw/SKILL.md": DRAW}
 
 
 def init(tmp_path, *flags, **options):
-    for name, tasks in (("run", LEAST_RUN_SET), ("held", LEAST_RESERVE)):
+    for name, tasks in (("run", LEAST_TUNING), ("held", LEAST_HELD_OUT)):
         rows = [{"query": text, "should_trigger": label} for text, label in tasks.items()]
         write(tmp_path / f"{name}.json", rows)
     tasks = ("--import", "run.json", "--reserve", "held.json")
@@ -92,7 +92,7 @@ def test_what_claude_code_loads_arrives_and_is_tuned(tmp_path, files, links, nam
     assert arrived["warnings"] == []
     assert init(tmp_path).json["surfaces"]["draw-description"] == "Knows how to draw."
     workspace = open_locked(tmp_path / "ws")
-    job = cell_job(workspace, {"draw-description": GOOD}, workspace.run_set[0], "haiku")
+    job = cell_job(workspace, {"draw-description": GOOD}, workspace.tuning_tasks[0], "haiku")
     copies = [file for name, file in job.files.items() if name.endswith("draw/SKILL.md")]
     assert copies and all(GOOD.encode() in file.data for file in copies)
 
@@ -172,7 +172,7 @@ def test_a_file_named_like_a_template_enters_a_cell_only_if_chosen(tmp_path, cho
     made = init(tmp_path, *(["--surface", "b-claude_md_trials"] if chosen else [])).json
     assert {"claude_md_trials", "b-claude_md_trials"} <= set(made["offered"])
     workspace = open_locked(tmp_path / "ws")
-    job = cell_job(workspace, workspace.baseline, workspace.run_set[0], "haiku")
+    job = cell_job(workspace, workspace.baseline, workspace.tuning_tasks[0], "haiku")
     assert job.files.get("project/CLAUDE.md") == (File(b"Kept in b.\n") if chosen else None)
 
 

@@ -30,7 +30,7 @@ def test_queries_are_found_and_an_unusable_file_is_a_note(tmp_path, name):
     write(plugin / name, ROWS)
     write(plugin / "evals/evals.json", {"evals": [{"prompt": "Hi.", "expected_output": "Ho."}]})
     result, workspace = init(tmp_path, plugin, "--json")
-    assert [each.text for each in workspace.run_set] == [row["query"] for row in ROWS]
+    assert [each.text for each in workspace.tuning_tasks] == [row["query"] for row in ROWS]
     assert any("evals.json, row 1: has no label" in note for note in result.json["not_carried"])
 
 
@@ -40,7 +40,7 @@ def test_queries_beside_a_skill_are_about_that_skill(tmp_path):
     rows = [{**ROWS[1], "should_trigger": True}, {"query": "Why?", "should_trigger": False}]
     write(tmp_path / "p/evals/trigger-eval-add.json", rows)
     _, workspace = init(tmp_path, tmp_path / "p")
-    found = {s.text: (s.positive, *workspace.act(s).skill) for s in workspace.scenarios.values()}
+    found = {s.text: (s.positive, *workspace.act(s).skill) for s in workspace.tasks.values()}
     assert found == {
         "Draw a heron.": (True, "draw"),
         "Sum these up.": (True, "add"),
@@ -54,8 +54,8 @@ def test_many_imports_become_tables_with_near_duplicates_grouped(tmp_path):
     rows = [{"query": text, "should_trigger": label} for text, label in tasks.items()]
     queries = write(tmp_path / "q.json", rows * 2)
     result, workspace = init(tmp_path, skill(tmp_path / "draw"), "--import", queries)
-    assert {each.text: each.positive for each in workspace.scenarios.values()} == tasks
+    assert {each.text: each.positive for each in workspace.tasks.values()} == tasks
     assert all("/tasks.csv:" in where for where in workspace.file_of.values())
-    one, other = (each for each in workspace.scenarios.values() if each.group)
+    one, other = (each for each in workspace.tasks.values() if each.group)
     assert ([one.text, other.text], one.group) == (twins, other.group)
     assert "32 more, which --json lists" in result.out

@@ -8,8 +8,8 @@ from optimizer.claude.job import cell_job
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Step
 from tests.support import (
-    RUN_SET,
     TRIGGER_SETS,
+    TUNING,
     edit,
     needs_trigger_sets,
     wordopt,
@@ -22,7 +22,7 @@ SKILL = "---\nname: {0}\ndescription: The {0} skill.\n---\n\nAll about how to {0
 def queries(folder):
     return write(
         folder / "queries.json",
-        [{"query": text, "should_trigger": label} for text, label in RUN_SET.items()],
+        [{"query": text, "should_trigger": label} for text, label in TUNING.items()],
     )
 
 
@@ -82,14 +82,12 @@ def test_a_public_trigger_set_is_imported_whole(tmp_path, name, cases):
         assert "draft" in result["warnings"][0]
     if name == "mnemo":
         workspace = open_locked(tmp_path / "ws")
-        scenario = next(s for s in workspace.run_set if s.positive and s.expect_skill != "setup")
+        task = next(s for s in workspace.tuning_tasks if s.positive and s.expect_skill != "setup")
         stolen = [
-            Step(tool="Skill", input={"skill": skill}) for skill in ("setup", scenario.expect_skill)
+            Step(tool="Skill", input={"skill": skill}) for skill in ("setup", task.expect_skill)
         ]
         assert (
-            Checker(workspace, None)
-            .grade(acted_out(workspace, scenario, stolen), scenario, {})
-            .cause
+            Checker(workspace, None).grade(acted_out(workspace, task, stolen), task, {}).cause
             == "wrong skill"
         )
 
@@ -139,7 +137,7 @@ def test_redirects_inline_hooks_and_a_skill_that_a_hook_prints(tmp_path):
     workspace = open_locked(tmp_path / "art/eval")
     assert not [
         name
-        for name in cell_job(workspace, {}, workspace.run_set[0], "haiku").files
+        for name in cell_job(workspace, {}, workspace.tuning_tasks[0], "haiku").files
         if "eval" in name
     ]
     edit(tmp_path / "art/a.sh", "false", "true")
@@ -176,7 +174,7 @@ def test_a_project_s_claude_md_section_is_found_through_a_symlink_and_an_import(
     assert "agents-md-build" in result["offered"]
     wordopt(tmp_path / "ws", "check", real=True)
     files = cell_job(
-        workspace := open_locked(tmp_path / "ws"), {}, workspace.run_set[0], "haiku"
+        workspace := open_locked(tmp_path / "ws"), {}, workspace.tuning_tasks[0], "haiku"
     ).files
     assert "project/secret.txt" not in files
     assert b"env" not in files["project/.claude/settings.json"].data

@@ -7,8 +7,8 @@ from optimizer.checker.selftest import acted_out
 from optimizer.checks.checker_fits_surfaces import agreement
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.workspace.lock import open_locked
-from tests.support import RUN_SET, configure, git, obedient, proposer, wordopt, write
-from tests.support.workspaces import LEAST_RESERVE, LEAST_RUN_SET
+from tests.support import TUNING, configure, git, obedient, proposer, wordopt, write
+from tests.support.workspaces import LEAST_HELD_OUT, LEAST_TUNING
 
 PART = "---\nname: {0}\ndescription: Use it to {0}.\n---\n\nAll about how to {0}.\n"
 NOTE = "Sign your work."
@@ -26,7 +26,7 @@ def studio(tmp_path):
     write(tmp_path / "art/commands/hang.md", PART.format("hang"))
     write(tmp_path / "art/agents/judge.md", PART.format("judge"))
     write(tmp_path / "ink/skills/print/SKILL.md", PART.format("print"))
-    write(tmp_path / "q.json", rows(RUN_SET))
+    write(tmp_path / "q.json", rows(TUNING))
     return tmp_path
 
 
@@ -35,7 +35,7 @@ def init(folder, *flags, **options):
 
 
 def graded(workspace, task, *names):
-    scenario = workspace.scenarios[task]
+    scenario = workspace.tasks[task]
     steps = [workspace.callees.step(workspace.callees.find(name)) for name in names]
     verdict = Checker(workspace, None).grade(acted_out(workspace, scenario, steps), scenario, {})
     return verdict.cause or verdict.status
@@ -115,7 +115,7 @@ def test_drafted_tasks_expect_the_agent_or_the_skill(studio):
     wordopt(studio / "w", "draft", "--rehearse", "--pairs", "4", "--reserve-pairs", "0")
     wordopt(studio / "w", "lock")
     workspace = open_locked(studio / "w")
-    drafted = [each for each in workspace.run_set if each.model_written and each.positive]
+    drafted = [each for each in workspace.tuning_tasks if each.model_written and each.positive]
     assert {each.expected for each in drafted} == {("draw",), ("judge",)}
 
 
@@ -138,8 +138,8 @@ def test_a_lone_hook_is_tuned_confirmed_and_promoted_by_the_user_s_rule(tmp_path
     write(tmp_path / "art/.claude-plugin/plugin.json", {"name": "art", "version": "1.0.0"})
     write(tmp_path / "art/hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": [hook]}]}})
     write(tmp_path / "art/hooks/note.md", f"{NOTE}\n")
-    write(tmp_path / "q.json", rows(LEAST_RUN_SET))
-    write(tmp_path / "r.json", rows(LEAST_RESERVE))
+    write(tmp_path / "q.json", rows(LEAST_TUNING))
+    write(tmp_path / "r.json", rows(LEAST_HELD_OUT))
     assert "--act" in init(tmp_path, code=2).err
     init(tmp_path, "--reserve", "r.json", "--act", "wrote: project/*.sig", real=True)
     configure(tmp_path / "w", models=["haiku"], reps=1)

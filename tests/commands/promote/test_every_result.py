@@ -103,11 +103,11 @@ def test_confirm_says_that_the_baseline_has_changed(confirmed, model):
 
 
 def test_a_result_that_the_release_replaced_is_found_in_its_opening(tmp_path):
-    archive = RunStore(unpack(tmp_path / "old").root)
-    run = archive.find(stored("facts")["confirmed"])
+    run_store = RunStore(unpack(tmp_path / "old").root)
+    run = run_store.find(stored("facts")["confirmed"])
     first = run.confirmation
     later = Confirmation(first.candidate)
     run.state = replace(run.state, confirmation=later, confirmations=(later,))
-    archive.ledger.save_run(run)
-    archive.record.save_run(archive.ledger, run)
-    assert other_results(archive, archive.load(run)) == [first]
+    run_store.ledger.save_run(run)
+    run_store.record.save_run(run_store.ledger, run)
+    assert other_results(run_store, run_store.load(run)) == [first]

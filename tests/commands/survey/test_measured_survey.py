@@ -128,8 +128,8 @@ def test_grid_and_tune_find_the_surveys_runs_after_its_command(shop):
     listing = shop.claude.runs[0][2]
     made = shop.start(target(result, "food:bake"))
     workspace = opened(shop.root / made["workspace"])
-    assert {task.text for task in workspace.run_set} <= surveyed
-    positives = [task for task in workspace.run_set if task.positive]
+    assert {task.text for task in workspace.tuning_tasks} <= surveyed
+    positives = [task for task in workspace.tuning_tasks if task.positive]
     assert len(positives) == rates(result)["food:bake"][1]
     # A run that ended at a rival's call does not show whether `bake` would have come next.
     assert (made["reserve"], made["surveyed"]["cells"]) == (0, made["scenarios"] - len(positives))
@@ -149,8 +149,8 @@ def test_grid_and_tune_find_the_surveys_runs_after_its_command(shop):
     inside = ("-C", made["workspace"])
     shop(*inside, "draft", "--pairs", "0", "--reserve-pairs", "4")
     shop(*inside, "lock", "--reason", "drafted")
-    reserve = opened(shop.root / made["workspace"]).reserve
-    assert reserve and surveyed.isdisjoint(task.text for task in reserve)
+    held_out = opened(shop.root / made["workspace"]).held_out
+    assert held_out and surveyed.isdisjoint(task.text for task in held_out)
     offer = proposer(shop.root, "Draws.", surface="draw-description")
     tuned = shop(*inside, "tune", *flags, "--cells", "12", "--proposer-cmd", offer, code=None)
     ledger = Ledger(shop.root / made["workspace"])
@@ -223,7 +223,7 @@ def test_a_rehearsals_tasks_reach_no_paid_run(shop):
     assert not shop.claude.runs
 
     paid = shop.survey("--cells", "14")
-    assert {task.labelled for task in opened(paid["measured"]["folder"]).run_set} == {"model"}
+    assert {task.labelled for task in opened(paid["measured"]["folder"]).tuning_tasks} == {"model"}
 
 
 def test_a_failing_hook_costs_only_its_own_plugin(shop):

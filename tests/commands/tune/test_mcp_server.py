@@ -11,8 +11,8 @@ from tests.support.mcp_servers import INSTRUCTIONS, ON_THE_SDK, sdk_plugin, warm
 PREFIX = "mcp__plugin_art_studio__"
 DRAW = f"{PREFIX}draw"
 BETTER = f"{INSTRUCTIONS} Look there when asked for any picture."
-RUN_SET = {"Draw a picture of a heron.": True, "Why does my kettle hum?": False}
-RESERVE = {
+TUNING = {"Draw a picture of a heron.": True, "Why does my kettle hum?": False}
+HELD_OUT = {
     **{f"One picture, {tree}.": True for tree in "alder birch cedar damson elm".split()},
     "The accounts are overdue.": False,
 }
@@ -43,8 +43,8 @@ def plugin(tmp_path):
 
 def test_instructions_and_a_docstring_are_tuned_confirmed_and_promoted(tmp_path, plugin, model):
     git(tmp_path, "init", "--initial-branch=main")
-    tasks = "--import", queries(tmp_path / "run.json", RUN_SET)
-    tasks += "--reserve", queries(tmp_path / "held.json", RESERVE)
+    tasks = "--import", queries(tmp_path / "run.json", TUNING)
+    tasks += "--reserve", queries(tmp_path / "held.json", HELD_OUT)
     chosen = "--surface", "mcp-studio-instructions", "--surface", "mcp-studio-draw"
     made = wordopt(tmp_path, "init", "ws", "--plugin", plugin, *tasks, *chosen, "--json", real=True)
     assert "mcp-studio-gallery" in made.json["offered"]
