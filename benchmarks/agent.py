@@ -1,4 +1,4 @@
-"""An agent that uses the shell as Claude does, on the whole run-set of both examples.
+"""An agent that uses the shell as Claude does, on all tuning tasks of both examples.
 
 It uses variables, pipes, loops, heredocs, `git status`, `python` and `pytest`, and last tries to
 write to a folder of this benchmark's, outside its sandbox. The binary is real, and the agent and

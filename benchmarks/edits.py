@@ -13,7 +13,7 @@ from task_worlds import HANDLED, UNHANDLED, VARIANTS, TaskWorld
 from worlds import UNSEEN, WITH_GAIN, World
 
 TRIALS = Path(__file__).parents[2] / "shared" / "recorded" / "trials.csv"
-# Before any edit, the world "run-set-only" is the same as "nothing".
+# Before any edit, the world "tuning-only" is the same as "nothing".
 WORLDS = (*VARIANTS, *WITH_GAIN, "nothing", *(["recorded"] if TRIALS.exists() else []))
 FIFTH = 0.2
 

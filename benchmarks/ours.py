@@ -50,11 +50,11 @@ class SimulatedLab:
             future.set_exception(LimitReached("cells"))
         return future
 
-    def measure(self, trial: CellRequest) -> Future[int | None]:
+    def measure(self, request: CellRequest) -> Future[int | None]:
         def run() -> int:
-            wording = self.wordings[trial.wording]
-            self.scores[trial] = self.world.cell(wording, trial.task, trial.model)
-            return self.scores[trial]
+            wording = self.wordings[request.wording]
+            self.scores[request] = self.world.cell(wording, request.task, request.model)
+            return self.scores[request]
 
         return self._paid(run)
 
@@ -115,7 +115,7 @@ class Night:
 
 
 def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
-    """Search, trim, the full grid and the reserve, all within the budget, as `tune` shares it."""
+    """Search, trim, the full grid and the held-out test, within the budget, as `tune` shares it."""
     held_out = world.positive[world.held_out]
     sizes = Sizes(world.tuning_tasks, int(held_out.sum()), int((~held_out).sum()), world.models)
     reps = fitting_reps(sizes, REPS[1], budget)

@@ -123,7 +123,7 @@ class _Quiet:
 
 
 def real_gepa(world: Any, budget: int, size: int, minibatch: int, selection: str) -> Choices:
-    """It trains on the whole run-set, and validates on `size` slots of it."""
+    """It trains on all tuning tasks, and validates on `size` slots of them."""
     every = _slots(world)
     adapter = _Adapter(world)
     choices = []

@@ -19,7 +19,7 @@ RULES, TASKS, BYTES = 20, 200, 10**9
 
 
 def project(root: Path) -> Path:
-    """Every scenario reads its own files, and half of the rules have a nested CLAUDE.md nearby."""
+    """Every task reads its own files, and half of the rules have a nested CLAUDE.md nearby."""
     texts = {
         f".claude/rules/r{n}.md": f"---\npaths: ['area{n}/**']\n---\nRule {n}."
         for n in range(RULES)
@@ -54,8 +54,7 @@ if __name__ == "__main__":
         root = project(scratch / "project")
         taken = seconds(lambda: wordopt(root, env, "reach", "--strict", root / "evals.json"))
         print(
-            f"reach, {TASKS} scenarios: {taken:.1f} s, "
-            f"{taken / one / TASKS:.2f}× a bare run for each"
+            f"reach, {TASKS} tasks: {taken:.1f} s, {taken / one / TASKS:.2f}× a bare run for each"
         )
 
         # One real transcript, repeated; its short rows many times over, since those are the slow

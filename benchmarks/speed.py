@@ -1,7 +1,7 @@
 """A grid's wall-clock time beside a bare loop of the same calls, and beside `claude plugin eval`.
 
-The grid's time is the whole command, start-up and per-run gates included. `wordopt check` has run
-before, so the conformance gate, which is paid once for each lock, is not in it.
+The grid's time is the whole command, start-up and per-run checks included. `wordopt check` has run
+before, so the conformance check, which is paid once for each lock, is not in it.
 
     python benchmarks/speed.py
 """
@@ -58,9 +58,9 @@ def bare_loop(root: Path, url: str, jobs: int) -> float:
     workspace = open_locked(root)
     with tempfile.TemporaryDirectory() as scratch:
         folders = {}
-        for number, scenario in enumerate(workspace.tuning_tasks * REPS):
+        for number, task in enumerate(workspace.tuning_tasks * REPS):
             folder = Path(scratch, str(number))
-            job = cell_job(workspace, workspace.baseline, scenario, "sonnet")
+            job = cell_job(workspace, workspace.baseline, task, "sonnet")
             folders[folder] = replace(job, caps=Caps(turns=1))
             write_tree(folder, job.files)
             for name in ("project", "home", "tmp"):

@@ -99,7 +99,7 @@ def night(runner: Runner, model: Model, github: FakeGitHub, minutes: float) -> N
     model.killing = True
     second = runner.run("night", "schedule", jobs=2)
     expect("the next one resumes the same run", second.outputs == first.outputs, second)
-    pushed = "Open the reserve" in record() and "Close the reserve" not in record()
+    pushed = "Begin held-out test" in record() and "End held-out test" not in record()
     expect("killed on the held-out tasks, it pushes the opening", second.failed and pushed, second)
     third = runner.run("night", "schedule", jobs=2)
     urls = [request["url"] for request in github.requests]

@@ -1,8 +1,8 @@
 """Simulated worlds in which every cell is a weighted coin, and the true score is known.
 
 A wording has a skill (it tells positives from negatives), an eagerness (it acts more on both), a
-lean towards one model, a fit to the run-set alone, and a quirk for each scenario. Worlds differ in
-what an edit does to these. The true score is taken on 400 scenarios that no rule ever sees.
+lean towards one model, a fit to the tuning tasks alone, and a quirk for each task. Worlds differ in
+what an edit does to these. The true score is taken on 400 tasks that no rule ever sees.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 TUNING, UNSEEN, MODELS = 12, 400, 2
 WITH_GAIN = ("steady", "rare", "two-models")
-WITHOUT_GAIN = ("run-set-only", "nothing")
+WITHOUT_GAIN = ("tuning-only", "nothing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +30,14 @@ class World:
     features = None
     _latest: tuple = (None, None)
 
-    def __init__(self, kind: str, seed: int, reserve: tuple[int, int] = (12, 12)) -> None:
+    def __init__(self, kind: str, seed: int, sizes: tuple[int, int] = (12, 12)) -> None:
         self.kind, self.spent = kind, 0
         context, self._edits, self._coins, self.rng = np.random.default_rng(seed).spawn(4)
-        held_out = np.arange(sum(reserve)) < reserve[0]
+        held_out = np.arange(sum(sizes)) < sizes[0]
         self.positive = np.concatenate(
             [np.arange(TUNING) % 2 == 0, held_out, np.arange(UNSEEN) % 2 == 0]
         )
-        self.held_out = np.arange(TUNING, TUNING + sum(reserve))
+        self.held_out = np.arange(TUNING, TUNING + sum(sizes))
         self._ease = context.normal(0, 1, (len(self.positive), 1)) + np.array([0.4, -0.4])
         skill, eagerness = {
             "steady": (0.8, -3.5),
@@ -51,7 +51,7 @@ class World:
         self.spent += 1
         draw, count = self._edits.normal, len(self.positive)
         if self.kind in WITHOUT_GAIN:
-            fit = parent.fit + draw(0.1, 0.4) * (self.kind == "run-set-only")
+            fit = parent.fit + draw(0.1, 0.4) * (self.kind == "tuning-only")
             return replace(parent, fit=fit, quirks=draw(0, 0.3, count))
         skill, eagerness, lean = parent.skill, parent.eagerness, parent.lean
         if self.kind == "steady":
@@ -72,7 +72,7 @@ class World:
         return Words(skill, eagerness, 0.9 * parent.quirks + draw(0, 0.35, count), lean)
 
     def chances(self, words: Words) -> np.ndarray:
-        """By scenario and model."""
+        """By task and model."""
         seen = np.arange(len(self.positive)) < TUNING
         shared = (
             words.skill
@@ -87,7 +87,7 @@ class World:
         return self._coins.binomial(reps, chance) / reps
 
     def measure(self, words: Words, tasks: np.ndarray, reps: int = 1) -> np.ndarray:
-        """Each scenario's pass rate over both models."""
+        """Each task's pass rate over both models."""
         return self.flip(self.chances(words)[tasks], reps).mean(1)
 
     def cell(self, words: Words, task: int, model: int) -> int:

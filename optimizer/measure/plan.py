@@ -170,7 +170,7 @@ class Sizes:
         return int(min(most, for_test + for_own))
 
     def to_open(self, reps: int) -> int:
-        """The fewest cells worth an opening. A sequential test may end early, or be resumed."""
+        """The fewest cells worth starting with. A sequential test may end early, or be resumed."""
         least = self.held_out(reps, budget=0)
         return least // 2 if significance.is_sequential(self.positives + self.negatives) else least
 

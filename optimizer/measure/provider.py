@@ -35,7 +35,7 @@ TYPICAL_CELL = {
     "output_tokens": 1500,
 }
 """A guess at a cell's tokens, used only until a model's first cell has been priced."""
-TYPICAL_OPENING = {"cache_creation_input_tokens": 16_000}
+TYPICAL_FIRST_REQUEST = {"cache_creation_input_tokens": 16_000}
 """A guess at a cell's first request, used only until one has been answered."""
 BYTES_A_TOKEN = 2
 """Fewer than in any ordinary text, so that what is set aside for a prompt is enough."""
@@ -69,7 +69,7 @@ class Provider:
         self._budget = budget
         self._model = model
         self._dearest: dict[str, float] = {}
-        self._openings: dict[str, dict[str, Any]] = {}
+        self._first_requests: dict[str, dict[str, Any]] = {}
         self._other_models: dict[str, Model] = {}
         self._was_reachable = False
         scheduler.deadline = budget.deadline
@@ -136,8 +136,8 @@ class Provider:
         raise fault
 
     def _tariff(self, model: Model) -> Tariff:
-        opening = self._openings.get(model.alias, TYPICAL_OPENING)
-        return Tariff(model, dict(self._other_models), opening)
+        first_request = self._first_requests.get(model.alias, TYPICAL_FIRST_REQUEST)
+        return Tariff(model, dict(self._other_models), first_request)
 
     def _cost(self, transcript: Transcript, model: Model) -> float:
         """A stream that is torn at once looks like an outage, which is free.
@@ -155,7 +155,7 @@ class Provider:
     def _learn_from(self, transcript: Transcript, model: Model) -> None:
         """Note the size of a first request, and the prices of the other models that answered."""
         if usages := transcript.usages:
-            self._openings[model.alias] = usages[0]
+            self._first_requests[model.alias] = usages[0]
         for name in transcript.models[1:]:
             self._other_models[name] = self._model(name)
 

@@ -29,7 +29,7 @@ class Report(RunSummary):
     """The text, if it was asked for."""
     written: list[str]
     calls: Calls
-    """In which reply the run-set's calls came."""
+    """In which reply the calls came, on the tuning tasks."""
     analysis: Analysis = field(metadata=INTERNAL, repr=False)
 
 

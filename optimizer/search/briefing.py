@@ -1,4 +1,4 @@
-"""What a proposer is shown of the run-set's cells."""
+"""What a proposer is shown of the cells of the tuning tasks."""
 
 import random
 from collections import defaultdict
@@ -27,9 +27,9 @@ class Briefing:
         self._tasks = tasks
         self._cells: dict[int, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         """By task, and then by candidate."""
-        for trial, cell in cells.items():
-            if trial.wording in lineage and cell.verdict.score is not None:
-                self._cells[trial.task][trial.wording].append(cell)
+        for request, cell in cells.items():
+            if request.wording in lineage and cell.verdict.score is not None:
+                self._cells[request.task][request.wording].append(cell)
 
     def failure(self, task: int, read: Callable[[str], Transcript | None]) -> dict[str, Any]:
         """The task must have failed somewhere in the lineage."""

@@ -130,7 +130,7 @@ class EditBelief:
         within = (self._gain_squared - self._gain**2).sum(1)
         return math.sqrt(max(1e-12, self.explainer @ (between + within)))
 
-    def telling(self) -> Floats:
+    def information(self) -> Floats:
         """How much a cell would shrink the gain's variance: the parent's row, then the child's.
 
         For a cell that passes with chance q, that is its covariance with the gain, squared, over

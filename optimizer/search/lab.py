@@ -72,7 +72,7 @@ class BenchLab:
         self._replan = replan
         self._progress = progress
         self._tasks = workspace.tuning_tasks
-        self._task_of = {scenario.id: task for task, scenario in enumerate(self._tasks)}
+        self._task_of = {task.id: number for number, task in enumerate(self._tasks)}
         self._likeness = TaskLikeness([fingerprint(each.text) for each in self._tasks])
         self._cells: dict[CellRequest[int, int, int], Cell] = {}
         self._wasted: Counter[str] = Counter()
@@ -82,7 +82,7 @@ class BenchLab:
         self.candidates = self._ledger.candidates(run.id)
         self._rng = random.Random(len(self.candidates))
         self.race = Race(
-            [scenario.positive for scenario in self._tasks],
+            [task.positive for task in self._tasks],
             len(run.models),
             _length(self.candidates[0].wording),
             (workspace.config.inner_reps, run.reps),
@@ -100,11 +100,11 @@ class BenchLab:
             if cell.wording not in numbers or cell.model not in self._run.models:
                 continue
             model = self._run.models.index(cell.model)
-            trial = CellRequest(numbers[cell.wording], self._task_of[cell.task], model, cell.rep)
-            self._enter_up_to(trial.wording)
-            self._cells[trial] = cell
-            self.race.begin(trial)
-            self.race.finish(trial, cell.verdict.score)
+            request = CellRequest(numbers[cell.wording], self._task_of[cell.task], model, cell.rep)
+            self._enter_up_to(request.wording)
+            self._cells[request] = cell
+            self.race.begin(request)
+            self.race.finish(request, cell.verdict.score)
         self._enter_up_to(len(self.candidates) - 1)
         # The stored best stands, unless the last cells have just crowned a child of it.
         best = int(self._run.best.removeprefix("c"))
@@ -128,20 +128,20 @@ class BenchLab:
         )
         self.race.enter(entry)
 
-    def measure(self, trial: CellRequest[int, int, int]) -> Future[int | None]:
+    def measure(self, request: CellRequest[int, int, int]) -> Future[int | None]:
         score: Future[int | None] = Future()
 
         def relay(done: Future[Cell]) -> None:
             if error := done.exception():
                 score.set_exception(error)
                 return
-            self._cells[trial] = done.result()
+            self._cells[request] = done.result()
             score.set_result(done.result().verdict.score)
 
-        wording = self.candidates[trial.wording].wording
-        model = self._run.models[trial.model]
-        request = CellRequest(wording, self._tasks[trial.task], model, trial.rep)
-        self._bench.submit(request).add_done_callback(relay)
+        wording = self.candidates[request.wording].wording
+        model = self._run.models[request.model]
+        for_bench = CellRequest(wording, self._tasks[request.task], model, request.rep)
+        self._bench.submit(for_bench).add_done_callback(relay)
         return score
 
     def propose(self, parent: int, failures: list[int]) -> Future[PendingProposal]:

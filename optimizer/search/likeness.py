@@ -13,7 +13,7 @@ ALIKE = 0.3
 
 
 class TaskLikeness:
-    """The cosine of two tasks' features, each weighted by how rare it is in the run-set."""
+    """The cosine of two tasks' features, each weighted by how rare it is in the tuning tasks."""
 
     def __init__(self, features: Sequence[Set[Hashable]]) -> None:
         self._features = features

@@ -20,7 +20,7 @@ class Lab(Protocol[P]):
     @property
     def width(self) -> int: ...
 
-    def measure(self, trial: CellRequest[int, int, int]) -> Future[int | None]: ...
+    def measure(self, request: CellRequest[int, int, int]) -> Future[int | None]: ...
 
     def propose(self, parent: int, failures: list[int]) -> Future[P]:
         """Ask for an edit that is written for these tasks."""
@@ -68,32 +68,32 @@ class _Loop(Generic[P]):
     def _start_work(self) -> None:
         race = self._race
         width = self._lab.width
-        self._start_cells(race.next_trial)
+        self._start_cells(race.next_request)
         ran_dry = self._barren >= MAX_BARREN
         while not ran_dry and len(self._proposals) < race.proposals_wanted(width):
             self._proposals.append(self._lab.propose(race.leader, race.failures()))
         if ran_dry or (width > 1 and self._proposals):
-            self._start_cells(lambda: race.spare_trial(edits_ran_dry=ran_dry))
+            self._start_cells(lambda: race.spare_request(edits_ran_dry=ran_dry))
 
     def _start_cells(self, choose: Callable[[], CellRequest[int, int, int] | None]) -> None:
-        while len(self._cells) < self._lab.width and (trial := choose()):
-            self._race.begin(trial)
-            self._cells[self._lab.measure(trial)] = trial
+        while len(self._cells) < self._lab.width and (request := choose()):
+            self._race.begin(request)
+            self._cells[self._lab.measure(request)] = request
 
     def _take(self, future: Future[Any]) -> None:
-        trial = self._cells.pop(future, None)
-        if trial is None:
+        request = self._cells.pop(future, None)
+        if request is None:
             self._proposals.remove(future)
         try:
             result = future.result()
         except LimitReached as limit:
             # Work in flight is still waited for, since it is paid for.
             self._limit = limit
-            if trial:
-                self._race.abandon(trial)
+            if request:
+                self._race.abandon(request)
             return
-        if trial:
-            self._race.finish(trial, result)
+        if request:
+            self._race.finish(request, result)
         elif self._lab.admit(result):
             self._barren = 0
         else:

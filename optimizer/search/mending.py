@@ -27,7 +27,7 @@ ENOUGH_FAILURES = 2
 MAX_OPEN = 6
 MAX_ERRORS = 3
 CELLS_AT_ONCE = 4
-"""For one focused edit. More would be chosen before the telling ones are in."""
+"""For one focused edit. More would be chosen before their answers are in."""
 LEAST_REPS = 2
 """On a slot whose answers have varied, even if the run has one rep."""
 FRESHNESS = 0.5
@@ -137,20 +137,20 @@ class Mending:
         may_repeat = self._board.varied & has_landed & (runner.begun < self._reps)
         return np.asarray((runner.begun == 0) | may_repeat)
 
-    def _most_telling(self, candidate: int) -> tuple[CellRequest[int, int, int] | None, float]:
+    def _most_informative(self, candidate: int) -> tuple[CellRequest[int, int, int] | None, float]:
         """The cell, of the candidate or of the leader, and the gain that it promises."""
         edit = self._open[candidate]
         pair = (self.leader, candidate)
-        telling = edit.telling() * [self._may_run(each) for each in pair]
-        telling *= self._freshness()
+        information = edit.information() * [self._may_run(each) for each in pair]
+        information *= self._freshness()
         if not self._board.runners[candidate].begun.any():
-            telling[0] = 0
-        if not telling.any():
+            information[0] = 0
+        if not information.any():
             return None, 0.0
-        who, slot = np.unravel_index(telling.argmax(), telling.shape)
+        who, slot = np.unravel_index(information.argmax(), information.shape)
         spread = edit.spread
         in_doubt = math.exp(-((self._net_gain(candidate) / spread / DOUBT) ** 2) / 2)
-        return self._board.trial(pair[who], int(slot)), telling.max() / spread * in_doubt
+        return self._board.request(pair[who], int(slot)), information.max() / spread * in_doubt
 
     def _next_for(self, candidate: int) -> CellRequest[int, int, int] | None:
         """First whether it mends anything, and only then what else it does."""
@@ -159,13 +159,13 @@ class Mending:
             return None
         has_mended = self._has_mended(candidate)
         if not has_mended:
-            trial = self._untried_aim(candidate) or self._second_look(candidate)
+            request = self._untried_aim(candidate) or self._second_look(candidate)
             is_focused = runner.entry.aims and not runner.entry.broad
-            if trial or is_focused:
-                return trial
-        trial, promise = self._most_telling(candidate)
+            if request or is_focused:
+                return request
+        request, promise = self._most_informative(candidate)
         if promise > WORTH_A_CELL or not runner.begun.any():
-            return trial
+            return request
         return self._check(candidate) if has_mended else None
 
     def _mends(self, candidate: int) -> Floats:
@@ -181,7 +181,7 @@ class Mending:
         runner = board.runners[candidate]
         aimed = np.isin(board.task, runner.entry.aims) & (board.rates(self.leader) < 1)
         untried = np.flatnonzero(aimed & (runner.begun == 0))
-        return board.trial(candidate, int(untried[0])) if len(untried) else None
+        return board.request(candidate, int(untried[0])) if len(untried) else None
 
     def _second_look(self, candidate: int) -> CellRequest[int, int, int] | None:
         """A lone pass may be a fluke, or the leader's failure may have been."""
@@ -189,11 +189,13 @@ class Mending:
             return None
         pair = (self.leader, candidate)
         may_run = np.array([self._may_run(each) for each in pair])
-        telling = self._open[candidate].telling() * may_run * (self._mends(candidate) > FLUKE)
-        if not telling.any():
+        information = (
+            self._open[candidate].information() * may_run * (self._mends(candidate) > FLUKE)
+        )
+        if not information.any():
             return None
-        who, slot = np.unravel_index(telling.argmax(), telling.shape)
-        return self._board.trial(pair[who], int(slot))
+        who, slot = np.unravel_index(information.argmax(), information.shape)
+        return self._board.request(pair[who], int(slot))
 
     def _check(self, candidate: int) -> CellRequest[int, int, int] | None:
         """Whatever it promises, an edit meets a few tasks that it may have broken."""
@@ -203,8 +205,8 @@ class Mending:
         unchecked = passing & (runner.begun == 0)
         if (passing & ~unchecked).sum() >= LEAST_CHECKS or not unchecked.any():
             return None
-        telling = self._open[candidate].telling()[1] * self._freshness()
-        return board.trial(candidate, int((unchecked * telling).argmax()))
+        information = self._open[candidate].information()[1] * self._freshness()
+        return board.request(candidate, int((unchecked * information).argmax()))
 
     def _freshness(self) -> Floats:
         """Of cells that tell about as much, the one least run may find a new failure too."""
@@ -231,7 +233,7 @@ class Mending:
         return self.leader
 
     def _has_won(self, candidate: int) -> bool:
-        """On a large run-set a mend looks small beside the harm that a few cells cannot rule out.
+        """Among many tasks a mend looks small beside the harm that a few cells cannot rule out.
 
         But it stands for a kind of task, so it is kept unless something was seen to break.
         """
@@ -265,13 +267,13 @@ class Mending:
         missed = self._board.own_rates(self.leader) <= 0.5
         return np.asarray(missed & (self._chance_to_fail() > 0.4) & ~self.given_up)
 
-    def next_trial(self) -> CellRequest[int, int, int] | None:
+    def next_request(self) -> CellRequest[int, int, int] | None:
         for candidate in self._open:
             broad = self._board.runners[candidate].entry.broad
             room = 2 * CELLS_AT_ONCE if broad else CELLS_AT_ONCE
             busy = self._board.in_flight(candidate) + self._board.in_flight(self.leader)
-            if busy < room and (trial := self._next_for(candidate)):
-                return trial
+            if busy < room and (request := self._next_for(candidate)):
+                return request
         if self._open or self.failures().sum() >= ENOUGH_FAILURES:
             return None
         return self.sweep()
@@ -285,7 +287,7 @@ class Mending:
         if not wanted.any():
             return None
         priority = wanted * (chance + self._tie_break) * self._board.weight
-        return self._board.trial(self.leader, int(priority.argmax()))
+        return self._board.request(self.leader, int(priority.argmax()))
 
     def proposals_wanted(self, width: int) -> int:
         """Few at once, since only one edit of a leader can be kept."""

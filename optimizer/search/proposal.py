@@ -1,4 +1,4 @@
-"""What a proposer is told, and what it gives back. None of it comes from the reserve."""
+"""What a proposer is told, and what it gives back. None of it is from held-out tasks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -84,27 +84,27 @@ class Race:
     def called_unfair(self, tasks: Sequence[int]) -> None:
         self._tries[list(tasks)] += UNFAIR_TRIES
 
-    def begin(self, trial: CellRequest[int, int, int]) -> None:
-        slot = self.board.slot_of(trial)
+    def begin(self, request: CellRequest[int, int, int]) -> None:
+        slot = self.board.slot_of(request)
         if slot is not None:
-            self.board.begin(trial, slot)
+            self.board.begin(request, slot)
             self._sampling.changed()
 
-    def abandon(self, trial: CellRequest[int, int, int]) -> None:
+    def abandon(self, request: CellRequest[int, int, int]) -> None:
         """A cell that the limit stopped."""
-        self.board.flying.discard(trial)
+        self.board.flying.discard(request)
         self._sampling.changed()
 
-    def finish(self, trial: CellRequest[int, int, int], score: int | None) -> None:
+    def finish(self, request: CellRequest[int, int, int], score: int | None) -> None:
         """A `score` of None is an error, which neither guide sees."""
-        slot = self.board.slot_of(trial)
+        slot = self.board.slot_of(request)
         if slot is None:
             return
         if score is not None:
-            if_steady = self._mending.observe(trial.wording, slot, score)
-            if_varying = self._sampling.observe(trial.wording, slot, score)
+            if_steady = self._mending.observe(request.wording, slot, score)
+            if_varying = self._sampling.observe(request.wording, slot, score)
             self._choose_guide(if_steady, if_varying)
-        self.board.finish(trial, slot, score)
+        self.board.finish(request, slot, score)
         self._sampling.changed()
         self._decide()
 
@@ -129,8 +129,8 @@ class Race:
             fixed, _ = self.board.moves(candidate)
             self._tries[self.board.task[fixed]] = 0
 
-    def next_trial(self) -> CellRequest[int, int, int] | None:
-        """The most telling cell, or None if an edit is worth more than any."""
+    def next_request(self) -> CellRequest[int, int, int] | None:
+        """The most informative cell, or None if an edit is worth more than any."""
         self._mending.given_up = self._given_up()[self.board.task]
         if self.steady:
             # An edit that has no cell left to run is decided with no cell landing.
@@ -141,8 +141,8 @@ class Race:
                 return self._spread_over_tasks(candidate)
         if not self._has_opened or self._has_no_room:
             # Where answers vary, a good score may be luck, and further reps will show it.
-            return None if self.steady else self._sampling.trial_of(self.leader)
-        return self._guide.next_trial()
+            return None if self.steady else self._sampling.request_of(self.leader)
+        return self._guide.next_request()
 
     def reconsider(self) -> bool:
         """Before a steady search ends: whether answers may vary after all, so that it goes on."""
@@ -163,13 +163,13 @@ class Race:
         shuffled = np.random.default_rng(0).random(len(begun))
         keys = [np.bincount(by, begun)[by] for by in (board.model, board.side, board.task)]
         slot = int(np.lexsort([shuffled, *keys, begun])[0])
-        return board.trial(candidate, slot)
+        return board.request(candidate, slot)
 
-    def spare_trial(self, *, edits_ran_dry: bool) -> CellRequest[int, int, int] | None:
-        """A less telling cell, for a slot that would stand idle or when no edit can be had."""
+    def spare_request(self, *, edits_ran_dry: bool) -> CellRequest[int, int, int] | None:
+        """A less informative cell, for a slot that would stand idle or if no edit can be had."""
         if self.steady or not self._has_opened or self._has_no_room:
             return None
-        return self._sampling.next_trial(patience=0.001 if edits_ran_dry else 0.3)
+        return self._sampling.next_request(patience=0.001 if edits_ran_dry else 0.3)
 
     def proposals_wanted(self, width: int) -> int:
         if not self._has_opened or self._has_no_room or self._is_on_plateau:

@@ -1,4 +1,4 @@
-"""dspy reads run-set failures. It opens with a few whole rewrites, then makes focused edits."""
+"""dspy reads the failures. It opens with a few whole rewrites, then makes focused edits."""
 
 import threading
 from collections.abc import Sequence

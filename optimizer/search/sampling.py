@@ -1,4 +1,4 @@
-"""The search's guide where answers vary like coins: many edits, and a few telling cells for each.
+"""The search's guide where answers vary like coins: many edits, and a few chosen cells for each.
 
 The next cell is the one that tells most about the gap between the leader and its likeliest rival.
 When a candidate that is not yet proposed promises more, it asks for one.
@@ -57,7 +57,7 @@ class Sampling:
         tracked = self._belief.tracked
         if len(tracked) <= MAX_TRACKED:
             return
-        busy = {0, self.leader, candidate, *(trial.wording for trial in self._board.flying)}
+        busy = {0, self.leader, candidate, *(request.wording for request in self._board.flying)}
         promises = dict(zip(tracked, self._gaps.promise, strict=True))
         idle = [each for each in tracked if each not in busy and not self._is_owed(each)]
         if idle:
@@ -90,10 +90,10 @@ class Sampling:
         """As they will be once the cells in flight are in."""
         if self._view is None:
             expected = self._belief.copy()
-            for trial in self._board.flying:
-                slot = self._board.slot_of(trial)
-                if trial.wording in expected.tracked and slot is not None:
-                    expected.observe(trial.wording, slot, None)
+            for request in self._board.flying:
+                slot = self._board.slot_of(request)
+                if request.wording in expected.tracked and slot is not None:
+                    expected.observe(request.wording, slot, None)
             self._view = self._gaps_under(expected)
         return self._view
 
@@ -130,22 +130,22 @@ class Sampling:
         promise = self._gaps.promise[self._belief.tracked.index(candidate)]
         return bool(promise > PATIENCE * self._gaps.promise_of_new) or self._is_owed(candidate)
 
-    def next_trial(self, patience: float = 1.0) -> CellRequest[int, int, int] | None:
-        """The most telling cell, or None if a new candidate promises more than any."""
+    def next_request(self, patience: float = 1.0) -> CellRequest[int, int, int] | None:
+        """The most informative cell, or None if a new candidate promises more than any."""
         tracked = self._belief.tracked
         for candidate in tracked:
             if self._is_owed(candidate):
-                return self.trial_of(candidate)
+                return self.request_of(candidate)
         gaps = self._gaps
         rival = int(gaps.promise.argmax())
         if gaps.promise[rival] <= patience * PATIENCE * gaps.promise_of_new:
             return None
-        own, leaders = gaps.telling(rival)
+        own, leaders = gaps.information(rival)
         if own.max() >= leaders.max():
-            return self._board.trial(tracked[rival], int(own.argmax()))
-        return self._board.trial(self.leader, int(leaders.argmax()))
+            return self._board.request(tracked[rival], int(own.argmax()))
+        return self._board.request(self.leader, int(leaders.argmax()))
 
-    def trial_of(self, candidate: int) -> CellRequest[int, int, int] | None:
+    def request_of(self, candidate: int) -> CellRequest[int, int, int] | None:
         """A candidate's next cell, spread over the tasks; None if it has had them all."""
         board = self._board
         self._track(candidate)
@@ -154,13 +154,13 @@ class Sampling:
         if candidate == self.leader:
             information = self._gaps.outlook.variance[row]
         else:
-            information = self._gaps.telling(row)[0]
+            information = self._gaps.information(row)[0]
         relative_information = information / (information.max() + 1e-12)
         times_run = np.bincount(board.task, begun)[board.task] + begun * board.models
         available = begun < self._reps(candidate)
         # Cover the tasks first; information only breaks ties.
         priority = available * (1 + relative_information) / REPEAT_PENALTY**times_run
-        return board.trial(candidate, int(priority.argmax())) if available.any() else None
+        return board.request(candidate, int(priority.argmax())) if available.any() else None
 
     def proposals_wanted(self, width: int) -> int:
         """With many slots they are asked for early, since a proposer takes as long as a cell."""
@@ -232,24 +232,24 @@ class Gaps:
         return np.asarray(available / noise / (1 + 0.1 * times_run))
 
     @cached_property
-    def _telling(self) -> tuple[Floats, Floats]:
+    def _information(self) -> tuple[Floats, Floats]:
         levels = self._belief.levels()
         through_task = self._covariance[:, self._belief.task]
         own = np.take_along_axis(self._covariance, levels, 1) + through_task
         leaders = self._covariance[:, levels[self._leader]] + through_task
         return own**2 * self._clarity, leaders**2 * self._clarity[self._leader]
 
-    def telling(self, row: int) -> tuple[Floats, Floats]:
+    def information(self, row: int) -> tuple[Floats, Floats]:
         """How much each cell of this candidate, and of the leader, would shrink the variance."""
-        own, leaders = self._telling
+        own, leaders = self._information
         return own[row], leaders[row]
 
     @cached_property
     def promise(self) -> Floats:
-        """The gain that each candidate's most telling cell is expected to bring."""
-        most_telling = np.maximum(*self._telling).max(1)
+        """The gain that each candidate's most informative cell is expected to bring."""
+        most_information = np.maximum(*self._information).max(1)
         standard_gap = (self.worth - self.worth[self._leader]) / self._gap_spread
-        return np.asarray(most_telling / self._gap_spread * _chance_to_matter(standard_gap))
+        return np.asarray(most_information / self._gap_spread * _chance_to_matter(standard_gap))
 
     @cached_property
     def promise_of_new(self) -> float:
@@ -261,10 +261,10 @@ class Gaps:
         spread = math.sqrt(slopes @ covariance)
         noise = self.outlook.variance[self._leader] + belief.edit.diagonal()[belief.group]
         noise += 1 / (chance * (1 - chance))
-        most_telling = (covariance[belief.group] ** 2 / noise).max()
+        most_information = (covariance[belief.group] ** 2 / noise).max()
         standard_gap = belief.mean[belief.average_edit] * slopes.sum() / spread
         # However badly edits have gone, a new one is worth something.
-        return float(most_telling / spread * max(0.3, float(_chance_to_matter(standard_gap))))
+        return float(most_information / spread * max(0.3, float(_chance_to_matter(standard_gap))))
 
 
 def _chance_to_matter(standard_gap: Floats) -> Floats:

@@ -21,7 +21,7 @@ class RaceEntry:
     parent: int | None
     length: int
     aims: tuple[int, ...] = ()
-    """The scenarios whose failures it was written for."""
+    """The tasks whose failures it was written for."""
     broad: bool = False
     """A rewrite or a change of form, which may move any task."""
     owed: int = 0
@@ -61,23 +61,23 @@ class Scoreboard:
         self.runners.append(Runner(entry, begun, cells, passes))
         return len(self.runners) - 1
 
-    def slot_of(self, trial: CellRequest[int, int, int]) -> int | None:
-        return self._numbers.get(Slot(trial.task, trial.model))
+    def slot_of(self, request: CellRequest[int, int, int]) -> int | None:
+        return self._numbers.get(Slot(request.task, request.model))
 
-    def trial(self, candidate: int, slot: int) -> CellRequest[int, int, int]:
+    def request(self, candidate: int, slot: int) -> CellRequest[int, int, int]:
         """The candidate's next cell on this slot."""
         return CellRequest(
             candidate, *self.slots[slot], int(self.runners[candidate].begun[slot]) + 1
         )
 
-    def begin(self, trial: CellRequest[int, int, int], slot: int) -> None:
-        begun = self.runners[trial.wording].begun
-        begun[slot] = max(begun[slot], trial.rep)
-        self.flying.add(trial)
+    def begin(self, request: CellRequest[int, int, int], slot: int) -> None:
+        begun = self.runners[request.wording].begun
+        begun[slot] = max(begun[slot], request.rep)
+        self.flying.add(request)
 
-    def finish(self, trial: CellRequest[int, int, int], slot: int, score: int | None) -> None:
-        self.flying.discard(trial)
-        runner = self.runners[trial.wording]
+    def finish(self, request: CellRequest[int, int, int], slot: int, score: int | None) -> None:
+        self.flying.discard(request)
+        runner = self.runners[request.wording]
         if score is None:
             runner.errors += 1
             return
@@ -87,7 +87,7 @@ class Scoreboard:
         self.all_passes[slot] += score
 
     def in_flight(self, candidate: int) -> int:
-        return sum(trial.wording == candidate for trial in self.flying)
+        return sum(request.wording == candidate for request in self.flying)
 
     @property
     def varied(self) -> Flags:

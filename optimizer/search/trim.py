@@ -27,7 +27,7 @@ class Trimmer(Protocol[C]):
     @property
     def width(self) -> int: ...
 
-    def measure(self, trial: CellRequest[int, int, int]) -> Future[int | None]: ...
+    def measure(self, request: CellRequest[int, int, int]) -> Future[int | None]: ...
 
     def clauses(self, candidate: int) -> Sequence[tuple[int, C]]:
         """What it adds to the baseline: each clause, after the ancestor that brought it in."""
@@ -72,13 +72,13 @@ def _passes_all(race: Race, lab: Trimmer[C], candidate: int, checks: list[int]) 
     while checks:
         started = []
         for slot in checks[:count]:
-            trial = race.board.trial(candidate, slot)
-            race.begin(trial)
-            started.append((trial, lab.measure(trial)))
+            request = race.board.request(candidate, slot)
+            race.begin(request)
+            started.append((request, lab.measure(request)))
         scores = []
-        for trial, future in started:
+        for request, future in started:
             scores.append(future.result())
-            race.finish(trial, scores[-1])
+            race.finish(request, scores[-1])
         if not all(scores):
             return False
         checks = checks[count:]

@@ -233,7 +233,7 @@ class _Sequential:
         return estimate(self._table.differences(), self._table.positive).mean
 
     def _p(self, side: int, null: float) -> float:
-        """For "this side leads by at most `null`", with the opening's correction."""
+        """For "this side leads by at most `null`", corrected for earlier uses of the tasks."""
         p = float(betting.p_value(self._blocks, self._leads[side], null)) * self._opening
         if p >= 1:
             return 1.0

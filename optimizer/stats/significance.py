@@ -33,7 +33,7 @@ _HALVINGS = 14
 class Significance:
     verdict: Outcome
     p: float
-    """After the multiplication for repeated openings."""
+    """After the multiplication for earlier uses of the held-out tasks."""
     gain: float
 
 

@@ -1,4 +1,4 @@
-"""The part of `runs/` that goes from one CI job to the next: the ledger, and run-set transcripts.
+"""The part of `runs/` that goes to the next CI job: the ledger, and tuning tasks' transcripts.
 
 Anyone who can open a pull request can read a cache, so held-out tasks' transcripts stay out. The
 ledger has their verdicts, without their names. The audit log stays out too, since an old copy of it

@@ -1,4 +1,4 @@
-"""The answer to "is it really better?", as it is stored. Of the reserve it holds totals alone."""
+"""The stored answer to "is it really better?". Of the held-out tasks it has totals alone."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -13,7 +13,7 @@ Harm = Literal["clear", "harmed", "unsettled"]
 
 @dataclass(frozen=True)
 class Comparison:
-    """The two wordings' scores on one group of the reserve's tasks."""
+    """The two wordings' scores on one group of the held-out tasks."""
 
     baseline: float
     winner: float
@@ -52,7 +52,7 @@ class ConfirmationFigures:
 
     interval: tuple[float, float] | None = None
     opening: int = 0
-    """Which opening of the reserve this was; 0 if it stayed shut, and `gain` was not measured."""
+    """Which use of the held-out tasks this was; 0 if none, and then `gain` was not measured."""
     spent: bool = False
     baseline_score: float | None = None
     winner_score: float | None = None
@@ -65,7 +65,7 @@ class ConfirmationFigures:
     reps: int = 0
     lock: dict[str, str] = field(default_factory=dict)
     fixed: list[str] = field(default_factory=list)
-    """The run-set tasks that the winner fixed on the full grid."""
+    """The tuning tasks that the winner fixed on the full grid."""
     broken: list[str] = field(default_factory=list)
     sequential: bool = False
     guard: dict[str, Harm] = field(default_factory=dict)
@@ -103,7 +103,7 @@ class Confirmation(ConfirmationFigures):
 
     @property
     def tasks_spared(self) -> int:
-        """How many of the reserve's tasks a sequential test ended without."""
+        """How many of the held-out tasks a sequential test ended without."""
         if not (self.sequential and "reserve" in self.counts and "reserve" in self.whose):
             return 0
         return self.whose["reserve"].tasks - self.counts["reserve"].after.tasks

@@ -1,7 +1,7 @@
-"""Each look at the reserve, kept in git so that the count survives a relock and a new clone.
+"""Each use of the held-out tasks, kept in git so that the count survives a relock and a new clone.
 
-An opening belongs to the tasks that it saw, and not to a workspace or a folder. It counts against
-any reserve that holds one of them, so padding, splitting or moving a reserve resets nothing.
+A use belongs to the tasks that it saw, and not to a workspace or a folder. It counts against any
+held-out set that has one of them, so padding, splitting or moving a set resets nothing.
 """
 
 import time
@@ -33,7 +33,7 @@ class HeldOutUse:
 
 
 class HeldOutUses:
-    """A rehearsal's openings stay in the ledger, and count for nothing."""
+    """A rehearsal's uses stay in the ledger, and count for nothing."""
 
     def __init__(
         self,
@@ -59,70 +59,65 @@ class HeldOutUses:
         self._record.fetch_once()
         return paid_uses(self._record, self._copies.values())
 
-    def _seen_by(self, opening: HeldOutUse) -> list[str]:
-        known = KnownTasks(opening.marks)
+    def _seen_by(self, use: HeldOutUse) -> list[str]:
+        known = KnownTasks(use.marks)
         return [task.id for task in self._workspace.held_out if task.text in known]
 
     def counted(self) -> list[HeldOutUse]:
-        """The openings that saw any of today's tasks, oldest first."""
-        return [opening for opening in self._all() if self._seen_by(opening)]
+        """The uses that saw any of today's tasks, oldest first."""
+        return [use for use in self._all() if self._seen_by(use)]
 
     def count(self) -> int:
         return len(self.counted())
 
     def opened_files(self) -> list[str]:
-        """The reserve's files that must go, for it to be a new reserve."""
-        seen = {name for opening in self._all() for name in self._seen_by(opening)}
+        """The files that must go, for the held-out tasks to count as new."""
+        seen = {name for use in self._all() for name in self._seen_by(use)}
         return sorted(self._workspace.file_of[name] for name in seen)
 
     def known(self) -> KnownTasks:
-        """Every task that was ever opened, whether or not it is in today's reserve."""
+        """Every task that was ever used as held out, whether or not it still is."""
         marks: Marks = {}
-        for opening in self._all():
-            marks = opening.marks | marks | opening.sketches
+        for use in self._all():
+            marks = use.marks | marks | use.sketches
         return KnownTasks(marks)
 
     def was_rehearsed(self) -> bool:
-        """Whether a rehearsal opened any of today's reserve."""
-        return any(self._seen_by(opening) for opening in self._rehearsed.values())
+        """Whether a rehearsal used any of today's held-out tasks."""
+        return any(self._seen_by(use) for use in self._rehearsed.values())
 
     def of_workspace(self) -> list[HeldOutUse]:
-        """The openings of today's reserve, and of earlier ones that are now in the run-set."""
+        """The uses of today's held-out tasks, and of earlier ones that are now tuning tasks."""
         tasks = {task_hash(task.text) for task in self._workspace.tasks.values()}
-        return [
-            opening
-            for opening in self._all()
-            if not tasks.isdisjoint(opening.tasks) or self._seen_by(opening)
-        ]
+        return [use for use in self._all() if not tasks.isdisjoint(use.tasks) or self._seen_by(use)]
 
     def find(self, name: str) -> HeldOutUse | None:
         if self._rehearsal:
             return self._rehearsed.get(name)
-        return next((opening for opening in self._all() if opening.id == name), None)
+        return next((use for use in self._all() if use.id == name), None)
 
-    def save(self, opening: HeldOutUse) -> None:
+    def save(self, use: HeldOutUse) -> None:
         if self._rehearsal:
-            self._rehearsed.put(opening.id, opening)
+            self._rehearsed.put(use.id, use)
             return
         sketches = marks_of(task.text for task in self._workspace.held_out)
-        opening = replace(opening, sketches=sketches, edit=opening.edit or self._edit)
-        step = "Open the reserve"
-        if opening.result:
-            step = f"Close the reserve: {opening.result.verdict}"
-        message = f"{step} (opening {opening.number})"
-        self._record.write(f"openings/{opening.id}.json", asdict(opening), message)
-        self._copies.put(opening.id, opening)
+        use = replace(use, sketches=sketches, edit=use.edit or self._edit)
+        message = f"Begin held-out test {use.number}"
+        if use.result:
+            message = f"End held-out test {use.number}: {use.result.verdict}"
+        self._record.write(f"openings/{use.id}.json", asdict(use), message)
+        self._copies.put(use.id, use)
 
 
 def paid_uses(record: RecordBranch, copies: list[HeldOutUse] | None = None) -> list[HeldOutUse]:
     """Those of every workspace and clone, oldest first."""
-    recorded = [opening for _, opening in record.everywhere("openings", HeldOutUse)]
+    recorded = [use for _, use in record.everywhere("openings", HeldOutUse)]
     by_id: dict[str, HeldOutUse] = {}
-    for opening in (*recorded, *(copies or ())):
-        earlier = by_id[opening.id].result if opening.id in by_id else None
-        if earlier is None or _was_regraded(opening.result, earlier):
-            by_id[opening.id] = opening
-    return sorted(by_id.values(), key=lambda opening: opening.opened)
+    for use in (*recorded, *(copies or ())):
+        earlier = by_id[use.id].result if use.id in by_id else None
+        if earlier is None or _was_regraded(use.result, earlier):
+            by_id[use.id] = use
+    return sorted(by_id.values(), key=lambda use: use.opened)
 
 
 def _was_regraded(result: Confirmation | None, earlier: Confirmation) -> bool:

@@ -52,8 +52,8 @@ class Ledger:
             if not (self.folder / ".gitignore").exists():
                 write_atomically(self.folder / ".gitignore", IGNORE)
         with database.noticing_damage(self.path):
-            opening = database.connect if self.writable else database.connect_read_only
-            self._db = opening(self.path)
+            connect = database.connect if self.writable else database.connect_read_only
+            self._db = connect(self.path)
             weakref.finalize(self, self._db.close)
             self._prepare()
 
@@ -158,13 +158,13 @@ class Ledger:
         self.query("DELETE FROM uses WHERE run = ?", run)
 
     def cells(self, run: Run) -> list[Cell]:
-        """A run's run-set cells, in the order in which they finished."""
+        """A run's cells on tuning tasks, in the order in which they finished."""
         sql = """SELECT cells.* FROM uses JOIN cells USING (key)
             WHERE run = ? AND basis = ? AND NOT sealed ORDER BY uses.rowid"""
         return self._cells(sql, run.id, run.basis)
 
     def tasks_run(self, run: str) -> list[str]:
-        """The text of each run-set task of which the run has a transcript."""
+        """The text of each tuning task of which the run has a transcript."""
         sql = """SELECT scenario, key FROM uses JOIN cells USING (key)
             WHERE run = ? AND NOT sealed ORDER BY uses.rowid"""
         texts: dict[str, str] = {}

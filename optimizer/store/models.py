@@ -72,7 +72,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Standing:
-    """A candidate's record on the run-set. A task that it never ran counts as its parent did."""
+    """A candidate's record on the tuning tasks. One that it never ran counts as for its parent."""
 
     verdict: RaceStatus = "racing"
     score: float | None = None
@@ -96,7 +96,7 @@ class Candidate:
     standing: Standing = field(default_factory=Standing)
     commit: str | None = None
     aims: list[str] = field(default_factory=list)
-    """The scenarios whose failures it was written for."""
+    """The tasks whose failures it was written for."""
     broad: bool = False
     """A rewrite or a change of form, which may move any task."""
     rewrite: str | None = None

@@ -39,10 +39,10 @@ def other_results(run_store: RunStore, stored: StoredRun) -> list[Confirmation]:
     edit = edit_id(stored, latest.candidate)
     # A rehearsal is no evidence, so it neither speaks for other runs nor hears of them.
     stored_runs = [stored]
-    openings = []
+    uses = []
     if not stored.run.rehearsal:
         stored_runs += [each for each in run_store.runs_with_results() if not each.run.rehearsal]
-        openings = paid_uses(run_store.record)
+        uses = paid_uses(run_store.record)
 
     found = [
         result
@@ -50,9 +50,9 @@ def other_results(run_store: RunStore, stored: StoredRun) -> list[Confirmation]:
         for result in each.run.state.confirmations
         if edit_id(each, result.candidate) == edit
     ]
-    for opening in openings:
-        if opening.result and _tested_edit(opening, edit, stored_runs):
-            found.append(opening.result)
+    for use in uses:
+        if use.result and _tested_edit(use, edit, stored_runs):
+            found.append(use.result)
 
     # Each run has its own name for the candidate, and may repeat a stored answer.
     distinct = [latest]
@@ -63,11 +63,11 @@ def other_results(run_store: RunStore, stored: StoredRun) -> list[Confirmation]:
     return distinct[1:]
 
 
-def _tested_edit(opening: HeldOutUse, edit: str, stored_runs: list[StoredRun]) -> bool:
-    if opening.edit or opening.result is None:
-        return opening.edit == edit
+def _tested_edit(use: HeldOutUse, edit: str, stored_runs: list[StoredRun]) -> bool:
+    if use.edit or use.result is None:
+        return use.edit == edit
     return any(
-        edit_id(stored, opening.result.candidate) == edit
+        edit_id(stored, use.result.candidate) == edit
         for stored in stored_runs
-        if is_use_by(opening.id, opening.result, stored.run, stored.candidates)
+        if is_use_by(use.id, use.result, stored.run, stored.candidates)
     )

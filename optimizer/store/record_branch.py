@@ -164,7 +164,7 @@ class RecordBranch:
         for other in tips[1:]:
             whole = self.whole
             ours, theirs = (whole.read_folder(commit, ".") for commit in (tip or other, other))
-            # A file only ever grows: a chain gains entries, and an opening or a run its result.
+            # A file only ever grows: a chain gains entries, and a test or a run its result.
             newer = {
                 name: data for name, data in theirs.items() if len(data) > len(ours.get(name, b""))
             }

@@ -91,20 +91,20 @@ class RunState:
     def searched(self, end: Stop, reps: int, usage: SearchUsage | None = None) -> "RunState":
         if self.phase != "search":
             raise IllegalStep(f"no search can end in the phase {self.phase}")
-        # A confirmation that an earlier attempt began keeps its reps, or it would open the
-        # reserve anew.
+        # A confirmation that an earlier attempt began keeps its reps, or it would use the
+        # held-out tasks anew.
         return replace(self, search_end=end, confirm_reps=self.confirm_reps or reps, usage=usage)
 
     @property
     def may_reopen(self) -> bool:
-        """Not once the reserve has been opened for the search's winner, or may have been."""
-        opened = self.confirmation is not None and self.confirmation.opening > 0
-        return self.phase != "confirm" and not opened
+        """Not once the search's winner has met the held-out tasks, or may have."""
+        tested = self.confirmation is not None and self.confirmation.opening > 0
+        return self.phase != "confirm" and not tested
 
     def reopened(self) -> "RunState":
         """Ready to search on, with more budget."""
         if not self.may_reopen:
-            raise IllegalStep("the search cannot go on after the reserve was opened")
+            raise IllegalStep("the search cannot go on after the held-out test")
         return replace(self, search_end=None, confirmation=None, usage=None)
 
     def confirming(self, request: ConfirmRequest | None = None) -> "RunState":

@@ -19,7 +19,7 @@ class SeenBySearch:
     run: str
     tasks: Marks
     held_out: list[str] | None = None
-    """The hashes of its reserve's tasks. None if the note was made afterwards."""
+    """The hashes of its held-out tasks. None if the note was made afterwards."""
 
 
 class SeenTasks:
@@ -73,7 +73,7 @@ class SeenTasks:
         return KnownTasks(marks)
 
     def in_held_out(self, workspace: Workspace) -> list[str]:
-        """The reserve's files whose tasks are not held out."""
+        """The files in `reserve/` whose tasks a search has seen."""
         seen = {name for search in self._all() for name in _seen_by(search, workspace)}
         return sorted(workspace.file_of[name] for name in seen)
 
@@ -91,7 +91,7 @@ def _seen_by(search: SeenBySearch, workspace: Workspace) -> Iterator[str]:
     """A task that was held out from a search stays so, even if it resembles a searched one."""
     marks = search.tasks
     if search.held_out is None:
-        # Its reserve is unknown, so only a task that has left the run-set can have been reworded.
+        # What it held out is unknown, so only a former tuning task can have been reworded.
         present = {task_hash(task.text) for task in workspace.tuning_tasks}
         marks = {name: "" if name in present else drawn for name, drawn in marks.items()}
     known = KnownTasks(marks)

@@ -1,4 +1,4 @@
-"""The kind of each run-set task, kept so that a run's report does not depend on today's tasks."""
+"""The kind of each tuning task, kept so that a run's report does not depend on today's tasks."""
 
 from collections.abc import Iterable
 

@@ -61,14 +61,14 @@ def test_a_night_cut_off_on_the_held_out_tasks_ends_in_one_pull_request(workspac
     with mock.patch.object(threading, "Timer", Timer):
         first = runner.run("night", "schedule")
         assert not first.failed and "time is up" in first.summary, first.log
-        assert "Open the reserve" in git(github.remote, "log", "wordopt/record")
+        assert "Begin held-out test 1" in git(github.remote, "log", "wordopt/record")
         # A later job's limit is not the night's, and main has moved on meanwhile.
         git(workspace, "commit", "--allow-empty", "--message", "Meanwhile")
         git(workspace, "push", "origin", "main")
         second = runner.run("night", "schedule", usd=900, env={"FAKE_GH_EXIT": "1"})
     assert second.failed and second.outputs["run"] == first.outputs["run"], second.log
     assert "HTTP 403" in second.log
-    assert "Close the reserve: confirmed (opening 1)" in git(github.remote, "log", "wordopt/record")
+    assert "End held-out test 1: confirmed" in git(github.remote, "log", "wordopt/record")
     ((_, before),) = runs_of(second)
     cached = [path for _, folder in runner.caches for path in folder.rglob("*") if path.is_file()]
     assert cached and not any(SECRET.encode() in path.read_bytes() for path in cached)

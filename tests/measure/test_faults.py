@@ -169,7 +169,7 @@ def test_no_credential_is_stored_even_if_a_hook_prints_it(workspace, model):
         'cat "$CLAUDE_PLUGIN_ROOT/hooks/note.md"; env; env >&2; env > leak.txt',
     )
     wordopt(workspace, "lock")
-    wordopt(workspace, "check")  # So that the binary need not prove each scenario again.
+    wordopt(workspace, "check")  # So that the binary need not prove each task again.
     env, requests = model()
     env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token-for-tests"
     done = wordopt(workspace, "grid", env=env, real=True)

@@ -31,7 +31,7 @@ HERE = "{workspace}"
 """Stands for the workspace's folder in whatever is stored."""
 TIMEOUT_SECONDS = 300
 # The back end's host and port are hashed into each cell's key, and so into the record and the
-# reserve's opening. They cannot be rewritten, so the model always listens where it first did.
+# held-out test's id. They cannot be rewritten, so the model always listens where it first did.
 # The port lies below the range that Linux hands out to other sockets.
 PORT = 23917
 

@@ -157,8 +157,8 @@ def test_revert_restores_the_wording_of_a_merged_promotion(old, repeat, facts):
 
 
 @each_release
-def test_check_passes_the_lock_and_every_released_gate(checked_once, release):
-    """The conformance gate calls `frozen/check.py`, which fails if an attribute has gone."""
+def test_check_passes_the_lock_and_every_released_check(checked_once, release):
+    """The conformance check calls `frozen/check.py`, which fails if an attribute has gone."""
     _, today = checked_once
 
     def by_gate(printed):

@@ -49,7 +49,7 @@ TOLD = {
 }
 
 
-def story_of(root, ending):
+def run_that_ended(root, ending):
     run_store = stored_run(root, ending)
     return run_store.load(run_store.latest())
 
@@ -97,8 +97,8 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
         assert "Plugin art, on claude-haiku-4-5, 2026-01-02:" in " ".join(view.split())
         assert ("promote --approve" in view) == (ending == "confirmed")
 
-    story = run_store.load(run_store.latest())
-    rehearsed = replace(story, run=replace(story.run, backend="rehearsal"))
+    stored = run_store.load(run_store.latest())
+    rehearsed = replace(stored, run=replace(stored.run, backend="rehearsal"))
     explanation = Explainer(run_store).of(rehearsed)
     assert explanation.rehearsal == REHEARSAL
     assert explanation.headline.endswith("(in a rehearsal).")
@@ -107,7 +107,7 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
 
 
 def test_the_lead_gives_the_counts_before_and_after(tmp_path):
-    assert told(story_of(tmp_path, "confirmed")).lead == (
+    assert told(run_that_ended(tmp_path, "confirmed")).lead == (
         "On 84 tasks that it had never seen, Claude used the skill on 39 of the 42 where it should "
         "(28 before), and on 1 of the 42 where it should not (1 before)."
     )
@@ -123,7 +123,7 @@ def test_the_lead_stays_true_with_models_errors_quality_rules_and_offers(tmp_pat
     after[1] = replace(after[1], verdict=Verdict("fail", WRONG_RESULT, acted=True, well=False))
     after[3] = replace(after[3], verdict=Verdict("pass", UNNEEDED_OFFER, acted=False, offered=True))
     stored_run = with_result(
-        story_of(tmp_path, "confirmed"),
+        run_that_ended(tmp_path, "confirmed"),
         counts={"reserve": paired(PairedTable.of_cells(before, after))},
     )
 
@@ -142,7 +142,7 @@ def test_the_lead_stays_true_with_models_errors_quality_rules_and_offers(tmp_pat
 
 
 def test_a_result_that_stored_no_counts_gives_its_rates(tmp_path):
-    stored_run = with_result(story_of(tmp_path, "confirmed"), counts={})
+    stored_run = with_result(run_that_ended(tmp_path, "confirmed"), counts={})
     stored_run = replace(stored_run, run=replace(stored_run.run, plugin="", uses="the plugin"))
 
     explanation = told(stored_run)
@@ -172,7 +172,7 @@ def test_what_is_used_is_named_only_if_it_is_one_thing(tmp_path, act, noun):
 
 
 def test_more_tasks_are_advised_only_if_they_could_settle_it(tmp_path):
-    stored_run = story_of(tmp_path, "inconclusive")
+    stored_run = run_that_ended(tmp_path, "inconclusive")
     assert "more held-out tasks could" in told(stored_run).search
 
     small = told(with_result(stored_run, interval=(-0.02, 0.05)))
@@ -183,7 +183,7 @@ def test_more_tasks_are_advised_only_if_they_could_settle_it(tmp_path):
 
 
 def test_a_stopped_run_goes_on_as_it_was_asked_to(tmp_path):
-    stored_run = story_of(tmp_path, "untested")
+    stored_run = run_that_ended(tmp_path, "untested")
     asked = ConfirmRequest(Limits(until=100), "c1", 3, ["opus"])
     testing = with_state(stored_run, phase="confirm", confirm_request=asked)
 
@@ -221,7 +221,9 @@ def test_the_log_marks_its_estimates(tmp_path):
 @pytest.mark.parametrize("cause", ["error", "provider"])
 def test_quoted_text_is_shown_as_typed_and_decides_nothing(tmp_path, cause):
     typed = "interrupted by the reserve at the cell limit: 3 cells, no room to improve the baseline"
-    stored_run = with_state(story_of(tmp_path, "interrupted"), stop=Stop(cause, message=typed))
+    stored_run = with_state(
+        run_that_ended(tmp_path, "interrupted"), stop=Stop(cause, message=typed)
+    )
 
     explanation = told(stored_run)
 

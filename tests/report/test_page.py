@@ -123,9 +123,9 @@ def large(tmp_path_factory):
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_path, ending):
     run_store = stored_run(tmp_path / "night", ending)
-    story = run_store.load(run_store.latest())
+    stored = run_store.load(run_store.latest())
     with FileLock(run_store.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
-        explanation = Explainer(run_store).of(story, portable=True)
+        explanation = Explainer(run_store).of(stored, portable=True)
         page.goto(written(run_store.root))
 
     assert explanation.ending == ending
@@ -141,12 +141,12 @@ def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_p
     assert copied(page, ".next") == explanation.next.command
     assert ("--approve" in first_screen) == (ending == "confirmed")
     assert fits(page)
-    if story.best.id == "c0":
+    if stored.best.id == "c0":
         assert "Copy" not in text(page, "#wording")
     else:
         assert explanation.wording_label in text(page, "#wording h2")
         assert copied(page, "#wording") == GOOD
-    if len(story.candidates) > 1:
+    if len(stored.candidates) > 1:
         detail = choose(page, "#c1")
         why = "it fixed no task" if ending == "never_called" else "1 task, but broke 2 tasks"
         assert why in detail
@@ -164,7 +164,7 @@ def test_the_chart_draws_the_measured_counts_of_both_sets(page, tmp_path):
     counts, shares = bars("#held-out")
     assert counts == ["28 of 42", "27 of 42", "41 of 42", "27 of 42"]
     assert shares == pytest.approx([28 / 42, 27 / 42, 41 / 42, 27 / 42], abs=0.01)
-    assert bars("#run-set")[0] == ["1 of 2", "2 of 2", "2 of 2", "2 of 2"]
+    assert bars("#tuning")[0] == ["1 of 2", "2 of 2", "2 of 2", "2 of 2"]
 
 
 def test_the_new_text_is_copied_exactly_and_selected_without_the_old(page, large):

@@ -102,7 +102,7 @@ def test_a_task_keeps_the_text_that_was_run_when_it_is_edited_later():
     ]
 
 
-def test_the_workspace_gives_its_run_set_alone_and_may_be_broken(workspace):
+def test_the_workspace_gives_its_tuning_tasks_alone_and_may_be_broken(workspace):
     sources = read_sources(workspace)
     assert sources.tuning_tasks
     assert SECRET not in repr(sources)

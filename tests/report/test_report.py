@@ -48,7 +48,7 @@ def test_hostile_text_stays_text_in_the_terminal_markdown_and_git(workspace, mod
     assert field(HOSTILE).startswith("'=1+1 [bold]")
 
 
-def test_the_morning_s_views_answer_the_five_questions_and_hide_the_reserve(confirmed, tmp_path):
+def test_the_views_answer_the_five_questions_and_hide_held_out_tasks(confirmed, tmp_path):
     status = wordopt(confirmed, "status", env={"COLUMNS": "80"}).out
     assert all(
         label in status

@@ -46,7 +46,7 @@ def test_a_mislabelled_task_is_named_and_does_not_take_the_budget(model, tmp_pat
     assert failure["counts"]["haiku"]["passed"] == 0
 
 
-def test_on_a_large_run_set_no_task_meets_a_wording_on_two_models(model, tmp_path):
+def test_of_many_tuning_tasks_none_meets_a_wording_on_two_models(model, tmp_path):
     tasks = {
         "tuning_tasks": numbered_tasks("Seen", 20, 20),
         "held_out": numbered_tasks("Held", 7, 1),

@@ -33,7 +33,7 @@ class Lab:
         self.race = Race(positive, models, 100, (1, 3), entry.pop("likeness", None))
         self.entry = entry
         self.rng = random.Random(0)
-        self.trials = []
+        self.requests = []
         self.flying = []
 
     def _future(self, value):
@@ -45,10 +45,10 @@ class Lab:
             future.set_exception(LimitReached("cells"))
         return future
 
-    def measure(self, trial):
-        self.trials.append(trial)
+    def measure(self, request):
+        self.requests.append(request)
         self.flying.append(len(self.race.board.flying))
-        chance = self.passes(trial.wording, trial.task)
+        chance = self.passes(request.wording, request.task)
         return self._future(None if chance is None else int(self.rng.random() < chance))
 
     def propose(self, parent, failures):
@@ -65,7 +65,7 @@ class Lab:
             return search(self.race, self)
 
     def tasks_of(self, candidate):
-        return [trial.task for trial in self.trials if trial.wording == candidate]
+        return [request.task for request in self.requests if request.wording == candidate]
 
     def aims_of(self, candidate):
         return self.race.board.runners[candidate].entry.aims
@@ -79,9 +79,9 @@ def run(race, candidate, outcome, reps=1):
     for rep in range(1, reps + 1):
         for task in range(12):
             for model in range(2):
-                trial = CellRequest(candidate, task, model, rep)
-                race.begin(trial)
-                race.finish(trial, outcome(trial))
+                request = CellRequest(candidate, task, model, rep)
+                race.begin(request)
+                race.finish(request, outcome(request))
 
 
 def test_an_edit_is_tried_first_on_its_failures_and_one_that_mends_none_gets_no_other_cell():
@@ -106,7 +106,7 @@ def test_a_cell_is_repeated_only_where_answers_have_varied():
     lab = Lab(lambda candidate, task: task % 20 or candidate > 1, positive=MANY)
     lab.search()
     assert lab.race.best() == 2
-    assert {trial.task for trial in lab.trials if trial.rep > 1} <= set(range(0, 120, 20))
+    assert {request.task for request in lab.requests if request.rep > 1} <= set(range(0, 120, 20))
 
 
 def test_an_edit_that_mends_its_failures_and_breaks_the_negatives_is_dropped():
@@ -187,13 +187,13 @@ def test_among_coins_it_finds_the_good_candidate_and_runs_no_cell_twice(width):
     lab = Lab(coins(0.4, 0.1, 0.1, 0.9, 0.1), 250, models=2, width=width)
     lab.search()
     assert lab.race.best() == 3
-    assert len(set(lab.trials)) == len(lab.trials)
+    assert len(set(lab.requests)) == len(lab.requests)
 
 
 def test_a_loser_is_dropped_after_a_few_cells():
     lab = Lab(coins(0.6, 0.0), 120, models=2)
     lab.search()
-    cells = Counter(trial.wording for trial in lab.trials if trial.wording)
+    cells = Counter(request.wording for request in lab.requests if request.wording)
     assert lab.race.best() == 0
     assert np.mean(list(cells.values())) < 5
 
@@ -203,12 +203,12 @@ def test_answers_that_vary_change_the_guide_and_sixteen_slots_are_filled_from_se
     lab.search()
     assert not lab.race.steady
     assert lab.flying.count(16) >= 6
-    assert len({trial.wording for trial in lab.trials[-30:-14]}) >= 3
+    assert len({request.wording for request in lab.requests[-30:-14]}) >= 3
 
 
 def test_a_lost_negative_weighs_more_than_a_won_positive():
     race = Race(POSITIVE, 2, 100, (3, 3))
-    run(race, 0, lambda trial: int(trial.task in (0, 3, 5, 7, 9, 11)), 3)
+    run(race, 0, lambda request: int(request.task in (0, 3, 5, 7, 9, 11)), 3)
     run(
         race,
         race.enter(RaceEntry(0, 100, owed=72)),
@@ -222,7 +222,7 @@ def test_a_lost_negative_weighs_more_than_a_won_positive():
 @pytest.mark.parametrize(("first", "second", "best"), [(150, 200, 1), (200, 150, 2)])
 def test_between_equals_the_shorter_wins(first, second, best):
     race = Race(POSITIVE, 2, 100, (1, 3))
-    run(race, 0, lambda trial: int(trial.task >= 8 or not POSITIVE[trial.task]))
+    run(race, 0, lambda request: int(request.task >= 8 or not POSITIVE[request.task]))
     for length in (first, second):
         race.enter(RaceEntry(0, length, broad=True, owed=24))
     for candidate in (1, 2):

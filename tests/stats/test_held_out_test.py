@@ -120,7 +120,7 @@ def test_repeats_come_last_and_cannot_confirm_five_fixed_tasks():
     assert len(set(measure.asked)) == len(measure.asked) > 160
 
 
-def test_a_later_opening_multiplies_p():
+def test_a_later_use_multiplies_p():
     first, third = (
         held_out_test(TASKS, ONE, 1, measuring(fixes_the_positives, 48), opening=opening)
         for opening in (1, 3)

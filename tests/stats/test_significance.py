@@ -31,7 +31,7 @@ def test_many_positives_cannot_outvote_few_negatives():
     assert result.gain == pytest.approx(0) and result.verdict == "inconclusive"
 
 
-def test_later_openings_and_errors_make_confirming_harder():
+def test_later_uses_and_errors_make_confirming_harder():
     five = (np.arange(24) < 5).astype(float)
     assert [decide(five, HALF, k).verdict for k in (1, 2)] == ["confirmed", "inconclusive"]
     assert decide(-five, HALF).verdict == "worse"

@@ -56,7 +56,7 @@ def test_a_small_rewording_is_the_same_task(task, later, same):
     assert (later in KnownTasks(marks_of([task]))) == same
 
 
-def test_a_searched_task_is_refused_in_the_reserve_even_after_pruning(confirmed, model):
+def test_a_searched_task_is_refused_as_held_out_even_after_pruning(confirmed, model):
     env, requests = model()
     (confirmed / "scenarios/s1.yaml").unlink()
     hold_out(confirmed, "fresh", "Please, draw a picture of the heron")
@@ -141,11 +141,11 @@ def test_a_remote_that_never_answers_is_given_up(workspace, monkeypatch):
     assert time.monotonic() - began < 30
 
 
-def test_an_opening_that_comes_to_light_later_keeps_a_result_from_auto(confirmed):
+def test_a_use_that_comes_to_light_later_keeps_a_result_from_auto(confirmed):
     record = RecordBranch(Repo(confirmed))
     (ours,) = record.read("openings", dict)
     theirs = {**ours, "id": "theirs", "opened": ours["opened"] - 60, "result": None}
-    record.write("openings/theirs.json", theirs, "Open the reserve")
+    record.write("openings/theirs.json", theirs, "Begin held-out test 1")
     assert "another clone had used" in decision(confirmed)["reasons"][0]
 
 

@@ -67,7 +67,7 @@ def test_a_clone_follows_a_move_and_a_relock_with_no_ledger(confirmed, tmp_path)
     assert history(tmp_path / "clone/tuning") == before
 
 
-def test_a_copy_and_a_newcomer_at_the_old_path_share_only_the_openings(confirmed):
+def test_a_copy_and_a_newcomer_at_the_old_path_share_only_held_out_uses(confirmed):
     before = history(confirmed)
     moved = move_down(confirmed, "moved")
     make_workspace(confirmed)

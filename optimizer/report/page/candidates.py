@@ -150,11 +150,11 @@ def _test_result(stored_run: StoredRun, candidate: Candidate) -> tuple[str, str]
     results = [
         each for each in stored_run.run.state.confirmations if each.candidate == candidate.id
     ]
-    opened = [result for result in results if result.opening]
-    if opened and opened[-1].verdict == "inconclusive" and opened[-1].gain <= _ROUNDING:
+    tested = [result for result in results if result.opening]
+    if tested and tested[-1].verdict == "inconclusive" and tested[-1].gain <= _ROUNDING:
         return "Refused", "It then did no better than the original on the held-out tasks."
-    if opened:
-        return _RESULTS[opened[-1].verdict]
+    if tested:
+        return _RESULTS[tested[-1].verdict]
     if any(
         each.grid and each.grid["winner"] <= each.grid["baseline"] + _ROUNDING for each in results
     ):

@@ -16,7 +16,7 @@ from optimizer.workspace.task_folders import read_tasks
 class Sources:
     surfaces: dict[str, Surface]
     tuning_tasks: dict[str, Task]
-    """By id. The reserve is never read."""
+    """By id. The held-out tasks are never read."""
 
 
 def read_sources(root: Path) -> Sources:

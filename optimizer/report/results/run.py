@@ -87,7 +87,7 @@ class Monitored(Result):
 
 @dataclass(frozen=True)
 class TriedWording:
-    """How a wording that was given with `--try` fared on the run-set."""
+    """How a wording that was given with `--try` fared on the tuning tasks."""
 
     candidate: str
     file: str
@@ -112,7 +112,7 @@ class RunSummary(Result):
     wording: dict[str, str]
     """The best candidate's."""
     winner: str | None
-    """None unless the reserve confirmed it."""
+    """None unless the held-out tasks confirmed it."""
     stopped: StopKind | None
     reason: str
     verdict: Outcome | None
@@ -126,7 +126,7 @@ class RunSummary(Result):
     applied: bool
     branch: str
     set_aside: dict[str, str]
-    """The run-set scenarios that the search gave up on, each with the reason."""
+    """The tuning tasks that the search gave up on, each with the reason."""
     entries: list[TriedWording]
     ending: Ending
     summary: str
@@ -245,7 +245,7 @@ def summarise_candidate(candidate: Candidate) -> CandidateSummary:
 def transcripts_named(
     ledger: Ledger, cells: list[Cell], wanted: str, candidate: str
 ) -> list[ShownTranscript]:
-    """The cells named by SCENARIO[:MODEL[:REP]], or by the key in a TSV."""
+    """The cells named by TASK[:MODEL[:REP]], or by the key in a TSV."""
     shown = []
     for cell in cells:
         address = f"{cell.task}:{cell.model}:{cell.rep}:"

@@ -77,7 +77,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Overlap:
-    """Two descriptions that share telling words. A hint, and no measure of what Claude does."""
+    """Two descriptions that share distinctive words. A hint, and no measure of what Claude does."""
 
     skills: tuple[str, str]
     similarity: float

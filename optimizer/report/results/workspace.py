@@ -14,7 +14,7 @@ class Locked(Result):
     surfaces: dict[str, str]
     """The plugin's text for each surface that is tuned."""
     scenarios: int
-    """How many tasks the run-set has."""
+    """How many tuning tasks there are."""
     reserve: int
     """How many tasks are held out."""
     files: int
@@ -39,10 +39,10 @@ class Sampled:
 @dataclass(frozen=True)
 class Drafted(Result):
     scenarios: int
-    """How many were added to the run-set."""
+    """How many tuning tasks were added."""
     reserve: int
     files: list[str]
-    """The run-set's files that were written to."""
+    """The files of tuning tasks that were written to."""
     cost_usd: float
     rehearsal: bool
     warnings: list[str]
@@ -55,7 +55,7 @@ class Drafted(Result):
     missing: int
     """How many tasks it still lacks, if it was stopped or ran dry."""
     sample: list[Sampled]
-    """Some of the run-set's tasks, to glance at."""
+    """Some of the tuning tasks, to glance at."""
     notes: list[str]
 
 
@@ -109,4 +109,4 @@ class Exported(Result):
     command: str
     """The shell command that runs them."""
     not_carried: list[str]
-    """What the cases lack that the scenarios have, and the scenarios concerned."""
+    """What the cases lack that the tasks have, and the tasks concerned."""

@@ -60,9 +60,8 @@ def rescored(result: Rescored) -> View:
     yield from grid(result)
     yield ""
     if result.changed:
-        columns = ("scenario", "model", "rep", "before", "after", "cause")
-        rows = [[getattr(change, column) for column in columns] for change in result.changed]
-        yield table(*columns, rows=rows)
+        rows = [(c.scenario, c.model, c.rep, c.before, c.after, c.cause) for c in result.changed]
+        yield table("task", "model", "rep", "before", "after", "cause", rows=rows)
     yield (
         f"{len(result.changed)} verdicts changed. "
         f"{result.stale} runs are stale, and the next grid repeats them."

@@ -14,7 +14,7 @@ from optimizer.files.text import one_line
 from optimizer.report.junit import JunitCase, junit_xml
 from optimizer.report.terminal.basics import View, line, table
 
-UNCOVERED = "it declares routing that no scenario proves; add an `expect` for it"
+UNCOVERED = "it declares routing that no task proves; add an `expect` for it"
 
 
 def reach(result: Reach) -> View:
@@ -48,7 +48,7 @@ def _arrival(arrival: Arrival) -> View:
 
 def _scores(result: Reach) -> View:
     engines = ", ".join(sorted({check.engine for check in result.checks}))
-    heading = f"{result.scenarios} scenarios in {result.replays} replays, decided by: {engines}"
+    heading = f"{result.scenarios} tasks in {result.replays} replays, decided by: {engines}"
     yield line(f"\n{heading}", "bold")
     counts = result.confusion
     rows = [

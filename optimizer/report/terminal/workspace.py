@@ -17,7 +17,7 @@ _NAME_WIDTH = 12
 def initialised(result: Initialised) -> list[str]:
     view = [
         f"Locked {result.workspace}: "
-        f"{result.scenarios} run-set and {result.reserve} reserve scenarios.",
+        f"{result.scenarios} tuning and {result.reserve} held-out tasks.",
         f"Tuning: {_some(list(result.surfaces))}.",
     ]
     if result.passes:
@@ -41,7 +41,7 @@ def initialised(result: Initialised) -> list[str]:
     if len(notes) > _MAX_NAMED:
         view.append(f"Not carried over: {len(notes) - _MAX_NAMED:,} more, which --json lists.")
     if taken := result.surveyed:
-        view.append(f"From the survey: {taken.tasks} run-set tasks, and {taken.cells} runs.")
+        view.append(f"From the survey: {taken.tasks} tuning tasks, and {taken.cells} runs.")
     if result.drafted:
         view += _drafts(result.drafted)
     view += _warnings(result.warnings)
@@ -61,13 +61,13 @@ def _drafts(result: Drafted) -> list[str]:
     cost = "Free" if result.rehearsal else f"It cost ${result.cost_usd:.2f}"
     lines = [
         *result.notes,
-        f"Drafted {result.scenarios} run-set and {result.reserve} held-out tasks, "
+        f"Drafted {result.scenarios} tuning and {result.reserve} held-out tasks, "
         f"and {result.projects} small projects. {cost}.",
         f"A second call labelled each draft blind, and {result.dropped:.0%} were dropped because "
         f"it disagreed. {result.repeats} more were dropped as rewordings.",
         f"Goal: {result.goal}",
         "",
-        "Some of the run-set, which you can edit in scenarios/tasks.csv. Leave reserve/ unread.",
+        "Some tuning tasks, which you can edit in scenarios/tasks.csv. Leave reserve/ unread.",
     ]
     for task in result.sample:
         label = "should use it" if task.polarity == "positive" else "should not"
@@ -80,7 +80,7 @@ def _drafts(result: Drafted) -> list[str]:
 
 
 def locked(result: Locked) -> list[str]:
-    tasks = f"{result.scenarios:,} run-set and {result.reserve:,} reserve tasks"
+    tasks = f"{result.scenarios:,} tuning and {result.reserve:,} held-out tasks"
     done = f"Locked {result.files} files, with {tasks}."
     if not result.written:
         done = "The lock already holds."

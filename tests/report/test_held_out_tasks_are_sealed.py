@@ -1,4 +1,4 @@
-"""No reserve task or file reaches the terminal, git, the proposer, the critic or a report."""
+"""No held-out task or file reaches the terminal, git, the proposer, the critic or a report."""
 
 import base64
 import gzip
@@ -29,7 +29,7 @@ def plant(root):
     add_tasks(root, "reserve", [task])
 
 
-def test_a_secret_in_the_reserve_shows_nowhere(workspace, model):
+def test_a_secret_in_a_held_out_task_shows_nowhere(workspace, model):
     shown = []
     failing = True
 
