@@ -15,7 +15,7 @@ from optimizer.claude.price import COUNTS, Model
 from optimizer.claude.scheduler import Scheduler
 from optimizer.claude.transcript import Bill, Charge, Transcript
 from optimizer.measure.budget import Budget
-from optimizer.measure.provider import TYPICAL_OPENING, Provider
+from optimizer.measure.provider import TYPICAL_FIRST_REQUEST, Provider
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.models import Run
@@ -111,7 +111,7 @@ def test_runs_with_no_answer_are_charged_only_until_they_look_like_an_outage(tmp
     provider = Provider(Access({}), executor, Scheduler(1, print), budget, lambda _: model)
     job = Job(("Hello.",), "haiku")
     charged = [provider.run(job, "a", lambda _: None).usd for _ in bills]
-    assert charged == pytest.approx([0, 0.01, 3 * model.price(TYPICAL_OPENING), 0])
+    assert charged == pytest.approx([0, 0.01, 3 * model.price(TYPICAL_FIRST_REQUEST), 0])
 
 
 def test_a_cell_stops_spending_when_wordopt_is_killed_and_stays_charged(workspace, model):
