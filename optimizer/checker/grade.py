@@ -13,12 +13,13 @@ from optimizer.checker.facts import states_fact
 from optimizer.checker.files_not_found import found_no_files
 from optimizer.checker.judge import MAX_CHARACTERS, Judge, Ruling, case_for
 from optimizer.checker.offers import passages, said
-from optimizer.checker.rules import Finding, Reading, apply, matches
+from optimizer.checker.rules import Finding, Reading, apply
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.faults import Fault
 from optimizer.claude.job import needs_commands
 from optimizer.claude.transcript import ROOT, Call, Transcript
 from optimizer.errors import BadInput
+from optimizer.files.globs import fits_rule
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.callees import AGENT_PREFIX
 from optimizer.workspace.rules import Rule
@@ -239,6 +240,6 @@ def _denied_call(rules: list[Rule], reading: Reading) -> Call | None:
     for call in reading.transcript.calls:
         if not call.denied:
             continue
-        if any(matches(target, path) for target in targets for path in reading.paths(call)):
+        if any(fits_rule(target, path) for target in targets for path in reading.paths(call)):
             return call
     return None

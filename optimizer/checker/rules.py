@@ -88,10 +88,6 @@ class Reading:
         return [place(word) for word in _SHELL_SEPARATORS.split(unquoted) if word]
 
 
-def matches(pattern: str, path: str) -> bool:
-    return fits_rule(pattern, path)
-
-
 def _search(pattern: str, value: Any) -> bool:
     text = value if isinstance(value, str) else json.dumps(value)
     return re.search(pattern, text, re.IGNORECASE) is not None
@@ -157,7 +153,7 @@ def _written(pattern: str, reading: Reading) -> dict[str, str]:
     return {
         path: change.text
         for path, change in reading.transcript.changes.items()
-        if change.kind != "removed" and matches(pattern, path)
+        if change.kind != "removed" and fits_rule(pattern, path)
     }
 
 
@@ -165,7 +161,8 @@ def _wrote(rule: Rule, reading: Reading) -> Finding:
     pattern = rule.wrote or ""
 
     def counts(path: str) -> bool:
-        return matches(pattern, path) and not any(matches(each, path) for each in rule.other_than)
+        is_excepted = any(fits_rule(each, path) for each in rule.other_than)
+        return fits_rule(pattern, path) and not is_excepted
 
     texts = [text for path, text in _written(pattern, reading).items() if counts(path)]
     if rule.contains:

@@ -8,7 +8,7 @@ from optimizer.errors import CheckFailed
 @dataclass(frozen=True)
 class CheckResult:
     gate: str
-    """Its name."""
+    """The check's name, under the key that the JSON gives it."""
     summary: str = ""
     failures: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -17,5 +17,5 @@ class CheckResult:
 
     def require(self) -> None:
         if self.failures:
-            lines = [f"gate {self.gate} failed:", *self.failures]
+            lines = [f"check {self.gate} failed:", *self.failures]
             raise CheckFailed("\n  ".join(lines), gate=self.gate, failures=self.failures)

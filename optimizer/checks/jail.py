@@ -23,8 +23,8 @@ def check_jail(workspace: Workspace, binary: Path, *, reuse: bool) -> CheckResul
     """With `reuse`, a binary that has passed before is not tried again."""
     needing = sum(needs_jail(workspace, task) for task in workspace.tasks.values())
     if not needing:
-        return CheckResult(_NAME, "no scenario needs commands")
-    tasks = counted(needing, "scenario")
+        return CheckResult(_NAME, "no task needs commands")
+    tasks = counted(needing, "task")
     if obstacle := jail.obstacle():
         note = (
             f"Claude Code's jail is not available: {obstacle}. Until then, most commands are "

@@ -13,7 +13,8 @@ from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.jail import check_jail
 from optimizer.checks.passable.conformance import conformance
 from optimizer.checks.stand_in_drafts import stand_in_warnings
-from optimizer.claude.access import Access, find_binary
+from optimizer.claude.access import Access
+from optimizer.claude.binary import find_binary
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import Repo
 from optimizer.files.words import NearDuplicates
@@ -111,11 +112,11 @@ def _held_out(workspace: Workspace, record: RecordBranch) -> CheckResult:
     doubt = record.fetch_once()
     warnings = [doubt] if doubt else []
     problem = SeenTasks(record, ledger).problem(workspace)
-    openings = HeldOutUses(workspace, record, ledger, rehearsal=False)
-    count = openings.count()
+    uses = HeldOutUses(workspace, record, ledger, rehearsal=False)
+    count = uses.count()
     if count >= MAX_OPENINGS:
-        warnings.append(f"the reserve is spent; replace {listed(openings.opened_files())}")
-    summary = f"{count} of the reserve's {MAX_OPENINGS} openings used"
+        warnings.append(f"the held-out tasks are used up; replace {listed(uses.opened_files())}")
+    summary = f"{count} of {MAX_OPENINGS} held-out tests used"
     return CheckResult("held-out", summary, [problem] if problem else [], warnings)
 
 
@@ -135,9 +136,7 @@ def _tasks(workspace: Workspace) -> CheckResult:
         *_divided_groups(workspace),
         *filter(None, map(workspace.why_unfit, workspace.tasks.values())),
     ]
-    summary = (
-        f"{len(workspace.tuning_tasks)} in the run-set, {len(workspace.held_out)} in the reserve"
-    )
+    summary = f"{len(workspace.tuning_tasks)} tuning tasks, {len(workspace.held_out)} held out"
     return CheckResult("scenarios", summary, failures)
 
 
@@ -162,7 +161,7 @@ def _copies_of_held_out(workspace: Workspace) -> Iterator[str]:
     ]
     if copies:
         yield (
-            f"{listed(copies)}: is a duplicate or near-duplicate of a reserve task; "
+            f"{listed(copies)}: is a duplicate or near-duplicate of a held-out task; "
             "remove or rewrite it"
         )
 
@@ -174,8 +173,8 @@ def _divided_groups(workspace: Workspace) -> Iterator[str]:
     ]
     if divided:
         yield (
-            f"{listed(divided)}: shares its `group` with a reserve task; "
-            "move the whole group to the run-set, or rename it if the tasks are unrelated"
+            f"{listed(divided)}: shares its `group` with a held-out task; "
+            "move the whole group to the tuning tasks, or rename it if they are unrelated"
         )
 
 

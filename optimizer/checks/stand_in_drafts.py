@@ -7,22 +7,17 @@ from optimizer.workspace.workspace import Workspace
 
 
 def stand_in_projects(workspace: Workspace) -> list[str]:
-    """The ids of the tasks whose project a rehearsal drafted, the reserve's among them."""
+    """The ids of the tasks whose project a rehearsal drafted, held-out ones among them."""
     return [name for name, fixture in workspace.fixtures.items() if fixture.drafted == BY_STAND_IN]
 
 
-def stand_in_drafts(workspace: Workspace) -> list[str]:
-    """A count for each sort of thing that the stand-in wrote, such as "3 reserve tasks"."""
+def stand_in_warnings(workspace: Workspace) -> list[str]:
     counts = {
-        "run-set task": sum(task.labelled == BY_STAND_IN for task in workspace.tuning_tasks),
-        "reserve task": sum(task.labelled == BY_STAND_IN for task in workspace.held_out),
+        "tuning task": sum(task.labelled == BY_STAND_IN for task in workspace.tuning_tasks),
+        "held-out task": sum(task.labelled == BY_STAND_IN for task in workspace.held_out),
         "project": len(stand_in_projects(workspace)),
     }
-    return [counted(count, noun) for noun, count in counts.items() if count]
-
-
-def stand_in_warnings(workspace: Workspace) -> list[str]:
-    drafts = stand_in_drafts(workspace)
+    drafts = [counted(count, noun) for noun, count in counts.items() if count]
     if not drafts:
         return []
     return [

@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from optimizer.claude import process
-from optimizer.claude.access import Access, find_binary
+from optimizer.claude.access import Access
+from optimizer.claude.binary import find_binary
 from optimizer.claude.job import Job
 from optimizer.claude.sandbox import sandbox_home, sweep
 from optimizer.claude.transcript import Transcript

@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from optimizer.claude.hook_response import HookResponse, passed_on
 from optimizer.errors import BadInput
 
@@ -48,6 +50,9 @@ class Bill:
     charges: tuple[Charge, ...] = ()
     unanswered: int = 0
     """Requests that broke off in a run that got no answer at all. They may never have arrived."""
+
+
+_STORED_BILL: TypeAdapter[Bill | None] = TypeAdapter(Bill | None)
 
 
 @dataclass(frozen=True)
@@ -206,12 +211,6 @@ class Transcript:
             if isinstance(message, dict) and message.get("model") != _NO_MODEL:
                 yield event, message
 
-    def _main_answers(self) -> Iterator[dict[str, Any]]:
-        """Those that are not a subagent's."""
-        for event, message in self._answers():
-            if not event.get("parent_tool_use_id"):
-                yield message
-
     @cached_property
     def calls(self) -> list[Call]:
         return [part for part in self.parts if isinstance(part, Call)]
@@ -225,7 +224,8 @@ class Transcript:
     @property
     def served(self) -> str:
         """The model that answered and the Claude Code that asked it."""
-        first_answer = next(self._main_answers(), self.init)
+        own = (message for event, message in self._answers() if not event.get("parent_tool_use_id"))
+        first_answer = next(own, self.init)
         return f"{first_answer.get('model')} on Claude Code {self.init.get('claude_code_version')}"
 
     @property
@@ -248,13 +248,9 @@ class Transcript:
 
     def dumps(self) -> str:
         head = {"type": "wordopt", "version": FORMAT, "turns": self.turns, "ended": self.ended}
-        changes = {
-            path: {"kind": change.kind, "text": change.text}
-            for path, change in self.changes.items()
-        }
         tail = {
             "type": "wordopt_end",
-            "changes": changes,
+            "changes": {path: asdict(change) for path, change in self.changes.items()},
             "stderr": self.stderr,
             "seconds": self.seconds,
             "bill": asdict(self.bill) if self.bill else None,
@@ -277,7 +273,7 @@ class Transcript:
                     head["ended"],
                     tail["stderr"],
                     tail["seconds"],
-                    _bill_from(tail.get("bill")),
+                    _STORED_BILL.validate_python(tail.get("bill")),
                 )
         raise BadInput(
             f"{name}: is not a whole wordopt transcript of version {FORMAT}; "
@@ -364,13 +360,6 @@ def _is_denial(result: str, *, is_listed: bool) -> bool:
     if _HOOK_REFUSAL.match(result) and OVERRULED not in result and "No stderr output" not in result:
         return False
     return is_listed or result.startswith(_SKILL_DENIED)
-
-
-def _bill_from(stored: dict[str, Any] | None) -> Bill | None:
-    if stored is None:
-        return None
-    charges = tuple(Charge(**charge) for charge in stored["charges"])
-    return Bill(stored["reported"], charges, stored.get("unanswered", 0))
 
 
 def ends_turn(event: Event) -> bool:

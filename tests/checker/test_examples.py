@@ -1,4 +1,4 @@
-"""The examples' keywords and `done` rules. A failure gives a count, to keep the reserve sealed."""
+"""The examples' keywords and `done` rules. A failure gives a count, to name no held-out task."""
 
 import pytest
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from optimizer.checker.rules import matches
 from optimizer.checks.trigger_evals.selector import glob_fits
+from optimizer.files.globs import fits_rule
 
 
 @pytest.mark.parametrize(
@@ -36,5 +36,5 @@ from optimizer.checks.trigger_evals.selector import glob_fits
     ],
 )
 def test_what_a_pattern_means_in_each_place(pattern, path, in_a_rule, in_frontmatter):
-    assert matches(pattern, path) is in_a_rule
+    assert fits_rule(pattern, path) is in_a_rule
     assert glob_fits(pattern, path)[0] is in_frontmatter

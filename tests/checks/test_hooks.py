@@ -65,7 +65,7 @@ def test_a_note_for_some_prompts_is_no_loss_and_a_trigger_eval_proves_it(tmp_pat
     assert (result.ok, result.f1, result.bytes_per_prompt) == (True, 1, 0)
 
 
-def test_a_tool_hook_is_run_on_the_paths_of_a_scenario_that_checks_it(tmp_path):
+def test_a_tool_hook_is_run_on_the_paths_of_an_eval_that_checks_it(tmp_path):
     script = f"grep -q '[.]svg' || exit 0\n{context('PostToolUse')}"
     plugin = with_hooks(tmp_path / "p", {"picky": ("PostToolUse", script, {"matcher": "Edit"})})
     check = [{"path": "hooks/picky.sh"}]

@@ -120,7 +120,7 @@ def test_bad_input_and_a_bad_disk_are_typed_errors(transcripts, tmp_path):
         reach(tmp_path / "missing")
     with pytest.raises(BadInput, match="is no project, plugin or skill"):
         reach(transcripts)
-    with pytest.raises(BadInput, match="holds no scenario"):
+    with pytest.raises(BadInput, match="holds no trigger eval"):
         reach(tmp_path, [transcripts])
     with pytest.raises(BadInput, match="give hours, days or weeks"):
         usage(tmp_path, transcripts=transcripts, since="soon")

@@ -1,4 +1,4 @@
-"""The gates on many tasks: one run for each shape, and counts in place of names."""
+"""The free checks on many tasks: one run for each shape, and counts in place of names."""
 
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_edits import add_tasks
@@ -19,14 +19,14 @@ def with_projects(root, count):
     return root
 
 
-def gate(root, name, code):
+def checked(root, name, code):
     wordopt(root, "lock")
-    gates = wordopt(root, "check", "--json", code=code).json["gates"]
-    return next(each for each in gates if each["gate"] == name)
+    checks = wordopt(root, "check", "--json", code=code).json["gates"]
+    return next(each for each in checks if each["gate"] == name)
 
 
 def test_plain_projects_share_their_runs(tmp_path):
-    assert gate(with_projects(tmp_path, 10), "conformance", 0)["summary"].endswith("in 2 runs")
+    assert checked(with_projects(tmp_path, 10), "conformance", 0)["summary"].endswith("in 2 runs")
 
 
 def test_a_file_that_a_hook_looks_for_gets_a_run_of_its_own(tmp_path):
@@ -34,7 +34,7 @@ def test_a_file_that_a_hook_looks_for_gets_a_run_of_its_own(tmp_path):
     script = '[ -e .quiet ] || cat "$CLAUDE_PLUGIN_ROOT/hooks/note.md"\n'
     write(root / "plugin/hooks/start.sh", script)
     write(root / "frozen/fixtures/s2/.quiet", "")
-    (failure,) = gate(root, "conformance", 1)["failures"]
+    (failure,) = checked(root, "conformance", 1)["failures"]
     assert failure.startswith("scenarios/tasks.csv:4: the compliant agent does not pass (hook did")
 
 
@@ -45,9 +45,9 @@ def test_tasks_that_share_a_run_are_graded_on_their_own_fact(tmp_path):
     configure(root, "frozen/checker.yaml", steps=[step], **rules)
     configure(root, "scenarios/s1.yaml", fact='It is\n"ok".')
     configure(root, "scenarios/s2.yaml", fact="It is not.")
-    found = gate(root, "conformance", 1)
+    found = checked(root, "conformance", 1)
     assert found["failures"][0].startswith("scenarios/s2.yaml: the compliant agent")
-    assert found["failures"][1].startswith("7 of 8 reserve")
+    assert found["failures"][1].startswith("7 of 8 held-out")
     assert found["summary"].endswith("in 3 runs")
 
 
@@ -55,11 +55,11 @@ def test_a_group_may_not_lie_on_both_sides(tmp_path):
     root = make_workspace(tmp_path)
     configure(root, "scenarios/s1.yaml", group="birds")
     configure(root, "reserve/r1.yaml", group="birds")
-    (failure,) = gate(root, "scenarios", 1)["failures"]
+    (failure,) = checked(root, "scenarios", 1)["failures"]
     assert failure.startswith("scenarios/s1.yaml: shares its `group`")
 
 
-def test_changes_are_counted_and_no_reserve_file_is_named(tmp_path):
+def test_changes_are_counted_and_no_held_out_file_is_named(tmp_path):
     root = with_projects(tmp_path, 6)
     wordopt(root, "lock")
     write(root / "scenarios/~$tasks.csv", "A spreadsheet has it open.")

@@ -121,7 +121,7 @@ def project(tmp_path):
     return tmp_path
 
 
-def test_the_real_engine_decides_paths_and_alike_scenarios_share_a_replay(project):
+def test_the_real_engine_decides_paths_and_alike_evals_share_a_replay(project):
     rule, nested, css = (
         {"path": p} for p in (".claude/rules/sql.md", "api/CLAUDE.md", ".claude/skills/css")
     )

@@ -5,7 +5,7 @@ import pytest
 from optimizer.workspace.task import BY_STAND_IN
 from tests.support import configure, wordopt
 
-COUNTS = "1 run-set task and 2 reserve tasks"
+COUNTS = "1 tuning task and 2 held-out tasks"
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def site():
 
 
 def vault_with(root, files):
-    """The os-vault example with one scenario, and with these files added."""
+    """The os-vault example with one task, and with these files added."""
     for folder in ("frozen", "plugins/os-vault"):
         shutil.copytree(ROOT / folder, root / folder)
     (root / "scenarios").mkdir()
@@ -188,7 +188,7 @@ def test_a_hook_in_frontmatter_may_approve_commands_unless_it_names_other_tools(
     assert grants.may_approve_commands(matchers) == may
 
 
-def test_a_scenario_that_only_asks_for_a_skill_is_not_jailed(tmp_path):
+def test_a_task_that_only_asks_for_a_skill_is_not_jailed(tmp_path):
     negative = "polarity: negative\ntask: Hello.\nact: {skill: write}\n"
     workspace = vault_with(tmp_path, {"scenarios/only.yaml": negative})
     only = workspace.tasks["only"]

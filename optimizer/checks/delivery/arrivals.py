@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hooks import heard, hook_placement, later_notes, sent_per
+from optimizer.checks.delivery.hooks import heard, later_notes, sent_per
 from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, unread
 from optimizer.checks.delivery.misplaced_files import stray
 from optimizer.checks.delivery.replay import Replayed
@@ -64,7 +64,7 @@ def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact])
     if seen.bare:
         return BARE
     if artifact.kind == "hook":
-        return hook_placement(artifact, seen, artifacts)
+        return heard(artifact, seen, artifacts).placement
     if _in_instructions(artifact, seen):
         return Placement(frozenset({"must_load"}), _how_loaded(artifact))
     if artifact.kind in ("skill", "command", "agent"):
@@ -128,11 +128,12 @@ def _through_hook(
     for hook in artifacts:
         if hook.kind != "hook" or hook.plugin is not artifact.plugin:
             continue
-        if declares_hooks:
-            return hook_placement(hook, seen, artifacts)
-        if hook.file == artifact.file or posixpath.basename(artifact.file) in hook.name + hook.text:
-            placed = hook_placement(hook, seen, artifacts)
-            if placed.cause:
+        names_it = (
+            hook.file == artifact.file or posixpath.basename(artifact.file) in hook.name + hook.text
+        )
+        if declares_hooks or names_it:
+            placed = heard(hook, seen, artifacts).placement
+            if declares_hooks or placed.cause:
                 return placed
     return None
 

@@ -70,7 +70,7 @@ def why_not_run(hook: Hook, plugin: Plugin) -> Placement:
         return _unmatched(hook)
     if hook.event in TOOL_EVENTS and re.search(r'"if"\s*:', plugin.text(hook.file)):
         detail = "not checked: no call that `reach` made fits its `if`"
-        return left_out(NOT_PROVOKED, detail, "give a scenario that expects it a path that fits")
+        return left_out(NOT_PROVOKED, detail, "give an eval that expects it a path that fits")
     return left_out("hook-not-run", "Claude Code did not run it", _VALIDATE)
 
 
@@ -211,7 +211,7 @@ def _silent(hook: Hook, stdout: str, stderr: str) -> Placement:
         detail = f"what it prints is not for the model: {one_line(stdout or stderr, 80)}"
         return left_out(SILENT, detail, f"print {_wrapped(hook)}")
     wanted = "a task" if hook.event in ("UserPromptSubmit", "Stop") else "the paths"
-    fix = f"give the scenario {wanted} that the hook looks for"
+    fix = f"give the eval {wanted} that the hook looks for"
     return left_out(SILENT, "it prints nothing here", fix)
 
 

@@ -74,10 +74,6 @@ def _response(
     return responses[running.index(artifact)]
 
 
-def hook_placement(hook: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Placement:
-    return heard(hook, seen, artifacts).placement
-
-
 def heard(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> HookDelivery:
     result = _heard(artifact, seen, artifacts)
     hook = artifact.hook

@@ -49,7 +49,7 @@ def listed_as(artifact: Artifact, seen: Replayed) -> str | None:
 
 def unread(artifact: Artifact) -> Placement:
     wanted = ", ".join(artifact.values("paths")) or f"{posixpath.dirname(artifact.file)}/"
-    fix = "add such a file to the scenario's paths, or widen `paths:`"
+    fix = "add such a file to the eval's paths, or widen `paths:`"
     return left_out(UNREAD, f"it arrives only after a file under {wanted} is read", fix)
 
 

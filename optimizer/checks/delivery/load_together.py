@@ -8,12 +8,11 @@ from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
 from optimizer.claude.job import Job, plugins_job
-from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
 
-_NO_HOOKS = {"disableAllHooks": True}
 _NO_SERVERS = ("--strict-mcp-config",)
 _ROOM_FOR_ALL = {"skillListingBudgetFraction": 1}
 _ANY_MODEL = "haiku"
@@ -43,10 +42,10 @@ class Loader:
         """With a listing that cuts nothing, and less any plugin that stops the others."""
         try:
             return self._with_room(plugins)
-        except CheckFailed as error:
+        except CheckFailed:
             # If it does not run with no plugin either, that is the fault to report.
             self._with_room([])
-            culprits = _culprits(plugins, str(error), self._why_not_loaded)
+        culprits = _culprits(plugins, self._why_not_loaded)
         skipped = [skipping(plugin.name, cause) for plugin, cause in culprits]
         left_out = {plugin.address for plugin, _ in culprits}
         loaded = self._with_room([each for each in plugins if each.address not in left_out])
@@ -72,7 +71,7 @@ class Loader:
             model=model,
             files=switches.installed(job.files),
             flags=job.flags + _NO_SERVERS,
-            settings=_NO_HOOKS | (_ROOM_FOR_ALL if room else {}),
+            settings=NO_HOOKS | (_ROOM_FOR_ALL if room else {}),
             repository=False,
         )
         probed = converse(self.binary, job, like=like)
@@ -114,23 +113,20 @@ def failing_hooks(binary: Path, plugins: Sequence[Plugin]) -> dict[str, str]:
         return None if probed.requests else "its hooks stop a greeting from reaching the model"
 
     hooked = [plugin for plugin in plugins if plugin.hook_files]
-    problem = problem_with(hooked) if hooked else None
-    culprits = _culprits(hooked, problem, problem_with) if problem else []
-    return {plugin.name: cause for plugin, cause in culprits}
+    return {plugin.name: cause for plugin, cause in _culprits(hooked, problem_with)}
 
 
 def _culprits(
-    failing: Sequence[Plugin], problem: str, problem_with: Callable[[Sequence[Plugin]], str | None]
+    plugins: Sequence[Plugin], problem_with: Callable[[Sequence[Plugin]], str | None]
 ) -> list[tuple[Plugin, str]]:
-    """Those that have a problem alone, found by halving a set that has one."""
-    if len(failing) == 1:
-        return [(failing[0], problem)]
-    middle = len(failing) // 2
-    found = []
-    for half in (failing[:middle], failing[middle:]):
-        if narrower := problem_with(half):
-            found += _culprits(half, narrower, problem_with)
-    return found
+    """Those that have a problem alone, found by halving."""
+    problem = problem_with(plugins) if plugins else None
+    if problem is None:
+        return []
+    if len(plugins) == 1:
+        return [(plugins[0], problem)]
+    middle = len(plugins) // 2
+    return _culprits(plugins[:middle], problem_with) + _culprits(plugins[middle:], problem_with)
 
 
 def skipping(name: str, cause: str) -> str:

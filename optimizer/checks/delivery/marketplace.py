@@ -149,7 +149,7 @@ def _merged(results: Sequence[Reach]) -> Reach:
         [arrival for result in results for arrival in result.arrivals],
         routed=[path for result in results for path in result.uncovered],
         warnings=[warning for result in results for warning in result.warnings],
-        tasks=sum(result.scenarios for result in results),
+        evals=sum(result.scenarios for result in results),
         replays=sum(result.replays for result in results),
     )
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from optimizer.checks.delivery.artifacts import path_prefix
 from optimizer.checks.delivery.results import Arrival, CheckOutcome
-from optimizer.claude.access import find_binary
+from optimizer.claude.binary import find_binary
 from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback import mcp as on_loopback
-from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.claude.mcp import WAIT_SECONDS, WAITING
 from optimizer.claude.transcript import ROOT, Transcript
 from optimizer.files.text import one_line
@@ -20,7 +20,6 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.surface import Wording
 
 _LOG = "project/.claude-debug.log"
-_NO_HOOKS = {"disableAllHooks": True}
 _START_FIX = (
     "make its command work from any folder and with a new HOME, "
     "naming its files from ${CLAUDE_PLUGIN_ROOT}"
@@ -43,7 +42,7 @@ def ask_servers(plugin: Plugin, wording: Wording, binary: Path | None = None) ->
     job = plugin_job(plugin, wording)
     # Only the debug log says why a server failed.
     flags = (*job.flags, "--debug-file", f"{ROOT}/{_LOG}")
-    job = replace(job, flags=flags, env=WAITING, settings=_NO_HOOKS)
+    job = replace(job, flags=flags, env=WAITING, settings=NO_HOOKS)
     transcript, requests = converse(
         binary or find_binary(prefer_bundled=False), job, on_loopback.loading
     )

@@ -33,17 +33,8 @@ class Engines:
     probes_servers: bool = True
 
 
-@dataclass(frozen=True)
-class StandingLosses:
-    """The size of what is in every conversation, and what should be there and is not."""
-
-    bytes: int
-    warnings: list[str]
-    failures: list[CheckOutcome]
-
-
-def standing_losses(plugins: Sequence[Plugin], binary: Path) -> StandingLosses:
-    """One replay, with no trigger evals.
+def standing_losses(plugins: Sequence[Plugin], binary: Path) -> Reach:
+    """What is in every conversation, and what should be and is not, from one replay.
 
     A hook's losses are left out. It runs here with no store and no fixture, so only
     `tuned_surfaces` can speak for it.
@@ -52,7 +43,7 @@ def standing_losses(plugins: Sequence[Plugin], binary: Path) -> StandingLosses:
     engines = Engines(binary, jobs=1, probes_hooks=False, probes_servers=tunes_a_server)
     result = assessment(plugins, [], engines)
     failures = [each for each in result.failures if not each.cause.startswith(HOOK_CAUSE)]
-    return StandingLosses(result.bytes, result.warnings, failures)
+    return replace(result, failures=failures)
 
 
 def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engines) -> Reach:
@@ -79,7 +70,7 @@ def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engine
         arrivals,
         routed=[artifact.path for artifact in artifacts if artifact.declares_routing],
         warnings=[*_layout_warnings(plugins), *warnings, *servers.warnings],
-        tasks=len(evals),
+        evals=len(evals),
         replays=replayer.replays,
     )
 

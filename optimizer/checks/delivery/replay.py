@@ -13,12 +13,11 @@ from optimizer.checks.delivery.hook_losses import why_blocked
 from optimizer.checks.delivery.switches import Switches
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import glob_fits
-from optimizer.claude.hook_response import HookResponse
+from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.job import plugins_job
 from optimizer.claude.loopback.probe import Probed, converse
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.claude.transcript import ROOT
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File, Tree
 from optimizer.plugin.plugin import Plugin
@@ -47,8 +46,7 @@ class Replayed:
 
     @cached_property
     def notes(self) -> list[str]:
-        root = self.request.project.rpartition("/")[0]
-        return [note.replace(root, ROOT) for note in self.request.hook_notes]
+        return [note.text for note in self.request.rooted_notes if note.event in OPENING_EVENTS]
 
     @cached_property
     def standing_text(self) -> str:

@@ -17,6 +17,7 @@ class CheckOutcome:
     """One check that passed or failed, and why."""
 
     scenario: str
+    """The name of its trigger eval."""
     check: str
     """`arrival`, `expect`, `absent`, `budget`, or `entry` for a marketplace's broken plugin."""
     path: str
@@ -98,6 +99,7 @@ class Reach(Result):
     """What reached the model. A rate is None if no check measured it."""
 
     scenarios: int
+    """How many trigger evals there were."""
     replays: int
     """How many times Claude Code was run."""
     confusion: ExpectationCounts
@@ -125,7 +127,7 @@ class Reach(Result):
         *,
         routed: Sequence[str],
         warnings: list[str],
-        tasks: int,
+        evals: int,
         replays: int,
     ) -> "Reach":
         """`routed` holds the paths that an `expect` should prove."""
@@ -137,7 +139,7 @@ class Reach(Result):
         }
         confusion = ExpectationCounts.of(checks)
         return cls(
-            scenarios=tasks,
+            scenarios=evals,
             replays=replays,
             confusion=confusion,
             recall=confusion.recall,
@@ -218,7 +220,7 @@ class Usage(Result):
     unreadable: int
     """Files that could not be read."""
     harvested: list[str]
-    """The paths of the drafted scenarios."""
+    """The paths of the drafted tasks."""
     worth_rewording: list[str] = field(default_factory=list)
     """Those of `unused` that were offered often enough for it to mean something."""
     warnings: list[str] = field(default_factory=list)

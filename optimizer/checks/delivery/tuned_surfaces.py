@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from optimizer.claude.access import Access, find_binary
+from optimizer.claude.access import Access
+from optimizer.claude.binary import find_binary
 from optimizer.claude.faults import undelivered
 from optimizer.claude.job import cell_job, plugin_job
 from optimizer.claude.loopback import mcp

@@ -73,7 +73,7 @@ def conformance(
 
     def play(shape: str) -> Transcript:
         check_halted()
-        # The run-set comes first, so no run on a reserve project is quoted for a run-set task.
+        # Tuning tasks come first, so no run on a held-out project is quoted for one of them.
         _, first = parts[shape][0]
         return _play(workspace, binary, first, checkers["act"].settled(first.task))
 
@@ -91,13 +91,13 @@ def conformance(
             progress.finished()
 
     problems = {each.id: list(nonconformities(each, verdicts[each.id])) for each in tasks}
-    counts = f"{len(workspace.tuning_tasks)} + {len(workspace.held_out)} scenarios"
+    counts = f"{len(workspace.tuning_tasks)} + {len(workspace.held_out)} tasks"
     summary = f"scripted agents on {counts}, in {counted(len(parts), 'run')}"
     return CheckResult("conformance", summary, _failures(workspace, problems))
 
 
 def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[str]:
-    """A line for each problem, with the run-set tasks that have it."""
+    """A line for each problem, with the tuning tasks that have it."""
     places = defaultdict(list)
     for task in workspace.tuning_tasks:
         for problem in problems.get(task.id, ()):
@@ -106,7 +106,7 @@ def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[s
     failed_in_held_out = sum(bool(problems.get(task.id)) for task in workspace.held_out)
     if failed_in_held_out:
         failures.append(
-            f"{failed_in_held_out} of {len(workspace.held_out)} reserve scenarios do not conform; "
+            f"{failed_in_held_out} of {len(workspace.held_out)} held-out tasks do not conform; "
             "fix them as above"
         )
     return failures
@@ -138,7 +138,7 @@ def nonconformities(task: Task, verdicts: Mapping[Conduct, Verdict]) -> Iterator
     if verdict.score != 1:
         yield (
             f"the compliant agent does not pass ({_why(verdict)}); "
-            "fix the scenario's rules, `steps` or fixture"
+            "fix the task's rules, `steps` or fixture"
         )
         return
     if verdicts[wrong].status != "fail":

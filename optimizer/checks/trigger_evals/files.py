@@ -51,7 +51,7 @@ def read_evals(given: Sequence[Path]) -> list[Eval]:
         found = _in_folder(place) if place.is_dir() else _in_file(place)
         if not found:
             raise BadInput(
-                f"{place}: holds no scenario; add one, or run `wordopt reach` with no file"
+                f"{place}: holds no trigger eval; add one, or run `wordopt reach` with no file"
             )
         evals += found
     return evals
@@ -75,8 +75,8 @@ def _in_file(path: Path) -> list[Eval]:
 
 
 def _named(parsed: dict[str, Any], path: Path) -> list[Eval]:
-    tasks = validate(_EvalFile, parsed, str(path)).scenarios
+    evals = validate(_EvalFile, parsed, str(path)).scenarios
     return [
         trigger_eval.model_copy(update={"name": trigger_eval.name or f"{path.name} #{number}"})
-        for number, trigger_eval in enumerate(tasks, 1)
+        for number, trigger_eval in enumerate(evals, 1)
     ]

@@ -186,7 +186,7 @@ def _cues(artifact: Artifact, keys: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def _no_path(patterns: list[str]) -> Placement:
-    fix = "widen `paths:` to a file of the scenario"
+    fix = "widen `paths:` to a file of the eval"
     return left_out("path-mismatch", f"no path fits {', '.join(patterns)}", fix, "selector")
 
 
@@ -196,7 +196,7 @@ def _fits_any(pattern: str, paths: Sequence[str]) -> bool:
 
 def _name_mismatch(noun: str, given: str | None, allowed: list[str]) -> Placement:
     key = f"`{noun}s:`"
-    fix = f"add {given} to {key}" if given else f'give the scenario an "{noun}", or drop {key}'
+    fix = f"add {given} to {key}" if given else f'give the eval an "{noun}", or drop {key}'
     return left_out(f"{noun}-mismatch", f"{key} has {', '.join(allowed)}", fix, "selector")
 
 

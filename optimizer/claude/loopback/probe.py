@@ -1,6 +1,5 @@
 """The one way to ask the binary something for free: run a job against a server on loopback."""
 
-import posixpath
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +12,12 @@ from optimizer.claude.job import Job
 from optimizer.claude.loopback.request import ApiRequest, Note
 from optimizer.claude.loopback.server import Reply, Responder, say, serve
 from optimizer.claude.price import COUNTS, Model
-from optimizer.claude.transcript import ROOT, HookStart, Transcript
+from optimizer.claude.transcript import HookStart, Transcript
 from optimizer.errors import BadInput
 from optimizer.plugin.surfaces.surface import arrives
 from optimizer.workspace.config import Caps
 
+NO_HOOKS = {"disableAllHooks": True}
 _TOKENS = 1000
 
 
@@ -46,11 +46,7 @@ class Probed(NamedTuple):
     @property
     def notes(self) -> list[Note]:
         """All that hooks added to the conversation, as the model got it."""
-        if not self.agent_requests:
-            return []
-        last = self.agent_requests[-1]
-        root = posixpath.dirname(last.project)
-        return [replace(note, text=note.text.replace(root, ROOT)) for note in last.notes]
+        return self.agent_requests[-1].rooted_notes if self.agent_requests else []
 
     def by_event(self) -> dict[str, str]:
         texts: dict[str, str] = {}

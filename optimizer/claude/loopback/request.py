@@ -1,19 +1,20 @@
 """A request from Claude Code, taken apart into what the model was shown."""
 
+import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from optimizer.claude.hook_response import OPENING_EVENTS
-from optimizer.claude.transcript import blocks, text_of
+from optimizer.claude.transcript import ROOT, blocks, text_of
 
 _SKILL_BODY = "Base directory for this skill: "
 _TOOL_LOADED = "Tool loaded."
 _LISTING = "The following skills are available"
 _HOOK = (
-    r"(SessionStart|UserPromptSubmit|PreToolUse|PostToolUse|Stop)(?::(\S+))? hook "
+    r"(SessionStart|UserPromptSubmit|PreToolUse|PostToolUse|Stop)(?::\S+)? hook "
     r"(?:success: |additional context: |error: |blocking error from command: |feedback:\n)"
 )
 _AGENTS = "Available agent types"
@@ -36,8 +37,6 @@ class Note:
     """What a hook added to the conversation."""
 
     event: str
-    subject: str
-    """The tool that was called, or how the session started. Empty for other events."""
     text: str
     """In a refusal, Claude Code may put the hook's command before the reason."""
     after_replies: int
@@ -146,9 +145,15 @@ class ApiRequest:
             for block in blocks(message):
                 text = block["text"] if block["type"] == "text" else text_of(block)
                 if text.strip() not in self.turns:
-                    for event, subject, said, *_ in _NOTE.findall(text):
-                        notes.append(Note(event, subject, said, replies))
+                    for event, said, *_ in _NOTE.findall(text):
+                        notes.append(Note(event, said, replies))
         return notes
+
+    @property
+    def rooted_notes(self) -> list[Note]:
+        """With `/sandbox` for the sandbox's real path, as a transcript has them."""
+        root = posixpath.dirname(self.project)
+        return [replace(note, text=note.text.replace(root, ROOT)) for note in self.notes]
 
     @property
     def hook_notes(self) -> list[str]:

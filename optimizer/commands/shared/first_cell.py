@@ -18,7 +18,7 @@ def canary(
     if passed.get(bench.basis):
         return
     positives_first = sorted(workspace.tuning_tasks, key=lambda task: not task.positive)
-    # One scenario's bad luck is no reason to stop; two say that the set-up is wrong.
+    # One task's bad luck is no reason to stop; two say that the set-up is wrong.
     for task in (positives_first[0], positives_first[-1]):
         cell = bench.submit(CellRequest(wording, task, bench.models[-1], 1, early=False)).result()
         lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
@@ -28,7 +28,7 @@ def canary(
         if cell.verdict.status != "error" or cell.verdict.excused:
             passed.put(bench.basis, True)
             return
-    problem = f"gate canary failed: {cell.verdict.cause} {cell.verdict.detail}".strip()
+    problem = f"check canary failed: {cell.verdict.cause} {cell.verdict.detail}".strip()
     if cell.verdict.capped:
         problem += "; the caps are too tight: raise `caps` in wordopt.yaml"
     raise CheckFailed(problem, gate="canary")

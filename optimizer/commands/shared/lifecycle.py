@@ -115,11 +115,11 @@ class Lifecycle:
             self._searched.note(run.id, self._workspace)
 
     def require_held_out(self) -> None:
-        """Refuse a reserve that holds a task which any paid search has seen."""
+        """Refuse to go on if any paid search has seen a held-out task."""
         if doubt := self._record.fetch_once():
             self._say(f"Warning: {doubt}. Until then no decision is `auto`.")
         if problem := self._searched.problem(self._workspace):
-            raise CheckFailed(f"gate held-out failed:\n  {problem}", gate="held-out")
+            raise CheckFailed(f"check held-out failed:\n  {problem}", gate="held-out")
 
     def limit_by_caps(self, cells: int, spent_usd: float = 0.0) -> Limits:
         """For work of a known size that was given no limit: the sum of its cells' caps."""
