@@ -7,7 +7,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from optimizer.errors import BadInput
-from optimizer.files.csv_rows import MAX_TABLE_BYTES, CsvRow, row_at, rows_from
+from optimizer.files.csv_rows import MAX_TABLE_BYTES, CsvRow, rows_from
 from optimizer.files.text import decode, encoding_of
 
 _HEAD_BYTES = 64_000
@@ -108,7 +108,8 @@ def _find_header(data: bytes, columns: Set[str]) -> tuple[int, Dialect] | None:
     lines = io.StringIO(head, newline="").readlines()
     for number, line in enumerate(lines[:_HEAD_LINES]):
         for delimiter in ",;\t|":
-            cells, _ = row_at([line.rstrip("\r\n")], 0, delimiter) or ([], 1)
+            # Not strictly: a cell may go on in the next line, and a stray quote gets its own error.
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if columns <= set(map(column_name, cells)):
                 line_end = line.removeprefix(line.rstrip("\r\n")) or "\n"
                 return number, Dialect(encoding, delimiter, line_end, line.startswith('"'))

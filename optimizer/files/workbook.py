@@ -43,11 +43,11 @@ def is_workbook(data: bytes) -> bool:
 def read_workbook(data: bytes, name: str) -> Workbook:
     """A formula gives the result that was saved with it. Errors quote none of the text."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as run_store:
-            parts = run_store.infolist()
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            parts = archive.infolist()
             unpacked = sum(part.file_size for part in parts)
             refuse_large(f"{name}, unpacked", unpacked, MAX_TABLE_BYTES)
-            merges_rows = any(_MERGED.search(run_store.read(part)) for part in parts)
+            merges_rows = any(_MERGED.search(archive.read(part)) for part in parts)
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
             return Workbook(_sheets(data, name), merges_rows)
     except BadInput:

@@ -13,6 +13,7 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.surface import Surface
 
+MASK = "\ufff9wording\ufffb"
 AWKWARD = 'Say "hi", it\'s $(true) `true` 5%\nand a \\n.'
 
 
@@ -45,7 +46,7 @@ def test_a_quote_in_a_regular_expression_opens_no_string(regex):
     note = "Call draw for each, and don't `wait`."
     source = f'const re = {regex}; console.log("{note}")'
     (found,) = notes_in("a.js", source, note)
-    assert found.at == ("javascript 1",)
+    assert found.at == ("js 1",)
     served = Surface(kind="mcp_instructions", file="a.js", at=("script string",), of="mcp__art__")
     for surface in (found, served):
         assert splice.read(source.encode(), surface) == note
@@ -58,6 +59,10 @@ def test_a_quote_in_a_regular_expression_opens_no_string(regex):
     ("source", "at", "locked"),
     [
         ('x.match(/"(.*)"/); log("Note.")', ["javascript 2"], 'x.match(/"(.*)"/); log("@")'),
+        ('/"/.test(x)\nlog("Note.", "b")', ["javascript 1"], '/"/.test(x)\nlog("@", "b")'),
+        ('/"/.test("a", "b")\nlog("Note.")', ["javascript 3"], '/"/.test("a", "b")\nlog("@")'),
+        ('/[//]/.test("a")\nlog("Note.")', ["javascript 1"], '/[//]/.test("a")\nlog("@")'),
+        ("f(/'/, `a`, 'b')\nlog('Note.')", ["javascript 2"], "f(/'/, `a`, 'b')\nlog('@')"),
         ('log("a" + "", "No" +\n "te." + `b`)', ["javascript 3"], 'log("a" + "", "@" + `b`)'),
         ("log(`$5. Note.${x}`)", ["javascript 1", "after $5."], "log(`\\$5. @${x}`)"),
         ('x = """"a". Note."""', ["python 1", "after ."], 'x = """\\"a\\". @"""'),
@@ -67,9 +72,7 @@ def test_a_quote_in_a_regular_expression_opens_no_string(regex):
 def test_a_stored_address_and_its_lock_mean_what_they_did_in_the_release(source, at, locked):
     surface = Surface(kind="hook_note", file="a", at=at)
     assert splice.read(source.encode(), surface) == "Note."
-    assert splice.masked(source.encode(), surface).decode() == locked.replace(
-        "@", "\ufff9wording\ufffb"
-    )
+    assert splice.masked(source.encode(), surface).decode() == locked.replace("@", MASK)
 
 
 def test_a_python_note_with_escapes_is_written_back():

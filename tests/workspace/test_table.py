@@ -7,6 +7,7 @@ import pytest
 
 from optimizer.errors import BadInput
 from optimizer.workspace import task_edits
+from optimizer.workspace.held_out_move import move_held_out
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
@@ -63,12 +64,20 @@ def test_a_table_survives_a_spreadsheet_and_keeps_its_dialect(root, encoding, de
         (f"a,positive,{SECRET},\na,positive,x,", ":3: has the same id as reserve/tasks.csv:2"),
     ],
 )
-def test_an_error_gives_the_line_and_none_of_the_reserve(root, rows, message):
+def test_an_error_gives_the_line_and_none_of_a_held_out_task(root, rows, message):
     write(root / "reserve/tasks.csv", f"id,polarity,task,version\n{rows}\n")
     with pytest.raises(BadInput) as raised:
         load(root)
     assert f"reserve/tasks.csv{message}" in str(raised.value)
     assert SECRET not in str(raised.value)
+
+
+def test_odd_quotes_in_a_header_do_not_hide_its_table(root):
+    write(root / "scenarios/more.csv", 'id,polarity,task,"my\nnotes"\na,positive,Go.,x\n')
+    assert list(load(root).tasks) == ["a"]
+    write(root / "scenarios/more.csv", 'id,polarity,task,"my" notes\na,positive,Go.,x\n')
+    with pytest.raises(BadInput, match=r"more\.csv:1: a quote is left open"):
+        load(root)
 
 
 def test_a_misspelt_column_is_refused_and_an_unrelated_table_is_not(root):
@@ -105,9 +114,9 @@ def test_moved_tasks_keep_their_cells_though_names_clash(root):
     write(root / "reserve/fixtures/shop.yaml", {"git": True})
     write(root / "frozen/fixtures/shop/a.txt", "another")
     before = load(root)
-    task_edits.move_to_tuning(before, ["row", "file"])
+    move_held_out(before)
     after = load(root)
     assert (len(after.tuning_tasks), after.held_out) == (3, ())
     assert after.digests == before.digests
-    assert not list((root / "reserve/fixtures").iterdir())
+    assert not (root / "reserve/fixtures").exists()
     assert b"mine" in (root / "scenarios/tasks.csv").read_bytes()

@@ -64,7 +64,7 @@ def _addresses(plugin: Plugin, file: str, printed: str, *, is_run: bool) -> Iter
     elif text.lstrip().startswith("{"):
         yield from _json_addresses(text)
     elif is_run and (language := language_of(file, text)):
-        yield from _part_addresses(text, language, printed)
+        yield from _part_addresses(text, "js" if language == "javascript" else language, printed)
     elif text.count("<<") <= _MAX_HEREDOC_MARKS:
         yield from _shell_addresses(text, printed) if is_run else _command_addresses(text)
 

@@ -6,7 +6,6 @@ Empty stretches count too, and no wording can add or split one, so their numbers
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from optimizer.plugin.strings.place import Place
 from optimizer.plugin.strings.quoting import escaped, unescaped
@@ -22,6 +21,12 @@ PERCENT_FIELD = r"%(?:\(\w+\))?[-+#0]*\d*(?:\.\d+)?[sdifrb]"
 _FORMAT_FIELD = r"\{[\w.]*(?:[!:][^{}]*)?\}"
 _NO_FIELD = "(?!)"
 _JOINT = re.compile(r"\s*(?:\+\s*)?")
+_COMMENT_OR_QUOTE_PAIR = re.compile(
+    r"//[^\n]*|\\[^\n]|/\*.*?\*/"
+    rf"""|(?P<quote>["'])(?:\\.|\1{_JOINT.pattern}\1(?!\1)|(?!\1)[^\n])*+\1"""
+    rf"|(?P<template>`)(?:\\.|\${BRACES}|[^`])*+`",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def python_parts(text: str) -> Iterator[Place]:
     has_percent_operator = re.search(r"""["'\w)] % """, text)
     for pieces in _joined(text, python_strings(text)):
         prefix = pieces[0].prefix.lower()
-        literal = _code_literal(text, pieces, keeps_unknown=True)
+        literal = _inside(pieces, keeps_unknown=True)
         source = text[literal.start : literal.end]
         if "r" in prefix or "b" in prefix:
             continue
@@ -81,15 +86,20 @@ def python_parts(text: str) -> Iterator[Place]:
 
 def javascript_parts(text: str) -> Iterator[Place]:
     for token in javascript_tokens(text):
-        if token.lastgroup is None:
-            continue
-        # Quotes that pair up within a regular expression are never printed, and so never offered.
-        # They take a number all the same, since the `at` of users' surfaces counts them.
-        for pieces in _joined(text, javascript_strings(token)):
-            literal = _code_literal(text, pieces, keeps_unknown=False)
-            if pieces[0].quote == "`":
-                literal = replace(literal, field=rf"\${BRACES}")
-            yield from literal.parts(text)
+        if token.lastgroup == "string":
+            for pieces in _joined(text, javascript_strings(token)):
+                yield from _inside(pieces, keeps_unknown=False).parts(text)
+
+
+def quote_pair_parts(text: str) -> Iterator[Place]:
+    """As `javascript_parts`, but a quote in a regular expression opens a string too.
+
+    Users' surfaces hold numbers that were counted so, and any other count would move them.
+    """
+    for found in _COMMENT_OR_QUOTE_PAIR.finditer(text):
+        if quote := found["quote"] or found["template"]:
+            string = Quoted(*found.span(), "", quote, found[0][1:-1])
+            yield from _inside([string], keeps_unknown=False).parts(text)
 
 
 def _joined(text: str, strings: Iterable[Quoted]) -> list[list[Quoted]]:
@@ -109,13 +119,19 @@ def _joined(text: str, strings: Iterable[Quoted]) -> list[list[Quoted]]:
     return groups
 
 
-def _code_literal(text: str, pieces: list[Quoted], *, keeps_unknown: bool) -> StringInside:
-    joints = {text[one.inside_end : other.inside_start] for one, other in pairwise(pieces)}
-    joint = "|".join(map(re.escape, sorted(joints))) or _NO_FIELD
+def _inside(pieces: list[Quoted], *, keeps_unknown: bool) -> StringInside:
+    first = pieces[0]
+    quote = first.quote
+    joint = f"{quote}{_JOINT.pattern}{first.prefix}{quote}" if quote in ('"', "'") else _NO_FIELD
 
     def decode(source: str) -> str:
-        joined = re.sub(rf"(\\.)|{joint}", r"\1", source, flags=re.DOTALL)
-        return unescaped(joined.replace("\r\n", "\n"), keeps_unknown=keeps_unknown)
+        joined = re.sub(rf"(\\.)|{joint}", r"\1", source.replace("\r\n", "\n"), flags=re.DOTALL)
+        return unescaped(joined, keeps_unknown=keeps_unknown)
 
-    start, end = pieces[0].inside_start, pieces[-1].inside_end
-    return StringInside(start, end, decode, lambda value: escaped(value, pieces[0].quote))
+    return StringInside(
+        first.inside_start,
+        pieces[-1].inside_end,
+        decode,
+        encode=lambda value: escaped(value, quote),
+        field=rf"\${BRACES}" if quote == "`" else _NO_FIELD,
+    )

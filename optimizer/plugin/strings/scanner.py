@@ -1,4 +1,4 @@
-"""Where the strings of a Python or JavaScript file start and end. All that read one ask here.
+"""Where the strings of a Python or JavaScript file start and end.
 
 This reads tokens, not grammar. A string that it misreads fails the proof that `init` runs, and is
 not offered.

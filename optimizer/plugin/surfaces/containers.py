@@ -140,7 +140,8 @@ def _position(found: int, words: str) -> int:
 
 PARTS: dict[str, Callable[[str], Iterator[Place]]] = {
     "python": fixed_parts.python_parts,
-    "javascript": fixed_parts.javascript_parts,
+    "js": fixed_parts.javascript_parts,
+    "javascript": fixed_parts.quote_pair_parts,
     "shell": shell.parts,
 }
 JSON_KEYS = {"json": "additionalContext", "reason": "reason", "denial": "permissionDecisionReason"}
