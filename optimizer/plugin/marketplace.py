@@ -1,7 +1,7 @@
 """From the path that a user gave to one plugin, or to every plugin of a marketplace."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from optimizer.errors import BadInput, DiskError
@@ -35,18 +35,17 @@ def plugins_at(given: Path) -> FoundPlugins:
     is_a_plugin = (top / MANIFEST).is_file() and given.name != "marketplace.json"
     if is_a_plugin or not (top / MARKETPLACE).is_file():
         return FoundPlugins((Plugin.read(plugin_folder(given)),))
-    remote: list[str] = []
-    broken: list[str] = []
-    plugins = tuple(local_plugins(top, broken.append, remote.append))
-    if not plugins and (top / MANIFEST).is_file():
-        plugins = (Plugin.read(top),)
-    if not plugins:
-        reasons = "".join(f"\n  {line}" for line in (*broken, *remote))
-        raise BadInput(
-            f"{top / MARKETPLACE}: lists no local plugin{' that can be used' if broken else ''}; "
-            f"pass --plugin with a plugin's own folder{reasons}"
-        )
-    return FoundPlugins(plugins, tuple(remote), tuple(broken))
+    found = _listed_plugins(top)
+    if found.plugins:
+        return found
+    if (top / MANIFEST).is_file():
+        return replace(found, plugins=(Plugin.read(top),))
+    usable = " that can be used" if found.broken else ""
+    reasons = "".join(f"\n  {line}" for line in (*found.broken, *found.remote))
+    raise BadInput(
+        f"{top / MARKETPLACE}: lists no local plugin{usable}; "
+        f"pass --plugin with a plugin's own folder{reasons}"
+    )
 
 
 def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
@@ -81,30 +80,25 @@ def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
     return Path(chosen)
 
 
-def local_plugins(
-    marketplace: Path, skip: Callable[[str], None], remote: Callable[[str], None] | None = None
-) -> Iterator[Plugin]:
-    """Each plugin that is kept in the marketplace's folder, once, as installing it would give it.
-
-    `skip` is told of every other entry, in a line that starts with its name: those that Claude Code
-    refuses, those that cannot be read, and, unless `remote` is given, those kept elsewhere.
-    """
+def _listed_plugins(marketplace: Path) -> FoundPlugins:
+    """Each plugin that is kept in the marketplace's folder, once, as installing would give it."""
+    plugins, remote, broken = [], [], []
     places = set()
-    for entry in entries(_top_folder(marketplace)):
+    for entry in entries(marketplace):
         skipped = f"{one_line(entry.name) or '(no name)'}: skipped, since"
         if entry.is_remote:
-            (remote or skip)(f"{skipped} it is kept elsewhere")
+            remote.append(f"{skipped} it is kept elsewhere")
         elif cause := entry.why_refused():
-            skip(f"{skipped} {cause}")
+            broken.append(f"{skipped} {cause}")
         elif (place := _place(entry)) not in places:
             places.add(place)
             try:
                 plugin = Plugin.read(place)
                 _ = plugin.name  # Raises if the manifest is broken.
+                plugins.append(plugin)
             except (BadInput, DiskError) as error:
-                skip(f"{skipped} {error}")
-            else:
-                yield plugin
+                broken.append(f"{skipped} {error}")
+    return FoundPlugins(tuple(plugins), tuple(remote), tuple(broken))
 
 
 def _top_folder(given: Path) -> Path:

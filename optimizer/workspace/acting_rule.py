@@ -30,8 +30,7 @@ def given_rule(text: str | None) -> Rule | None:
 
 def asked_for(plugin: Plugin, asked: Sequence[str], tools: Mapping[str, str]) -> list[Callee]:
     """What `--skill` names. `tools` has the full name for each name of an MCP tool."""
-    callees = Callees(plugin)
-    known = {name: Callee("mcp", tool) for name, tool in tools.items()} | callees.by_name
+    known = {name: Callee("mcp", tool) for name, tool in tools.items()} | Callees(plugin).by_name
     for name in asked:
         if name not in known:
             advice = suggestion(name, sorted({each.name for each in known.values()}))

@@ -63,7 +63,7 @@ class Callees:
         return marked | rival_agents | rival_skills | agents | skills
 
     def find(self, name: str) -> Callee:
-        """An unknown name may be one of Claude Code's own. The conformance gate finds out."""
+        """An unknown name may be one of Claude Code's own. The conformance check finds out."""
         if name in self.by_name:
             return self.by_name[name]
         if name.startswith(AGENT_PREFIX):

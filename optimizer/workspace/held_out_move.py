@@ -1,4 +1,4 @@
-"""Move the whole reserve to the run-set, so that being killed never leaves half of it in each.
+"""Make all held-out tasks tuning tasks, so that being killed never leaves only some moved.
 
 The move is made in a copy, and a journal then lists what differs. Until the journal is written
 nothing has changed. After that, the next command finishes the move.
@@ -25,7 +25,7 @@ def move_held_out(workspace: Workspace) -> None:
     shutil.rmtree(copy, ignore_errors=True)
     write_tree(copy, before)
     copied = Workspace(replace(workspace.snapshot, root=copy))
-    move_to_tuning(copied, [task.id for task in workspace.held_out])
+    move_to_tuning(copied)
 
     after = {path.relative_to(copy).as_posix(): path for path in copy.rglob("*") if path.is_file()}
     written = [

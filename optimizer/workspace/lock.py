@@ -98,7 +98,7 @@ def _top_folder(name: str) -> str:
 def _path_from_workspace(name: str, snapshot: Snapshot) -> str:
     """The lock has the plugin under `plugin/`, wherever its folder is."""
     if name.startswith("reserve/fixtures/"):
-        # The names of a reserve fixture's files would give its task away.
+        # The names of a held-out fixture's files would give its task away.
         return "/".join(name.split("/")[:3])
     if name.startswith("plugin/"):
         folder = snapshot.config.plugin

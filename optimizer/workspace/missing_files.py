@@ -55,14 +55,14 @@ def _is_among(path: str, trees: Sequence[Tree]) -> bool:
 
 
 def _counts(workspace: Workspace, tasks: Sequence[Task]) -> str:
-    """Names a few of the run-set's, and none of the reserve's."""
+    """Names a few tuning tasks, and no held-out one."""
     tuning_tasks = [task.id for task in tasks if not workspace.is_sealed(task)]
     held_out = len(tasks) - len(tuning_tasks)
     parts = []
     if tuning_tasks:
         named = ", ".join(tuning_tasks[:_MAX_NAMED])
         more = ", …" if len(tuning_tasks) > _MAX_NAMED else ""
-        parts.append(f"{len(tuning_tasks)} of the run-set's tasks ({named}{more})")
+        parts.append(f"{len(tuning_tasks)} of the tuning tasks ({named}{more})")
     if held_out:
-        parts.append(f"{held_out} of the reserve's tasks")
+        parts.append(f"{held_out} of the held-out tasks")
     return " and ".join(parts)

@@ -75,14 +75,11 @@ def remove_tasks(workspace: Workspace, ids: Iterable[str]) -> None:
         (workspace.root / name).unlink(missing_ok=True)
 
 
-def move_to_tuning(workspace: Workspace, ids: Iterable[str]) -> None:
-    """Held-out tasks keep their ids, and take their fixtures along.
-
-    They are written before they are removed, so a crash leaves a repeated id and loses no task.
-    """
+def move_to_tuning(workspace: Workspace) -> None:
+    """All held-out tasks keep their ids, and take their fixtures along. See `move_held_out`."""
     root = workspace.root
-    moving = [task for task in dict.fromkeys(ids) if workspace.is_sealed(workspace.tasks[task])]
-    fixtures = _copy_fixtures(workspace, moving)
+    moving = [task.id for task in workspace.held_out]
+    fixtures = _copy_fixtures(workspace)
 
     def with_fixture(task: str, fields: Mapping[str, Any]) -> dict[str, Any]:
         fixture = workspace.tasks[task].fixture
@@ -104,22 +101,16 @@ def move_to_tuning(workspace: Workspace, ids: Iterable[str]) -> None:
         content = read_bytes(root / name) if wanted == fields else dump_yaml(wanted)
         write_atomically(root / "scenarios" / f"{stem}.yaml", content)
     remove_tasks(workspace, moving)
-
-    moved = set(moving)
-    still_used = {each.fixture for each in workspace.held_out if each.id not in moved}
-    for fixture in fixtures.keys() - still_used:
+    for fixture in fixtures:
         shutil.rmtree(root / "reserve/fixtures" / fixture, ignore_errors=True)
         (root / "reserve/fixtures" / f"{fixture}.yaml").unlink(missing_ok=True)
 
 
-def _copy_fixtures(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
-    """Copies their reserve fixtures to frozen/, and gives the name that each has there."""
+def _copy_fixtures(workspace: Workspace) -> dict[str, str]:
+    """Copies the held-out tasks' fixtures to frozen/, and gives the name that each has there."""
     home = workspace.root / "frozen/fixtures"
     names: dict[str, str] = {}
-    for task in ids:
-        fixture = workspace.tasks[task].fixture
-        if fixture is None or fixture in names:
-            continue
+    for fixture in dict.fromkeys(task.fixture for task in workspace.held_out if task.fixture):
         files = workspace.fixture_files.get(f"reserve/fixtures/{fixture}", {})
         spec = workspace.snapshot.files.get(f"reserve/fixtures/{fixture}.yaml")
         if files or spec:

@@ -23,7 +23,7 @@ def read_tasks(files: Tree, folder: str) -> dict[str, Task]:
     count = len(names) + len(rows)
     if count > MAX_TASKS:
         raise BadInput(
-            f"{folder}/: holds {count:,} scenarios, and the limit is {MAX_TASKS:,}; remove some"
+            f"{folder}/: holds {count:,} tasks, and the limit is {MAX_TASKS:,}; remove some"
         )
     tasks = {}
     for name in names:

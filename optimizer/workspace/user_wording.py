@@ -33,7 +33,7 @@ def _changes(file: Path, plugin: Plugin, *, stands_alone: bool) -> dict[str, str
     tuned = {name: plugin.surfaces[name] for name in plugin.baseline}
     is_document = file.name == SKILL_FILE or "description" in frontmatter.fields(text)
     if file.stem in tuned:
-        if is_document and _is_owned(tuned[file.stem]):
+        if is_document and _is_skill_part(tuned[file.stem]):
             return _read_from(file, text, {file.stem: tuned[file.stem]})
         return {file.stem: tidy(text)}
     if is_document and (original := _original_document(file, text, plugin, tuned)):
@@ -47,7 +47,7 @@ def _changes(file: Path, plugin: Plugin, *, stands_alone: bool) -> dict[str, str
     raise BadInput(f"{file}: is named after no surface; call it {names}")
 
 
-def _is_owned(surface: Surface) -> bool:
+def _is_skill_part(surface: Surface) -> bool:
     return isinstance(kind_of(surface), SkillPart)
 
 
@@ -59,7 +59,7 @@ def _original_document(
     file: Path, text: str, plugin: Plugin, tuned: dict[str, Surface]
 ) -> str | None:
     """The tuned skill, command or agent that this is another version of. None if none is tuned."""
-    tuned_files = {surface.file for surface in tuned.values() if _is_owned(surface)}
+    tuned_files = {surface.file for surface in tuned.values() if _is_skill_part(surface)}
     if not tuned_files:
         return None
     owners = {name: plugin.skills[skill] for name, skill in plugin.skill_names.items()}

@@ -6,7 +6,7 @@ _NOUNS = {"skill": "the skill", "agent": "the agent", "mcp": "the MCP tool"}
 
 
 def what_is_used(workspace: Workspace) -> str:
-    """ "the skill" or its like if every task asks about the same one, else "the plugin"."""
+    """Such as "the skill" if every task asks about the same one, else "the plugin"."""
     asked = set()
     for task in workspace.tasks.values():
         act = workspace.act(task)

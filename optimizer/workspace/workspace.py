@@ -69,7 +69,7 @@ class Workspace:
         for polarity in ("negative", "positive"):
             if polarity not in present:
                 raise BadInput(
-                    f"scenarios/: has no {polarity} scenario, and the score needs both kinds; "
+                    f"scenarios/: has no {polarity} task, and the score needs both kinds; "
                     "write one, or let `wordopt draft` do it"
                 )
         return self
@@ -163,7 +163,7 @@ class Workspace:
         """A tuning task by id. Held-out tasks cannot be reached by name."""
         known = [task.id for task in self.tuning_tasks]
         if name not in known:
-            raise BadInput(f'"{name}" is not a run-set scenario; {suggestion(name, known)}')
+            raise BadInput(f'"{name}" is not a tuning task; {suggestion(name, known)}')
         return self.tasks[name]
 
     def why_unfit(self, task: Task) -> str | None:

@@ -76,4 +76,4 @@ def test_one_sandbox_can_be_run_and_one_transcript_checked_by_hand(workspace):
         wordopt(workspace, "grade", "s1", ran["transcript"], "--json").json["cause"]
         == "did not act"
     )
-    assert "not a run-set scenario" in wordopt(workspace, "sandbox", "r1", "--rehearse", code=2).err
+    assert "not a tuning task" in wordopt(workspace, "sandbox", "r1", "--rehearse", code=2).err

@@ -7,7 +7,7 @@ from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback.probe import converse, silent
 from optimizer.errors import BadInput
 from optimizer.files.tree import hashes
-from optimizer.plugin.marketplace import local_plugins, plugin_folder
+from optimizer.plugin.marketplace import plugin_folder, plugins_at
 from optimizer.plugin.plugin import Plugin
 from tests.support import BINARY, edit, environment, write
 from tests.support.layouts import MANIFEST, MARKETPLACE, document, echoing, lay_out, listing
@@ -135,14 +135,14 @@ def test_every_local_plugin_is_given_and_every_other_named(tmp_path):
     lay_out(tmp_path, FILES | listing(*entries, metadata={"pluginRoot": "./kept"}))
     write(tmp_path / "kept/plain/skills/fold/SKILL.md", document("fold"))
     write(tmp_path / "torn" / MANIFEST, "{")
-    skipped = []
-    plugins = list(local_plugins(tmp_path, skipped.append))
-    assert [(plugin.name, plugin.address, list(plugin.skills)) for plugin in plugins] == [
+    found = plugins_at(tmp_path)
+    assert [(plugin.name, plugin.address, list(plugin.skills)) for plugin in found.plugins] == [
         ("art", tmp_path / "@art", ["frame", "paint"]),
         ("plain", tmp_path / "kept/plain", ["fold"]),
         ("renamed", tmp_path / "@renamed", ["fold"]),
     ]
-    assert [line.partition(":")[0] for line in skipped] == ["far", "bad", "torn"]
+    assert [line.partition(":")[0] for line in found.remote] == ["far"]
+    assert [line.partition(":")[0] for line in found.broken] == ["bad", "torn"]
 
 
 @pytest.mark.parametrize("plugins", [None, {}, [7], [{}], [{"name": [], "source": 3}]])

@@ -161,7 +161,7 @@ def served_workspace(tmp_path):
 
 
 def test_the_stand_in_searches_and_calls_and_only_the_tuned_server_runs(served_workspace):
-    task = "Sketch a heron, otter, badger, kingfisher and marten beside the weir."
+    text = "Sketch a heron, otter, badger, kingfisher and marten beside the weir."
     stand_in = StandIn()
 
     def then_pays(request):
@@ -171,15 +171,15 @@ def test_the_stand_in_searches_and_calls_and_only_the_tuned_server_runs(served_w
         paid = request.calls[-1]["name"].endswith("pay")
         return Reply([say("Done.") if paid else use("mcp__plugin_art_shop__pay", n=1)])
 
-    scenario = served_workspace.tuning_tasks[0]
-    job = cell_job(served_workspace, {"paint": task}, scenario, "haiku")
-    transcript, requests = converse(BINARY, replace(job, turns=(task,)), then_pays)
-    assert task not in mcp.texts(requests[0]).values()
+    task = served_workspace.tuning_tasks[0]
+    job = cell_job(served_workspace, {"paint": text}, task, "haiku")
+    transcript, requests = converse(BINARY, replace(job, turns=(text,)), then_pays)
+    assert text not in mcp.texts(requests[0]).values()
     assert mcp.texts(requests[0])[PREFIX] == "For art."
     _, paint, pay = transcript.calls
     assert (paint.name, paint.result) == (f"{PREFIX}paint", "Served.")
     assert not pay.succeeded
-    assert undelivered(transcript, served_workspace, {"paint": task}, scenario) is None
+    assert undelivered(transcript, served_workspace, {"paint": text}, task) is None
 
 
 def test_a_server_that_only_the_checker_names_is_awaited_and_allowed(tmp_path):

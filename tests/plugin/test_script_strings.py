@@ -65,6 +65,7 @@ def test_a_quote_in_a_regular_expression_opens_no_string(regex):
         ("f(/'/, `a`, 'b')\nlog('Note.')", ["javascript 2"], "f(/'/, `a`, 'b')\nlog('@')"),
         ('log("a" + "", "No" +\n "te." + `b`)', ["javascript 3"], 'log("a" + "", "@" + `b`)'),
         ("log(`$5. Note.${x}`)", ["javascript 1", "after $5."], "log(`\\$5. @${x}`)"),
+        ('x = "a\\\r\nb"\r\nf("Note.")', ["python 1"], 'x = "a\\\r\nb"\r\nf("@")'),
         ('x = """"a". Note."""', ["python 1", "after ."], 'x = """\\"a\\". @"""'),
         ('x = """\r\nNote.\r\n"""', ["string-after x ="], 'x = """\r\n@\r\n"""'),
     ],

@@ -60,15 +60,15 @@ def test_a_path_outside_the_project_is_told_apart():
     assert not spoken_of.paths
 
 
-def test_lock_warns_with_counts_alone_for_the_reserve(tmp_path):
+def test_lock_warns_with_counts_alone_for_held_out_tasks(tmp_path):
     tuning_tasks = {"Draw cart.py.": True, "Sort ~/bills.csv.": False, "Why do kettles hum?": False}
     held_out = {f"Draw {SECRET}.svg.": True, f"{SECRET}: test my code.": False}
     root = make_workspace(tmp_path, tuning_tasks, held_out)
 
     printed = wordopt(root, "lock", "--json")
     lacking, outside = [line for line in printed.json["warnings"] if "project" in line]
-    assert "1 of the run-set's tasks (s1) and 2 of the reserve's tasks," in lacking
-    assert "1 of the run-set's tasks (s2)," in outside
+    assert "1 of the tuning tasks (s1) and 2 of the held-out tasks," in lacking
+    assert "1 of the tuning tasks (s2)," in outside
     assert SECRET not in printed.out + printed.err
 
     configure(root, "scenarios/s1.yaml", fixture="empty")

@@ -1,5 +1,6 @@
 """What a search for surfaces is given, and what it finds."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -39,3 +40,7 @@ class FoundSurface:
     """The skill, command or agent that it belongs to, if any."""
     guessed: bool = False
     """Whether only its file's name speaks for it. No cell gets it unless the user chooses it."""
+
+
+def has_any_word(text: str, words: Sequence[str]) -> bool:
+    return any(re.search(rf"\b{re.escape(word)}\b", text, re.IGNORECASE) for word in words)

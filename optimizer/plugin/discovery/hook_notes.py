@@ -1,6 +1,5 @@
 """Find what hooks tell the model: run each, seek its words in the files, and prove a change."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -8,7 +7,7 @@ from itertools import islice
 from optimizer.errors import BadInput
 from optimizer.files.words import words
 from optimizer.plugin import frontmatter
-from optimizer.plugin.discovery.base import Discovery, FoundSurface
+from optimizer.plugin.discovery.base import Discovery, FoundSurface, has_any_word
 from optimizer.plugin.discovery.note_places import is_part, note_surfaces, pointed_surfaces
 from optimizer.plugin.hooks import TOOL_EVENTS, Hook, as_call, declared_hooks
 from optimizer.plugin.plugin import Plugin
@@ -60,15 +59,12 @@ def _steers(text: str, note: Surface, plugin: Plugin) -> bool:
     if note.kind in ("hook_note", "prompt_note"):
         return True
     # A trigger-only cell ends at such a call, before the note is read.
-    if note.kind != "stop_note" and (note.provoked_by or "").partition(" ")[0] in (
-        "Skill",
-        "Agent",
-    ):
+    tool = (note.provoked_by or "").partition(" ")[0]
+    if note.kind != "stop_note" and tool in ("Skill", "Agent"):
         return False
     # Most later hooks are guards and linters, whose messages are not ours to change unasked.
     names = [*plugin.skills, *plugin.agents]
-    mention = "|".join(rf"\b{re.escape(name)}\b" for name in [*names, "skill", "skills"])
-    return not names or re.search(mention, text, re.IGNORECASE) is not None
+    return not names or has_any_word(text, [*names, "skill", "skills"])
 
 
 def _proven_notes(discovery: Discovery) -> list[Surface]:

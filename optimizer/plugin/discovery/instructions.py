@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from optimizer.plugin.discovery.base import FoundSurface
+from optimizer.plugin.discovery.base import FoundSurface, has_any_word
 from optimizer.plugin.layout import instruction_files
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import containers, splice
@@ -24,7 +24,7 @@ _TEMPLATE = re.compile(
 
 def find_instructions(plugin: Plugin) -> Iterator[FoundSurface]:
     names: set[str] = set()
-    for found in (*_templates(plugin), *_section_finds(plugin)):
+    for found in (*_templates(plugin), *_instruction_sections(plugin)):
         if found.name not in names:
             names.add(found.name)
             yield found
@@ -45,18 +45,17 @@ def _templates(plugin: Plugin) -> Iterator[FoundSurface]:
         yield FoundSurface(name, template, tuned_by_default=False, guessed=True)
 
 
-def _section_finds(plugin: Plugin) -> Iterator[FoundSurface]:
+def _instruction_sections(plugin: Plugin) -> Iterator[FoundSurface]:
     """A project's sections are sent anyway. Those that mention a skill are tuned by default."""
     is_project = plugin.layout == "project"
     loaded = instruction_files(plugin.files, agents_files=is_project)
-    names = (*plugin.skills, *plugin.agents, "skills?")
-    mention = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names), re.IGNORECASE)
+    names = [*plugin.skills, *plugin.agents]
     for file in dict.fromkeys(map(plugin.real_file, loaded)):
         for name, surface in _sections(file, plugin.text(file)):
             value = splice.read(plugin.files[file].data, surface)
             without_imports = re.sub(r"@\S+", "", value)
             if without_imports.strip():
-                mentioned = mention.search(f"{surface.at} {value}") is not None
+                mentioned = has_any_word(f"{surface.at} {value}", names)
                 yield FoundSurface(name, surface, tuned_by_default=is_project and mentioned)
 
 

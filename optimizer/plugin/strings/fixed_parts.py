@@ -69,7 +69,8 @@ class StringInside:
 def python_parts(text: str) -> Iterator[Place]:
     formats = ".format(" in text
     has_percent_operator = re.search(r"""["'\w)] % """, text)
-    for pieces in _joined(text, python_strings(text)):
+    # The numbers in users' surfaces leave out a one-line string that goes on past `\` and CRLF.
+    for pieces in _joined(text, python_strings(text.replace("\\\r\n", "\\ \n"))):
         prefix = pieces[0].prefix.lower()
         literal = _inside(pieces, keeps_unknown=True)
         source = text[literal.start : literal.end]

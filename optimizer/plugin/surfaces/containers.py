@@ -26,13 +26,15 @@ _MAX_CONTAINERS = 200
 _Item = TypeVar("_Item")
 
 
+def wrong_address(problem: str) -> NotFound:
+    return NotFound(f"{problem}; correct the surface's `at` in wordopt.yaml")
+
+
 def _numbered(found: Iterator[_Item], number: str, what: str) -> _Item:
     for count, match in enumerate(found, 1):
         if str(count) == (number or "1"):
             return match
-    raise NotFound(
-        f"has no {what} number {number or 1}; correct the surface's `at` in wordopt.yaml"
-    )
+    raise wrong_address(f"has no {what} number {number or 1}")
 
 
 def body(text: str, _: str) -> Place:
@@ -51,7 +53,7 @@ def section(text: str, title: str) -> Place:
     found = headings(text)
     titles = [heading["title"] for heading in found]
     if title not in titles:
-        raise NotFound(f'has no heading "{title}"; correct the surface\'s `at` in wordopt.yaml')
+        raise wrong_address(f'has no heading "{title}"')
     heading, *later = found[titles.index(title) :]
     level = len(heading["marks"])
     ends = (other.start() for other in later if len(other["marks"]) <= level)
@@ -99,9 +101,7 @@ def json_escaped(text: str, _: str) -> Place:
 def _after(text: str, anchor: str, read: Callable[[str, int], _Item | None]) -> _Item:
     if anchor in text and (found := read(text, text.index(anchor) + len(anchor))):
         return found
-    raise NotFound(
-        f"has no quoted text after `{anchor}`; correct the surface's `at` in wordopt.yaml"
-    )
+    raise wrong_address(f"has no quoted text after `{anchor}`")
 
 
 def shell_string(text: str, anchor: str) -> Place:
@@ -134,7 +134,7 @@ def before(text: str, words: str) -> Place:
 
 def _position(found: int, words: str) -> int:
     if found < 0:
-        raise NotFound(f"has no `{words}` there; correct the surface's `at` in wordopt.yaml")
+        raise wrong_address(f"has no `{words}` there")
     return found
 
 

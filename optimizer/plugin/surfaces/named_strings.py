@@ -42,7 +42,7 @@ def locate(text: str, at: tuple[str, ...]) -> Place:
         return containers.within(text, at)
     place = _named(language, text).get(at[0])
     if place is None:
-        raise NotFound(f"has no string at `{at[0]}`; correct the surface's `at` in wordopt.yaml")
+        raise containers.wrong_address(f"has no string at `{at[0]}`")
     return place
 
 

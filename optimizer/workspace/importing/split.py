@@ -33,7 +33,7 @@ def split(
             room[query.positive] -= 1
             if query.held_out:
                 notes.append(
-                    f"{query.where}: kept out of the reserve, as it is nearly a run-set query"
+                    f"{query.where}: not held out, as it is nearly the same as a tuning task"
                 )
     not_held = set(distinct) - held
     tuning_tasks = [labelled[query] for query in queries if query in not_held]

@@ -1,13 +1,13 @@
 """What a kind of surface must answer, and what it is given to answer with."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from optimizer.files.tree import Tree
 from optimizer.plugin.strings.place import Place
-from optimizer.plugin.surfaces.surface import KindName, Surface
+from optimizer.plugin.surfaces import containers
+from optimizer.plugin.surfaces.surface import KindName, Surface, arrives
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class SeenInCell:
     """The hooks, such as `PreToolUse:Read`, that ran much as they do when they are provoked."""
 
 
-class SurfaceKind(ABC):
+class SurfaceKind:
     """All that depends on a surface's kind. One instance serves every thread, so keep no state."""
 
     name: ClassVar[KindName]
@@ -58,9 +58,9 @@ class SurfaceKind(ABC):
         """If it is paid for more than once a conversation: what follows the surface's name."""
         return None
 
-    @abstractmethod
     def locate(self, text: str, surface: Surface) -> Place:
         """Where the surface stands in its file's text. Raises `NotFound`."""
+        return containers.within(text, surface.at)
 
     # The lint. Each reason completes a sentence that starts with the surface's name.
 
@@ -86,9 +86,9 @@ class SurfaceKind(ABC):
         """The prompts and calls of a conversation that shows it. None if a greeting does."""
         return None
 
-    @abstractmethod
     def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
         """Asked in `check` and before a promotion, of a conversation on loopback."""
+        return surface.only_with is not None or arrives(text, shown.context)
 
     def why_undelivered(self, text: str, surface: Surface, heard: SeenInCell) -> str | None:
         """Asked of every cell. A reason makes the cell an error."""

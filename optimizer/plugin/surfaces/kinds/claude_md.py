@@ -1,9 +1,6 @@
 """Standing instructions: a plugin's CLAUDE.md template, or a section of CLAUDE.md or AGENTS.md."""
 
-from optimizer.plugin.strings.place import Place
-from optimizer.plugin.surfaces import containers
-from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
-from optimizer.plugin.surfaces.surface import Surface, arrives
+from optimizer.plugin.surfaces.kinds.base import SurfaceKind
 
 
 class ClaudeMd(SurfaceKind):
@@ -14,13 +11,7 @@ class ClaudeMd(SurfaceKind):
     joins_instructions = True
     promotion_note = "The CLAUDE.md template changed: existing projects must adopt it again."
 
-    def locate(self, text: str, surface: Surface) -> Place:
-        return containers.within(text, surface.at)
-
     def why_altered(self, text: str, before: str) -> str | None:
         if text.count("<!--") > before.count("<!--"):
             return "holds an HTML comment, which Claude Code would drop"
         return None
-
-    def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
-        return surface.only_with is not None or arrives(text, shown.context)

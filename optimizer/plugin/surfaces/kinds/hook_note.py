@@ -3,13 +3,7 @@
 from pathlib import PurePosixPath
 from typing import ClassVar
 
-from optimizer.plugin.strings.place import Place
-from optimizer.plugin.surfaces import containers
-from optimizer.plugin.surfaces.kinds.base import (
-    SeenInCell,
-    ShownToModel,
-    SurfaceKind,
-)
+from optimizer.plugin.surfaces.kinds.base import SeenInCell, ShownToModel, SurfaceKind
 from optimizer.plugin.surfaces.surface import KindName, Surface, arrives
 
 HOOK_CHARACTERS = 10_000
@@ -26,9 +20,6 @@ class HookNote(SurfaceKind):
     max_characters = 4000
     always_loaded = True
 
-    def locate(self, text: str, surface: Surface) -> Place:
-        return containers.within(text, surface.at)
-
     def length_limit(self, before: str) -> int:
         return min(super().length_limit(before), HOOK_CHARACTERS)
 
@@ -39,9 +30,6 @@ class HookNote(SurfaceKind):
 
     def provocation(self, surface: Surface) -> tuple[str, ...] | None:
         return (surface.provoked_by,) if surface.provoked_by else None
-
-    def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
-        return surface.only_with is not None or arrives(text, shown.context)
 
     def why_undelivered(self, text: str, surface: Surface, heard: SeenInCell) -> str | None:
         if arrives(text, heard.told.get(self.event, "")):
