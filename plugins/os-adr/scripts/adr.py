@@ -50,9 +50,7 @@ class Record:
 
     @property
     def decision(self) -> str:
-        section = re.search(
-            r"^## +Decision[^\n]*\n(.*?)(?=^## |\Z)", self.body, re.MULTILINE | re.DOTALL
-        )
+        section = re.search(r"^## +Decision[^\n]*\n(.*?)(?=^## |\Z)", self.body, re.MULTILINE | re.DOTALL)
         return " ".join((section[1] if section else self.body).split())[:600]
 
     @property
@@ -83,11 +81,7 @@ def read_records(root: Path) -> list[Record]:
 
 def terms(text: str) -> set[str]:
     """Words cut to a rough stem, so that "dependency" meets "dependencies"."""
-    return {
-        word.removesuffix("s")[:6]
-        for word in re.findall(r"[^\W_]{2,}", text.lower())
-        if word not in COMMON
-    }
+    return {word.removesuffix("s")[:6] for word in re.findall(r"[^\W_]{2,}", text.lower()) if word not in COMMON}
 
 
 def text_scores(records: list[Record], query: list[str]) -> dict[str, float]:
@@ -97,8 +91,7 @@ def text_scores(records: list[Record], query: list[str]) -> dict[str, float]:
     spread = Counter(term for found in shared.values() for term in found)
     return {
         record.file: sum(
-            math.log(1 + len(records) / spread[term])
-            * (TITLE_WEIGHT if term in terms(record.title) else 1)
+            math.log(1 + len(records) / spread[term]) * (TITLE_WEIGHT if term in terms(record.title) else 1)
             for term in sorted(shared[record.file])
         )
         for record in records
@@ -112,11 +105,7 @@ def names_code(word: str, file: str, label: str) -> bool:
     word, file = word.lower().replace("\\", "/").removeprefix("./").rstrip("/()"), file.lower()
     if word in (PurePosixPath(file).stem, label.lower().rstrip("()")):
         return True
-    return (
-        f"/{file}".endswith(f"/{word}")
-        or word.endswith(f"/{file}")
-        or (is_path and file.startswith(f"{word}/"))
-    )
+    return f"/{file}".endswith(f"/{word}") or word.endswith(f"/{file}") or (is_path and file.startswith(f"{word}/"))
 
 
 def graph_links(root: Path, query: list[str]) -> dict[str, set[str]]:
@@ -126,16 +115,11 @@ def graph_links(root: Path, query: list[str]) -> dict[str, set[str]]:
         return linked
     try:
         graph = json.loads((root / GRAPH).read_text(encoding="utf-8-sig"))
-        nodes = {
-            node["id"]: (node.get("source_file") or "", node.get("label") or "")
-            for node in graph["nodes"]
-        }
+        nodes = {node["id"]: (node.get("source_file") or "", node.get("label") or "") for node in graph["nodes"]}
         for link in graph.get("links") or graph.get("edges") or ():
             ends = [nodes.get(link[end], ("", "")) for end in ("source", "target")]
             for (file, label), (record, _) in (ends, ends[::-1]):
-                from_code = (
-                    file and not file.startswith(f"{FOLDER}/") and record.startswith(f"{FOLDER}/")
-                )
+                from_code = file and not file.startswith(f"{FOLDER}/") and record.startswith(f"{FOLDER}/")
                 if from_code and any(names_code(word, file, label) for word in query):
                     linked[record].add(file)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -157,14 +141,9 @@ def find(root: Path, words: list[str]) -> str:
     scores, linked = text_scores(records, query), graph_links(root, query)
     for record in records:
         scores[record.file] += GRAPH_WEIGHT if record.file in linked else 0
-    ranked = sorted(
-        (record for record in records if scores[record.file]),
-        key=lambda record: -scores[record.file],
-    )
+    ranked = sorted((record for record in records if scores[record.file]), key=lambda record: -scores[record.file])
     # A successor goes ahead of what it replaced, even if it shares no word with the query.
-    shown = {
-        each.file: each for record in ranked[:SHOWN] for each in (in_force(record, records), record)
-    }
+    shown = {each.file: each for record in ranked[:SHOWN] for each in (in_force(record, records), record)}
     entries = []
     for record in shown.values():
         status = record.fields.get("status") or "no status"
@@ -188,9 +167,7 @@ def set_fields(record: Record, **fields: str) -> None:
     head = FRONTMATTER.match(text)
     lines, body = (head[1] or "", text[head.end() :]) if head else ("", f"\n{text}")
     for key, value in fields.items():
-        lines, replaced = re.subn(
-            rf"^{key}:.*\n(?:[ \t-].*\n)*", f"{key}: {value}\n", lines, flags=re.MULTILINE
-        )
+        lines, replaced = re.subn(rf"^{key}:.*\n(?:[ \t-].*\n)*", f"{key}: {value}\n", lines, flags=re.MULTILINE)
         lines += "" if replaced else f"{key}: {value}\n"
     text = f"---\n{lines}---\n{body}".replace("\n", "\r\n" if "\r\n" in raw else "\n")
     record.path.write_bytes(text.encode("utf-8", "surrogateescape"))
@@ -201,9 +178,7 @@ def numbered(records: list[Record], number: int) -> Record:
     if not found:
         raise Problem(f"no ADR has the number {number:04d}; write it first, or correct the number")
     if len(found) > 1:
-        raise Problem(
-            f"{' and '.join(record.file for record in found)} share a number; renumber one"
-        )
+        raise Problem(f"{' and '.join(record.file for record in found)} share a number; renumber one")
     return found[0]
 
 
@@ -215,13 +190,8 @@ def supersede(root: Path, old_number: int, new_number: int) -> str:
     if new.successor is not None:
         raise Problem(f"{new.name} is itself superseded; give the old number, then the new")
     if old.successor not in (None, new.number):
-        raise Problem(
-            f"{old.name} is already superseded; supersede {in_force(old, records).name} instead"
-        )
-    replaced = {
-        old.number,
-        *(record.number for record in records if record.successor == new.number),
-    }
+        raise Problem(f"{old.name} is already superseded; supersede {in_force(old, records).name} instead")
+    replaced = {old.number, *(record.number for record in records if record.successor == new.number)}
     set_fields(new, supersedes=", ".join(f"ADR-{number:04d}" for number in sorted(replaced)))
     set_fields(old, status="superseded", superseded_by=new.name)
     return f"{old.name} is superseded by {new.name}."
