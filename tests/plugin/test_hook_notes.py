@@ -203,8 +203,12 @@ SCRIPTS = {
         "const hookSpecificOutput = { hookEventName: 'PreToolUse', additionalContext }\n"
         "console.log(JSON.stringify({ hookSpecificOutput }))\n"
     ),
-    "post.sh": 'N="Read at $(date +%Y). Now think of draw."\nprintf "%s\\n" "$N" >&2\nexit 2\n',
-    "stop.sh": ONCE + echo(decision="block", reason="Did you think of draw?") + "\n",
+    # Where a script seems able to block a prompt, conformance runs the binary for every task.
+    "post.sh": (
+        'N="Read at $(date +%Y). Now think of draw."\nTELL_CLAUDE=2\n'
+        'printf "%s\\n" "$N" >&2\nexit $TELL_CLAUDE\n'
+    ),
+    "stop.sh": ONCE + echo("Stop", additionalContext="Did you think of draw?") + "\n",
 }
 BETTER = {
     "prompt-note": 'A "picture" {always} needs draw.',

@@ -82,7 +82,7 @@ def test_elsewhere_the_workspace_opens_and_asks_for_a_relock_before_it_measures(
     support.git(root, "init", "--initial-branch=main")
     support.git(root, "add", "--all")
     support.git(root, "commit", "--message", "Start")
-    support.wordopt(root, "tune", "--rehearse", "--cells", "40", code=None)
+    support.wordopt(root, "tune", "--rehearse", "--cells", "20", code=None)
     before = [support.wordopt(root, verb, "--json").json for verb in ("log", "report")]
 
     lock_as_released(root, "a plugin's .claude", 1)

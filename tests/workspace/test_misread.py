@@ -1,7 +1,9 @@
-from tests.support import wordopt, write
+import pytest
+
+from tests.support import write
 
 
-def test_lock_warns_of_a_task_that_is_not_as_it_was_typed(workspace):
+def test_lock_warns_of_a_task_that_is_not_as_it_was_typed(workspace, library):
     for name, task in {
         "cut": "Zebra #12",
         "time": "1:30",
@@ -11,7 +13,7 @@ def test_lock_warns_of_a_task_that_is_not_as_it_was_typed(workspace):
         write(workspace / f"reserve/{name}.yaml", f"polarity: positive # sure\ntask: {task}\n")
     rows = 'a,positive,"Zebra\nb,negative,Sort\nc,negative,Cut 5"\nd,negative,"Two\nlines"\n'
     write(workspace / "reserve/tasks.csv", f"id,polarity,task\n{rows}")
-    said = " ".join(wordopt(workspace, "lock", "--reason", "more tasks").out.split())
+    said = " ".join(library.lock(workspace, reason="more tasks").warnings)
     assert "reserve/cut.yaml: its task is cut short" in said
     assert "reserve/time.yaml: YAML reads its task as a number" in said
     assert "reserve/tasks.csv:2: a stray quote" in said
@@ -20,5 +22,5 @@ def test_lock_warns_of_a_task_that_is_not_as_it_was_typed(workspace):
     assert "Zebra" not in said
 
     write(workspace / "reserve/cut.yaml", "polarity: positive\ntask: no\n")
-    refusal = wordopt(workspace, "lock", "--reason", "a word", code=None)
-    assert "cut.yaml:2: task is a truth value" in refusal.err
+    with pytest.raises(library.BadInput, match=r"cut\.yaml:2: task is a truth value"):
+        library.lock(workspace, reason="a word")
