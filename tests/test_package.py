@@ -1,21 +1,30 @@
+import importlib.metadata
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import BINARY, ROOT, environment, ready_workspace
+from optimizer.files.tree import read_tree
+from tests.support import BINARY, GOOD, ROOT, environment, proposer, ready_workspace
 from tests.support.workspaces import LEAST_HELD_OUT, LEAST_TUNING
 
 PROGRAM = """
 import json, sys
 import optimizer, wordopt
 
-workspace, *examples = sys.argv[1:]
+checkout, workspace, proposer, *examples = sys.argv[1:]
 for example in examples:
     wordopt.init(example, example=example)
-run = wordopt.tune(workspace, rehearse=True, cells=24)
+# One cell on the binary needs all that a cell does of the wheel. The rest can be scripted.
+by_hand = wordopt.sandbox(workspace, "s1", rehearse=True)
+assert by_hand.status in ("pass", "fail"), by_hand
+sys.path.append(checkout)
+from tests.support.scripted import scripted_claude
+with scripted_claude():
+    run = wordopt.tune(workspace, rehearse=True, cells=24, proposer_cmd=proposer)
 report = wordopt.report(workspace, html="report.html")
 promotion = wordopt.promote(workspace)
 files = [wordopt.__file__, optimizer.__file__]
@@ -29,13 +38,14 @@ def test_the_installed_wheel_tunes_reports_and_promotes_outside_the_checkout(tmp
     site = tmp_path / "site"
     build = ["build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run([sys.executable, "-m", *build], check=True, capture_output=True)
-    install = ["pip", "install", "--no-index", "--no-deps", "--no-compile", "--target", site]
-    wheel = next(tmp_path.glob("*.whl"))
-    subprocess.run([sys.executable, "-m", *install, wheel], check=True, capture_output=True)
+    # For a pure wheel, unpacking is all of installing but the command's script.
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
+    (distribution,) = importlib.metadata.distributions(path=[str(site)])
+    assert callable(distribution.entry_points["wordopt"].load())
 
     examples = os.listdir(ROOT / "plugins")
     done = subprocess.run(
-        [sys.executable, "-c", PROGRAM, workspace, *examples],
+        [sys.executable, "-c", PROGRAM, ROOT, workspace, proposer(tmp_path, GOOD), *examples],
         cwd=tmp_path,
         env=environment(PYTHONPATH=str(site)),
         capture_output=True,
@@ -46,6 +56,8 @@ def test_the_installed_wheel_tunes_reports_and_promotes_outside_the_checkout(tmp
     assert all(file.startswith(str(site)) for file in result["files"])
     assert len(set(result["runs"])) == 1 and result["cells"] > 0
     assert "REHEARSAL" in (tmp_path / "report.html").read_text()
+    for package in ("optimizer", "wordopt"):
+        assert read_tree(ROOT / package).keys() <= read_tree(site / package).keys()
     assert (site / "wordopt/py.typed").exists()
     for example in examples:
         assert (tmp_path / example / "plugins" / example / ".claude-plugin/plugin.json").exists()

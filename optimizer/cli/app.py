@@ -1,6 +1,5 @@
 """The command's root, and how a verb is called and printed. Verbs import late, to start fast."""
 
-import inspect
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from optimizer.results import Result
 
 R = TypeVar("R")
+CLI_ONLY = ("as_json", "ignored_rehearse")
 
 app = typer.Typer(
     cls=ByJob,
@@ -56,10 +56,13 @@ def root(
 
 
 def call(context: typer.Context, verb: Callable[..., R], **more: Any) -> R:
-    """Call a verb of the library with its command's flags, which have the same names there."""
-    accepted = inspect.signature(verb).parameters
-    flags = {name: value for name, value in context.params.items() if name in accepted}
-    return verb(context.obj, **flags, **more)
+    """Call a verb of the library on the workspace, with its command's flags."""
+    return verb(context.obj, **flags_of(context), **more)
+
+
+def flags_of(context: typer.Context) -> dict[str, Any]:
+    """They have the library's names, so one that it does not know is an error, and never lost."""
+    return {name: value for name, value in context.params.items() if name not in CLI_ONLY}
 
 
 def command(context: typer.Context, verb: str) -> str:

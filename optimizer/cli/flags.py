@@ -14,6 +14,8 @@ Rehearse = Annotated[
     bool,
     typer.Option("--rehearse", help="Use a stand-in model: free, and no evidence about Claude."),
 ]
+IgnoredRehearse = Annotated[bool, typer.Option("--rehearse", hidden=True)]
+"""For a verb that knows without being told whether it is a rehearsal."""
 Jobs = Annotated[
     int | None,
     typer.Option("-j", "--jobs", min=1, max=512, metavar="N", help="Runs of Claude Code at once."),

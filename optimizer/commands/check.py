@@ -4,20 +4,18 @@ from optimizer.checks import run_all
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.measure.progress import Progress
-from optimizer.report.results.workspace import (
-    Checked,
-)
+from optimizer.report.results.workspace import Checked
 
 
 @verb
 def check(
     workspace: PathLike = ".", *, strict: bool = False, progress: Progress | None = None
 ) -> Checked:
-    """Run every free gate. A gate that fails is in the result, and raises nothing.
+    """Run every free check. One that fails is in the result, and raises nothing.
 
     Args:
         strict: Fail on warnings too.
     """
-    gates = run_all.check(workspace_root(workspace), progress or Progress())
-    failed = [gate.gate for gate in gates if gate.failures or (strict and gate.warnings)]
-    return Checked(not failed, failed, gates)
+    checks = run_all.check(workspace_root(workspace), progress or Progress())
+    failed = [each.gate for each in checks if each.failures or (strict and each.warnings)]
+    return Checked(not failed, failed, checks)

@@ -11,17 +11,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from optimizer.commands import upkeep
-from optimizer.commands.confirm.runner import why_no_test
+from optimizer.commands.confirm.confirmation import why_no_test
 from optimizer.commands.promote.pull_request import fetch_branches
 from optimizer.files.git import GitFailed
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explain_run import gate_of
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
-from optimizer.store.audit_entries import (
-    promotions_of,
-    pull_request_of,
-    standing_promotions,
-)
+from optimizer.store.audit_entries import promotions_of, pull_request_of, standing_promotions
 from optimizer.store.audit_log import Audit
 from optimizer.store.candidate_commits import branch_ref
 from optimizer.store.held_out_uses import HeldOutUses

@@ -8,10 +8,7 @@ from typing import Unpack
 from optimizer.commands.init.create import create
 from optimizer.commands.init.examples import EXAMPLES, example_files
 from optimizer.commands.shared.arguments import Names, PathLike
-from optimizer.commands.shared.run_flags import (
-    WatchFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.tune.command import SearchOptions, Tuned, run_tuning
 from optimizer.report.write_files import write_reports

@@ -33,9 +33,10 @@ from optimizer.workspace.user_wording import read_wording
 from optimizer.workspace.workspace import Workspace
 
 
-def wording_named(workspace: Workspace, name: str | None, run: str | None) -> dict[str, str]:
+def wording_named(workspace: Workspace, given: PathLike | None, run: str | None) -> dict[str, str]:
     """The baseline, a candidate of a run, or the user's own files."""
-    if name is None or name == "baseline":
+    name = "baseline" if given is None else str(given)
+    if name == "baseline":
         return workspace.baseline
     if name and Path(name).exists():
         wording = read_wording(Path(name), workspace.plugin)
@@ -61,11 +62,12 @@ def grid(
     """
     root = workspace_root(workspace)
     options = read_flags(flags)
-    name = None if candidate is None else str(candidate)
-    return followed_by(flags.get("on_finish"), lambda: _grid(root, options, name), options.progress)
+    return followed_by(
+        flags.get("on_finish"), lambda: _grid(root, options, candidate), options.progress
+    )
 
 
-def _grid(root: Path, options: Options, candidate: str | None) -> Grid:
+def _grid(root: Path, options: Options, candidate: PathLike | None) -> Grid:
     workspace = open_locked(root)
     run_store = RunStore(root)
     ledger = run_store.ledger
@@ -168,11 +170,7 @@ def rescore(
         usd: The most that the judge may cost.
         run: The default is the latest.
     """
-    given = read_flags(
-        flags,
-        usd=usd,
-        run=run,
-    )
+    given = read_flags(flags, usd=usd, run=run)
     return _rescore(workspace_root(workspace), given)
 
 

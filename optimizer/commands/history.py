@@ -71,7 +71,7 @@ class Shown(CandidateSummary, Result):
     fixed: list[str]
     broke: list[str]
     compared: list[str]
-    """The scenarios that both candidates ran."""
+    """The tasks that both candidates ran."""
     transcripts: list[ShownTranscript]
     analysis: Analysis = field(metadata=INTERNAL, repr=False)
 
@@ -143,7 +143,7 @@ def show(
     Args:
         candidate: An id such as "c3", the start of its commit, "baseline" or "best".
         baseline: Compare it with the baseline, not with its parent.
-        cell: Give the transcripts of SCENARIO[:MODEL[:REP]].
+        cell: Give the transcripts of TASK[:MODEL[:REP]].
         run: The default is the latest tuning run.
     """
     run_store = RunStore(workspace_root(workspace))

@@ -7,9 +7,7 @@ from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
 from optimizer.measure.plan import held_out_warnings
-from optimizer.report.results.workspace import (
-    Locked,
-)
+from optimizer.report.results.workspace import Locked
 from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.misread_tasks import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings

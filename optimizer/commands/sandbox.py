@@ -21,6 +21,7 @@ from optimizer.stats.cell_request import CellRequest
 from optimizer.store.models import Candidate
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 
@@ -35,36 +36,31 @@ def sandbox(
     run: str | None = None,
     **flags: Unpack[WatchFlags],
 ) -> Graded:
-    """Run one cell of a run-set scenario, on the first of the models.
+    """Run one cell of a tuning task, on the first of the models.
 
     Args:
         scenario: Its id.
         candidate, rehearse, models, run: As for `grid`.
     """
-    given = read_flags(
-        flags,
-        rehearse=rehearse,
-        models=models,
-        run=run,
-    )
-    name = None if candidate is None else str(candidate)
-    return _sandbox(workspace_root(workspace), given, scenario, name)
+    options = read_flags(flags, rehearse=rehearse, models=models, run=run)
+    opened = Workspace(Snapshot.take(workspace_root(workspace)))
+    return _run_one(opened, opened.task(scenario), options, candidate)
 
 
-def _sandbox(root: Path, options: Options, name: str, candidate: str | None) -> Graded:
-    workspace = Workspace(Snapshot.take(root))
-    task = workspace.task(name)
+def _run_one(
+    workspace: Workspace, task: Task, options: Options, candidate: PathLike | None
+) -> Graded:
     if why := workspace.why_unfit(task):
         raise BadInput(why)
     refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
     wording = wording_named(workspace, candidate, options.run)
-    run_store = RunStore(root)
+    run_store = RunStore(workspace.root)
     ledger = run_store.ledger
     with connect(workspace, options) as connection:
         run = connection.new_run("grid")
         run.models = run.models[:1]
         run.reps = 1
-        subject = Candidate(0, None, wording, "baseline", f"One cell of {name}.")
+        subject = Candidate(0, None, wording, "baseline", f"One cell of {task.id}.")
         ledger.save_candidates(run.id, [subject])
         with connection.bench(run) as bench:
             # Stored as done from the start, since there is nothing in it to resume.
@@ -89,10 +85,10 @@ def grade(
     rehearse: bool = False,
     **flags: Unpack[WatchFlags],
 ) -> Graded:
-    """Check one stored transcript against a scenario's rules as they are now.
+    """Check one stored transcript against a task's rules as they are now.
 
     Args:
-        scenario: A run-set scenario's id.
+        scenario: A tuning task's id.
         transcript: A file from `runs/transcripts/`.
         rehearse: Let the stand-in be the judge.
     """

@@ -6,19 +6,13 @@ from dataclasses import dataclass
 
 from optimizer.commands.shared import arguments
 from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
-from optimizer.commands.shared.run_flags import (
-    require_count,
-)
+from optimizer.commands.shared.run_flags import require_count
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.git import GitFailed, Repo
 from optimizer.measure.machine import exclusive
 from optimizer.results import Result
-from optimizer.store.audit_entries import (
-    AppliedEntry,
-    of_kind,
-    waiting,
-)
+from optimizer.store.audit_entries import AppliedEntry, of_kind, waiting
 from optimizer.store.audit_log import Audit
 from optimizer.store.candidate_commits import branch_ref, checked_out
 from optimizer.store.models import Run, wording_id

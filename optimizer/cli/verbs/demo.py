@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from optimizer.cli import flags
-from optimizer.cli.app import app, emit
+from optimizer.cli.app import app, emit, flags_of
 from optimizer.cli.flags import JsonFlag
 
 
@@ -20,7 +20,7 @@ def demo(
         str, typer.Option(metavar="NAME", help="As for init. changelog is the quickest.")
     ] = "os-vault",
     seed: Annotated[int, typer.Option(metavar="N", help="Give the stand-in other luck.")] = 0,
-    rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = True,
+    ignored_rehearse: flags.IgnoredRehearse = False,
     jobs: flags.Jobs = None,
     models: flags.Models = None,
     reps: flags.Reps = None,
@@ -32,8 +32,6 @@ def demo(
     from optimizer.report.terminal import promotion
 
     with attending() as terminal:
-        result = demo(
-            folder, example=example, seed=seed, jobs=jobs, models=models, reps=reps, **terminal
-        )
+        result = demo(**flags_of(context), **terminal)
     *ending, next_step = promotion.ending(result, result.promotion)
     emit(as_json, result, [*ending, f"The full report: {result.html}", next_step])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, emit
+from optimizer.cli.app import app, call, emit
 from optimizer.cli.flags import JsonFlag
 
 
@@ -21,5 +21,5 @@ def export(
     from optimizer.commands.export.command import export
     from optimizer.report.terminal import workspace as views
 
-    result = export(context.obj, folder)
+    result = call(context, export)
     emit(as_json, result, views.exported(result))

@@ -1,7 +1,5 @@
 """`wordopt grid` and `rescore`."""
 
-from typing import Annotated
-
 import typer
 
 from optimizer.cli import flags
@@ -35,7 +33,7 @@ def grid(
 def rescore(
     context: typer.Context,
     usd: flags.Usd = None,
-    rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
+    ignored_rehearse: flags.IgnoredRehearse = False,
     run: flags.RunId = None,
     as_json: JsonFlag = False,
 ) -> None:

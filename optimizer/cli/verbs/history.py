@@ -54,7 +54,7 @@ def show(
         bool, typer.Option("--baseline", help="Compare with the original wording, not the parent.")
     ] = False,
     cell: Annotated[
-        str | None, typer.Option(metavar="SCENARIO[:MODEL[:REP]]", help="Print transcripts.")
+        str | None, typer.Option(metavar="TASK[:MODEL[:REP]]", help="Print transcripts.")
     ] = None,
     run: RunId = None,
     as_json: JsonFlag = False,

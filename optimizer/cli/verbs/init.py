@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, emit
+from optimizer.cli.app import app, emit, flags_of
 from optimizer.cli.flags import JsonFlag, Rehearse, Usd
 from optimizer.files.text import visible
 
 
 @app.command()
 def init(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     example: Annotated[
         str | None, typer.Option(metavar="NAME", help="changelog, os-vault or os-adr.")
@@ -21,19 +22,19 @@ def init(
     plugin: Annotated[
         Path | None, typer.Option(metavar="P", help="A plugin, skill, project or marketplace.")
     ] = None,
-    skills: Annotated[
+    skill: Annotated[
         list[str] | None, typer.Option("--skill", metavar="S", help="Tune this skill, not all.")
     ] = None,
-    imports: Annotated[
+    import_: Annotated[
         list[Path] | None, typer.Option("--import", metavar="F", help="Labelled queries.")
     ] = None,
     reserve: Annotated[
         list[Path] | None, typer.Option(metavar="F", help="Labelled queries to hold out.")
     ] = None,
-    surfaces: Annotated[
+    surface: Annotated[
         list[str] | None, typer.Option("--surface", metavar="NAME", help="Tune just these.")
     ] = None,
-    rivals: Annotated[
+    rival: Annotated[
         list[Path] | None, typer.Option("--rival", metavar="P", help="Load this plugin too.")
     ] = None,
     point: Annotated[
@@ -63,7 +64,7 @@ def init(
     survey: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Reuse the tasks and runs of this survey.")
     ] = None,
-    drafts: Annotated[
+    draft: Annotated[
         bool, typer.Option("--draft", help="Have a model write the tasks that are lacking.")
     ] = False,
     rehearse: Rehearse = False,
@@ -78,31 +79,9 @@ def init(
 
     # A live view would paint over a question.
     may_ask = _may_ask(plugin)
-    with attending(live=drafts and not may_ask) as terminal:
-        result = init(
-            folder,
-            example=example,
-            plugin=plugin,
-            skill=skills or (),
-            import_=imports or (),
-            reserve=reserve or (),
-            surface=surfaces or (),
-            rival=rivals or (),
-            point=point,
-            add_hook=add_hook,
-            hook_event=hook_event,
-            provoke=provoke or (),
-            act=act,
-            add_template=add_template,
-            project=project,
-            survey=survey,
-            draft=drafts,
-            rehearse=rehearse,
-            usd=usd,
-            choose=_choose,
-            accept=_accept if may_ask and not as_json else None,
-            **terminal,
-        )
+    with attending(live=draft and not may_ask) as terminal:
+        accept = _accept if may_ask and not as_json else None
+        result = init(**flags_of(context), choose=_choose, accept=accept, **terminal)
     next_verb = "tune --rehearse" if result.scenarios else "draft"
     if result.drafted and not rehearse:
         next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, emit
+from optimizer.cli.app import app, call, emit
 from optimizer.cli.flags import JsonFlag
 
 
@@ -18,5 +18,5 @@ def lock(
     from optimizer.commands.lock import lock
     from optimizer.report.terminal import workspace as views
 
-    result = lock(context.obj, reason=reason)
+    result = call(context, lock)
     emit(as_json, result, views.locked(result))

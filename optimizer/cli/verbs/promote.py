@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from optimizer.cli.app import app, call, emit
-from optimizer.cli.flags import JsonFlag, RunId, Usd
+from optimizer.cli.flags import IgnoredRehearse, JsonFlag, RunId, Usd
 
 if TYPE_CHECKING:
     from optimizer.commands.promote.command import ReviewChoice
@@ -25,7 +25,7 @@ def promote(
         bool, typer.Option("--pr", help="Also push the branch, and open a pull request with gh.")
     ] = False,
     usd: Usd = None,
-    rehearse: Annotated[bool, typer.Option("--rehearse", hidden=True)] = False,
+    ignored_rehearse: IgnoredRehearse = False,
     run: RunId = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, emit
+from optimizer.cli.app import app, call, emit
 from optimizer.cli.flags import JsonFlag, Plugins
 
 
@@ -15,7 +15,7 @@ def reach(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE|DIR]...", help="Trigger evals.")
     ] = None,
-    plugins: Plugins = None,
+    plugin: Plugins = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 on a failure or an uncovered artifact.")
     ] = False,
@@ -37,17 +37,7 @@ def reach(
     from optimizer.report.terminal import reach as views
     from optimizer.report.terminal.live import Watcher
 
-    result = reach(
-        context.obj,
-        files or (),
-        plugin=plugins or (),
-        strict=strict,
-        selector=selector,
-        selector_cmd=selector_cmd,
-        bare=bare,
-        junit=junit,
-        progress=Watcher(),
-    )
+    result = call(context, reach, progress=Watcher())
     emit(as_json, result, views.reach(result))
     if not result.ok:
         raise typer.Exit(1)

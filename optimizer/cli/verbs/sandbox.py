@@ -1,6 +1,7 @@
 """`wordopt sandbox` and `grade`."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -8,11 +9,13 @@ from optimizer.cli import flags
 from optimizer.cli.app import app, call, emit
 from optimizer.cli.flags import JsonFlag
 
+TaskId = Annotated[str, typer.Argument(metavar="TASK")]
+
 
 @app.command()
 def sandbox(
     context: typer.Context,
-    scenario: str,
+    scenario: TaskId,
     candidate: flags.CandidateFlag = None,
     rehearse: flags.Rehearse = False,
     models: flags.Models = None,
@@ -32,7 +35,7 @@ def sandbox(
 @app.command()
 def grade(
     context: typer.Context,
-    scenario: str,
+    scenario: TaskId,
     transcript: Path,
     rehearse: flags.Rehearse = False,
     as_json: JsonFlag = False,

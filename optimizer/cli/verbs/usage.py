@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, emit
+from optimizer.cli.app import app, call, emit
 from optimizer.cli.flags import JsonFlag, Plugins
 
 
 @app.command()
 def usage(
     context: typer.Context,
-    plugins: Plugins = None,
+    plugin: Plugins = None,
     since: Annotated[str, typer.Option(metavar="30d", help="How far back to look.")] = "30d",
     transcripts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The default is Claude Code's.")
@@ -27,12 +27,5 @@ def usage(
     from optimizer.commands.usage.command import usage
     from optimizer.report.terminal import reach as views
 
-    result = usage(
-        context.obj,
-        plugin=plugins or (),
-        since=since,
-        transcripts=transcripts,
-        mandatory=mandatory or (),
-        harvest=harvest,
-    )
+    result = call(context, usage)
     emit(as_json, result, views.usage(result))

@@ -5,14 +5,11 @@ from pathlib import Path
 from typing import Unpack
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
-from optimizer.commands.confirm import runner
+from optimizer.commands.confirm.confirmation import run_confirmation
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import Lifecycle
 from optimizer.commands.shared.on_finish import followed_by
-from optimizer.commands.shared.run_flags import (
-    RunFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import RunFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.measure.bench import Bench
@@ -78,10 +75,10 @@ def confirm_candidate(
     run_store.ledger.save_run(run)
     stored_run = run_store.load(run)
     if not run.rehearsal:
-        # Another clone may have opened the reserve during the night.
+        # Another clone may have used the held-out tasks during the night.
         run_store.record.fetch()
     edit = edit_id(stored_run, candidate)
-    result = runner.confirm(
+    result = run_confirmation(
         bench,
         workspace,
         HeldOutUses(

@@ -14,6 +14,7 @@ from optimizer.commands.draft import kinds, projects, prompts, renew
 from optimizer.commands.draft.drafter import BATCH, SPARE, DraftCounts, Drafter
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import HELD_OUT, MAX_PAIRS, TUNING, Need, need_of
+from optimizer.commands.draft.project_prompt import estimate_tokens
 from optimizer.commands.draft.prompts import KindList
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags, require_count
@@ -22,10 +23,7 @@ from optimizer.errors import CheckFailed, LimitReached, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
-from optimizer.report.results.workspace import (
-    Drafted,
-    Sampled,
-)
+from optimizer.report.results.workspace import Drafted, Sampled
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -57,22 +55,18 @@ def draft(
     rehearse: bool = False,
     **flags: Unpack[WatchFlags],
 ) -> Drafted:
-    """Have a model write tasks, by default up to 120 and a reserve of 200. Then call `lock`.
+    """Have a model write tasks, by default 120 to tune on and 200 held out. Then call `lock`.
 
     Args:
-        pairs: How many pairs of a positive and a negative to add to the run-set.
-        reserve_pairs: The same for the reserve.
-        renew: First move an opened reserve to the run-set.
+        pairs: How many pairs of a positive and a negative to add to the tuning tasks.
+        reserve_pairs: The same for the held-out tasks.
+        renew: First make the used held-out tasks into tuning tasks.
         usd: Spend at most this. The default is twice the price, and at least $2.
         rehearse: Let the stand-in write them: free, and good only for rehearsals.
     """
     require_count("pairs", pairs, 0, MAX_PAIRS)
     require_count("reserve-pairs", reserve_pairs, 0, MAX_PAIRS)
-    given = read_flags(
-        flags,
-        usd=usd,
-        rehearse=rehearse,
-    )
+    given = read_flags(flags, usd=usd, rehearse=rehearse)
     return draft_tasks(workspace_root(workspace), given, pairs, reserve_pairs, renewing=renew)
 
 
@@ -89,7 +83,7 @@ def draft_tasks(
     with connect(workspace, options) as connection:
         notes = []
         if renewing:
-            notes.append(renew.retire_held_out(workspace, rehearsal=options.rehearse).note)
+            notes.append(renew.retire_held_out(workspace, rehearsal=options.rehearse))
             workspace = _opened(root)
         drafter_input = DrafterInput.of(workspace)
         needs = _needs(workspace, drafter_input, options.rehearse, pairs, reserve_pairs)
@@ -113,7 +107,7 @@ def draft_tasks(
 
     if count and not counts.written.total():
         why = counts.problem or "each was disputed, or a rewording of another"
-        raise CheckFailed(f"no usable scenario was drafted: {why}")
+        raise CheckFailed(f"no usable task was drafted: {why}")
     workspace = _opened(root)
     missing = count - counts.written.total()
     return Drafted(
@@ -177,7 +171,7 @@ def price(model: Model, drafter_input: DrafterInput, tasks: int) -> float:
         "input_tokens": calls * (INSTRUCTIONS + len(context) // 4) + drafts * A_TASK,
         "output_tokens": calls * THINKING + drafts * (A_TASK + A_LABEL),
     }
-    return model.price(tokens) + model.price(projects.estimate_tokens(tasks))
+    return model.price(tokens) + model.price(estimate_tokens(tasks))
 
 
 def _tell_price(model: Model, drafter_input: DrafterInput, tasks: int, options: Options) -> Limits:
@@ -206,7 +200,7 @@ def _kind_list(
     try:
         listed = kinds.list_all(ask, goal, drafter_input)
     except (Fault, LimitReached) as problem:
-        raise CheckFailed(f"no usable scenario was drafted: {problem}") from None
+        raise CheckFailed(f"no usable task was drafted: {problem}") from None
     if not listed.goal or not kinds.is_placeholder(goal):
         listed = replace(listed, goal=goal)
     if listed.goal != goal:
@@ -272,5 +266,5 @@ def _sample(workspace: Workspace) -> list[Sampled]:
     sample = []
     for positive in (True, False):
         side = [task for task in shuffled if task.positive == positive]
-        sample += [Sampled(s.id, s.polarity, s.kind, s.text) for s in side[: SAMPLE // 2]]
-    return sample
+        sample += side[: SAMPLE // 2]
+    return [Sampled(task.id, task.polarity, task.kind, task.text) for task in sample]

@@ -166,7 +166,7 @@ class Drafter:
             raise stop
 
     def _avoid(self, batch: list[WantedTask]) -> list[str]:
-        """The run-set's alone: once a task is held out, no later prompt sees it."""
+        """Tuning tasks alone: once a task is held out, no later prompt sees it."""
         kinds = {order.kind.name for order in batch}
         alike = [task for task in self._tuning_tasks if task.kind in kinds]
         return [one_line(task.text, 120) for task in alike[-MAX_AVOIDED:]]

@@ -42,7 +42,7 @@ class DrafterInput:
     others: dict[str, str]
     """Their siblings and rivals, in a line each."""
     examples: list[str]
-    """The user's own run-set tasks, for their tone and languages."""
+    """The user's own tuning tasks, for their tone and languages."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "DrafterInput":
@@ -180,5 +180,5 @@ def _what_it_does(plugin: Plugin, file: str) -> str:
 
 
 def _may_hold_tasks(name: str) -> bool:
-    """An author's own test queries may be in the reserve."""
+    """An author's own test queries may be held out."""
     return re.search(r"(?i)eval|test|trigger|quer(y|ies)", name) is not None

@@ -56,7 +56,7 @@ class Project:
 
 def estimate_tokens(tasks: int) -> dict[str, int]:
     """For asking about this many tasks, if half of them need a project."""
-    # The run-set and the reserve each end in a batch that is not full.
+    # The tuning tasks and the held-out tasks each end in a batch that is not full.
     calls = math.ceil(tasks / BATCH) + 1 if tasks else 0
     return {
         "input_tokens": calls * _PROMPT_TOKENS + tasks * _TASK_TOKENS,

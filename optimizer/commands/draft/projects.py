@@ -15,13 +15,7 @@ from typing import Any
 from optimizer.checks.stand_in_drafts import stand_in_projects
 from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask
-from optimizer.commands.draft.project_prompt import (
-    BATCH,
-    Project,
-    estimate_tokens,
-    prompt_for,
-    read_projects,
-)
+from optimizer.commands.draft.project_prompt import BATCH, Project, prompt_for, read_projects
 from optimizer.errors import LimitReached
 from optimizer.files.schema import dump_yaml
 from optimizer.files.text import digest, write_atomically
@@ -31,8 +25,6 @@ from optimizer.measure.progress import Progress
 from optimizer.workspace.task import BY_MODEL, EMPTY_FIXTURE, Task
 from optimizer.workspace.task_edits import change_tasks
 from optimizer.workspace.workspace import Workspace
-
-__all__ = ["ProjectsDrafted", "draft_projects", "estimate_tokens", "stand_in_projects"]
 
 # What a reply leaves out is asked again in smaller batches, so a task that draws a refusal ends
 # up alone.
@@ -92,7 +84,7 @@ def _without_project(workspace: Workspace) -> list[Task]:
 
 
 def _batches(workspace: Workspace, tasks: Sequence[Task], size: int) -> Iterator[list[Task]]:
-    """Never across the split, or a reserve task could colour a run-set project."""
+    """Never across the split, or a held-out task could colour a tuning task's project."""
     for sealed in (False, True):
         side = [task for task in tasks if workspace.is_sealed(task) == sealed]
         for start in range(0, len(side), size):

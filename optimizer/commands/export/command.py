@@ -1,4 +1,4 @@
-"""The run-set as `claude plugin eval` cases, so that a plugin's own CI can guard a win."""
+"""The tuning tasks as `claude plugin eval` cases, so that a plugin's own CI can guard a win."""
 
 import json
 import shlex
@@ -13,9 +13,7 @@ from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import File, Tree, moved, write_tree
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
-from optimizer.report.results.workspace import (
-    Exported,
-)
+from optimizer.report.results.workspace import Exported
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import MCP_PREFIX
 from optimizer.workspace.task import Task
@@ -26,7 +24,7 @@ _SCAFFOLD = b'#!/bin/sh\ncp -R "$(dirname "$0")/fixture/." .\n'
 
 @verb
 def export(workspace: PathLike = ".", folder: PathLike | None = None) -> Exported:
-    """Write the run-set as `claude plugin eval` cases. The reserve is left out.
+    """Write the tuning tasks as `claude plugin eval` cases. No held-out task is written.
 
     Args:
         workspace: The workspace, or any folder in it.
@@ -106,7 +104,7 @@ def _refuse_overwriting(folder: Path, files: Tree) -> None:
 
 
 def _losses(workspace: Workspace, task: Task) -> list[str]:
-    """How the scenario's case falls short of the scenario."""
+    """How the task's case falls short of the task."""
     act = workspace.act(task)
     losses = []
     if not (act.asks_only_for_a_call or act.tool) or workspace.quality(task):

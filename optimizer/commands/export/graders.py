@@ -19,7 +19,7 @@ def counted_calls(workspace: Workspace, task: Task) -> list[Callee]:
 
 
 def grader(workspace: Workspace, task: Task) -> dict[str, Any] | None:
-    """None if no call stands for acting in this scenario."""
+    """None if no call stands for acting in this task."""
     act = workspace.act(task)
     if act.tool:
         return _tool_used(act.tool, "|".join(act.input.values()), task)

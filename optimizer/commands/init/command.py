@@ -18,9 +18,7 @@ from optimizer.files.git import Repo
 from optimizer.measure.options import Options
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
-from optimizer.report.results.workspace import (
-    Initialised,
-)
+from optimizer.report.results.workspace import Initialised
 
 
 @verb
@@ -60,8 +58,8 @@ def init(
         example: A ready workspace. It takes none of the options below.
         plugin: A plugin, skill, project or marketplace.
         skill: The skills, commands, agents or MCP tools to tune, if not all the skills.
-        import_: Files of labelled queries, to split into a run-set and a reserve. The default is
-            the plugin's own `evals/`.
+        import_: Files of labelled queries, to split into tuning and held-out tasks. The default
+            is the plugin's own `evals/`.
         reserve: Files of labelled queries that are all to be held out.
         surface: The surfaces to tune, if not the usual ones. The result's `offered` names them all.
         rival: Other plugins to load in every cell.
@@ -75,7 +73,7 @@ def init(
         act: What counts as acting, as a rule in YAML, such as `wrote: project/CHANGELOG.md`. The
             default is a call to what is tuned, so a plugin that is only a hook needs it.
         survey: The folder of a survey that covered the plugin. The other plugins that it loaded
-            become rivals, its tasks join the run-set, and its runs that still hold are reused.
+            become rivals, its tasks become tuning tasks, and its runs that hold are reused.
         draft: Have a model write the goal, and the tasks that are lacking, as `wordopt.draft` does.
         rehearse: Draft with the stand-in model: free, and good only for rehearsals.
         usd: The most that drafting may cost.

@@ -9,10 +9,7 @@ from optimizer.commands.lock import lock_workspace
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.tree import File, Tree, write_tree
-from optimizer.report.results.workspace import (
-    Initialised,
-    Locked,
-)
+from optimizer.report.results.workspace import Initialised, Locked
 from optimizer.store.ledger import IGNORE
 from optimizer.workspace.config import CONFIG
 from optimizer.workspace.snapshot import FOLDERS

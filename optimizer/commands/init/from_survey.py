@@ -1,6 +1,6 @@
 """`init --survey`: a new workspace takes over a survey's rivals, tasks and runs.
 
-The tasks join the run-set only. They chose what is tuned, so none of them can be held out.
+Its tasks become tuning tasks only. They chose what is tuned, so none of them can be held out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,10 +20,7 @@ from optimizer.files.words import NearDuplicates
 from optimizer.measure.cell_cache import cell_key
 from optimizer.measure.model_identity import AnsweringModel
 from optimizer.plugin.plugin import Plugin
-from optimizer.report.results.workspace import (
-    Initialised,
-    Surveyed,
-)
+from optimizer.report.results.workspace import Initialised, Surveyed
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
@@ -33,7 +30,7 @@ from optimizer.workspace.task_edits import add_tasks
 from optimizer.workspace.workspace import Workspace
 
 MAX_NEGATIVES = 40
-"""It leaves room in the run-set for near misses that are written for the tuned skills."""
+"""It leaves room for near misses that are written for the tuned skills."""
 
 
 class SurveyImport:
@@ -64,15 +61,15 @@ class SurveyImport:
     def into(self, made: Initialised, *, commit: bool) -> Initialised:
         root = Path(made.workspace).resolve()
         workspace = Workspace(Snapshot.take(root))
-        trials = self._worth_taking(workspace)
-        tasks = [self._task(trial, workspace) for trial in trials]
+        cells = self._worth_taking(workspace)
+        tasks = [self._task(cell, workspace) for cell in cells]
         for task in tasks:
             write_tree(root, dict(self._project_files(task)))
         add_tasks(root, "scenarios", tasks)
         locked = lock_new_tasks(root, commit=commit)
-        cells = self._copy_runs(trials, Workspace(Snapshot.take(root)))
+        copied = self._copy_runs(cells, Workspace(Snapshot.take(root)))
         facts = {**vars(locked), "changed": []}
-        return replace(made, **facts, surveyed=Surveyed(len(tasks), cells))
+        return replace(made, **facts, surveyed=Surveyed(len(tasks), copied))
 
     def _worth_taking(self, workspace: Workspace) -> list[SurveyCell]:
         """The tuned skills' tasks; then those they took, their neighbours', and no skill's."""
@@ -80,29 +77,29 @@ class SurveyImport:
         for task in workspace.tasks.values():
             own.add(task.text, task.id)
         surveyed = self._survey.tasks
-        trials = [
-            trial
-            for trial in self._index.trials
-            if trial.task in surveyed and surveyed[trial.task].text == trial.text
-            if not own.like(trial.text)
+        cells = [
+            cell
+            for cell in self._index.trials
+            if cell.task in surveyed and surveyed[cell.task].text == cell.text
+            if not own.like(cell.text)
         ]
-        positives = [trial for trial in trials if _is_tuned(trial.skill, workspace)]
-        others = [trial for trial in trials if not _is_tuned(trial.skill, workspace)]
-        taken = [trial for trial in others if _is_tuned(trial.used, workspace)]
-        neighbours = {trial.skill for trial in taken} | {trial.used for trial in positives}
-        near = [trial for trial in others if trial.skill and trial.skill in neighbours]
-        plain = [trial for trial in others if trial.skill is None]
+        positives = [cell for cell in cells if _is_tuned(cell.skill, workspace)]
+        others = [cell for cell in cells if not _is_tuned(cell.skill, workspace)]
+        taken = [cell for cell in others if _is_tuned(cell.used, workspace)]
+        neighbours = {cell.skill for cell in taken} | {cell.used for cell in positives}
+        near = [cell for cell in others if cell.skill and cell.skill in neighbours]
+        plain = [cell for cell in others if cell.skill is None]
         return positives + list(dict.fromkeys([*taken, *near, *plain]))[:MAX_NEGATIVES]
 
-    def _task(self, trial: SurveyCell, workspace: Workspace) -> Task:
+    def _task(self, cell: SurveyCell, workspace: Workspace) -> Task:
         """Another skill's task is a negative here, which names the skill that it is for."""
         callees = workspace.callees
-        fields = self._survey.tasks[trial.task].model_dump(
+        fields = self._survey.tasks[cell.task].model_dump(
             exclude={"expect_skill", "expect_call"}, exclude_defaults=True
         )
-        fields["polarity"] = "positive" if _is_tuned(trial.skill, workspace) else "negative"
-        if trial.skill and workspace.checker.act.asks_only_for_a_call:
-            fields |= callees.expecting([callees.spelling(callees.find(trial.skill))])
+        fields["polarity"] = "positive" if _is_tuned(cell.skill, workspace) else "negative"
+        if cell.skill and workspace.checker.act.asks_only_for_a_call:
+            fields |= callees.expecting([callees.spelling(callees.find(cell.skill))])
         return Task.model_validate(fields)
 
     def _project_files(self, task: Task) -> Iterator[tuple[str, File]]:
@@ -111,7 +108,7 @@ class SurveyImport:
             if name == f"{folder}.yaml" or name.startswith(f"{folder}/"):
                 yield name, file
 
-    def _copy_runs(self, trials: Sequence[SurveyCell], workspace: Workspace) -> int:
+    def _copy_runs(self, cells: Sequence[SurveyCell], workspace: Workspace) -> int:
         """Each transcript of a session that this workspace would set up in just the same way.
 
         It is graded when it is wanted, by the new rules. One of a plugin that has been edited
@@ -124,14 +121,14 @@ class SurveyImport:
         target = Ledger(workspace.root)
         Memo(source, "served", AnsweringModel).copy_to(target)
         copied = 0
-        for trial in trials:
-            then = CellRequest(survey.baseline, survey.tasks[trial.task], trial.model, 1)
-            now = CellRequest(workspace.baseline, workspace.tasks[trial.task], trial.model, 1)
-            transcript = source.transcript(cell_key(survey, then, trial.identity))
+        for cell in cells:
+            then = CellRequest(survey.baseline, survey.tasks[cell.task], cell.model, 1)
+            now = CellRequest(workspace.baseline, workspace.tasks[cell.task], cell.model, 1)
+            transcript = source.transcript(cell_key(survey, then, cell.identity))
             if not transcript or _context(survey, then) != _context(workspace, now):
                 continue
             if transcript.finished or Settled.of(workspace, now.task, {})(transcript):
-                key = cell_key(workspace, now, trial.identity)
+                key = cell_key(workspace, now, cell.identity)
                 write_atomically(target.transcript_path(key), transcript.dumps())
                 copied += 1
         return copied

@@ -10,11 +10,11 @@ from optimizer.checks.checker_fits_surfaces import agreement
 from optimizer.checks.delivery.mcp_servers import ask_servers
 from optimizer.checks.delivery.tuned_surfaces import run_hooks
 from optimizer.commands.draft.kinds import PLAIN_GOAL_ENDING
+from optimizer.commands.init.additions import added, new_hook, new_template
 from optimizer.commands.init.create import create, refuse_existing
-from optimizer.commands.init.hooks import added, new_hook, new_template
 from optimizer.commands.init.imported_tasks import task_files
 from optimizer.commands.init.own_evals import own_queries
-from optimizer.commands.init.project_fixture import FIXTURE, project_fixture
+from optimizer.commands.init.project_fixture import FIXTURE, files_to_copy, project_fixture
 from optimizer.commands.init.untunable import untunable
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml, suggestion
@@ -26,9 +26,7 @@ from optimizer.plugin.mcp import SERVER_NOTICE, servers
 from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
-from optimizer.report.results.workspace import (
-    Initialised,
-)
+from optimizer.report.results.workspace import Initialised
 from optimizer.workspace import acting_rule
 from optimizer.workspace.callees import Callees
 from optimizer.workspace.config import CONFIG, LAYOUT_VERSION
@@ -78,6 +76,7 @@ def init_plugin(
             f"{root}: is the plugin itself; "
             f"give the workspace a folder of its own, such as {root / 'eval'}"
         )
+    _refuse_bad_paths(plugin, options)
     additions: dict[str, str] = {}
     if options.add_hook:
         additions |= new_hook(plugin, options.add_hook)
@@ -93,6 +92,19 @@ def init_plugin(
         result = _create_for(root, Plugin.read(folder), options, say, takes)
     say(f"Added to the plugin: {', '.join(additions)}.")
     return result
+
+
+def _refuse_bad_paths(plugin: Plugin, options: InitOptions) -> None:
+    """A mistyped path is refused before any of the plugin's code is run."""
+    for path in (*options.imports, *options.held_out):
+        if not path.exists():
+            raise BadInput(f"{path}: no such file; check the path")
+    if options.project:
+        files_to_copy(options.project, _not_for_cells(plugin, options))
+
+
+def _not_for_cells(plugin: Plugin, options: InitOptions) -> list[Path]:
+    return [plugin.root, plugin.root / "evals", *options.imports, *options.held_out]
 
 
 def _create_for(
@@ -130,12 +142,12 @@ def _create_for(
     files = {name: File(dump_yaml(document).encode()) for name, document in documents.items()}
     if options.project:
         tuned = [plugin.root / surface.file for surface in surfaces.values()]
-        queries = [plugin.root / "evals", *options.imports, *options.held_out]
-        files |= project_fixture(options.project, [plugin.root, *tuned, *queries], not_carried)
+        apart = [*_not_for_cells(plugin, options), *tuned]
+        files |= project_fixture(options.project, apart, not_carried)
     files |= task_files(tuning_tasks, held_out, callees)
 
     made = create(root, files)
-    gate = agreement(Workspace(Snapshot.take(root.resolve())))
+    agreed = agreement(Workspace(Snapshot.take(root.resolve())))
     expecting = any(query.expects or query.forbids for query in (*tuning_tasks, *held_out))
     return replace(
         made,
@@ -144,7 +156,7 @@ def _create_for(
         not_carried=not_carried + warnings,
         not_tuned=not_tuned,
         passes=acting_rule.what_passes(rule, with_expectations=expecting),
-        warnings=[*gate.failures, *gate.warnings, *made.warnings],
+        warnings=[*agreed.failures, *agreed.warnings, *made.warnings],
     )
 
 
@@ -183,7 +195,7 @@ def _queries(
     not_carried: list[str],
     say: Callable[[str], None],
 ) -> tuple[list[Query], list[Query]]:
-    """The run-set and the reserve. What they leave out is added to `not_carried`."""
+    """The tuning tasks and the held-out ones. What they leave out is added to `not_carried`."""
 
     def imported_from(path: Path) -> Imported:
         return read_queries(path, names, tuned)

@@ -22,11 +22,27 @@ _SECRETS = """.env .env.* *.env .envrc .netrc .npmrc .pypirc .pgpass .git-creden
 
 def project_fixture(folder: Path, apart: Sequence[Path], not_carried: list[str]) -> dict[str, File]:
     """The workspace's files for it. `apart` is what no cell may read, such as the queries."""
+    root = folder.resolve()
+    kept, left_out = files_to_copy(folder, apart)
+    if left_out:
+        not_carried.append(
+            f"{left_out} of the files in {folder}, as secrets, links, settings of "
+            "git or Claude Code, or parts of the plugin or its queries"
+        )
+    home = f"frozen/fixtures/{FIXTURE}"
+    files = moved({name: read_file(root / name) for name in kept}, home)
+    if Repo(root).top:
+        files[f"{home}.yaml"] = File(dump_yaml({"version": 1, "git": True}).encode())
+    return files
+
+
+def files_to_copy(folder: Path, apart: Sequence[Path]) -> tuple[list[str], int]:
+    """Their names, and how many others are left out."""
     if not folder.is_dir():
         raise BadInput(f"--project {folder}: no such folder; name one that holds a project")
     root = folder.resolve()
     names = _not_ignored(root)
-    # Another workspace holds a reserve.
+    # Another workspace has held-out tasks.
     workspaces = [(root / name).parent for name in names if Path(name).name == CONFIG]
     hidden = [path.resolve() for path in (*apart, *workspaces)]
     hidden = [path for path in hidden if not root.is_relative_to(path)]
@@ -44,16 +60,7 @@ def project_fixture(folder: Path, apart: Sequence[Path], not_carried: list[str])
             f"--project {folder}: holds over {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB, "
             "and each cell gets a copy; name a smaller folder"
         )
-    if len(kept) < len(names):
-        not_carried.append(
-            f"{len(names) - len(kept)} of the files in {folder}, as secrets, links, settings of "
-            "git or Claude Code, or parts of the plugin or its queries"
-        )
-    home = f"frozen/fixtures/{FIXTURE}"
-    files = moved({name: read_file(root / name) for name in kept}, home)
-    if Repo(root).top:
-        files[f"{home}.yaml"] = File(dump_yaml({"version": 1, "git": True}).encode())
-    return files
+    return kept, len(names) - len(kept)
 
 
 def _not_ignored(root: Path) -> list[str]:

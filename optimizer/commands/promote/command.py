@@ -10,16 +10,11 @@ from optimizer.commands.promote import revert as reverting
 from optimizer.commands.promote.decide_and_apply import promote_run
 from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
 from optimizer.commands.shared.arguments import PathLike, workspace_root
-from optimizer.commands.shared.run_flags import (
-    WatchFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion, Waiting
 from optimizer.report.results.run import Monitored, Promotion
-from optimizer.store.audit_entries import (
-    waiting,
-)
+from optimizer.store.audit_entries import waiting
 from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
@@ -49,11 +44,7 @@ def promote(
         CheckFailed: The run has not been through confirmation, or the commit cannot be made
             or pushed, or `gh` fails.
     """
-    given = read_flags(
-        flags,
-        usd=usd,
-        run=run,
-    )
+    given = read_flags(flags, usd=usd, run=run)
     return promote_run(workspace_root(workspace), given, approve=approve, pr=pr)
 
 

@@ -31,9 +31,7 @@ from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.verdict import Explanation, as_of_its_result, explain
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
-from optimizer.store.audit_entries import (
-    promotions_of,
-)
+from optimizer.store.audit_entries import promotions_of
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.gate_evidence import Evidence, GateReason

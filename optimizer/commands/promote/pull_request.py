@@ -13,11 +13,7 @@ from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import one_line, write_atomically
 from optimizer.report.results.run import Promotion
 from optimizer.report.write_files import write_reports
-from optimizer.store.audit_entries import (
-    AppliedEntry,
-    promotions_of,
-    pull_request_of,
-)
+from optimizer.store.audit_entries import AppliedEntry, promotions_of, pull_request_of
 from optimizer.store.audit_log import SANDBOX, Audit
 from optimizer.store.run_store import RunStore
 
@@ -31,7 +27,7 @@ def remote_of(repo: Repo) -> str:
     remotes = repo.line("remote").split()
     branch = checked_out(repo)
     settings = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
-    wanted = [*(repo.maybe("config", context) for context in settings), "origin"]
+    wanted = [*(repo.maybe("config", setting) for setting in settings), "origin"]
     if len(remotes) == 1:
         return remotes[0]
     for name in wanted:

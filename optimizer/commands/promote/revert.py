@@ -4,12 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.commands.promote.landing import Landed, land
-from optimizer.commands.promote.plugin_commit import (
-    path_in,
-    plugin_before,
-    prepare,
-    wording_at,
-)
+from optimizer.commands.promote.plugin_commit import path_in, plugin_before, prepare, wording_at
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive

@@ -71,8 +71,8 @@ def write_threshold(root: Path, value: float) -> None:
     """Edits the one line, so that the user's comments stay."""
     path = root / FILE
     text = read_text(path) if path.exists() else "version: 1\n"
-    context = f"threshold: {value:.2f}"
-    text, replaced = re.subn(r"(?m)^threshold *: *[^\s#]+", context, text)
+    line = f"threshold: {value:.2f}"
+    text, replaced = re.subn(r"(?m)^threshold *: *[^\s#]+", line, text)
     if not replaced:
-        text = f"{text.rstrip()}\n{context}\n"
+        text = f"{text.rstrip()}\n{line}\n"
     write_atomically(path, text)

@@ -11,9 +11,7 @@ from pathlib import Path
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive
-from optimizer.store.audit_entries import (
-    has_landed,
-)
+from optimizer.store.audit_entries import has_landed
 from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 

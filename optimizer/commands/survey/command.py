@@ -9,10 +9,7 @@ from optimizer.claude.access import Access, find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
 from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.commands.shared.output_files import inside_plugins, writable
-from optimizer.commands.shared.run_flags import (
-    MeasureFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import MeasureFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.survey.chosen_plugins import places
 from optimizer.commands.survey.free import free_survey
@@ -53,15 +50,14 @@ def survey(
         DiskError: A file could not be read or written.
     """
     options = read_flags(flags)
-    rehearse = options.rehearse
     models = options.models or Config.model_fields["models"].default
     options = replace(options, models=tuple(dict.fromkeys(models)))
     html_file = writable("--html", html or None)
     where = places(Path(workspace), paths(plugin))
-    access = Access({}) if rehearse else Access.from_environment()
-    loader = Loader(find_binary(prefer_bundled=rehearse), access)
+    access = Access({}) if options.rehearse else Access.from_environment()
+    loader = Loader(find_binary(prefer_bundled=options.rehearse), access)
     result, plugins = free_survey(where, options.models, loader, options.jobs or processors())
-    if options.limits or rehearse:
+    if options.limits or options.rehearse:
         warn_of_code(plugins, options.progress)
         folder = None if dir is None else Path(dir)
         result = measure(result, plugins, options, given=where[0], folder=folder)

@@ -54,6 +54,7 @@ class SurveyIndex:
     plugins: list[str]
     rehearsal: bool
     trials: list[SurveyCell]
+    """The cells, under the key that `survey.json` has for them."""
 
     @classmethod
     def read(cls, root: Path) -> "SurveyIndex":

@@ -7,12 +7,7 @@ from pathlib import Path
 from optimizer.checks.delivery.load_together import failing_hooks
 from optimizer.claude.access import Access, find_binary
 from optimizer.commands.survey import ranking
-from optimizer.commands.survey.folder import (
-    SurveyCell,
-    SurveyIndex,
-    home_of,
-    prepare,
-)
+from optimizer.commands.survey.folder import SurveyCell, SurveyIndex, home_of, prepare
 from optimizer.commands.survey.free import one_of_each_name
 from optimizer.commands.survey.rounds import DRY, Rounds
 from optimizer.commands.survey.task_supply import TaskSupply
@@ -52,7 +47,7 @@ def measure(
         rounds = Rounds(connection, supply, skills, options)
         try:
             stopped = rounds.play()
-            if stopped == DRY and not rounds.trials:
+            if stopped == DRY and not rounds.cells:
                 why = supply.problem or ", ".join(rounds.unscored) or "every draft was disputed"
                 raise CheckFailed(f"no task could be drafted and run: {why}")
         except WordoptError as error:
@@ -60,22 +55,22 @@ def measure(
             error.add_note(f"The tasks and runs so far are in {root}. The same command goes on.")
             raise
         finally:
-            if rounds.trials:
+            if rounds.cells:
                 names = [plugin.name for plugin in plugins]
-                SurveyIndex(names, options.rehearse, rounds.trials).write(root)
+                SurveyIndex(names, options.rehearse, rounds.cells).write(root)
 
     measured = SurveyMeasurement(
         models=rounds.run.models,
         rehearsal=options.rehearse,
         tasks=len(supply.tasks()),
-        cells=len(rounds.trials),
+        cells=len(rounds.cells),
         usd=spent_by(rounds.run, Ledger(root)).usd,
         stopped=stopped,
         folder=str(root),
     )
     warnings += _warnings(skills, supply, rounds)
     result = replace(free, measured=measured, warnings=warnings)
-    return _ranked(result, measured, skills, plugins, rounds.trials) if rounds.trials else result
+    return _ranked(result, measured, skills, plugins, rounds.cells) if rounds.cells else result
 
 
 def _ranked(
@@ -83,9 +78,9 @@ def _ranked(
     measured: SurveyMeasurement,
     skills: Sequence[SurveyedSkill],
     plugins: Sequence[Plugin],
-    trials: Sequence[SurveyCell],
+    cells: Sequence[SurveyCell],
 ) -> Survey:
-    standings = ranking.standings([skill.name for skill in skills], trials)
+    standings = ranking.standings([skill.name for skill in skills], cells)
     by_name = {skill.name: skill for skill in skills}
     rated = [
         replace(by_name[each.skill], recall=each.recall, false_fires=each.false_fires)
@@ -102,7 +97,7 @@ def _ranked(
     return replace(
         free,
         skills=rated + [skill for skill in free.skills if skill not in skills],
-        confusions=ranking.confusions(trials),
+        confusions=ranking.confusions(cells),
         targets=targets,
     )
 
@@ -129,7 +124,7 @@ def _warnings(skills: Sequence[SurveyedSkill], supply: TaskSupply, rounds: Round
     if dry:
         why = supply.problem or "each draft was a rewording, or could as well be another skill's"
         warnings.append(f"no more tasks could be drafted for {listed(dry)}: {why}")
-    run = {trial.skill for trial in rounds.trials}
+    run = {cell.skill for cell in rounds.cells}
     if unreached := [skill.name for skill in skills if skill.name not in (*run, *dry)]:
         warnings.append(
             f"no task was scored for {listed(unreached)}; the same command goes on from here"

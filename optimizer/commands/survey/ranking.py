@@ -1,4 +1,4 @@
-"""From trials to each skill's rates, who takes whose tasks, and where tuning would pay most."""
+"""From cells to each skill's rates, who takes whose tasks, and where tuning would pay most."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -37,19 +37,19 @@ class SkillStanding:
     """Whether an interval rules out that the skill is sound."""
 
 
-def recalls(skills: Iterable[str], trials: Sequence[SurveyCell]) -> dict[str, Share]:
-    tasks = Counter(trial.skill for trial in trials)
-    hits = Counter(trial.skill for trial in trials if trial.used == trial.skill)
+def recalls(skills: Iterable[str], cells: Sequence[SurveyCell]) -> dict[str, Share]:
+    tasks = Counter(cell.skill for cell in cells)
+    hits = Counter(cell.skill for cell in cells if cell.used == cell.skill)
     return {skill: share(hits[skill], tasks[skill]) for skill in skills}
 
 
-def confusions(trials: Sequence[SurveyCell]) -> list[Confusion]:
+def confusions(cells: Sequence[SurveyCell]) -> list[Confusion]:
     """The worst first."""
-    tasks = Counter(trial.skill for trial in trials)
+    tasks = Counter(cell.skill for cell in cells)
     taken = defaultdict(list)
-    for trial in trials:
-        if trial.used not in (None, trial.skill):
-            taken[trial.skill, trial.used].append(one_line(trial.text, 200))
+    for cell in cells:
+        if cell.used not in (None, cell.skill):
+            taken[cell.skill, cell.used].append(one_line(cell.text, 200))
     found = [
         Confusion(skill, str(taker), share(len(texts), tasks[skill]), texts[:EXAMPLES])
         for (skill, taker), texts in taken.items()
@@ -57,16 +57,16 @@ def confusions(trials: Sequence[SurveyCell]) -> list[Confusion]:
     return sorted(found, key=lambda each: -_weight(each.taken.count, each.taken.of))
 
 
-def standings(skills: Sequence[str], trials: Sequence[SurveyCell]) -> list[SkillStanding]:
+def standings(skills: Sequence[str], cells: Sequence[SurveyCell]) -> list[SkillStanding]:
     """Where most is at stake first."""
-    confused = confusions(trials)
+    confused = confusions(cells)
     found = []
-    for skill, recall in recalls(skills, trials).items():
+    for skill, recall in recalls(skills, cells).items():
         takes = [each for each in confused if each.taken_by == skill]
         loses = [each for each in confused if each.skill == skill]
         at_stake = _weight(recall.of - recall.count, recall.of)
         at_stake += sum(_weight(each.taken.count, each.taken.of) for each in takes)
-        others = len(trials) - recall.of
+        others = len(cells) - recall.of
         false_fires = share(sum(each.taken.count for each in takes), others) if others else None
         wrong_uses = filter(None, [false_fires, *(each.taken for each in takes)])
         takes_too_many = any(each.low > SOUND_FALSE_FIRES for each in wrong_uses)

@@ -45,7 +45,7 @@ class Rounds:
         options: Options,
     ) -> None:
         """`skills` has the likeliest trouble first."""
-        self.trials: list[SurveyCell] = []
+        self.cells: list[SurveyCell] = []
         self.unscored: Counter[str] = Counter()
         """By cause."""
         self.run = connection.new_run("grid")
@@ -71,7 +71,7 @@ class Rounds:
         return CLEAR if self._is_clear() else DRY
 
     def _is_clear(self) -> bool:
-        recalls = ranking.recalls(self._names.values(), self.trials)
+        recalls = ranking.recalls(self._names.values(), self.cells)
         return all(map(allocation.is_clear, recalls.values()))
 
     def _bench(self) -> Bench:
@@ -97,13 +97,13 @@ class Rounds:
         return ready[False] < max(LEAST_ROUND, ready[True])
 
     def _need(self, most: int) -> Need:
-        scored = Counter(trial.skill for trial in self.trials)
+        scored = Counter(cell.skill for cell in self.cells)
         unscored = Counter(map(skill_of, self._supply.tasks())) - scored
         hopeless = {skill for skill, n in unscored.items() if n >= max(MAX_UNSCORED, scored[skill])}
         ended = hopeless | self._supply.dry
         skills = [name for name in self._names.values() if name not in ended]
         negatives = None if None in ended else scored[None]
-        return allocation.next_tasks(ranking.recalls(skills, self.trials), negatives, most)
+        return allocation.next_tasks(ranking.recalls(skills, self.cells), negatives, most)
 
     def _affordable(self, bench: Bench) -> int:
         """How many tasks to draft, so that the limit leaves enough to run them."""
@@ -141,11 +141,11 @@ class Rounds:
         refuse_stand_in_drafts(self._supply.workspace, rehearsal=self._options.rehearse)
         self._options.progress.phase("survey", len(requests))
         # A few go ahead, so that a set-up that cannot work costs little.
-        ahead = 0 if self.trials else LEAST_ROUND
+        ahead = 0 if self.cells else LEAST_ROUND
         with self._bench() as bench:
             try:
                 self._run(bench, requests[:ahead])
-                if not self.trials and self.unscored.total() >= LEAST_ROUND:
+                if not self.cells and self.unscored.total() >= LEAST_ROUND:
                     cause = self.unscored.most_common(1)[0][0]
                     raise CheckFailed(f"no run could be scored, so the survey stopped: {cause}")
                 self._run(bench, requests[ahead:])
@@ -173,7 +173,7 @@ class Rounds:
         elif transcript := self._ledger.transcript(cell.key):
             skill = skill_of(task)
             used = self._used(task, transcript)
-            self.trials.append(SurveyCell(task.id, task.text, skill, used, request.model, identity))
+            self.cells.append(SurveyCell(task.id, task.text, skill, used, request.model, identity))
         else:
             self.unscored["its transcript was deleted"] += 1
 

@@ -9,10 +9,7 @@ from typing import Unpack
 from optimizer.claude.binary import named_binary
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.output_files import inside_plugins, writable
-from optimizer.commands.shared.run_flags import (
-    MeasureFlags,
-    read_flags,
-)
+from optimizer.commands.shared.run_flags import MeasureFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.test.compare import Against, compare
 from optimizer.errors import BadInput, WordoptError
@@ -36,7 +33,7 @@ def test(
     markdown: PathLike | None = None,
     **flags: Unpack[MeasureFlags],
 ) -> Tested:
-    """Compare the plugin on disk with a git ref, on the run-set. `worse` raises nothing.
+    """Compare the plugin on disk with a git ref, on the tuning tasks. `worse` raises nothing.
 
     Args:
         against: A ref of the plugin's repository. The default is the main branch.

@@ -1,4 +1,4 @@
-"""`wordopt test`: two versions of a plugin, two models or two Claude Codes, on the run-set.
+"""`wordopt test`: two versions of a plugin, two models or two Claude Codes, on tuning tasks.
 
 A test is never stored as a run, so no other verb takes it for one. Its cells are kept, and shared.
 """
@@ -182,10 +182,10 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
     run.limits = options.limits if may_spend else _NOTHING
 
     def play() -> PairRunner:
-        pairing = PairRunner((old, new), benches, ledger, margin=result.margin, reps=options.reps)
+        runner = PairRunner((old, new), benches, ledger, margin=result.margin, reps=options.reps)
         options.progress.phase("test")
-        pairing.play()
-        return pairing
+        runner.play()
+        return runner
 
     try:
         with contextlib.ExitStack() as stack:
@@ -196,7 +196,7 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
                 run, models=old.models, workspace=old.workspace, beside=bench
             )
             benches = (stack.enter_context(old_bench), bench)
-            pairing = Lifecycle(new.workspace, run_store, connection, options).despite_drift(play)
+            runner = Lifecycle(new.workspace, run_store, connection, options).despite_drift(play)
             connection.check()
     except WordoptError as error:
         spent = spent_by(run, ledger)
@@ -206,7 +206,7 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
         raise
     finally:
         ledger.unlink(run.id)
-    result = _judged(result, pairing, new.workspace)
+    result = _judged(result, runner, new.workspace)
     if result.stopped and not may_spend:
         connection.access.required()
         raise BadInput(
@@ -218,14 +218,14 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
     return replace(
         result,
         cells=int(spent.cells),
-        reused=sum(cell.key not in fresh for cell in pairing.cells.values()),
+        reused=sum(cell.key not in fresh for cell in runner.cells.values()),
         cost_usd=spent.usd,
     )
 
 
-def _judged(result: Tested, pairing: PairRunner, workspace: Workspace) -> Tested:
-    verdict = pairing.rule.verdict()
-    limit = pairing.limit if verdict.outcome == "unclear" and not pairing.faults else None
+def _judged(result: Tested, runner: PairRunner, workspace: Workspace) -> Tested:
+    verdict = runner.rule.verdict()
+    limit = runner.limit if verdict.outcome == "unclear" and not runner.faults else None
     measured = replace(
         result,
         verdict=verdict.outcome,
@@ -236,9 +236,9 @@ def _judged(result: Tested, pairing: PairRunner, workspace: Workspace) -> Tested
         broke=verdict.moves.broke,
         errors=verdict.errors,
         stopped="limit" if limit else None,
-        tasks=list(_by_task(pairing.rule.table, workspace)),
+        tasks=list(_by_task(runner.rule.table, workspace)),
     )
-    return _broken(measured, pairing.faults) if pairing.faults else measured
+    return _broken(measured, runner.faults) if runner.faults else measured
 
 
 def _by_task(table: PairedTable, workspace: Workspace) -> Iterator[Compared]:

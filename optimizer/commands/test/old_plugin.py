@@ -162,7 +162,7 @@ class _Reader:
         if not folder.is_relative_to(checkout.top):
             return None if address == now.address else self._read(now, now.address, surfaces)
         workspace = self._now.root
-        # The reserve is no part of a plugin, and is not copied.
+        # The held-out tasks are no part of a plugin, and are not copied.
         checkout.take([folder], leaving=[workspace / "reserve"])
         self._borrow_untracked(now)
         place = checkout.place_of(folder)

@@ -4,7 +4,7 @@ import contextlib
 import math
 
 from optimizer.commands.confirm.command import confirm_candidate
-from optimizer.commands.confirm.runner import why_no_test
+from optimizer.commands.confirm.confirmation import why_no_test
 from optimizer.commands.shared.first_cell import canary
 from optimizer.commands.shared.lifecycle import Lifecycle, stop_for
 from optimizer.commands.tune.planner import Planner

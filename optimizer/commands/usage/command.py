@@ -1,4 +1,4 @@
-"""`usage` from start to end: choose what to count, read the transcripts, and draft scenarios."""
+"""`usage` from start to end: choose what to count, read the transcripts, and draft tasks."""
 
 import re
 import time
@@ -19,9 +19,7 @@ from optimizer.files.schema import dump_yaml
 from optimizer.files.text import digest, write_atomically
 from optimizer.plugin.hooks import declared_hooks
 from optimizer.plugin.plugin import Plugin
-from optimizer.store.audit_entries import (
-    standing_promotions,
-)
+from optimizer.store.audit_entries import standing_promotions
 from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.config import CONFIG, read_config
@@ -51,7 +49,7 @@ def usage(
         since: How far back to look, in hours, days or weeks: `12h`, `30d` or `8w`.
         transcripts: A folder of saved conversations. The default is Claude Code's own.
         mandatory: Skills that every conversation needs, beside those in the config.
-        harvest: Write each prompt that came before a typed command to `drafts/`, as a scenario.
+        harvest: Write each prompt that came before a typed command to `drafts/`, as a task.
             Secrets are masked by their usual shapes only, so read the drafts.
 
     Raises:
@@ -66,14 +64,14 @@ def usage(
         raise BadInput(f"{folder}: no saved transcripts there; pass --transcripts DIR")
     chosen = subjects(here, paths(plugin))
     counter = _counter(here, chosen.plugins, names(mandatory))
-    table: Counter[str] = Counter()
-    for conversation in conversations(folder, time.time() - window, table):
+    tally: Counter[str] = Counter()
+    for conversation in conversations(folder, time.time() - window, tally):
         counter.add(conversation)
     found = {
         **counter.report(),
-        "lines": table["lines"],
-        "skipped": table["skipped"],
-        "unreadable": table["unreadable"],
+        "lines": tally["lines"],
+        "skipped": tally["skipped"],
+        "unreadable": tally["unreadable"],
         "harvested": _write_drafts(here / "drafts", counter.harvest) if harvest else [],
         "warnings": [*chosen.broken, *chosen.remote],
     }

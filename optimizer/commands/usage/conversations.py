@@ -108,7 +108,7 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
             yield line
 
 
-def conversations(folder: Path, since: float, table: Counter[str]) -> Iterator[SavedConversation]:
+def conversations(folder: Path, since: float, tally: Counter[str]) -> Iterator[SavedConversation]:
     """Those last active after `since`, each with its subagents' transcripts."""
     paths = sorted(folder.rglob("*.jsonl")) if folder.is_dir() else [folder]
     for path in paths:
@@ -120,19 +120,19 @@ def conversations(folder: Path, since: float, table: Counter[str]) -> Iterator[S
                 continue
             subagents = sorted(path.with_suffix("").glob("subagents/**/*.jsonl"))
             for part in (path, *subagents):
-                _read_into(conversation, part, table)
+                _read_into(conversation, part, tally)
         except OSError:
-            table["unreadable"] += 1
+            tally["unreadable"] += 1
         if conversation.ended and conversation.ended >= since:
             yield conversation
 
 
-def _read_into(conversation: SavedConversation, path: Path, table: Counter[str]) -> None:
+def _read_into(conversation: SavedConversation, path: Path, tally: Counter[str]) -> None:
     with path.open("rb") as file:
         for line in _lines(file):
-            table["lines"] += 1
+            tally["lines"] += 1
             if not _known(conversation, line):
-                table["skipped"] += 1
+                tally["skipped"] += 1
 
 
 def _known(conversation: SavedConversation, line: bytes) -> bool:

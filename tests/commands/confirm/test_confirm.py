@@ -69,7 +69,7 @@ def test_the_third_opening_triples_p_and_there_is_no_fourth(workspace, model, tm
     assert SECRET not in json.dumps([request.body for request in requests])
 
 
-def test_a_reserve_too_small_to_confirm_stays_shut(workspace, model, tmp_path):
+def test_too_few_held_out_tasks_to_confirm_stay_unused(workspace, model, tmp_path):
     for number in range(1, 5):
         (workspace / f"reserve/r{number}.yaml").unlink()
     wordopt(workspace, "lock")
@@ -103,7 +103,7 @@ def test_the_full_grid_vetoes_a_winner_that_was_lucky(workspace, model, tmp_path
     assert not any(SECRET in request.turns[0] for request in requests)
 
 
-def test_a_winner_that_loses_on_the_reserve_is_worse_and_never_lands(workspace, model, tmp_path):
+def test_a_winner_that_loses_on_held_out_tasks_is_worse_and_never_lands(workspace, model, tmp_path):
     def draws(task, description):
         helpful = DESCRIPTION if SECRET in task else GOOD
         return "picture" in task and description == helpful
@@ -121,7 +121,7 @@ def test_a_winner_that_loses_on_the_reserve_is_worse_and_never_lands(workspace, 
     assert "wordopt-sandbox-" not in git(workspace, "branch")
 
 
-def test_a_reserve_of_fifty_confirms_a_gain_on_one_task_in_five(model, tmp_path):
+def test_fifty_held_out_tasks_confirm_a_gain_on_one_task_in_five(model, tmp_path):
     def draws(task, description):
         reachable = not task.startswith("Held") or "0a " in task or "5a " in task
         return reachable and "picture" in task and "picture" in description

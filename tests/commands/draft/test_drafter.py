@@ -172,7 +172,7 @@ def test_with_no_credential_init_makes_nothing(tmp_path):
     assert not (tmp_path / "night").exists()
 
 
-def test_renewing_moves_the_opened_reserve_and_drafts_a_new_one(confirmed, model):
+def test_renewing_moves_the_used_held_out_tasks_and_drafts_new_ones(confirmed, model):
     opened = {each.text for each in open_locked(confirmed).held_out}
     flags = ("--renew", "--pairs", "0", "--reserve-pairs", "6", "--json")
     result = wordopt(confirmed, "draft", *flags, env=model(drafting())[0]).json

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
+from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts, stand_in_projects
 from optimizer.claude.faults import Fault
 from optimizer.claude.stand_in.projects import projects as stand_in
 from optimizer.commands.draft.project_files import MAX_FILE_BYTES, MAX_FILES, usable_files
 from optimizer.commands.draft.project_prompt import read_projects
-from optimizer.commands.draft.projects import MAX_FRUITLESS_CALLS, draft_projects, stand_in_projects
+from optimizer.commands.draft.projects import MAX_FRUITLESS_CALLS, draft_projects
 from optimizer.errors import CheckFailed, LimitReached
 from optimizer.measure.progress import Progress
 from optimizer.workspace.missing_files import missing_file_warnings

@@ -1,4 +1,4 @@
-"""An opened reserve joins the run-set, whole or not at all."""
+"""Used held-out tasks become tuning tasks, all of them or none."""
 
 import pytest
 
@@ -20,17 +20,21 @@ def read(root):
     return Workspace(Snapshot.take(root))
 
 
+def renew(root, rehearsal=False):
+    return retire_held_out(read(root), rehearsal=rehearsal)
+
+
 def add_row(root, name, task, **fields):
     row = Task(id=name, polarity="negative", task=task, labelled="model", **fields)
     add_tasks(root, "reserve", [row])
 
 
-def test_an_opened_reserve_moves_whole_and_a_new_one_is_left_alone(confirmed):
+def test_used_held_out_tasks_all_move_and_new_ones_are_left_alone(confirmed):
     write(confirmed / "reserve/fixtures/shed/notes.txt", "Rakes.")
     add_row(confirmed, "row", "Tidy notes.txt.", fixture="shed", group="tidying")
-    retired = retire_held_out(read(confirmed))
-    assert (retired.tasks, retired.own, retired.openings) == (9, 8, 1)
-    assert all(part in retired.note for part in ("none of yours", "5.0%", "9.8%"))
+    note = renew(confirmed)
+    figures = ("Moved 9 ", "8 of your own", "1 held-out test,", "5.0%", "9.8%")
+    assert all(figure in note for figure in figures)
     after = read(confirmed)
     assert (len(after.tuning_tasks), len(after.held_out)) == (13, 0)
     assert after.task("row").group == "tidying"
@@ -38,11 +42,11 @@ def test_an_opened_reserve_moves_whole_and_a_new_one_is_left_alone(confirmed):
     assert not (confirmed / "reserve/fixtures").exists()
 
     add_row(confirmed, "new", "Which bus goes to the harbour?")
-    again = retire_held_out(read(confirmed))
-    assert (again.tasks, again.openings, len(read(confirmed).held_out)) == (0, 1, 1)
+    assert "1 held-out test," in renew(confirmed)
+    assert [task.id for task in read(confirmed).held_out] == ["new"]
     wordopt(confirmed, "lock", "--reason", "Renewed.")
-    with pytest.raises(BadInput, match="never been opened"):
-        retire_held_out(read(confirmed))
+    with pytest.raises(BadInput, match="never been used"):
+        renew(confirmed)
 
 
 def test_the_next_command_finishes_a_move_that_was_cut_off(confirmed, monkeypatch):
@@ -52,9 +56,9 @@ def test_the_next_command_finishes_a_move_that_was_cut_off(confirmed, monkeypatc
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(held_out_move, "finish_move", cut_off)
-        retire_held_out(read(confirmed))
+        renew(confirmed)
     wordopt(confirmed, "runs")
-    assert retire_held_out(read(confirmed)).tasks == 0
+    assert "tuning tasks already" in renew(confirmed)
     assert {task.text for task in read(confirmed).tuning_tasks} == {*TUNING, *HELD_OUT}
 
 
@@ -64,14 +68,15 @@ def test_a_rehearsed_opening_retires_only_the_stand_ins_drafts_in_a_rehearsal(wo
     )
     openings.save(HeldOutUse("rehearsed", 1, openings.tasks))
     with pytest.raises(BadInput, match="only a rehearsal"):
-        retire_held_out(read(workspace), rehearsal=True)
+        renew(workspace, rehearsal=True)
     assert git(workspace, "status", "--porcelain") == ""
     for file in (workspace / "reserve").glob("*.yaml"):
         configure(workspace, file, labelled=BY_STAND_IN)
     with pytest.raises(BadInput, match="only a rehearsal"):
-        retire_held_out(read(workspace))
-    retired = retire_held_out(read(workspace), rehearsal=True)
-    assert (retired.tasks, retired.own, retired.false_win) == (8, 0, 0)
+        renew(workspace)
+    note = renew(workspace, rehearsal=True)
+    assert (len(read(workspace).tuning_tasks), read(workspace).held_out) == (12, ())
+    assert "of your own" not in note and "If no wording helped" not in note
 
 
 def test_searched_and_opened_tasks_are_spent(confirmed):
@@ -83,6 +88,6 @@ def test_searched_and_opened_tasks_are_spent(confirmed):
 @pytest.mark.parametrize(
     ("numbers", "chance"), [([1, 2, 3], 0.092), ([1] * 5, 0.226), ([1, 2, 3] * 5, 0.382)]
 )
-def test_the_chance_of_a_false_win_grows_with_each_reserve(numbers, chance):
+def test_the_chance_of_a_false_win_grows_with_each_held_out_set(numbers, chance):
     openings = [HeldOutUse("", number, []) for number in numbers]
     assert false_win_chance(openings) == pytest.approx(chance, abs=0.001)

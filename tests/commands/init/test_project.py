@@ -49,15 +49,19 @@ def test_a_named_folder_is_every_tasks_project_without_what_is_private(tmp_path,
         assert fixture.git == repository
 
 
-def test_a_folder_that_is_absent_empty_or_too_large_is_refused(tmp_path):
+def test_a_path_that_is_absent_empty_or_too_large_is_refused_before_any_hook_runs(tmp_path):
     plugin = make_plugin(tmp_path / "art")
+    hook = {"type": "command", "command": f'touch "{tmp_path}/ran"'}
+    write(plugin / "hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": [hook]}]}})
 
-    def refused(folder, why):
+    def refused(path, why, flag="project"):
         with pytest.raises(BadInput, match=why):
-            init(tmp_path / "tuning", plugin=plugin, project=tmp_path / folder)
+            init(tmp_path / "tuning", plugin=plugin, **{flag: tmp_path / path})
+        assert not (tmp_path / "ran").exists()
         assert not (tmp_path / "tuning").exists()
 
     refused("absent", "no such folder")
+    refused("absent.csv", "no such file", flag="import_")
     write(tmp_path / "shop/.env", "KEY=1")
     refused("shop", "no file that can be copied")
     os.truncate(write(tmp_path / "shop/cart.py", "total = 0"), project_fixture.MAX_BYTES + 1)

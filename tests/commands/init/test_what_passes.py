@@ -35,9 +35,9 @@ def init(folder, *flags, **options):
 
 
 def graded(workspace, task, *names):
-    scenario = workspace.tasks[task]
+    named = workspace.tasks[task]
     steps = [workspace.callees.step(workspace.callees.find(name)) for name in names]
-    verdict = Checker(workspace, None).grade(acted_out(workspace, scenario, steps), scenario, {})
+    verdict = Checker(workspace, None).grade(acted_out(workspace, named, steps), named, {})
     return verdict.cause or verdict.status
 
 

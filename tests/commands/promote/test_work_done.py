@@ -61,7 +61,7 @@ def test_results_from_before_a_correction_are_regraded(workspace, tmp_path, mode
     configure(workspace, "frozen/checker.yaml", act=act)
     env, requests = model()
     assert tune(workspace, tmp_path, env)["verdict"] == "confirmed"
-    for module in ("measure.cell_cache", "store.upgrade", "commands.confirm.runner"):
+    for module in ("measure.cell_cache", "store.upgrade", "commands.confirm.confirmation"):
         monkeypatch.setattr(f"optimizer.{module}.CHECKER_VERSION", CHECKER_VERSION + 1)
     assert "the checker was corrected" in reasons(workspace, env)
     requests.clear()
@@ -70,7 +70,7 @@ def test_results_from_before_a_correction_are_regraded(workspace, tmp_path, mode
         after = wordopt(workspace, "confirm", "--json", env=env).json
 
     regraded = [call for call in grade.call_args_list if call.args[0].judge.name != "script"]
-    assert len(regraded) == 2 * (4 + 8), "both wordings, on the run-set and the reserve"
+    assert len(regraded) == 2 * (4 + 8), "both wordings, on the tuning and the held-out tasks"
     assert (after["verdict"], after["opening"]) == ("confirmed", 1)
     assert requests == []
     assert "the checker was corrected" not in reasons(workspace, env)

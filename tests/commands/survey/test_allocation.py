@@ -48,27 +48,27 @@ def test_a_skill_answers_for_what_it_misses_and_for_what_it_takes():
             ("sound", "sound"): 10,
         }
     )
-    trials = [SurveyCell("id", "text", skill, used, "", "") for skill, used in outcomes.elements()]
+    cells = [SurveyCell("id", "text", skill, used, "", "") for skill, used in outcomes.elements()]
     first, second, *_, last = ranking.standings(
-        ["sound", "unlucky", "victim", "thief", "unseen"], trials
+        ["sound", "unlucky", "victim", "thief", "unseen"], cells
     )
     assert (first.skill, first.recall, first.false_fires) == ("thief", share(10, 10), share(8, 31))
     assert (second.skill, second.why) == ("victim", "missed 6 of its 10 tasks (thief took 6)")
     assert (last.skill, last.recall) == ("unseen", None)
-    worst = ranking.confusions(trials)[0]
+    worst = ranking.confusions(cells)[0]
     assert (worst.skill, worst.taken_by, worst.taken) == ("victim", "thief", share(6, 10))
 
 
 def test_a_miss_in_a_handful_is_no_reason_to_tune():
     def advice(**misses):
-        trials = [
+        cells = [
             SurveyCell("id", "text", skill, skill if number >= missed else None, "", "")
             for skill, missed in misses.items()
             for number in range(4)
         ]
         return {
             each.skill: each.why
-            for each in ranking.worth_tuning(ranking.standings(list(misses), trials))
+            for each in ranking.worth_tuning(ranking.standings(list(misses), cells))
         }
 
     assert advice(a=1, b=3, c=0) == {"b": "missed 3 of its 4 tasks"}

@@ -11,7 +11,7 @@ def draws(task, description):
 
 
 def search(workspace, tmp_path, env, *flags):
-    """The greedy wording comes first and is shorter, and no scenario shows its fault."""
+    """The greedy wording comes first and is shorter, and no task shows its fault."""
     own = "--proposer-cmd", proposer(tmp_path, GREEDY, GOOD)
     limits = "--cells", "80", "--no-confirm", "-j", "1"
     return wordopt(workspace, "tune", *own, *limits, *flags, "--json", env=env).json

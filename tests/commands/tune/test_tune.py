@@ -32,7 +32,7 @@ def test_the_demo_improves_a_wording_and_turns_down_a_copied_task(demo):
     assert "did you mean" in wordopt(demo, "demo", "--example", "changelg", code=2).err
 
 
-def test_a_paid_run_confirms_a_true_gain_and_shows_the_reserve_to_no_one_else(workspace, model):
+def test_a_paid_run_confirms_a_true_gain_and_shows_held_out_tasks_to_no_one_else(workspace, model):
     env, requests = model()
     head = git(workspace, "rev-parse", "HEAD")
     done = wordopt(workspace, "tune", "--cells", "70", "--json", env=env, real=True)
@@ -69,8 +69,8 @@ def test_a_paid_run_confirms_a_true_gain_and_shows_the_reserve_to_no_one_else(wo
         assert trailers[:4] == ["Proposer", "Score", "Cells", "Verdict"]
 
     shown = [SECRET in json.dumps(request.body) for request in requests]
-    assert all(shown[shown.index(True) : -2]), "only the critic comes after the reserve"
-    assert not any(shown[-2:]), "only the critic comes after the reserve"
+    assert all(shown[shown.index(True) : -2]), "only the critic comes after the held-out test"
+    assert not any(shown[-2:]), "only the critic comes after the held-out test"
     assert all(r.is_agent for r, seen in zip(requests, shown, strict=True) if seen)
     assert any(not request.is_agent for request in requests)
     everything = git(workspace, "log", "-p", "--all", "--not", "main") + done.out + done.err

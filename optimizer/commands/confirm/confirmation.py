@@ -36,7 +36,7 @@ from optimizer.workspace.task_groups import count_groups, groups_of
 from optimizer.workspace.workspace import Workspace
 
 
-def confirm(
+def run_confirmation(
     bench: Bench,
     workspace: Workspace,
     openings: HeldOutUses,
@@ -47,7 +47,7 @@ def confirm(
     rehearsal: bool,
     progress: Progress,
 ) -> Confirmation:
-    shut = Confirmation(
+    untested = Confirmation(
         winner.id,
         reps=reps,
         rehearsal=rehearsal,
@@ -55,7 +55,7 @@ def confirm(
         checker_version=CHECKER_VERSION,
     )
     if winner.wording == baseline:
-        return replace(shut, not_tested=NotTested("no_edit"))
+        return replace(untested, not_tested=NotTested("no_edit"))
     wordings = (wording_id(baseline), wording_id(winner.wording))
     name = digest(*wordings, sorted(bench.identities), reps, workspace.digests)[:20]
     opening = openings.find(name)
@@ -68,8 +68,8 @@ def confirm(
     grid = _full_grid(tuning, reps, progress)
     own_tuning = OwnTaskCheck(grid, tuning.own)
     moves = grid.moves()
-    shut = replace(
-        shut,
+    untested = replace(
+        untested,
         grid={"baseline": grid.score(BEFORE), "winner": grid.score(AFTER)},
         fixed=moves.fixed,
         broken=moves.broke,
@@ -78,12 +78,12 @@ def confirm(
         counts={"run_set": paired(grid)},
     )
     if not holds(grid):
-        return replace(shut, not_tested=NotTested("no_gain"))
+        return replace(untested, not_tested=NotTested("no_gain"))
 
     if opening is None:
         opening = HeldOutUse(name, openings.count() + 1, openings.tasks)
         if why := why_no_test(workspace, opening.number):
-            return replace(shut, not_tested=why, spent=why.cause == "used_up")
+            return replace(untested, not_tested=why, spent=why.cause == "used_up")
         sizes = sizes_of(workspace, len(bench.models), opening.number)
         _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
@@ -98,13 +98,13 @@ def confirm(
     # A second look at the user's own tasks may have shown a flip to be a fluke.
     moves = own_tuning.table.moves()
     opened = replace(
-        shut,
+        untested,
         opening=opening.number,
         fixed=moves.fixed,
         broken=moves.broke,
         whose=whose,
         done=_done({"reserve": own_held_out.table, "run_set": own_tuning.table}),
-        counts={"reserve": paired(tested.table), **shut.counts},
+        counts={"reserve": paired(tested.table), **untested.counts},
     )
     result = _weigh(opened, tested, held_out, {task.kind for task in workspace.tuning_tasks})
     openings.save(replace(opening, result=result))
