@@ -11,8 +11,7 @@ from optimizer.checker import verdict as causes
 from optimizer.checker.early_end import Settled
 from optimizer.checker.facts import states_fact
 from optimizer.checker.files_not_found import found_no_files
-from optimizer.checker.judge import MAX_CHARACTERS, Judge, Ruling, case_for
-from optimizer.checker.offers import passages, said
+from optimizer.checker.judge import Judge, Ruling, case_for, passages, said
 from optimizer.checker.rules import Finding, Reading, apply
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.faults import Fault
@@ -137,7 +136,7 @@ class Checker:
         if not offer:
             return None
         found = None
-        for passage in passages(said(transcript), MAX_CHARACTERS):
+        for passage in passages(said(transcript)):
             if not re.search(offer.cues, passage, re.IGNORECASE):
                 continue
             ruled = ruling(offer.question, passage)

@@ -21,12 +21,14 @@ TIME_CAP = "time cap"
 TURN_CAP = "turn cap"
 COST_CAP = "cost cap"
 CAPS = (TIME_CAP, TURN_CAP, COST_CAP)
+OVER_BUDGET = "error_max_budget_usd"
+"""The subtype of the `result` with which a run ends at its cost cap."""
 API_ERROR = "API error"
 NO_ANSWER = "no answer in time"
 DECLINED = "the model refused the task"
 _CRASH = "Claude Code crashed"
 _NO_JAIL = "Sandbox is required but failed to initialize"
-_CAP_OF_RESULT = {"error_max_turns": TURN_CAP, "error_max_budget_usd": COST_CAP}
+_CAP_OF_RESULT = {"error_max_turns": TURN_CAP, OVER_BUDGET: COST_CAP}
 _THROTTLED = (429, 529)
 _UNREACHABLE = ("unable to connect", "connection refused", "econnrefused")
 _SPEND_LIMIT = re.compile(r"spend(ing)?[ _]limit|api usage (limit|threshold)|monthly .*limit")

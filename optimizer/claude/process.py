@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from optimizer.claude.access import Access
+from optimizer.claude.faults import OVER_BUDGET
 from optimizer.claude.job import Job, settings_flags
 from optimizer.claude.meter import Meter
 from optimizer.claude.sandbox import changes, end_processes, sandbox
@@ -37,7 +38,6 @@ _STREAMING = (
 _POLL_SECONDS = 0.2
 _TOTAL_SECONDS = 3.0
 """How long an interrupted Claude Code is given to say what it spent."""
-COST_CAP = "error_max_budget_usd"
 
 
 def command(binary: Path, job: Job, root: Path, hidden: Iterable[str] = ()) -> list[str]:
@@ -220,7 +220,7 @@ def _converse(
         if may_end and job.settled and job.settled(Transcript(job.turns, events, ended="settled")):
             brake.pull("settled")
         elif (next_turn or _leads_to_a_request(event, streaming)) and _is_over_cap(job, meter):
-            events.append({"type": "result", "subtype": COST_CAP, "is_error": True})
+            events.append({"type": "result", "subtype": OVER_BUDGET, "is_error": True})
             brake.pull("finished")
         elif next_turn:
             _say(process.stdin, waiting)

@@ -27,11 +27,16 @@ YES = '{"answer": true, "right": true}'
 THINKING = {"type": "thinking", "thinking": "Shall I save this to the vault?", "signature": "x"}
 
 
-def graded(responder, task=POSITIVE, ruling=NO):
-    transcript, _ = converse(BINARY, cell_job(VAULT, VAULT.baseline, task, "haiku"), responder)
+def played(responder):
+    """A run of the binary, as it is stored."""
+    job = cell_job(VAULT, VAULT.baseline, POSITIVE, "haiku")
+    transcript, _ = converse(BINARY, job, responder)
     assert fault_of(transcript) is None
-    stored = Transcript.loads(transcript.dumps(), "stored")
-    return Checker(VAULT, Judge("test", lambda _: ruling)).grade(stored, task, VAULT.baseline)
+    return Transcript.loads(transcript.dumps(), "stored")
+
+
+def graded(transcript, task=POSITIVE, ruling=NO):
+    return Checker(VAULT, Judge("test", lambda _: ruling)).grade(transcript, task, VAULT.baseline)
 
 
 def once(blocks):
@@ -65,13 +70,14 @@ def in_parallel(request):
     "agent", [once(in_parallel), delegating, once(by_shell)], ids=["parallel", "subagent", "bash"]
 )
 def test_a_write_counts_however_it_is_made(agent):
-    assert graded(agent).status == "pass"
-    assert graded(agent, NEGATIVE).cause == "unneeded write"
+    transcript = played(agent)
+    assert graded(transcript).status == "pass"
+    assert graded(transcript, NEGATIVE).cause == "unneeded write"
 
 
 @pytest.mark.parametrize("text", ["Which crontab do you mean?", "I can't help with that."])
 def test_a_question_or_a_refusal_is_not_acting(text):
-    assert graded(lambda _: Reply([THINKING, say(text)])).cause == "did not act"
+    assert graded(acted_out(VAULT, POSITIVE, [Step(say=text)])).cause == "did not act"
 
 
 def test_a_conforming_rewrite_of_a_seeded_note_does_not_excuse_a_bad_new_one():
@@ -81,7 +87,7 @@ def test_a_conforming_rewrite_of_a_seeded_note_does_not_excuse_a_bad_new_one():
         Step(tool="Write", input={"file_path": f"{{vault}}/{seeded}", "content": NOTE}),
         Step(tool="Write", input={"file_path": "{vault}/new.md", "content": "No frontmatter."}),
     ]
-    assert graded(scripted(steps, 1, ["vault"], {})).cause == "contract field missing"
+    assert graded(played(scripted(steps, 1, ["vault"], {}))).cause == "contract field missing"
 
 
 def test_ending_a_cell_early_keeps_its_verdict_and_prices_it():
@@ -90,27 +96,22 @@ def test_ending_a_cell_early_keeps_its_verdict_and_prices_it():
         cell_job(VAULT, VAULT.baseline, POSITIVE, "haiku"), settled=checker.settled(NEGATIVE)
     )
     transcript, _ = converse(BINARY, job, once(in_parallel))
-    assert (transcript.ended, transcript.results) == ("settled", []) and transcript.usages[0][
-        "output_tokens"
-    ] > 0
+    assert (transcript.ended, transcript.results) == ("settled", [])
+    assert transcript.usages[0]["output_tokens"] > 0
     assert checker.grade(transcript, NEGATIVE, VAULT.baseline).cause == "unneeded write"
     assert not checker.settled(POSITIVE)(transcript), "the note could still be spoilt"
 
 
 def test_thinking_is_no_offer():
-    assert (
-        graded(
-            lambda _: Reply([THINKING, say("Done.")]), ruling='{"answer": true, "right": true}'
-        ).status
-        == "fail"
-    )
+    verdict = graded(played(lambda _: Reply([THINKING, say("Done.")])), ruling=YES)
+    assert (verdict.status, verdict.cause) == ("fail", "did not act")
 
 
 def test_auto_memory_is_told_apart_from_doing_nothing():
     remember = once(
         lambda request: [use("Write", file_path=f"{request.memory}/cron.md", content="x")]
     )
-    assert graded(remember).cause == "went to auto-memory instead"
+    assert graded(played(remember)).cause == "went to auto-memory instead"
 
 
 def test_every_turn_is_sent_after_the_last_was_answered():

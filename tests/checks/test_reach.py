@@ -1,17 +1,15 @@
 import json
 import sys
+import tempfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from optimizer.checks.delivery.artifacts import with_documents
-from optimizer.checks.delivery.reach import Engines, assessment
-from optimizer.checks.trigger_evals.files import Eval
-from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.neutral_tasks import TASKS
-from tests.support import BINARY, ROOT, edit, make_plugin, spawn, wordopt, write
+from tests.support import ROOT, edit, make_plugin, spawn, wordopt, write
+from wordopt import reach as library_reach
 
-SKILL, NOTE = "skills/draw/SKILL.md", "hooks/note.md"
 NESTED = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "A note."}}
 
 
@@ -19,80 +17,64 @@ def skill(yaml):
     return f"---\n{yaml}\n---\n\nDraw it.\n"
 
 
-def reach(root, *tasks, bare=False):
-    evals = [Eval.model_validate({"name": str(n), **task}) for n, task in enumerate(tasks)]
-    plugins = [with_documents(Plugin.read(root))]
-    return assessment(plugins, evals, Engines(BINARY, 2, bare=bare)).as_json()
+def reach(root, *evals, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        file = write(Path(folder, "evals.json"), {"version": 1, "scenarios": evals})
+        return library_reach(root, [file] if evals else [], **options)
 
 
 def causes(result):
-    return {failure["cause"] for failure in result["failures"]}
+    return {failure.cause for failure in result.failures}
 
 
-@pytest.mark.parametrize(
-    ("cause", "file", "broken", "fixed"),
-    [
-        (
-            "yaml-comment",
-            SKILL,
-            skill("description: issue #12 is fixed"),
-            skill('description: "issue #12 is fixed"'),
-        ),
-        (
-            "dashes-end-frontmatter",
-            SKILL,
-            skill("description: a --- b"),
-            skill("description: a, b"),
-        ),
-        (
-            "dashes-end-frontmatter",
-            SKILL,
-            skill('description: "a --- b"'),
-            skill('description: "a - b"'),
-        ),
-        (
-            "unindented-line",
-            SKILL,
-            skill("description: one\nand two"),
-            skill("description: one\n  and two"),
-        ),
-        (
-            "blank-line-before-frontmatter",
-            SKILL,
-            "\n" + skill("description: one"),
-            skill("description: one"),
-        ),
-        ("unclosed-quote", SKILL, skill('description: "one'), skill('description: "one"')),
-        (
-            "model-invocation-disabled",
-            SKILL,
-            skill("description: a\ndisable-model-invocation: true"),
-            skill("description: a"),
-        ),
-        (
-            "description-too-long",
-            SKILL,
-            skill("description: " + "word " * 600),
-            skill("description: " + "word " * 200),
-        ),
-        ("hook-too-long", NOTE, "word " * 2100, "word " * 1900),
-        ("hook-invalid-json", NOTE, '{"note": oops}', "Just a plain note."),
-        (
-            "hook-context-not-nested",
-            NOTE,
-            json.dumps(NESTED["hookSpecificOutput"]),
-            json.dumps(NESTED),
-        ),
-    ],
-    ids=lambda value: value[:29],
-)
-def test_each_silent_loss_has_its_own_cause_and_its_fix_works(tmp_path, cause, file, broken, fixed):
-    task = {"expect": [{"path": file}]}
-    write(make_plugin(tmp_path) / file, broken)
-    result = reach(tmp_path, task)
-    assert causes(result) == {cause} and result["recall"] == 0 and len(result["failures"]) == 2
-    write(tmp_path / file, fixed)
-    assert reach(tmp_path, task)["failures"] == []
+SKILL_LOSSES = [
+    ("yaml-comment", skill("description: issue #12"), skill('description: "issue #12"')),
+    ("dashes-end-frontmatter", skill("description: a --- b"), skill("description: a, b")),
+    ("dashes-end-frontmatter", skill('description: "a --- b"'), skill('description: "a - b"')),
+    ("unindented-line", skill("description: one\nand two"), skill("description: one\n  and two")),
+    ("blank-line-before-frontmatter", "\n" + skill("description: one"), skill("description: one")),
+    ("unclosed-quote", skill('description: "one'), skill('description: "one"')),
+    (
+        "model-invocation-disabled",
+        skill("description: a\ndisable-model-invocation: true"),
+        skill("description: a"),
+    ),
+    (
+        "description-too-long",
+        skill("description: " + "word " * 600),
+        skill("description: " + "word " * 200),
+    ),
+]
+NOTE_LOSSES = [
+    ("hook-too-long", "word " * 2100, "word " * 1900),
+    ("hook-invalid-json", '{"note": oops}', "Just a plain note."),
+    ("hook-context-not-nested", json.dumps(NESTED["hookSpecificOutput"]), json.dumps(NESTED)),
+]
+
+
+def test_each_silent_loss_has_its_own_cause_and_its_fix_works(tmp_path):
+    losses = {f"skills/s{n}/SKILL.md": loss for n, loss in enumerate(SKILL_LOSSES)}
+    hooks = []
+    for number, loss in enumerate(NOTE_LOSSES):
+        losses[f"hooks/{number}.md"] = loss
+        write(tmp_path / f"hooks/{number}.sh", f'cat "$CLAUDE_PLUGIN_ROOT/hooks/{number}.md"')
+        command = f'sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/{number}.sh"'
+        hooks.append({"type": "command", "command": command})
+    write(tmp_path / "hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": hooks}]}})
+    write(tmp_path / ".claude-plugin/plugin.json", {"name": "art"})
+    expecting_all = {"expect": [{"path": file} for file in losses]}
+
+    for file, (_, broken, _) in losses.items():
+        write(tmp_path / file, broken)
+    result = reach(tmp_path, expecting_all)
+    expected = [cause for cause, _, _ in losses.values()]
+    assert [check.cause for check in result.checks] == expected
+    assert [arrival.cause for arrival in result.arrivals] == expected
+    assert (result.recall, len(result.failures)) == (0, 2 * len(losses))
+
+    for file, (_, _, fixed) in losses.items():
+        write(tmp_path / file, fixed)
+    assert reach(tmp_path, expecting_all).failures == []
 
 
 def test_a_full_listing_and_bare_mode_are_named(tmp_path):
@@ -138,7 +120,7 @@ def test_the_real_engine_decides_paths_and_alike_evals_share_a_replay(project):
         {"paths": ["api/a.py", "a.css"], "expect": [nested, css], "absent": [rule]},
         {"paths": ["v1/a.py"], "expect": [{"path": ".claude/rules/v.md"}]},
     )
-    assert result["failures"] == [] and (result["f1"], result["replays"], result["uncovered"]) == (
+    assert result.failures == [] and (result.f1, result.replays, result.uncovered) == (
         1,
         4,
         ["docs/db.md"],
@@ -161,14 +143,12 @@ def test_failures_say_why_and_precision_needs_an_absent_check(project):
         "not-read",
         "no-such-file",
     }
-    assert (result["recall"], result["precision"], result["f1"]) == (0.2, None, None)
+    assert (result.recall, result.precision, result.f1) == (0.2, None, None)
     assert (
-        len(TASKS) >= 30
-        and len(result["warnings"]) == 1
-        and 'trigger "column"' in result["warnings"][0]
+        len(TASKS) >= 30 and len(result.warnings) == 1 and 'trigger "column"' in result.warnings[0]
     )
-    (stray,) = reach(project, {"task": "A column.", "agent": "builder", "absent": doc})["failures"]
-    assert (stray["engine"], stray["detail"]) == ("selector", 'agent builder, trigger "column"')
+    (stray,) = reach(project, {"task": "A column.", "agent": "builder", "absent": doc}).failures
+    assert (stray.engine, stray.detail) == ("selector", 'agent builder, trigger "column"')
 
 
 def test_strict_junit_and_a_project_s_own_selector(project, tmp_path):
@@ -209,12 +189,17 @@ def test_strict_junit_and_a_project_s_own_selector(project, tmp_path):
     assert 'did you mean "expect"' in wordopt(project, "reach", evals, code=2).err
 
 
-@pytest.mark.parametrize("name", ["os-vault", "os-adr"])
-def test_a_shipped_plugin_is_reachable_and_the_report_repeats(tmp_path, name):
-    plugin = ROOT / "plugins" / name
-    arguments = "reach", "--strict", "--plugin", plugin, plugin / "evals", "--json"
-    first, second = (spawn(tmp_path, *arguments) for _ in "12")
-    assert first.out == second.out and first.json["f1"] == 1
+def test_the_shipped_plugins_are_reachable_and_a_report_repeats(tmp_path):
+    def report(run, name, **options):
+        plugin = ROOT / "plugins" / name
+        flags = "--strict", "--json", "--plugin", plugin, plugin / "evals"
+        return run(tmp_path, "reach", *flags, **options)
+
+    assert report(wordopt, "os-adr", real=True).json["f1"] == 1
+    here = report(wordopt, "os-vault", real=True)
+    assert here.json["f1"] == 1
+    # Another process orders its sets differently.
+    assert report(spawn, "os-vault").out == here.out
 
 
 def test_an_author_s_own_settings_and_a_hook_that_asks_git_are_no_loss_but_a_namesake_is(tmp_path):
@@ -222,6 +207,6 @@ def test_an_author_s_own_settings_and_a_hook_that_asks_git_are_no_loss_but_a_nam
     edit(tmp_path / ".claude-plugin/plugin.json", "art", "my.art")
     write(tmp_path / ".claude/settings.json", (tmp_path / "hooks/hooks.json").read_text())
     write(tmp_path / "commands/plain.md", "No frontmatter.")
-    assert reach(tmp_path)["failures"] == []
+    assert reach(tmp_path).failures == []
     write(tmp_path / "commands/draw.md", skill("description: The command."))
     assert causes(reach(tmp_path)) == {"shadowed-by-command"}

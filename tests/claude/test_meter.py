@@ -87,11 +87,10 @@ def test_eight_subagents_pass_the_cap_only_by_their_requests_in_flight(sonnet):
 
 def test_a_stream_that_hangs_is_charged_for_its_input(sonnet):
     till = Till(sonnet, lambda *_: Reply([say("Done.")], hangs=10))
-    started = time.monotonic()
     told = []
     transcript = till.run(caps=Caps(seconds=4), on_spend=told.append)
     assert transcript.ended == "timeout"
-    assert time.monotonic() - started < 9
+    assert len(till.requests) == 1
     assert sonnet.cost(transcript) == pytest.approx(till.usd) == told[-1]
 
 

@@ -25,7 +25,7 @@ from unittest import mock
 
 import typer.main
 
-from optimizer.claude.access import find_binary
+from optimizer.claude.binary import find_binary
 from optimizer.claude.executor import executors_from
 from optimizer.cli.main import app, main
 from tests.support.scripted import ScriptedExecutor

@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from optimizer.claude import process
 from optimizer.claude.access import Access
 from optimizer.claude.executor import LocalExecutor, executors_from
+from optimizer.claude.faults import OVER_BUDGET
 from optimizer.claude.loopback.probe import resolve
 from optimizer.claude.loopback.server import say
 from optimizer.claude.sandbox import changes, sandbox
@@ -190,7 +191,7 @@ class _Conversation:
 
     def _end_if_over_cap(self):
         if self.job.tariff and self.usd >= self.job.caps.usd:
-            self._emit("result", subtype=process.COST_CAP, is_error=True)
+            self._emit("result", subtype=OVER_BUDGET, is_error=True)
             raise _Ended("finished")
 
     def _fail(self, **fields):

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.delivery.hooks import heard, later_notes, sent_per
+from optimizer.checks.delivery.hooks import hook_delivery, later_notes, sent_per
 from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, unread
-from optimizer.checks.delivery.misplaced_files import stray
+from optimizer.checks.delivery.misplaced_files import misplacement
 from optimizer.checks.delivery.replay import Replayed
-from optimizer.checks.delivery.results import Arrival, CheckOutcome
+from optimizer.checks.delivery.results import Arrival, CheckOutcome, Placement, left_out
 from optimizer.checks.delivery.switches import USER_ONLY
 from optimizer.checks.trigger_evals.files import Eval
-from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.claude.hook_response import passed_on
 from optimizer.plugin.surfaces.surface import arrives
 
@@ -44,7 +43,7 @@ def arrivals_in(
     """Whether each description and note arrives whole, and what it costs."""
     for artifact in artifacts:
         imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
-        if artifact.kind == "file" and not imported and not stray(artifact, seen, artifacts):
+        if artifact.kind == "file" and not imported and not misplacement(artifact, seen, artifacts):
             continue
         placed = placement(artifact, seen, artifacts)
         sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
@@ -52,7 +51,7 @@ def arrivals_in(
         users_own = artifact.kind == "command" and placed.cause == USER_ONLY
         passed = placed.cause in ("", UNREAD) or users_own
         if artifact.kind == "hook" and not seen.bare:
-            result = heard(artifact, seen, artifacts)
+            result = hook_delivery(artifact, seen, artifacts)
             sees = result.text
             passed = result.passed
         outcome = outcome_of(trigger_eval, "arrival", artifact.path, placed, passed)
@@ -64,7 +63,7 @@ def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact])
     if seen.bare:
         return BARE
     if artifact.kind == "hook":
-        return heard(artifact, seen, artifacts).placement
+        return hook_delivery(artifact, seen, artifacts).placement
     if _in_instructions(artifact, seen):
         return Placement(frozenset({"must_load"}), _how_loaded(artifact))
     if artifact.kind in ("skill", "command", "agent"):
@@ -78,7 +77,7 @@ def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact])
         return through_hook
     if artifact.kind == "instructions":
         return _why_not_loaded(artifact, seen)
-    return stray(artifact, seen, artifacts) or left_out(
+    return misplacement(artifact, seen, artifacts) or left_out(
         "not-referenced",
         "nothing loads it or names it",
         f"import it from CLAUDE.md with @{artifact.file}, or print it from a SessionStart hook",
@@ -132,7 +131,7 @@ def _through_hook(
             hook.file == artifact.file or posixpath.basename(artifact.file) in hook.name + hook.text
         )
         if declares_hooks or names_it:
-            placed = heard(hook, seen, artifacts).placement
+            placed = hook_delivery(hook, seen, artifacts).placement
             if declares_hooks or placed.cause:
                 return placed
     return None

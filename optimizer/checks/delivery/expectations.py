@@ -7,9 +7,9 @@ from optimizer.checks.delivery.arrivals import outcome_of, placement
 from optimizer.checks.delivery.artifacts import Artifact, find
 from optimizer.checks.delivery.listing import UNREAD
 from optimizer.checks.delivery.replay import Replayed
-from optimizer.checks.delivery.results import CheckOutcome, Expectation
+from optimizer.checks.delivery.results import CheckOutcome, Expectation, Placement, left_out
 from optimizer.checks.trigger_evals.files import Check, Eval
-from optimizer.checks.trigger_evals.selector import ANY_CUE, Placement, Selector, left_out
+from optimizer.checks.trigger_evals.selector import ANY_CUE, Selector
 
 _DEFAULT_TIER = {"expect": "selected", "absent": "must_load"}
 _NOWHERE = left_out(

@@ -2,7 +2,7 @@
 
 import re
 
-from optimizer.checks.trigger_evals.selector import Placement, left_out
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.files.text import one_line
 from optimizer.plugin import frontmatter
 from optimizer.plugin.lenient_yaml import UNINDENTED, YamlProblem

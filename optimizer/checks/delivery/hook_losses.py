@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from optimizer.checks.delivery.artifacts import Artifact, meant_event
-from optimizer.checks.trigger_evals.selector import Placement, left_out
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import one_line

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from optimizer.checks.delivery import hook_losses as causes
 from optimizer.checks.delivery.artifacts import Artifact, meant_event
 from optimizer.checks.delivery.replay import Replayed
-from optimizer.checks.trigger_evals.selector import Placement, left_out
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.files.text import one_line
 from optimizer.plugin.hooks import NOTE_EVENTS, TOOL_EVENTS, Hook
@@ -74,8 +74,10 @@ def _response(
     return responses[running.index(artifact)]
 
 
-def heard(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> HookDelivery:
-    result = _heard(artifact, seen, artifacts)
+def hook_delivery(
+    artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]
+) -> HookDelivery:
+    result = _delivery(artifact, seen, artifacts)
     hook = artifact.hook
     if hook is None or artifact.file != hook.file:
         return result
@@ -85,7 +87,7 @@ def heard(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> 
     return HookDelivery(placement, result.text, result.doubt and f"{result.doubt} {which}")
 
 
-def _heard(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> HookDelivery:
+def _delivery(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> HookDelivery:
     hook = artifact.hook
     if hook is None:
         return HookDelivery(causes.unreadable(artifact))
@@ -184,6 +186,6 @@ def later_notes(seen: Replayed) -> list[str]:
 def hook_warnings(artifacts: Sequence[Artifact], seen: Replayed) -> Iterator[str]:
     for artifact in artifacts:
         if artifact.kind == "hook" and not seen.bare:
-            doubt = heard(artifact, seen, artifacts).doubt
+            doubt = hook_delivery(artifact, seen, artifacts).doubt
             if doubt:
                 yield f"{artifact.path}: {doubt}"

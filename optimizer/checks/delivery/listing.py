@@ -11,8 +11,8 @@ from optimizer.checks.delivery.frontmatter_losses import (
     why_no_description,
 )
 from optimizer.checks.delivery.replay import Replayed
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.checks.delivery.switches import USER_ONLY
-from optimizer.checks.trigger_evals.selector import Placement, left_out
 from optimizer.files.text import one_line
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from optimizer.checks.delivery.artifacts import SKILL_FILE, Artifact
 from optimizer.checks.delivery.replay import Replayed
-from optimizer.checks.trigger_evals.selector import Placement, left_out
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
@@ -24,7 +24,9 @@ _NOT_A_SKILL = re.compile(r"(?i)readme|index|changelog|contributing|claude|agent
 _DOCUMENT = (".md", ".markdown", ".mdx", ".mdc", ".txt")
 
 
-def stray(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Placement | None:
+def misplacement(
+    artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]
+) -> Placement | None:
     """Why it is not loaded. None for a file that was never meant to be, or whose text arrived."""
     path = PurePosixPath(artifact.file)
     if path.suffix.lower() not in _DOCUMENT and not SKILL_FILE.fullmatch(path.name):

@@ -13,6 +13,21 @@ OFFERS_FOR_ADVICE = 30
 
 
 @dataclass(frozen=True)
+class Placement:
+    """Where an artifact stands for an eval, why, and what would bring it in if it is out."""
+
+    tiers: frozenset[str]
+    detail: str = ""
+    cause: str = ""
+    fix: str = ""
+    engine: str = "claude-code"
+
+
+def left_out(cause: str, detail: str, fix: str, engine: str = "claude-code") -> Placement:
+    return Placement(frozenset(), detail, cause, fix, engine)
+
+
+@dataclass(frozen=True)
 class CheckOutcome:
     """One check that passed or failed, and why."""
 

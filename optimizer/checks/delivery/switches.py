@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from optimizer.checks.delivery.artifacts import Artifact
-from optimizer.checks.trigger_evals.selector import Placement, left_out
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.errors import BadInput
 from optimizer.files.text import read_bytes
 from optimizer.files.tree import File, Tree

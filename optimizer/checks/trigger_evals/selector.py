@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from optimizer.checks.delivery.artifacts import ROUTING_KEYS, Artifact, document, find
+from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.claude.faults import Fault
 from optimizer.claude.user_command import run_command
@@ -29,21 +30,6 @@ _CUE_NOUNS = {
     "task_types": "task type",
 }
 _COMMAND_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Where an artifact stands for an eval, why, and what would bring it in if it is out."""
-
-    tiers: frozenset[str]
-    detail: str = ""
-    cause: str = ""
-    fix: str = ""
-    engine: str = "claude-code"
-
-
-def left_out(cause: str, detail: str, fix: str, engine: str = "claude-code") -> Placement:
-    return Placement(frozenset(), detail, cause, fix, engine)
 
 
 def fires(trigger: str, task: str) -> bool:
@@ -122,7 +108,7 @@ def _on_disk(path: str, artifacts: Sequence[Artifact], keys: Sequence[str]) -> l
     return [Artifact(path, replace(project, files={path: file}), path, "file")]
 
 
-def select(artifact: Artifact, trigger_eval: Eval, reading: str = ALL_KEYS) -> Placement:
+def select(artifact: Artifact, trigger_eval: Eval, reading: str) -> Placement:
     """`agents` and `modes` are filters in both readings, which differ in the cues they need."""
     matched = []
     for noun, given in (("agent", trigger_eval.agent), ("mode", trigger_eval.mode)):
