@@ -1,6 +1,6 @@
 """A wording on every tuning task, model and rep, and its TSV."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from optimizer.errors import CheckFailed
@@ -10,25 +10,25 @@ from optimizer.stats.cell_request import CellRequest
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 
-COLUMNS = [
-    "scenario",
-    "model",
-    "rep",
-    "polarity",
-    "level",
-    "status",
-    "axis_a",
-    "axis_b",
-    "cause",
-    "offered",
-    "flagged",
-    "noted",
-    "usd",
-    "detail",
-    "cell",
-    "done",
-]
 _ANSWERS = {True: "yes", False: "no", None: ""}
+_COLUMNS: dict[str, Callable[[Cell], str]] = {
+    "scenario": lambda cell: cell.task,
+    "model": lambda cell: cell.model,
+    "rep": lambda cell: str(cell.rep),
+    "polarity": lambda cell: cell.polarity,
+    "level": lambda cell: cell.level,
+    "status": lambda cell: cell.verdict.status,
+    "axis_a": lambda cell: _ANSWERS[cell.verdict.acted],
+    "axis_b": lambda cell: _ANSWERS[cell.verdict.well],
+    "cause": lambda cell: cell.verdict.cause,
+    "offered": lambda cell: _ANSWERS[cell.verdict.offered],
+    "flagged": lambda cell: _ANSWERS[cell.verdict.flagged],
+    "noted": lambda cell: ", ".join(cell.verdict.noted),
+    "usd": lambda cell: f"{cell.usd:.5f}",
+    "detail": lambda cell: cell.verdict.detail,
+    "cell": lambda cell: cell.key,
+    "done": lambda cell: _ANSWERS[cell.verdict.done],
+}
 
 
 def grid_requests(
@@ -53,31 +53,9 @@ def field(text: str) -> str:
     return f"'{line}" if line.startswith(("=", "+", "-", "@", '"')) else line
 
 
-def row(cell: Cell) -> str:
-    verdict = cell.verdict
-    values = {
-        "scenario": cell.task,
-        "model": cell.model,
-        "rep": str(cell.rep),
-        "polarity": cell.polarity,
-        "level": cell.level,
-        "status": verdict.status,
-        "axis_a": _ANSWERS[verdict.acted],
-        "axis_b": _ANSWERS[verdict.well],
-        "cause": verdict.cause,
-        "offered": _ANSWERS[verdict.offered],
-        "flagged": _ANSWERS[verdict.flagged],
-        "noted": ", ".join(verdict.noted),
-        "usd": f"{cell.usd:.5f}",
-        "detail": verdict.detail,
-        "cell": cell.key,
-        "done": _ANSWERS[verdict.done],
-    }
-    return "\t".join(field(values[column]) for column in COLUMNS)
-
-
 def write_tsv(path: Path, cells: Iterable[Cell]) -> None:
-    write_atomically(path, "\n".join(["\t".join(COLUMNS), *map(row, cells)]) + "\n")
+    rows = [[field(value_of(cell)) for value_of in _COLUMNS.values()] for cell in cells]
+    write_atomically(path, "".join("\t".join(row) + "\n" for row in (_COLUMNS, *rows)))
 
 
 def require_tsv(path: Path, requests: Sequence[CellRequest]) -> None:

@@ -33,13 +33,12 @@ from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore, StoredRun
 from optimizer.workspace.config import read_config
 
+T = TypeVar("T")
+
 
 def command(root: Path, verb: str) -> str:
     """A command that works from where the user stands."""
     return f"{_at('wordopt', root)} {verb}"
-
-
-T = TypeVar("T")
 
 
 def _at(program: str, folder: Path) -> str:
@@ -94,7 +93,7 @@ class Explainer:
         self._run_store = run_store
 
     def of(self, stored_run: StoredRun, *, portable: bool = False) -> Explanation:
-        """A `portable` account is for a file: its command names the run, and no folder."""
+        """A `portable` explanation is for a file: its command names the run, and no folder."""
         run = stored_run.run
         gate = _gate_in(self._entries, run) if run.confirmation else None
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
@@ -39,6 +40,7 @@ def _diff_block(before: str, after: str) -> str:
     return "\n".join([f"{fence}diff", *lines, fence])
 
 
+@cache
 def environment() -> Environment:
     made = Environment(
         loader=PackageLoader("optimizer.report"),

@@ -31,12 +31,8 @@ def _message(run: Run, candidate: Candidate) -> str:
         else run.backend,
     }
     body = [] if subject.endswith(why) else [f"Why: {why}"]
-    return (
-        "\n\n".join(
-            [subject, *body, "\n".join(f"{key}: {value}" for key, value in trailers.items())]
-        )
-        + "\n"
-    )
+    footer = "".join(f"{key}: {value}\n" for key, value in trailers.items())
+    return "\n\n".join([subject, *body, footer])
 
 
 def commit_candidate(

@@ -35,7 +35,7 @@ class SeenTasks:
 
     def note_from_transcripts(self) -> None:
         """Where the record has no note of a search, its transcripts show what it saw."""
-        noted = self._noted()
+        noted = {search.run for search in self._recorded()}
         for run in self._ledger.runs():
             if run.kind != "tune" or run.rehearsal or run.id in noted:
                 continue
@@ -50,9 +50,6 @@ class SeenTasks:
 
     def _recorded(self) -> list[SeenBySearch]:
         return [search for _, search in self._record.everywhere("searched", SeenBySearch)]
-
-    def _noted(self) -> set[str]:
-        return {search.run for search in self._recorded()}
 
     def _all(self) -> list[SeenBySearch]:
         self.note_from_transcripts()

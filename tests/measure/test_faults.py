@@ -43,11 +43,11 @@ def test_a_refusal_stops_the_run_with_the_cause_and_the_way_on(
     workspace, model, status, message, cause
 ):
     env, requests = model(lambda _: Reply(status=status, message=message))
-    done = wordopt(workspace, "grid", "--json", env=env, code=3, real=True)
+    done = wordopt(workspace, "grid", "-j", "1", "--json", env=env, code=3, real=True)
     assert cause in done.json["error"]
     assert "grid --resume" in done.err
     assert done.json["stopped"] == "provider"
-    assert len(requests) <= 4
+    assert len(requests) <= 3
 
 
 def test_a_busy_provider_and_a_subscription_s_limit_are_waited_out(workspace, model):

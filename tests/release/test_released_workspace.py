@@ -4,10 +4,12 @@
 so that stored formats may change as long as the old ones are still read.
 """
 
+import contextlib
 import gzip
 import importlib.metadata
 import json
 import re
+import sqlite3
 
 import pytest
 
@@ -108,6 +110,21 @@ def test_a_verb_prints_the_released_figures_and_exit_code(old, release, name):
 
 
 @each_release
+def test_opening_a_ledger_raises_its_format_and_rewrites_no_row(old, repeat):
+    """So an older wordopt refuses the ledger, and never meets a row that it cannot read."""
+
+    def format_and_rows():
+        with contextlib.closing(sqlite3.connect(old.root / "runs/ledger.sqlite")) as ledger:
+            return ledger.execute("PRAGMA user_version").fetchone()[0], list(ledger.iterdump())
+
+    released_format, rows = format_and_rows()
+    repeat(old, "runs")
+
+    assert 0 < released_format < 3
+    assert format_and_rows() == (3, rows)
+
+
+@each_release
 def test_show_finds_a_stored_transcript(old, repeat):
     today = repeat(old, "show-cell")
 
@@ -187,6 +204,15 @@ def test_stored_work_gives_the_released_answer_and_asks_no_model(checked, repeat
         repeat(checked, name, may_vary={"seconds", "hours"})
 
     assert model.requests == []
+
+
+@needs_the_same_claude_code
+@pytest.mark.parametrize("release", [FIRST])
+def test_rescore_counts_cells_that_were_run_in_an_earlier_way_as_stale(checked):
+    today = checked.wordopt("rescore", "--run", FACTS["grid"])
+
+    assert (today["stale"], today["changed"]) == (released("grid-resume")["cells"], [])
+    assert_kept(released("runs"), checked.wordopt("runs"))
 
 
 @needs_the_same_claude_code

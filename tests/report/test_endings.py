@@ -228,6 +228,7 @@ def test_quoted_text_is_shown_as_typed_and_decides_nothing(tmp_path, cause):
     explanation = told(stored_run)
 
     assert explanation.ending == {"error": "interrupted", "provider": "provider_stopped"}[cause]
+    assert explanation.title.startswith("Stopped by")
     assert explanation.lead.startswith(f"It stopped while searching: {typed}.")
 
 

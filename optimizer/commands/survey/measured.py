@@ -13,14 +13,13 @@ from optimizer.commands.survey.rounds import DRY, Rounds
 from optimizer.commands.survey.task_supply import TaskSupply
 from optimizer.commands.survey.tuning_targets import init_command
 from optimizer.errors import CheckFailed, WordoptError
-from optimizer.files.english import counted
+from optimizer.files.english import counted, first_few
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.plugin.plugin import Plugin
 from optimizer.report.results.survey import Survey, SurveyedSkill, SurveyMeasurement, TuningTarget
 from optimizer.store.ledger import Ledger
-from optimizer.store.seen_tasks import listed
 
 
 def measure(
@@ -123,15 +122,15 @@ def _warnings(skills: Sequence[SurveyedSkill], supply: TaskSupply, rounds: Round
     dry = [skill.name for skill in skills if skill.name in supply.dry]
     if dry:
         why = supply.problem or "each draft was a rewording, or could as well be another skill's"
-        warnings.append(f"no more tasks could be drafted for {listed(dry)}: {why}")
+        warnings.append(f"no more tasks could be drafted for {first_few(dry)}: {why}")
     run = {cell.skill for cell in rounds.cells}
     if unreached := [skill.name for skill in skills if skill.name not in (*run, *dry)]:
         warnings.append(
-            f"no task was scored for {listed(unreached)}; the same command goes on from here"
+            f"no task was scored for {first_few(unreached)}; the same command goes on from here"
         )
     if thin := [name for name in supply.drafter_input.thin if name in run]:
         warnings.append(
-            f"the body of {listed(thin)} says little, and tasks are drafted from bodies, never "
+            f"the body of {first_few(thin)} says little, and tasks are drafted from bodies, never "
             f"from descriptions; look at them in {supply.workspace.root / 'scenarios'}"
         )
     return warnings

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any
-
-from jinja2 import Template
 
 from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
@@ -67,7 +65,7 @@ def html(
         **_candidates_data(candidates, roles, analysis, transcripts.numbers),
     }
     render = partial(
-        _template().render,
+        environment().get_template("report.html").render,
         run=stored_run.run,
         stored_run=stored_run,
         analysis=analysis,
@@ -89,11 +87,6 @@ def html(
     )
     room = MAX_BYTES - len(render(packed="").encode())
     return render(packed=packed(data, transcripts.conversations, room))
-
-
-@cache
-def _template() -> Template:
-    return environment().get_template("report.html")
 
 
 def _read_transcripts(analysis: Analysis, ledger: Ledger) -> _Transcripts:

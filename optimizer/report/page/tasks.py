@@ -79,7 +79,7 @@ def task_rows(
         task = today.get(name)
         text = asked.get(name) or (task.text if task else "")
         # A task that has been edited since says nothing of what this run expected.
-        unedited = task if task and text in (task.text, _as_sent(task)) else None
+        unedited = task if task and text in (task.text, "\n\n".join(task.sent)) else None
         expected = _expected(polarity, unedited, analysis.stored_run.run.uses)
         tasks.append(_measured(analysis, name, text, expected, move_of(name, moves)))
     order = list(_STATES)
@@ -87,10 +87,6 @@ def task_rows(
         tasks or _recorded(analysis, today),
         key=lambda task: (order.index(task.state), task.kind, task.id),
     )
-
-
-def _as_sent(task: Task) -> str:
-    return "\n\n".join(task.sent)
 
 
 def _expected(polarity: str, task: Task | None, uses: str) -> str:

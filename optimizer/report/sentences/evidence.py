@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from optimizer.files.english import counted
+from optimizer.files.english import counted, first_few
 from optimizer.files.text import visible
 from optimizer.report.figures import confidence_text, points
 from optimizer.report.sentences import counts
@@ -14,8 +14,6 @@ from optimizer.store.confirmation import Confirmation, OwnTasks
 from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Candidate
 from optimizer.store.run_store import StoredRun
-
-_NAMED_TASKS = 5
 
 
 def certainty(result: Confirmation) -> str:
@@ -58,7 +56,7 @@ def sentence(clause: str) -> str:
 
 
 def lines(stored_run: StoredRun, result: Confirmation | None) -> list[str]:
-    """`result` is the one that the account is about."""
+    """`result` is the one that the explanation is about."""
     run = stored_run.run
     found = result_lines(result) if result else []
     found += [_entry_line(each, run.best) for each in stored_run.candidates if each.entered_from]
@@ -113,12 +111,7 @@ def _done_lines(result: Confirmation) -> list[str]:
 
 
 def _tasks(ids: list[str]) -> str:
-    if not ids:
-        return "none"
-    names = ", ".join(ids[:_NAMED_TASKS])
-    if len(ids) > _NAMED_TASKS:
-        names += f" and {len(ids) - _NAMED_TASKS} more"
-    return f"{len(ids)} ({visible(names)})"
+    return f"{len(ids)} ({visible(first_few(ids))})" if ids else "none"
 
 
 def _entry_line(entry: Candidate, best: str) -> str:

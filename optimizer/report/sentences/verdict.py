@@ -130,8 +130,11 @@ def _words(
     stored_run: StoredRun, ending: Ending, tested: Ending, *, has_cautions: bool
 ) -> tuple[str, Tone, str]:
     title, tone, label = _WORDS[ending]
+    stop = stored_run.run.state.stop
     if ending == "out_of_money":
         title = f"Out of {lacking(stored_run.run)}"
+    elif ending == "interrupted" and stop and stop.cause == "error":
+        title = "Stopped by an error"
     elif ending in ("on_branch", "applied") and tested != "confirmed":
         where = "applied" if ending == "applied" else "waiting on a branch"
         return f"Not proven, but {where}", "warning", "Unproven wording"

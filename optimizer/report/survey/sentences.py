@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 
-from optimizer.files.english import counted
+from optimizer.files.english import counted, first_few
 from optimizer.report.results.survey import (
     Confusion,
     Listing,
@@ -53,7 +52,7 @@ def listing(sent: Listing) -> str:
         f"in {sent.bytes:,} bytes, and the rest are dropped or cut."
     )
     if sent.overflow_alone:
-        text += f" Too much even when installed alone: {some(sent.overflow_alone)}."
+        text += f" Too much even when installed alone: {first_few(sent.overflow_alone, _NAMED)}."
     return text
 
 
@@ -61,12 +60,7 @@ def typed_only(survey: Survey) -> str | None:
     names = [skill.name for skill in survey.skills if skill.is_typed_only]
     if not names:
         return None
-    return f"Hidden from Claude by `disable-model-invocation`: {some(names)}."
-
-
-def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
+    return f"Hidden from Claude by `disable-model-invocation`: {first_few(names, _NAMED)}."
 
 
 def count(share: Share | None) -> str:

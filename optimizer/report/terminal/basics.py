@@ -19,6 +19,7 @@ from optimizer.report.sentences.counts import record_of
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.wording_diff import byte_change, word_diff
+from optimizer.stats.rates import rate
 from optimizer.store.models import Candidate, Cell
 from optimizer.store.run_store import StoredRun
 
@@ -62,6 +63,11 @@ def table(*headers: str, rows: Sequence[Sequence[Any]], fold: bool = True) -> Ta
 def banner(rehearsal: bool) -> View:
     if rehearsal:
         yield line(REHEARSAL, "bold yellow")
+
+
+def warnings(*clauses: str) -> View:
+    for clause in filter(None, clauses):
+        yield line(f"Warning: {clause}.", "yellow")
 
 
 def diff(
@@ -166,6 +172,6 @@ def candidate(analysis: Analysis, name: str, against_name: str) -> View:
 
 
 def _task_row(name: str, cells: list[Cell]) -> tuple[str, str, str]:
-    scores = [cell.verdict.score for cell in cells if cell.verdict.score is not None]
+    passes = rate(cells)
     causes = sorted({cell.verdict.cause for cell in cells if cell.verdict.cause})
-    return name, f"{sum(scores)}/{len(scores)}", ", ".join(causes)
+    return name, f"{passes.passed}/{passes.cells}", ", ".join(causes)

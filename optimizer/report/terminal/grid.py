@@ -5,7 +5,7 @@ from rich.text import Text
 from optimizer.files.text import visible
 from optimizer.report.results.grid import Graded, Grid, Rescored
 from optimizer.report.table_rows import GROUP_NAMES, kind_label
-from optimizer.report.terminal.basics import View, banner, line, table
+from optimizer.report.terminal.basics import View, banner, line, table, warnings
 from optimizer.stats.rates import Rate
 
 
@@ -46,14 +46,13 @@ def grid(result: Grid) -> View:
             yield line(f"{label}: {listed}.")
     if result.calls.sentence:
         yield line(result.calls.sentence)
-    for warning in filter(None, (result.advice, result.calls.warning)):
-        yield line(f"Warning: {warning}.", "yellow")
+    yield from warnings(result.advice, result.calls.warning)
     yield Text(visible(f"TSV: {result.tsv}"), no_wrap=True, overflow="ignore")
 
 
 def _rate_row(name: str, rate: Rate) -> tuple[str, ...]:
-    share = rate.passed / max(1, rate.cells)
-    return name, f"{rate.passed}/{rate.cells}", f"{share:.2f}", f"{rate.low:.2f} to {rate.high:.2f}"
+    interval = f"{rate.low:.2f} to {rate.high:.2f}"
+    return name, f"{rate.passed}/{rate.cells}", f"{rate.share:.2f}", interval
 
 
 def rescored(result: Rescored) -> View:

@@ -1,13 +1,13 @@
 """The gate and the weekly report, for the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from optimizer.report.figures import confidence_text
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.terminal import run
-from optimizer.report.terminal.basics import STYLES, View, diff, line, table
+from optimizer.report.terminal.basics import STYLES, View, line, table, warnings
 
 _WEEK_COLUMNS = (
     *("surface", "auto", "preview", "discard", "auto %"),
@@ -27,7 +27,7 @@ def decision(result: Promotion) -> View:
         yield line(f"- {reason}")
     for reason in result.critique:
         yield line(f"Critic: {reason}")
-    yield from _warnings(result.warnings)
+    yield from warnings(*result.warnings)
     if result.applied and result.commit:
         yield f"Committed {result.commit[:12]} on {result.branch}."
     yield from result.notes
@@ -39,12 +39,7 @@ def promotion(result: Promotion) -> View:
     explanation = result.explanation
     assert explanation
     yield from run.lead(explanation)
-    yield ""
-    if changes := list(diff(result.before, result.after)):
-        yield line(f"{explanation.wording_label}, {result.candidate}:", "bold")
-        yield from changes
-        yield ""
-    yield from run.facts(explanation)
+    yield from run.wording_and_facts(explanation, result.candidate, result.before, result.after)
     yield ""
     yield from decision(result)
 
@@ -60,12 +55,7 @@ def _after_tuning(result: Promotion | None) -> View:
         yield ""
         yield from decision(result)
     elif result:
-        yield from _warnings(result.warnings)
-
-
-def _warnings(warnings: Sequence[str]) -> View:
-    for warning in warnings:
-        yield line(f"Warning: {warning}.", "yellow")
+        yield from warnings(*result.warnings)
 
 
 def week(report: Monitored) -> View:
@@ -87,7 +77,7 @@ def week(report: Monitored) -> View:
     else:
         verb = "would, with --ramp, move to"
     yield line(f"\nThe threshold {verb} {step['to']:.2f}: {step['reason']}.")
-    yield from _warnings(report.warnings)
+    yield from warnings(*report.warnings)
 
 
 def _week_row(name: str, figures: Mapping[str, Any]) -> tuple[object, ...]:

@@ -12,7 +12,7 @@ from optimizer.checks.delivery.results import (
 )
 from optimizer.files.text import one_line
 from optimizer.report.junit import JunitCase, junit_xml
-from optimizer.report.terminal.basics import View, line, table
+from optimizer.report.terminal.basics import View, line, table, warnings
 
 UNCOVERED = "it declares routing that no task proves; add an `expect` for it"
 
@@ -30,8 +30,7 @@ def reach(result: Reach) -> View:
         yield line(failure.text)
     for path in result.uncovered:
         yield line(f"Uncovered: {path}: {UNCOVERED}.", "yellow")
-    for warning in result.warnings:
-        yield line(f"Warning: {warning}.", "yellow")
+    yield from warnings(*result.warnings)
 
 
 def _arrival(arrival: Arrival) -> View:
@@ -90,8 +89,7 @@ def usage(result: Usage) -> View:
         ids = ", ".join(missed.ids[:3])
         yield line(f"Mandatory {name} was missing from {missed.conversations}: {ids}", "yellow")
     yield from _never_chosen(result)
-    for warning in result.warnings:
-        yield line(f"Warning: {warning}.", "yellow")
+    yield from warnings(*result.warnings)
     if result.promotion:
         yield from _around_promotion(result.promotion)
     if result.harvested:

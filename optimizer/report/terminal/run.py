@@ -1,10 +1,11 @@
-"""A run's account, for the terminal."""
+"""A run's explanation, for the terminal."""
 
 from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
 from optimizer.files.text import visible
+from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.analysis import Analysis
 from optimizer.report.figures import points
 from optimizer.report.results.run import RunSummary
@@ -12,7 +13,7 @@ from optimizer.report.sentences.evidence import sentence
 from optimizer.report.sentences.gate_reasons import gate_text
 from optimizer.report.sentences.verdict import Explanation, Tone
 from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
-from optimizer.report.terminal.basics import View, banner, diff, line, table
+from optimizer.report.terminal.basics import View, banner, diff, line, table, warnings
 from optimizer.store.models import BASELINE
 
 _TONES: dict[Tone, str] = {"good": "green", "bad": "red", "warning": "yellow", "neutral": ""}
@@ -38,19 +39,19 @@ def outcome(result: RunSummary, cautions: Sequence[str] = (), more: View | None 
     yield from lead(explanation, cautions)
     yield line(explanation.next.advice)
     yield f"Run `{explanation.next.command}`."
-    yield Text()
-    changes = list(diff(result.stored_run.baseline.wording, result.stored_run.best.wording))
-    if changes:
-        yield line(f"{explanation.wording_label}, {result.stored_run.best.id}:", "bold")
-        yield from changes
-        yield Text()
-    yield from facts(explanation)
+    baseline, best = result.stored_run.baseline, result.stored_run.best
+    yield from wording_and_facts(explanation, best.id, baseline.wording, best.wording)
     yield from more or ()
     yield Text()
     yield f"Next: {explanation.next.command}"
 
 
-def facts(explanation: Explanation) -> View:
+def wording_and_facts(explanation: Explanation, candidate: str, old: Wording, new: Wording) -> View:
+    yield Text()
+    if changes := list(diff(old, new)):
+        yield line(f"{explanation.wording_label}, {candidate}:", "bold")
+        yield from changes
+        yield Text()
     for text in (
         explanation.certainty,
         *explanation.details,
@@ -99,8 +100,7 @@ def _tables(result: RunSummary, analysis: Analysis) -> View:
             yield table(*headers, rows=rows)
     if analysis.calls.sentence:
         yield line(analysis.calls.sentence)
-    if analysis.calls.warning:
-        yield line(f"Warning: {analysis.calls.warning}.", "yellow")
+    yield from warnings(analysis.calls.warning)
 
 
 def _rows(

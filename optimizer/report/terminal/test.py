@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from optimizer.files.english import counted
+from optimizer.files.english import counted, first_few
 from optimizer.files.text import one_line
 from optimizer.report.figures import points
 from optimizer.report.junit import CaseState, JunitCase, junit_xml
@@ -11,7 +11,6 @@ from optimizer.report.results.test import Compared, Tested
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.stats.change_test import ChangeOutcome
 
-_LISTED_FILES = 5
 _LISTED_TASKS = 30
 _LONGEST_LINE = 2000
 _CAUSES = {
@@ -26,9 +25,7 @@ _JUNIT_STATES: dict[ChangeOutcome, CaseState] = {"worse": "failure", "unclear": 
 def _summary(result: Tested) -> Iterator[str]:
     yield f"Compared {result.subject} with {result.against}."
     if result.changed:
-        more = len(result.changed) - _LISTED_FILES
-        files = ", ".join(result.changed[:_LISTED_FILES])
-        yield f"Changed: {files} and {more} more." if more > 0 else f"Changed: {files}."
+        yield f"Changed: {first_few(result.changed)}."
     if result.gain is not None and result.interval:
         low, high = map(points, result.interval)
         yield f"Estimated gain: {points(result.gain)} points, between {low} and {high}."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from optimizer.files.english import first_few
 from optimizer.files.text import one_line, visible
 from optimizer.report.results.workspace import Checked, Drafted, Exported, Initialised, Locked
 from optimizer.report.terminal.basics import View, word
@@ -18,7 +19,7 @@ def initialised(result: Initialised) -> list[str]:
     view = [
         f"Locked {result.workspace}: "
         f"{result.scenarios} tuning and {result.reserve} held-out tasks.",
-        f"Tuning: {_some(list(result.surfaces))}.",
+        f"Tuning: {first_few(list(result.surfaces), _MAX_NAMED)}.",
     ]
     if result.passes:
         view.append(result.passes)
@@ -30,7 +31,7 @@ def initialised(result: Initialised) -> list[str]:
         )
     others = [name for name in result.offered or () if name not in (*result.surfaces, *guessed)]
     if others:
-        view.append(f"Also found, for --surface: {_some(others)}.")
+        view.append(f"Also found, for --surface: {first_few(others, _MAX_NAMED)}.")
     not_tuned = result.not_tuned or []
     for line in not_tuned:
         # Those that are in both lists are whole sentences, and some are about a tuned text.
@@ -46,11 +47,6 @@ def initialised(result: Initialised) -> list[str]:
         view += _drafts(result.drafted)
     view += _warnings(result.warnings)
     return view
-
-
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(names[:_MAX_NAMED])
-    return shown if len(names) <= _MAX_NAMED else f"{shown} and {len(names) - _MAX_NAMED} more"
 
 
 def drafted(result: Drafted) -> list[str]:
