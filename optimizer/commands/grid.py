@@ -4,10 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.commands.shared.arguments import PathLike, workspace_root
-from optimizer.commands.shared.first_cell import canary
-from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.lifecycle import connected
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
@@ -81,14 +79,12 @@ def _grid(root: Path, options: Options, candidate: PathLike | None) -> Grid:
             )
             return _tabulate(ledger, run, ledger.cells(run))
         wording = run_store.load(run).baseline.wording
-        options = replace(options, rehearse=options.rehearse or run.rehearsal)
     else:
         wording = wording_named(workspace, candidate, options.run)
     subject = Candidate(0, None, wording, "baseline", f"The grid of {candidate or 'the baseline'}.")
-    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
 
-    with connect(workspace, options) as connection:
-        lifecycle = Lifecycle(workspace, run_store, connection, options)
+    with connected(workspace, run_store, options, run) as lifecycle:
+        connection = lifecycle.connection
         if run:
             lifecycle.resume(run, wording)
         else:
@@ -99,8 +95,7 @@ def _grid(root: Path, options: Options, candidate: PathLike | None) -> Grid:
 
         def measure() -> list[Cell]:
             lifecycle.begin(run, bench, run.state.measuring())
-            if not run.rehearsal:
-                canary(bench, workspace, ledger, wording, options.progress)
+            lifecycle.run_canary(bench, wording)
             options.progress.phase("grid", len(requests))
             return bench.gather(requests)
 

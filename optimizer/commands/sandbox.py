@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Unpack
 
-from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.claude.transcript import Transcript
 from optimizer.commands.grid import wording_named
 from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
-from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.lifecycle import connected
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
@@ -52,11 +51,11 @@ def _run_one(
 ) -> Graded:
     if why := workspace.why_unfit(task):
         raise BadInput(why)
-    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
     wording = wording_named(workspace, candidate, options.run)
     run_store = RunStore(workspace.root)
     ledger = run_store.ledger
-    with connect(workspace, options) as connection:
+    with connected(workspace, run_store, options) as lifecycle:
+        connection = lifecycle.connection
         run = connection.new_run("grid")
         run.models = run.models[:1]
         run.reps = 1
@@ -65,7 +64,7 @@ def _run_one(
         with connection.bench(run) as bench:
             # Stored as done from the start, since there is nothing in it to resume.
             done = run.state.measuring().finished()
-            Lifecycle(workspace, run_store, connection, options).begin(run, bench, done)
+            lifecycle.begin(run, bench, done)
             request = CellRequest(wording, task, run.models[0], 1, early=False, draw=run.id)
             cell = bench.submit(request).result()
     transcript = ledger.transcript(cell.key)

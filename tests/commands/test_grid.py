@@ -41,7 +41,7 @@ def test_rescore_regrades_without_a_cell_and_only_changed_tasks_go_stale(
 
 
 @pytest.mark.skipif(jail.obstacle() is not None, reason="no jail here")
-def test_a_scenario_that_comes_to_need_the_jail_goes_stale(workspace, model):
+def test_a_task_that_comes_to_need_the_jail_goes_stale(workspace, model):
     wordopt(workspace, "grid", env=model()[0])
     configure(workspace, "scenarios/s1.yaml", act={"tool": "Bash"})
     wordopt(workspace, "lock", "--reason", "It now asks for a command.")

@@ -4,19 +4,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.commands.confirm.confirmation import run_confirmation
 from optimizer.commands.shared.arguments import PathLike, workspace_root
-from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.lifecycle import Lifecycle, connected
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import on_top_of, spent_by
-from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
-from optimizer.measure.progress import Progress
 from optimizer.report.explain_run import Explainer
 from optimizer.report.results.run import RunSummary, explained, summarise
 from optimizer.report.sentences.gate_reasons import gate_reasons
@@ -30,7 +27,6 @@ from optimizer.store.other_results import edit_id, other_results, stale_baseline
 from optimizer.store.run_state import ConfirmRequest
 from optimizer.store.run_store import RunStore, StoredRun
 from optimizer.workspace.lock import open_locked
-from optimizer.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -62,15 +58,10 @@ def confirm(
 
 
 def confirm_candidate(
-    workspace: Workspace,
-    run_store: RunStore,
-    bench: Bench,
-    run: Run,
-    *,
-    candidate: str,
-    reps: int,
-    progress: Progress,
+    lifecycle: Lifecycle, bench: Bench, run: Run, candidate: str, reps: int
 ) -> None:
+    workspace = lifecycle.workspace
+    run_store = lifecycle.run_store
     run.state = run.state.confirming()
     run_store.ledger.save_run(run)
     stored_run = run_store.load(run)
@@ -88,7 +79,7 @@ def confirm_candidate(
         stored_run.candidate(candidate),
         reps=reps,
         rehearsal=run.rehearsal,
-        progress=progress,
+        progress=lifecycle.progress,
     )
     run.state = run.state.confirmed(result)
 
@@ -100,18 +91,15 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
     stored_run = run_store.adopt(run_store.find(options.run, "tune"))
     run = stored_run.run
     workspace.add_neutral_tasks(run.request.neutral)
-    options = replace(options, rehearse=options.rehearse or run.rehearsal)
-    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
 
-    with connect(workspace, options) as connection:
-        lifecycle = Lifecycle(workspace, run_store, connection, options)
+    with connected(workspace, run_store, options, run) as lifecycle:
         lifecycle.continue_here(run)
         if set(stored_run.baseline.wording) != set(workspace.baseline):
             raise BadInput(
                 f"run {run.id} tuned other surfaces than wordopt.yaml now names; "
                 "start a new `wordopt tune`"
             )
-        lifecycle.pass_gates(workspace.baseline)
+        lifecycle.require_checks(workspace.baseline)
         if not run.rehearsal:
             lifecycle.require_held_out()
         request = _request(stored_run, run_store.ledger, options, candidate)
@@ -123,23 +111,13 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         # A search that was cut off has no end of its own, so the run keeps the reason that it had.
         earlier_stop = run.state.search_end or run.state.stop
         run.state = run.state.confirming(request)
-
-        def work() -> None:
-            confirm_candidate(
-                workspace,
-                run_store,
-                bench,
-                run,
-                candidate=request.candidate,
-                reps=request.reps,
-                progress=options.progress,
-            )
-
         with (
             lifecycle.recorded(run, "confirm"),
-            connection.bench(run, request.limits, request.models) as bench,
+            lifecycle.connection.bench(run, request.limits, request.models) as bench,
         ):
-            lifecycle.despite_drift(work)
+            lifecycle.despite_drift(
+                lambda: confirm_candidate(lifecycle, bench, run, request.candidate, request.reps)
+            )
             run.state = run.state.stopped(earlier_stop)
     stored_run = run_store.load(run)
     keys = vars(summarise(stored_run, Explainer(run_store).of(stored_run)))

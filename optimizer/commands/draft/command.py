@@ -19,6 +19,7 @@ from optimizer.commands.draft.prompts import KindList
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags, require_count
 from optimizer.commands.shared.verb import verb
+from optimizer.commands.shared.yaml_key import set_key
 from optimizer.errors import CheckFailed, LimitReached, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.connection import connect
@@ -27,6 +28,7 @@ from optimizer.report.results.workspace import Drafted, Sampled
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
+from optimizer.workspace.config import CONFIG
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import BY_MODEL, BY_STAND_IN, Task
 from optimizer.workspace.task_edits import remove_tasks
@@ -204,7 +206,7 @@ def _kind_list(
     if not listed.goal or not kinds.is_placeholder(goal):
         listed = replace(listed, goal=goal)
     if listed.goal != goal:
-        kinds.write_goal(workspace.root, listed.goal)
+        set_key(workspace.root / CONFIG, "goal", listed.goal)
     lists.put(key(listed.goal), listed)
     return listed
 

@@ -2,18 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-
-import yaml
 
 from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import prompts
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.prompts import KindList, TaskKind
-from optimizer.files.schema import dump_yaml
-from optimizer.files.text import read_text, write_atomically
-from optimizer.workspace.config import CONFIG, Config
+from optimizer.workspace.config import Config
 
 KINDS = 12
 """Of positives, shared by the skills of one call. There are as many of negatives."""
@@ -73,21 +68,3 @@ def _uncovered(kinds: Sequence[TaskKind], skills: list[str]) -> list[str | None]
 def is_placeholder(goal: str) -> bool:
     """Whether it is the one that `init` writes, or the default, and so not the user's."""
     return goal == Config.model_fields["goal"].default or goal.endswith(PLAIN_GOAL_ENDING)
-
-
-def write_goal(root: Path, goal: str) -> None:
-    """The rest of the config stays as the user wrote it."""
-    text = read_text(root / CONFIG)
-    entry = dump_yaml({"goal": goal})
-    config = yaml.compose(text, yaml.SafeLoader)
-    assert isinstance(config, yaml.MappingNode)
-    if config.flow_style:
-        write_atomically(root / CONFIG, dump_yaml({**yaml.safe_load(text), "goal": goal}))
-        return
-    for key, value in config.value:
-        if key.value == "goal":
-            before = text[: key.start_mark.index]
-            after = text[value.end_mark.index :]
-            write_atomically(root / CONFIG, before + entry + after.removeprefix("\n"))
-            return
-    write_atomically(root / CONFIG, f"{text.rstrip()}\n{entry}")

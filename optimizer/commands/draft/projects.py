@@ -62,11 +62,8 @@ def draft_projects(
     progress.phase("projects", len(waiting))
     drafter = _Drafter(workspace, ask, progress)
     for size in BATCH_SIZES:
-        pool = ThreadPoolExecutor(max(1, jobs))
-        try:
+        with ThreadPoolExecutor(jobs) as pool:
             list(pool.map(drafter.draft, _batches(workspace, waiting, size)))
-        finally:
-            pool.shutdown(cancel_futures=True)
         waiting = [task for task in waiting if task.id not in drafter.answered]
     problem = drafter.problem if waiting else ""
     return ProjectsDrafted(drafter.written, len(waiting), problem, drafter.limit)

@@ -3,7 +3,6 @@
 It is outside the lock, and is read anew each time.
 """
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -11,9 +10,10 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from optimizer.commands.promote.gate import FLOOR, SHADOW
+from optimizer.commands.shared.yaml_key import set_key
 from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load, suggestion
-from optimizer.files.text import read_bytes, read_text, write_atomically
+from optimizer.files.text import read_bytes, write_atomically
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.surface import Surface
 
@@ -68,11 +68,7 @@ def _read(path: Path, surfaces: Mapping[str, Surface]) -> Thresholds:
 
 
 def write_threshold(root: Path, value: float) -> None:
-    """Edits the one line, so that the user's comments stay."""
     path = root / FILE
-    text = read_text(path) if path.exists() else "version: 1\n"
-    line = f"threshold: {value:.2f}"
-    text, replaced = re.subn(r"(?m)^threshold *: *[^\s#]+", line, text)
-    if not replaced:
-        text = f"{text.rstrip()}\n{line}\n"
-    write_atomically(path, text)
+    if not path.exists():
+        write_atomically(path, "version: 1\n")
+    set_key(path, "threshold", value)

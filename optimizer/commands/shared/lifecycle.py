@@ -3,9 +3,11 @@
 import contextlib
 import sqlite3
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from optimizer.checks.run_all import require_checks
+from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.errors import (
     BadInput,
     CheckFailed,
@@ -17,11 +19,14 @@ from optimizer.errors import (
 from optimizer.files.git import GitFailed
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import HeldOutTestDoesNotFit
-from optimizer.measure.connection import Connection
+from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.report.transcript_text import cell_title, transcript_lines
+from optimizer.stats.cell_request import CellRequest
 from optimizer.store.database import Damaged
 from optimizer.store.limits import Limits
+from optimizer.store.memo import Memo
 from optimizer.store.models import CELL_VERSION, Candidate, Run
 from optimizer.store.run_state import RunState
 from optimizer.store.run_store import RunStore
@@ -39,25 +44,26 @@ class Lifecycle:
     def __init__(
         self, workspace: Workspace, run_store: RunStore, connection: Connection, options: Options
     ) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
+        self.run_store = run_store
+        self.progress = options.progress
         self._ledger = run_store.ledger
         self._record = run_store.record
         self._searched = SeenTasks(run_store.record, run_store.ledger)
-        self._connection = connection
+        self.connection = connection
         self._access = connection.access
         self._options = options
         self._say = options.progress.say
 
-    def pass_gates(self, wording: Wording) -> None:
-        connection = self._connection
-        models = self._options.models or self._workspace.config.models
+    def require_checks(self, wording: Wording) -> None:
+        connection = self.connection
+        models = self._options.models or self.workspace.config.models
         connection.resolve_meanwhile(models)
-        progress = self._options.progress
         require_checks(
-            self._workspace,
+            self.workspace,
             connection.binary,
             wording,
-            progress,
+            self.progress,
             connection.check,
             self._access,
             models,
@@ -65,11 +71,11 @@ class Lifecycle:
 
     def start(self, run: Run, candidates: list[Candidate]) -> None:
         """The run is stored first, so that it can be resumed from any moment."""
-        note_kinds(self._ledger, run.lock, self._workspace.tuning_tasks)
+        note_kinds(self._ledger, run.lock, self.workspace.tuning_tasks)
         self._ledger.save_candidates(run.id, candidates)
         self._ledger.save_run(run)
         try:
-            self.pass_gates(candidates[0].wording)
+            self.require_checks(candidates[0].wording)
             self._begin_search(run)
         except (CheckFailed, BadInput):
             self._ledger.delete_run(run.id)
@@ -94,7 +100,7 @@ class Lifecycle:
     def resume(self, run: Run, wording: Wording) -> None:
         """A limit given again replaces the old one, and still covers the whole run."""
         self.continue_here(run)
-        if run.lock != self._workspace.digests:
+        if run.lock != self.workspace.digests:
             raise CheckFailed(
                 f"run {run.id} began under another lock, and results under different locks are "
                 "never compared; start a new run, which reuses every cell that is still valid"
@@ -106,38 +112,60 @@ class Lifecycle:
                 f"run {run.id} keeps its own models and reps; leave out --models and --reps"
             )
         run.limits = run.limits.replaced_by(self._options.limits).unexpired()
-        self.pass_gates(wording)
+        self.require_checks(wording)
         self._begin_search(run)
 
     def _begin_search(self, run: Run) -> None:
         if run.kind == "tune" and not run.rehearsal:
             self.require_held_out()
-            self._searched.note(run.id, self._workspace)
+            self._searched.note(run.id, self.workspace)
 
     def require_held_out(self) -> None:
         """Refuse to go on if any paid search has seen a held-out task."""
         if doubt := self._record.fetch_once():
             self._say(f"Warning: {doubt}. Until then no decision is `auto`.")
-        if problem := self._searched.problem(self._workspace):
+        if problem := self._searched.problem(self.workspace):
             raise CheckFailed(f"check held-out failed:\n  {problem}", gate="held-out")
 
     def limit_by_caps(self, cells: int, spent_usd: float = 0.0) -> Limits:
         """For work of a known size that was given no limit: the sum of its cells' caps."""
         if self._access.rehearsal:
             return Limits()
-        most = (cells + CANARY_CELLS) * self._workspace.config.caps.usd
+        most = (cells + CANARY_CELLS) * self.workspace.config.caps.usd
         self._say(f"At most {cells} runs and ${most:.2f}, by `caps`; --usd sets a lower limit.")
         return Limits(usd=spent_usd + most)
 
     def begin(self, run: Run, bench: Bench, state: RunState) -> None:
         """Tie the run to the models and the Claude Code that answer now."""
-        models = self._connection.models(run.models)
+        models = self.connection.models(run.models)
         run.resolved = {alias: model.id for alias, model in models.items()}
         run.claude_code = models[run.models[0]].claude_code
         run.cell_version = CELL_VERSION
         run.basis = bench.basis
         run.state = state
         self._ledger.save_run(run)
+
+    def run_canary(self, bench: Bench, wording: Wording) -> None:
+        """One paid cell, shown in full, before many are. It counts, and never waits for input."""
+        passed = Memo(self._ledger, "canary", bool)
+        if self._access.rehearsal or passed.get(bench.basis):
+            return
+        positives_first = sorted(self.workspace.tuning_tasks, key=lambda task: not task.positive)
+        # One task's bad luck is no reason to stop; two say that the set-up is wrong.
+        for task in (positives_first[0], positives_first[-1]):
+            request = CellRequest(wording, task, bench.models[-1], 1, early=False)
+            cell = bench.submit(request).result()
+            lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
+            if transcript := self._ledger.transcript(cell.key):
+                lines += transcript_lines(transcript)
+            self._say("\n".join(lines))
+            if cell.verdict.status != "error" or cell.verdict.excused:
+                passed.put(bench.basis, True)
+                return
+        problem = f"check canary failed: {cell.verdict.cause} {cell.verdict.detail}".strip()
+        if cell.verdict.capped:
+            problem += "; the caps are too tight: raise `caps` in wordopt.yaml"
+        raise CheckFailed(problem, gate="canary")
 
     def despite_drift(self, work: Callable[[], T]) -> T:
         """Work is keyed by what answers, so doing it again sets the earlier cells aside."""
@@ -171,6 +199,18 @@ class Lifecycle:
         self._ledger.save_run(run)
         if run.kind == "tune":
             self._record.save_run(self._ledger, run)
+
+
+@contextlib.contextmanager
+def connected(
+    workspace: Workspace, run_store: RunStore, options: Options, earlier: Run | None = None
+) -> Iterator[Lifecycle]:
+    """Ready to run cells, for a new run or an `earlier` one. A rehearsal goes on as a rehearsal."""
+    if earlier and earlier.rehearsal:
+        options = replace(options, rehearse=True)
+    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
+    with connect(workspace, options) as connection:
+        yield Lifecycle(workspace, run_store, connection, options)
 
 
 def stop_for(error: BaseException) -> Stop:

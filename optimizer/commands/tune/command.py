@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts, stand_in_warnings
+from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access
 from optimizer.commands.promote.decide_and_apply import apply, weigh
 from optimizer.commands.shared.arguments import PathLike, Paths, paths, workspace_root
-from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.shared.lifecycle import connected
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags, require_count
 from optimizer.commands.shared.verb import verb
@@ -138,15 +138,11 @@ def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
 def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
     workspace = open_locked(root)
     run_store = RunStore(root)
-    run = None
-    if options.resume:
-        run = run_store.find(options.run, "tune")
-        options = replace(options, rehearse=options.rehearse or run.rehearsal)
+    run = run_store.find(options.run, "tune") if options.resume else None
     workspace.add_neutral_tasks(run.request.neutral if run else wanted.neutral)
-    refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
 
-    with connect(workspace, options) as connection:
-        lifecycle = Lifecycle(workspace, run_store, connection, options)
+    with connected(workspace, run_store, options, run) as lifecycle:
+        connection = lifecycle.connection
         if run is None:
             run = _new_run(workspace, run_store, connection, wanted)
             lifecycle.start(run, _first_candidates(workspace, wanted.entries))
@@ -164,17 +160,7 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
 
         def work(run: Run) -> None:
             with lifecycle.recorded(run, "tune"), connection.bench(run) as bench:
-                tuner = Tuner(
-                    workspace,
-                    run_store,
-                    run,
-                    lifecycle=lifecycle,
-                    bench=bench,
-                    planner=planner_for(workspace, run_store, connection, run),
-                    proposer_cmd=command,
-                    progress=options.progress,
-                )
-                lifecycle.despite_drift(tuner.work)
+                lifecycle.despite_drift(Tuner(lifecycle, bench, run, command).work)
 
         try:
             work(run)

@@ -5,13 +5,11 @@ import math
 
 from optimizer.commands.confirm.command import confirm_candidate
 from optimizer.commands.confirm.confirmation import why_no_test
-from optimizer.commands.shared.first_cell import canary
 from optimizer.commands.shared.lifecycle import Lifecycle, stop_for
-from optimizer.commands.tune.planner import Planner
+from optimizer.commands.tune.planner import planner_for
 from optimizer.errors import CheckFailed, LimitReached
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import Amount
-from optimizer.measure.progress import Progress
 from optimizer.report.sentences.plan import plan_lines
 from optimizer.report.sentences.refusals import refusals_text
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
@@ -21,9 +19,7 @@ from optimizer.search.proposers import proposers_for
 from optimizer.search.trim import cells_to_trim, trim
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.models import Run, wording_id
-from optimizer.store.run_store import RunStore
 from optimizer.store.stop import Stop
-from optimizer.workspace.workspace import Workspace
 
 FIRST_REPRICING = 12
 """The plan is told again after this many cells, and then each time that they have quadrupled."""
@@ -31,25 +27,16 @@ FIRST_REPRICING = 12
 
 class Tuner:
     def __init__(
-        self,
-        workspace: Workspace,
-        run_store: RunStore,
-        run: Run,
-        *,
-        lifecycle: Lifecycle,
-        bench: Bench,
-        planner: Planner,
-        proposer_cmd: str | None,
-        progress: Progress,
+        self, lifecycle: Lifecycle, bench: Bench, run: Run, proposer_cmd: str | None
     ) -> None:
-        self._workspace = workspace
-        self._run_store = run_store
-        self._run = run
         self._lifecycle = lifecycle
+        self._workspace = lifecycle.workspace
+        self._run_store = lifecycle.run_store
+        self._progress = lifecycle.progress
         self._bench = bench
-        self._planner = planner
+        self._run = run
         self._proposer_cmd = proposer_cmd
-        self._progress = progress
+        self._planner = planner_for(self._workspace, self._run_store, lifecycle.connection, run)
         self._next_repricing = FIRST_REPRICING
 
     def work(self) -> None:
@@ -62,15 +49,7 @@ class Tuner:
         self._bench.hold_back(Amount())
         reps = run.state.confirm_reps
         if run.request.confirm and reps and not run.confirmation:
-            confirm_candidate(
-                self._workspace,
-                self._run_store,
-                self._bench,
-                run,
-                candidate=run.best,
-                reps=reps,
-                progress=self._progress,
-            )
+            confirm_candidate(self._lifecycle, self._bench, run, run.best, reps)
         run.state = run.state.finished()
 
     def _search(self) -> None:
@@ -84,9 +63,7 @@ class Tuner:
         no_test = why_no_test(self._workspace, self._planner.sizes.opening)
         if run.request.confirm and no_test:
             say(f"Warning: {not_tested_reason(no_test)}.")
-        if not run.rehearsal:
-            baseline = self._run_store.load(run).baseline.wording
-            canary(bench, self._workspace, self._run_store.ledger, baseline, self._progress)
+        self._lifecycle.run_canary(bench, self._run_store.load(run).baseline.wording)
 
         lab = BenchLab(
             self._workspace,

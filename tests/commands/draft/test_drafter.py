@@ -12,7 +12,7 @@ import yaml
 
 from optimizer.claude.loopback.server import Reply, say
 from optimizer.claude.stand_in.agent import StandIn
-from optimizer.commands.draft.kinds import write_goal
+from optimizer.commands.shared.yaml_key import set_key
 from optimizer.files.words import alike, fingerprint
 from optimizer.workspace.lock import open_locked
 from tests.support import TRIGGER_SETS, git, needs_trigger_sets, wordopt, write
@@ -193,7 +193,7 @@ def test_renewing_moves_the_used_held_out_tasks_and_drafts_new_ones(confirmed, m
 )
 def test_the_goal_is_written_without_touching_the_rest(tmp_path, config):
     path = write(tmp_path / "wordopt.yaml", config)
-    write_goal(tmp_path, "New: it draws. #1")
+    set_key(tmp_path / "wordopt.yaml", "goal", "New: it draws. #1")
     assert yaml.safe_load(path.read_text()) == {
         "plugin": "p",
         "reps": 2,

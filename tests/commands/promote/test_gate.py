@@ -8,7 +8,7 @@ from optimizer.commands.promote.critic import criticise
 from optimizer.commands.promote.gate import added_commands_and_links, decide
 from optimizer.commands.promote.plugin_commit import bump_patch
 from optimizer.commands.promote.ramp import WEEK, ramp, weekly_report
-from optimizer.commands.promote.thresholds import read_thresholds
+from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
 from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.store.audit_entries import AppliedEntry, DecisionEntry, RampEntry, RevertedEntry
 from optimizer.store.gate_evidence import Evidence, GateReason
@@ -144,3 +144,18 @@ def test_the_risk_assessment_replays_each_decision():
         (1, 1),
     ]
     assert report["surfaces"]["a"]["decisions"]["preview"] == 1 and report["revert_rate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("threshold: shadow  # why\nversion: 1\n", "threshold: 0.95  # why\nversion: 1\n"),
+        ('"threshold": shadow\n', "threshold: 0.95\n"),
+        ("{version: 1, threshold: shadow}\n", "version: 1\nthreshold: 0.95\n"),
+    ],
+)
+def test_a_step_changes_the_threshold_however_it_is_spelt(tmp_path, before, after):
+    file = tmp_path / "thresholds.yaml"
+    file.write_text(before)
+    write_threshold(tmp_path, 0.95)
+    assert file.read_text() == after
