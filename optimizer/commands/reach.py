@@ -8,7 +8,7 @@ from optimizer.checks.delivery.reach import Engines
 from optimizer.checks.delivery.results import Reach
 from optimizer.checks.trigger_evals.files import read_evals
 from optimizer.checks.trigger_evals.selector import ALL_KEYS, Selector
-from optimizer.claude.access import find_binary
+from optimizer.claude.binary import find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
 from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.commands.shared.verb import verb

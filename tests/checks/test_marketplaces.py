@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import wordopt, write
 from tests.support.layouts import MANIFEST, document, lay_out, listing
+from wordopt import reach
 
 REMOTE = {"name": "far", "source": {"source": "github", "repo": "kim/far"}}
 MISSING = {"name": "gone", "source": "./gone"}
@@ -18,10 +19,6 @@ def shop(root, files, *more):
     return lay_out(root, manifests | files | listing(*entries, *more))
 
 
-def reach(root, *flags, code=0):
-    return wordopt(root, "reach", "--strict", "--json", *flags, real=True, code=code).json
-
-
 def test_each_plugin_is_checked_whatever_is_wrong_with_the_others(tmp_path):
     refusing = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}
     files = {
@@ -30,15 +27,16 @@ def test_each_plugin_is_checked_whatever_is_wrong_with_the_others(tmp_path):
         "rude/hooks/hooks.json": {"hooks": refusing},
         f"torn/{MANIFEST}": "{",
     }
-    result = reach(shop(tmp_path, files, REMOTE, MISSING), "--junit", "out.xml", code=1)
-    failures = {failure["path"]: failure["cause"] for failure in result["failures"]}
+    result = reach(shop(tmp_path, files, REMOTE, MISSING), strict=True, junit=tmp_path / "out.xml")
+    assert not result.ok
+    failures = {failure.path: failure.cause for failure in result.failures}
     assert failures == {
         "bugs/skills/fix/SKILL.md": "yaml-comment",
         **dict.fromkeys(["rude", "torn", "gone"], "broken-entry"),
     }
-    arrived = [each["path"] for each in result["arrivals"] if each["passed"]]
+    arrived = [each.path for each in result.arrivals if each.passed]
     assert arrived == ["art/skills/draw/SKILL.md"]
-    assert "far: skipped, since it is kept elsewhere" in result["warnings"]
+    assert "far: skipped, since it is kept elsewhere" in result.warnings
     assert ElementTree.parse(tmp_path / "out.xml").getroot().get("failures") == "4"
 
 
@@ -50,10 +48,11 @@ def test_a_listing_that_only_the_whole_marketplace_fills_fails_no_plugin_or_eval
     }
     expect = [{"path": f"bugs/skills/s{number}/SKILL.md", "in": "skills"} for number in range(20)]
     write(tmp_path / "evals.json", {"version": 1, "scenarios": [{"expect": expect}]})
-    result = reach(shop(tmp_path, files, REMOTE), "evals.json")
-    assert (len(result["arrivals"]), result["failures"], result["recall"]) == (40, [], 1)
-    assert [check["path"] for check in result["checks"]] == [check["path"] for check in expect]
-    assert "with all 2 plugins installed at once, the listing is full" in result["warnings"][0]
+    result = reach(shop(tmp_path, files, REMOTE), tmp_path / "evals.json", strict=True)
+    assert result.ok
+    assert (len(result.arrivals), result.failures, result.recall) == (40, [], 1)
+    assert [check.path for check in result.checks] == [check["path"] for check in expect]
+    assert "with all 2 plugins installed at once, the listing is full" in result.warnings[0]
 
 
 def test_an_eval_may_name_several_plugins_and_covers_each(tmp_path):
@@ -62,9 +61,10 @@ def test_an_eval_may_name_several_plugins_and_covers_each(tmp_path):
     files["art/skills/unproved/SKILL.md"] = waiting
     task = {"paths": ["a.sql"], "expect": [{"path": "art:sql"}, {"path": "bugs:sql"}]}
     write(tmp_path / "evals.json", {"version": 1, "scenarios": [task]})
-    result = reach(shop(tmp_path, files), "evals.json", code=1)
-    assert (result["failures"], result["uncovered"]) == ([], ["art/skills/unproved/SKILL.md"])
-    assert (len(result["arrivals"]), result["confusion"]["true_positives"]) == (3, 2)
+    result = reach(shop(tmp_path, files), tmp_path / "evals.json", strict=True)
+    assert not result.ok
+    assert (result.failures, result.uncovered) == ([], ["art/skills/unproved/SKILL.md"])
+    assert (len(result.arrivals), result.confusion.true_positives) == (3, 2)
 
 
 def test_a_marketplace_with_nothing_usable_says_why(tmp_path):

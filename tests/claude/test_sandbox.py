@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from optimizer.claude.access import Access
-from optimizer.claude.job import cell_job
+from optimizer.claude.job import Job, cell_job
 from optimizer.claude.loopback.probe import converse, resolve, silent
 from optimizer.claude.loopback.scripted_agent import scripted
 from optimizer.claude.sandbox import sandbox_home
@@ -84,7 +84,7 @@ def test_the_same_path_gives_the_same_request_prefix(tmp_path, monkeypatch):
 
 def test_the_binary_s_own_rates_price_a_run_as_it_does():
     haiku = resolve(BINARY, "haiku", Access({}))
-    transcript, _ = converse(BINARY, replace(job(), settled=lambda _: False), silent)
+    transcript, _ = converse(BINARY, Job(("Hello.",), "haiku"))
     assert haiku.id == transcript.init["model"]
     assert sum(map(haiku.price, transcript.usages)) == pytest.approx(
         transcript.results[0]["total_cost_usd"]

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from optimizer.claude.loopback.request import ApiRequest
-from optimizer.claude.stand_in import drafts, projects, proposals
+from optimizer.claude.stand_in import drafts, proposals
 from optimizer.claude.stand_in.overlap import terms
 
 _OFFER = re.compile(r"\b(shall i|should i|want me to|would you like|i can|i could)\b", re.I)
@@ -14,8 +14,8 @@ _OFFER = re.compile(r"\b(shall i|should i|want me to|would you like|i can|i coul
 
 def answer(request: ApiRequest, noise: random.Random) -> str:
     prompt = request.turns[-1] if request.turns else ""
-    if projects.TAG in prompt:
-        return projects.projects(prompt)
+    if "<requests_needing_projects>" in prompt:
+        return drafts.projects(_data(prompt, "requests_needing_projects"))
     if "<known_answer>" in prompt:
         return _judge(prompt)
     if "<version_A>" in prompt:

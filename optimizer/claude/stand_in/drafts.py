@@ -11,8 +11,11 @@ from typing import Any
 
 from optimizer.claude.stand_in.overlap import overlap, terms
 from optimizer.files.words import words
+from optimizer.workspace.mentioned_files import mentions
+from optimizer.workspace.task import BY_STAND_IN
 
 TOPICS = 6
+_PLACEHOLDER = "A placeholder, written for a rehearsal.\n"
 _AFTER_ARTICLE = re.compile(
     r"\b(?:an?|the|our|my|every|each) (\w+)(?=[.,;:]| (?:of|in|to|for|and)\b)"
 )
@@ -101,3 +104,19 @@ def label(skills: dict[str, str], requests: dict[str, str]) -> str:
         )
         items.append({"n": int(number), "use": use})
     return _lines(items)
+
+
+def projects(requests: list[dict[str, Any]]) -> str:
+    """Placeholder files under the names that each task gives."""
+    return _lines([_project(request) for request in requests])
+
+
+def _project(request: dict[str, Any]) -> dict[str, Any]:
+    spoken_of = mentions(request["request"])
+    paths = [f"{path}notes.txt" if path.endswith("/") else path for path in spoken_of.paths]
+    if spoken_of.needs_files:
+        paths.append("notes.txt")
+    project = {"n": request["n"], "by": BY_STAND_IN, "files": dict.fromkeys(paths, _PLACEHOLDER)}
+    if spoken_of.git:
+        project["staged"] = paths
+    return project

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Unpack
 
 from optimizer.checks.delivery.load_together import Loader
-from optimizer.claude.access import Access, find_binary
+from optimizer.claude.access import Access
+from optimizer.claude.binary import find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
 from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.commands.shared.output_files import inside_plugins, writable

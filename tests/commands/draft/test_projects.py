@@ -5,7 +5,8 @@ import pytest
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts, stand_in_projects
 from optimizer.claude.faults import Fault
-from optimizer.claude.stand_in.projects import projects as stand_in
+from optimizer.claude.loopback.request import ApiRequest
+from optimizer.claude.stand_in.agent import StandIn
 from optimizer.commands.draft.project_files import MAX_FILE_BYTES, MAX_FILES, usable_files
 from optimizer.commands.draft.project_prompt import read_projects
 from optimizer.commands.draft.projects import MAX_FRUITLESS_CALLS, draft_projects
@@ -155,9 +156,14 @@ def test_a_persons_fixture_of_the_same_name_is_left_alone(tmp_path):
     assert list(opened(root).fixtures["s1"].files) == ["cart.py"]
 
 
+def stand_in(prompt):
+    request = ApiRequest({"messages": [{"role": "user", "content": prompt.user}]})
+    return StandIn()(request).content[0]["text"]
+
+
 def test_the_stand_ins_projects_stop_a_paid_run_until_a_model_replaces_them(tmp_path):
     root = make_workspace(tmp_path, TUNING, HELD_OUT)
-    drafted(root, lambda prompt: stand_in(prompt.user))
+    drafted(root, stand_in)
 
     assert sorted(stand_in_projects(opened(root))) == ["r1", "s1", "s2"]
     assert opened(root).tasks["s3"].fixture is None
