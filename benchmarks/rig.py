@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from optimizer.claude.access import find_binary
+from optimizer.claude.binary import find_binary
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.commands.init.create import create

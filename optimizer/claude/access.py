@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from optimizer.claude.binary import find_binary as find_binary
 from optimizer.errors import ProviderStop
 
 REHEARSAL = "rehearsal"

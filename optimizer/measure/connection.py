@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from optimizer.claude.access import Access, find_binary
+from optimizer.claude.access import Access
+from optimizer.claude.binary import find_binary
 from optimizer.claude.cluster import ClusterExecutor
 from optimizer.claude.executor import Executor, executor_for
 from optimizer.claude.loopback.probe import resolve

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from optimizer.checks.delivery.load_together import failing_hooks
-from optimizer.claude.access import Access, find_binary
+from optimizer.claude.access import Access
+from optimizer.claude.binary import find_binary
 from optimizer.commands.survey import ranking
 from optimizer.commands.survey.folder import SurveyCell, SurveyIndex, home_of, prepare
 from optimizer.commands.survey.free import one_of_each_name

@@ -9,7 +9,6 @@ import pytest
 
 from optimizer.claude.loopback.server import Reply, say, serve, use
 from optimizer.claude.stand_in.agent import StandIn
-from optimizer.claude.stand_in.projects import TAG
 from optimizer.files.tree import read_tree
 from optimizer.files.words import words
 from optimizer.store.ledger import Ledger
@@ -196,7 +195,8 @@ def test_it_stops_drafting_if_no_task_can_be_run(shop):
     stand_in = shop.claude.drafter
 
     def refuses_projects(request):
-        return Reply([say("I cannot.")]) if TAG in request.turns[-1] else stand_in(request)
+        asks_for_projects = "<requests_needing_projects>" in request.turns[-1]
+        return Reply([say("I cannot.")]) if asks_for_projects else stand_in(request)
 
     shop.claude.drafter = refuses_projects
     assert "no usable project" in json.dumps(shop.survey("--usd", "50", code=1))
