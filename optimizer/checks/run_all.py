@@ -16,6 +16,7 @@ from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access
 from optimizer.claude.binary import find_binary
 from optimizer.errors import BadInput, CheckFailed
+from optimizer.files.english import first_few
 from optimizer.files.git import Repo
 from optimizer.files.words import NearDuplicates
 from optimizer.measure.plan import held_out_warnings
@@ -26,7 +27,7 @@ from optimizer.store.audit_log import Audit
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
-from optimizer.store.seen_tasks import SeenTasks, listed
+from optimizer.store.seen_tasks import SeenTasks
 from optimizer.workspace.lock import RELOCK, differences, in_brief
 from optimizer.workspace.misread_tasks import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
@@ -115,7 +116,7 @@ def _held_out(workspace: Workspace, record: RecordBranch) -> CheckResult:
     uses = HeldOutUses(workspace, record, ledger, rehearsal=False)
     count = uses.count()
     if count >= MAX_OPENINGS:
-        warnings.append(f"the held-out tasks are used up; replace {listed(uses.opened_files())}")
+        warnings.append(f"the held-out tasks are used up; replace {first_few(uses.opened_files())}")
     summary = f"{count} of {MAX_OPENINGS} held-out tests used"
     return CheckResult("held-out", summary, [problem] if problem else [], warnings)
 
@@ -161,7 +162,7 @@ def _copies_of_held_out(workspace: Workspace) -> Iterator[str]:
     ]
     if copies:
         yield (
-            f"{listed(copies)}: is a duplicate or near-duplicate of a held-out task; "
+            f"{first_few(copies)}: is a duplicate or near-duplicate of a held-out task; "
             "remove or rewrite it"
         )
 
@@ -173,7 +174,7 @@ def _divided_groups(workspace: Workspace) -> Iterator[str]:
     ]
     if divided:
         yield (
-            f"{listed(divided)}: shares its `group` with a held-out task; "
+            f"{first_few(divided)}: shares its `group` with a held-out task; "
             "move the whole group to the tuning tasks, or rename it if they are unrelated"
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
+from optimizer.files.english import first_few
 from optimizer.files.text import digest
 from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
@@ -10,8 +11,6 @@ from optimizer.store.run_store import StoredRun
 from optimizer.store.task_fingerprints import KnownTasks, Marks, marks_of, task_hash
 from optimizer.store.upgrade import committed_tasks
 from optimizer.workspace.workspace import Workspace
-
-MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ class SeenTasks:
         if not files:
             return None
         return (
-            f"{listed(files)}: not held out, since a paid search has seen the same task or nearly; "
+            f"{first_few(files)}: not held out, since a paid search has seen the same task or nearly; "
             "move each to scenarios/ or delete it, and relock"
         )
 
@@ -96,8 +95,3 @@ def _seen_by(search: SeenBySearch, workspace: Workspace) -> Iterator[str]:
     for task in workspace.held_out:
         if task_hash(task.text) not in held_out and task.text in known:
             yield task.id
-
-
-def listed(files: list[str]) -> str:
-    named = ", ".join(files[:MAX_NAMED])
-    return named if len(files) <= MAX_NAMED else f"{named} and {len(files) - MAX_NAMED} more"

@@ -24,13 +24,12 @@ from optimizer.claude.job import cell_job, is_jailed
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
 from optimizer.claude.transcript import Transcript
-from optimizer.files.english import counted
+from optimizer.files.english import counted, first_few
 from optimizer.files.text import digest, one_line
 from optimizer.measure.machine import processors
 from optimizer.measure.progress import Progress
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
-from optimizer.store.seen_tasks import listed
 from optimizer.workspace.rules import Step
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
@@ -102,7 +101,7 @@ def _failures(workspace: Workspace, problems: Mapping[str, list[str]]) -> list[s
     for task in workspace.tuning_tasks:
         for problem in problems.get(task.id, ()):
             places[problem].append(workspace.file_of[task.id])
-    failures = [f"{listed(files)}: {problem}" for problem, files in places.items()]
+    failures = [f"{first_few(files)}: {problem}" for problem, files in places.items()]
     failed_in_held_out = sum(bool(problems.get(task.id)) for task in workspace.held_out)
     if failed_in_held_out:
         failures.append(
