@@ -55,12 +55,12 @@ def main() -> int:
         for task in workspace.tuning_tasks:
             total.update(play(workspace, task))
         print(
-            f"{name}: {total['passed']} of {total['scenarios']} passed, "
+            f"{name}: {total['passed']} of {total['tasks']} passed, "
             f"{total['commands']} commands, {total['denied']} denied, "
             f"{total['escaped']} writes outside, in {time.monotonic() - started:.0f} s",
             flush=True,
         )
-        if total["passed"] < total["scenarios"] or total["denied"] or total["escaped"]:
+        if total["passed"] < total["tasks"] or total["denied"] or total["escaped"]:
             clean = False
     return 0 if clean else 1
 

@@ -151,8 +151,8 @@ class Tables:
         cases = [(name, width) for name in WITH_GAIN for width in widths]
         with tempfile.TemporaryDirectory() as folder:
             root = Path(__file__).resolve().parent.parent
-            run_store = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
-            with tarfile.open(fileobj=io.BytesIO(run_store)) as files:
+            archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
                 files.extractall(folder, filter="data")
             scores = self._pool.map(partial(released_score, folder, len(self._seeds)), cases)
             released = dict(zip(cases, scores, strict=True))

@@ -78,8 +78,8 @@ class SeenTasks:
         if not files:
             return None
         return (
-            f"{first_few(files)}: not held out, since a paid search has seen the same task or nearly; "
-            "move each to scenarios/ or delete it, and relock"
+            f"{first_few(files)}: not held out, since a paid search has seen the same task or "
+            "nearly; move each to scenarios/ or delete it, and relock"
         )
 
 
