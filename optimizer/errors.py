@@ -21,7 +21,7 @@ class WordoptError(Exception):
 
 
 class CheckFailed(WordoptError):
-    """A gate or the lock failed."""
+    """A check or the lock failed."""
 
 
 class BadInput(WordoptError):
