@@ -158,8 +158,13 @@ def test_a_lone_hook_is_tuned_confirmed_and_promoted_by_the_user_s_rule(tmp_path
     env, _ = model(signs)
     better = "Sign each picture."
     flags = ("--proposer-cmd", proposer(tmp_path, better, surface="hook-note"), "--usd", "20")
-    tuned = wordopt(tmp_path / "w", "tune", *flags, "--json", env=env, real=True)
+    # The binary passes the checks and runs the winner. The cells between can be scripted.
+    wordopt(tmp_path / "w", "check", env=env, real=True)
+    tuned = wordopt(tmp_path / "w", "tune", *flags, "--json", env=env)
     assert tuned.json["verdict"] == "confirmed"
+    positive = next(each for each in open_locked(tmp_path / "w").tuning_tasks if each.positive)
+    by_hand = ("sandbox", positive.id, "--candidate", "best", "--json")
+    assert wordopt(tmp_path / "w", *by_hand, env=env, real=True).json["status"] == "pass"
     wordopt(tmp_path / "w", "promote", "--approve", env=env, real=True)
     assert better in git(tmp_path / "art", "log", "--branches", "--patch")
 
