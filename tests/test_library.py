@@ -12,6 +12,7 @@ import pytest
 import typer.main
 
 import wordopt
+from optimizer.cli.app import CLI_ONLY
 from optimizer.cli.main import app
 from tests import support
 
@@ -24,12 +25,14 @@ pytestmark = pytest.mark.usefixtures("library")
 def test_each_verb_is_a_documented_function_whose_keywords_are_its_flags(verb):
     function = getattr(wordopt, verb)
     assert verb in wordopt.__all__ and function.__doc__
+    accepted = inspect.signature(function).parameters
     shown = [p for p in COMMANDS[verb].params if not getattr(p, "hidden", False)]
     flags = {opt for parameter in shown for opt in parameter.opts if opt.startswith("--")}
     for flag in flags - {"--json"}:
         name = flag.removeprefix("--").replace("-", "_")
         name += "_" if keyword.iskeyword(name) else ""
-        assert name in inspect.signature(function).parameters
+        assert name in accepted
+    assert {parameter.name for parameter in COMMANDS[verb].params} <= {*accepted, *CLI_ONLY}
 
 
 def test_the_manual_s_program_runs_as_written(tmp_path, monkeypatch, capsys):

@@ -4,11 +4,8 @@ import inspect
 import pydoc
 
 import pytest
-import typer.main
 
 import wordopt
-from optimizer.cli.app import CLI_ONLY
-from optimizer.cli.main import app
 
 
 @pytest.mark.parametrize(
@@ -28,12 +25,6 @@ from optimizer.cli.main import app
 def test_a_keyword_that_a_verb_does_not_take_is_never_ignored(tmp_path, verb, keyword):
     with pytest.raises(TypeError, match=rf"{verb}\(\).*'{keyword}'"):
         getattr(wordopt, verb)(tmp_path, **{keyword: 1})
-
-
-def test_the_library_takes_each_flag_of_the_command_by_the_same_name():
-    for name, command in typer.main.get_command(app).commands.items():
-        flags = {flag.name for flag in command.params}.difference(CLI_ONLY)
-        assert flags <= inspect.signature(getattr(wordopt, name)).parameters.keys(), name
 
 
 def test_help_shows_and_explains_every_flag():
