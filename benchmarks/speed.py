@@ -19,6 +19,7 @@ from rig import BINARY, always_right, environment, make_workspace, seconds, word
 
 from optimizer.claude import process
 from optimizer.claude.access import Access
+from optimizer.claude.credentials import Handover
 from optimizer.claude.job import cell_job
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, serve
@@ -72,7 +73,7 @@ def bare_loop(root: Path, url: str, jobs: int) -> float:
                 {"type": "user", "message": {"role": "user", "content": job.turns[0]}}
             ).encode()
             env, arguments = (
-                process.environment(Access.loopback(url), job, folder),
+                process.environment(Handover(Access.loopback(url).env, ()), job, folder),
                 process.command(BINARY, job, folder),
             )
             ended = subprocess.run(

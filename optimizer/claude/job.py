@@ -42,6 +42,9 @@ class Job:
     """Whether the project is made a git repository, with its files as one commit."""
     staged: tuple[str, ...] = ()
     """The project's files that are left out of that commit, and staged."""
+    linked: Mapping[str, str] = field(default_factory=dict)
+    """Dependencies that are not copied: by their path in the sandbox, the real path that it links
+    to. The jail lets them be read, and never written."""
     tariff: Tariff | None = None
     """Without one, the dollar cap is not kept."""
     on_spend: Callable[[float], None] | None = None

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from optimizer.claude.access import Access
+from optimizer.claude.credentials import Handover, handed_over
 from optimizer.claude.faults import OVER_BUDGET
 from optimizer.claude.job import Job, settings_flags
 from optimizer.claude.meter import Meter
@@ -56,7 +57,7 @@ def command(binary: Path, job: Job, root: Path, hidden: Iterable[str] = ()) -> l
     ]
 
 
-def environment(access: Access, job: Job, root: Path) -> dict[str, str]:
+def environment(handover: Handover, job: Job, root: Path) -> dict[str, str]:
     home = str(root / "home")
     temporary = str(root / "tmp")
     return {
@@ -68,7 +69,7 @@ def environment(access: Access, job: Job, root: Path) -> dict[str, str]:
         # Else the stream leaves out a subagent's replies that call no tool.
         "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT": "1",
         **{name: value.replace(ROOT, root.as_posix()) for name, value in job.env.items()},
-        **access.env,
+        **handover.env,
         **dict.fromkeys(("HOME", "USERPROFILE"), home),
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "CLAUDE_CODE_TMPDIR"), temporary),
         "CLAUDE_CONFIG_DIR": str(root / "home" / ".claude"),
@@ -78,7 +79,11 @@ def environment(access: Access, job: Job, root: Path) -> dict[str, str]:
 def run(
     job: Job, binary: Path, access: Access, home: Path, cancelled: Callable[[], bool]
 ) -> Transcript:
-    with sandbox(home, job) as root, (root / "stderr").open("w+b") as stderr:
+    with (
+        sandbox(home, job) as root,
+        (root / "stderr").open("w+b") as stderr,
+        handed_over(access) as handover,
+    ):
 
         def clean(text: str) -> str:
             for spelling in {str(root), root.as_posix(), json.dumps(str(root))[1:-1]}:
@@ -90,7 +95,8 @@ def run(
             process = subprocess.Popen(
                 command(binary, job, root, hidden=access.env),
                 cwd=root / "project",
-                env=environment(access, job, root),
+                env=environment(handover, job, root),
+                pass_fds=handover.descriptors,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

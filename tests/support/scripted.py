@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 from optimizer.claude import process
 from optimizer.claude.access import Access
+from optimizer.claude.credentials import Handover
 from optimizer.claude.executor import LocalExecutor, executors_from
 from optimizer.claude.faults import OVER_BUDGET
 from optimizer.claude.loopback.probe import resolve
@@ -50,7 +51,7 @@ class ScriptedExecutor(LocalExecutor):
             model = _model(self.binary, job.model, tuple(self.access.choices.items()))
         started = time.monotonic()
         with sandbox(_in_memory(self.home), job) as root:
-            installed = Installation(job, root, process.environment(self.access, job, root))
+            installed = Installation(job, root, process.environment(Handover({}, ()), job, root))
             stop = stop or threading.Event()
             conversation = _Conversation(job, installed, self.access, model, stop)
             ended = conversation.play()
