@@ -57,7 +57,7 @@ def read_tree(
     while pending:
         folder, above = pending.pop()
         for path in folder.iterdir():
-            if path.name in LITTER or skip(path):
+            if skip(path) or path.name in LITTER:
                 continue
             real = Path(os.path.realpath(path)) if path.is_symlink() else above[-1] / path.name
             if broken and path.is_symlink() and _leads_nowhere(path, real, above):

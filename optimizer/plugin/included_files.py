@@ -10,7 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from optimizer.files.tree import File, Tree, moved, read_file, read_tree
+from optimizer.files.ignored import PACKAGES, Ignored, ignored_among, is_secret
+from optimizer.files.tree import MAX_FILE_BYTES, File, Tree, moved, read_file, read_tree
+from optimizer.plugin.dependencies import (
+    SCRIPTS,
+    holds_packages,
+    is_dependency,
+    is_workspace,
+    links,
+)
 from optimizer.plugin.layout import (
     AGENTS_FILES,
     HOOKS,
@@ -23,12 +31,15 @@ from optimizer.plugin.layout import (
     instruction_files,
     redirects,
 )
+from optimizer.plugin.mcp_project import server_files
 
 _PROJECT_FOLDERS = ("skills", "commands", "agents", "hooks", "rules")
 _LISTED = (".claude/skills/", ".claude/commands/", ".claude/agents/")
 _PATH = re.compile(r"[\w.][\w./-]*\.\w+")
 _VARIABLE_FOLDER = re.compile(r"\$\{?\w+\}?\\?\"?/")
-_PRIVATE = re.compile(r"(^|/)\.(env|credentials|netrc|ssh|aws)|settings\.local")
+_COMPONENTS = ("skills", "commands", "agents", "hooks", "mcpServers")
+_USUAL_PLACES = (MANIFEST, MCP_CONFIG, HOOKS, "SKILL.md", "skills", "commands", "agents")
+_IN_PLUGIN_ROOT = re.compile(r"PLUGIN_ROOT\}?\\?\"?/([\w.@/-]+)")
 _SCRIPT_IN_DOT_CLAUDE = re.compile(r"PLUGIN_ROOT\}?\\?\"?/(\.claude/[\w.-]+)")
 
 
@@ -39,7 +50,7 @@ def is_foreign(path: Path, root: Path) -> bool:
     """
     if path.parent == root and path.name in ("evals", ".claude", ".env"):
         return True
-    return path.is_dir() and (path / "wordopt.yaml").is_file()
+    return path.is_dir() and is_workspace(path)
 
 
 class Reader:
@@ -48,24 +59,68 @@ class Reader:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.warnings: list[str] = []
+        self.ignored: list[Path] = []
+        """What was left out because git ignores it. A folder stands for all that it holds."""
+        self.dependencies: dict[str, str] = {}
+        """Those of them that cells get a link to, and their real paths."""
 
-    def plugin(self, workspace: Path | None, entry: Mapping[str, Any]) -> dict[str, File]:
-        """All that is not foreign, and what the plugin says is in its `.claude/`."""
+    def plugin(
+        self, workspace: Path | None, entry: Mapping[str, Any], also: Sequence[str]
+    ) -> dict[str, File]:
+        """All that is neither foreign nor ignored, and what Claude Code loads even so."""
 
         def foreign(path: Path) -> bool:
             return is_foreign(path, self.root) or (path.is_dir() and path.resolve() == workspace)
 
         files = self._tree(".", foreign)
-        named: dict[str, File] = {}
-        for place in _places_in_dot_claude(self.root, files, entry):
-            if (self.root / place).is_file():
-                named[place] = read_file(self.root / place)
-            else:
-                named |= moved(self._tree(place, foreign), place)
-        public = {name: file for name, file in named.items() if not _PRIVATE.search(name)}
-        return self._linked(files | public, public)
+        left_out = set(self.ignored)
 
-    def project(self, also: Sequence[str]) -> dict[str, File]:
+        def is_ignored(name: str) -> bool:
+            path = self.root / name
+            is_below = not left_out.isdisjoint([path, *path.parents])
+            return is_below and not is_secret(name) and os.path.exists(path)
+
+        named: dict[str, File] = {}
+
+        def add(places: Iterable[str]) -> None:
+            for place in sorted(set(places)):
+                if (self.root / place).is_file():
+                    named[place] = read_file(self.root / place)
+                else:
+                    named.update(moved(self._tree(place, foreign), place))
+
+        add(filter(is_ignored, [*_USUAL_PLACES, *also]))
+        manifests = (declared(files | named), entry)
+        places = [place for each in manifests for place in _places(each, _COMPONENTS)]
+        commands = _commands(self.root, manifests)
+        add(filter(is_ignored, places))
+        add(filter(_is_in_dot_claude, [*places, *_SCRIPT_IN_DOT_CLAUDE.findall(commands)]))
+        run = list(filter(is_ignored, _inside(_IN_PLUGIN_ROOT.findall(commands))))
+        add(filter(self._is_own_script, run))
+
+        files = self._linked(files | named, named)
+        # A program's ignored folder holds its modules.
+        programs = [self.root / name for name in run if name in files or self._is_program(name)]
+        needed = {each for path in programs for each in (path, *path.parents)}
+        wanted = [path for path in self.ignored if path in needed or is_dependency(path)]
+        self.dependencies = links(self.root, wanted, files)
+        return files
+
+    def _is_own_script(self, name: str) -> bool:
+        """It is copied, so that it finds the cell's files beside it, and not the real ones."""
+        path = self.root / name
+        if not name.endswith((*SCRIPTS, ".md")) or not path.is_file() or self._in_packages(name):
+            return False
+        return path.stat().st_size <= MAX_FILE_BYTES
+
+    def _is_program(self, name: str) -> bool:
+        path = self.root / name
+        return path.is_file() and (name.endswith(SCRIPTS) or os.access(path, os.X_OK))
+
+    def _in_packages(self, name: str) -> bool:
+        return any(holds_packages(self.root / folder) for folder in Path(name).parents[:-1])
+
+    def project(self, also: Sequence[str], *, servers: bool) -> dict[str, File]:
         """Only what steers Claude: a project's code, and a home folder's logins, stay behind."""
         in_folders: dict[str, File] = {}
         for folder in _PROJECT_FOLDERS:
@@ -82,13 +137,47 @@ class Reader:
         in_force = instruction_files(agents_files | files)
         files = self._with_named(files, in_force)
         self._warn_of_hidden(files, agents_files)
-        return self._linked(files, in_folders)
+        of_servers = server_files(self.root) if servers else {}
+        files = of_servers | self._linked(files, in_folders)
+        steering = {*in_folders, *in_force, *INSTRUCTIONS, SETTINGS, MCP_CONFIG, *also}
+        return self._less_ignored(files, steering)
+
+    def _less_ignored(self, files: Tree, steering: set[str]) -> dict[str, File]:
+        """Of a project's ignored files, there stay those that steer Claude or that it starts."""
+        steering = steering | {file.link for file in files.values() if file.link}
+        configs = [name for name in (SETTINGS, MCP_CONFIG) if name in files]
+        started = {path for name in configs for path in _paths_named_in(name, files[name].data)}
+        ignored = ignored_among(self.root, sorted(files.keys() - steering))
+        own = {name for name in ignored & started if self._is_own_script(name)}
+        kept = {name: file for name, file in files.items() if name not in ignored - own}
+        self.ignored += [self.root / name for name in ignored - own]
+
+        wanted = list(filter(is_dependency, self.ignored))
+        wanted += [self.root / name for name in ignored & started if self._is_program(name)]
+        wanted += [(self.root / name).parent for name in own if "/" in name]
+        if any(b'"command"' in hooks_only(name, files[name].data) for name in configs):
+            code = [name for name in files if not name.endswith(".md")]
+            folders = {self.root / folder for name in code for folder in Path(name).parents}
+            wanted += filter(Path.is_dir, (each / name for each in folders for name in PACKAGES))
+        wanted = [path for path in wanted if path != self.root / ".claude"]
+        self.dependencies = links(self.root, wanted, kept)
+        return kept
 
     def _tree(self, place: str, skip: Callable[[Path], bool] = lambda _: False) -> dict[str, File]:
         folder = self.root / place
         self._warn_if_dead(folder)
+        ignored = Ignored(folder)
+
+        def stays_behind(path: Path) -> bool:
+            if skip(path):
+                return True
+            if path not in ignored or _is_loaded(path, path.relative_to(self.root)):
+                return False
+            self.ignored.append(path)
+            return True
+
         broken: list[Path] = []
-        files = read_tree(folder, follow=True, skip=skip, broken=broken.append)
+        files = read_tree(folder, follow=True, skip=stays_behind, broken=broken.append)
         for link in sorted(broken):
             if (link / "SKILL.md").is_file() and link.parent.name == "skills":
                 # A repository that is itself a skill may list itself, as in `skills/NAME -> ..`.
@@ -120,8 +209,10 @@ class Reader:
             link = None if name in without_target else self._real_name(self.root / name)
             target = link or name
             files[name] = read_file(self.root / name, link=None if target == name else target)
-            for path in (target, *_paths_named_in(name, files[name].data)):
-                if path not in wanted and not _PRIVATE.search(path):
+            for path in _inside([target, *_paths_named_in(name, files[name].data)]):
+                if is_secret(path):
+                    self.ignored.append(self.root / path)
+                elif path not in wanted:
                     wanted.append(path)
         return files
 
@@ -178,19 +269,38 @@ def declared(files: Tree) -> dict[str, Any]:
     return {}
 
 
-def _places_in_dot_claude(root: Path, files: Tree, entry: Mapping[str, Any]) -> list[str]:
-    """Those that the manifest or the entry points to, and those that hooks and servers run from."""
-    manifests = (declared(files), entry)
+def _is_loaded(path: Path, name: Path) -> bool:
+    """Claude Code finds skills, commands, agents and rules whether or not git ignores them."""
+    if holds_packages(path) or path.name.startswith("."):
+        return False
+    if path.name == "SKILL.md" or os.path.isfile(path / "SKILL.md"):
+        return True
+    if path.suffix == ".js":  # Compiled beside its source, where a script imports it from.
+        return path.with_suffix(".ts").is_file()
+    top = name.parts[1:2] if name.parts[0] == ".claude" else name.parts[:1]
+    is_listed = len(name.parts) > 1 and top in (("commands",), ("agents",), ("rules",))
+    return is_listed and (path.suffix == ".md" or any(path.glob("*.md")))
+
+
+def _is_in_dot_claude(name: str) -> bool:
+    return posixpath.normpath(name).startswith(".claude/") and not is_secret(name)
+
+
+def _inside(names: Iterable[str]) -> list[str]:
+    return [name for name in map(posixpath.normpath, names) if not name.startswith(("..", "/"))]
+
+
+def _places(manifest: Mapping[str, Any], keys: Iterable[str]) -> list[str]:
+    return _inside(place for key in keys for place in redirects(manifest, key))
+
+
+def _commands(root: Path, manifests: Sequence[Mapping[str, Any]]) -> str:
+    """All the text that declares a plugin's hooks and servers."""
     configs = [HOOKS, MCP_CONFIG]
-    places = []
     for manifest in manifests:
-        for key in ("skills", "commands", "agents", "hooks", "mcpServers"):
-            places += redirects(manifest, key)
-        configs += [*redirects(manifest, "hooks"), *redirects(manifest, "mcpServers")]
+        configs += _places(manifest, ("hooks", "mcpServers"))
     texts = [json.dumps(manifests)]
     for name in configs:
-        if not name.startswith(("..", "/")) and (root / name).is_file():
+        if (root / name).is_file():
             texts.append(read_file(root / name).data.decode(errors="replace"))
-    places += _SCRIPT_IN_DOT_CLAUDE.findall("\n".join(texts))
-    inside = [place for place in map(posixpath.normpath, places) if place.startswith(".claude/")]
-    return sorted(set(inside))
+    return "\n".join(texts)

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
+from optimizer.files.ignored import Ignored, ignored_among
 from optimizer.files.schema import as_list
 from optimizer.files.tree import File, moved, read_file, read_tree
+from optimizer.plugin.dependencies import SCRIPTS, is_workspace
 from optimizer.plugin.layout import MCP_CONFIG
 
-_CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh")
 _ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)(?::-[^}]*)?\}?/?")
 _FILE_NAME = re.compile(r"[\w][\w./-]*\.\w+")
 _IMPORT = re.compile(r"^\s*(?:from|import) +(\w+)", re.MULTILINE)
@@ -38,13 +39,17 @@ def server_files(root: Path) -> dict[str, File]:
         # Where a folder is too large to copy, the server's failure to start is reported later.
         with contextlib.suppress(BadInput):
             files[name] = read_file(root / name)
-            if folder and takes_folder:
-                tree = read_tree(root / folder, skip=lambda path: _stays_behind(root, path))
-                copies = {path: File(file.data, file.executable) for path, file in tree.items()}
-                files |= moved(copies, folder)
-            elif name.endswith(_CODE_SUFFIXES):
+            if folder and takes_folder and not ignored_among(root, [name]):
+                files |= _folder(root, folder)
+            elif name.endswith(SCRIPTS):
                 wanted += _named_in(files[name].data.decode(errors="replace"))
     return files
+
+
+def _folder(root: Path, folder: str) -> dict[str, File]:
+    ignored = Ignored(root / folder)
+    tree = read_tree(root / folder, skip=lambda path: _stays_behind(root, path) or path in ignored)
+    return moved({name: File(file.data, file.executable) for name, file in tree.items()}, folder)
 
 
 def programs(config: Mapping[str, Any]) -> Iterator[str]:
@@ -61,7 +66,7 @@ def programs(config: Mapping[str, Any]) -> Iterator[str]:
         if before == "-m":
             module = word.replace(".", "/")
             names += [f"{module}.py", f"{module}/__main__.py"]
-        elif word.endswith(_CODE_SUFFIXES) or not before:
+        elif word.endswith(SCRIPTS) or not before:
             names.append(word)
     for name in names:
         yield posixpath.normpath(posixpath.join(*folders[:1], name))
@@ -92,5 +97,4 @@ def _stays_behind(root: Path, path: Path) -> bool:
     """Hidden files may hold logins, and a workspace holds the answers."""
     parts = path.relative_to(root).parts
     is_hidden = any(part.startswith(".") and part != ".claude" for part in parts)
-    is_private = is_hidden or path.name == "settings.local.json"
-    return is_private or path.name == "evals" or (path / "wordopt.yaml").is_file()
+    return is_hidden or path.name == "evals" or is_workspace(path)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from optimizer.errors import BadInput
@@ -26,7 +26,6 @@ from optimizer.plugin.layout import (
     layout_of,
 )
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entry_at, files_of
-from optimizer.plugin.mcp_project import server_files
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.surface import Surface, Wording
@@ -56,6 +55,12 @@ class Plugin:
     """Links that Claude Code does not follow. It would load a copy, so cells get none."""
     later_names: Mapping[str, str] = field(default_factory=dict)
     """For an earlier version: today's names of its skills and agents, and its own for them."""
+    ignored: frozenset[str] = frozenset()
+    """The files and folders that were left out because git ignores them."""
+    dependencies: Mapping[str, str] = field(default_factory=dict)
+    """Those that a hook or a server may load, and their real paths. Cells get links."""
+    withheld: frozenset[str] = frozenset()
+    """Files that hold held-out tasks. They are locked like any other, and cells get none."""
 
     @classmethod
     def read(
@@ -72,15 +77,14 @@ class Plugin:
         surfaces = surfaces or {}
         reader = Reader(root)
         layout = "plugin" if entry else layout_of(root)
+        tuned = [surface.file for surface in surfaces.values()]
         if layout == "project":
-            files = reader.project([surface.file for surface in surfaces.values()])
             # A workspace that tunes no MCP server has none in its lock or its cells.
             tunes_a_server = any(surface.of for surface in surfaces.values())
-            if tunes_a_server or not surfaces:
-                files = server_files(root) | files
-            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))
+            files = reader.project(tuned, servers=tunes_a_server or not surfaces)
+            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))._of(reader)
 
-        files = reader.plugin(workspace, entry.definition if entry else {})
+        files = reader.plugin(workspace, entry.definition if entry else {}, tuned)
         manifest = declared(files)
         if entry:
             files = files_of(entry, files)
@@ -94,7 +98,16 @@ class Plugin:
         if has_nothing(files, manifest):
             refuse_misplaced(root, files)
             warnings += skills_out_of_place(files)
-        return cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
+        plugin = cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
+        return plugin._of(reader)
+
+    def _of(self, reader: Reader) -> "Plugin":
+        ignored = frozenset(path.relative_to(self.root).as_posix() for path in reader.ignored)
+        return replace(self, ignored=ignored, dependencies=reader.dependencies)
+
+    def ignores(self, name: str) -> bool:
+        """Whether git ignores it, or a folder above it."""
+        return not self.ignored.isdisjoint([name, *map(str, PurePosixPath(name).parents)])
 
     @property
     def address(self) -> Path:
@@ -230,6 +243,8 @@ class Plugin:
     def installed(self, wording: Wording, folder: str = "plugin") -> dict[str, File]:
         """The files of a sandbox that make Claude Code load this plugin with this wording."""
         files = self.spliced(wording)
+        for name in self.withheld:
+            files.pop(name, None)
         if self.layout == "project":
             return {
                 f"project/{name}": replace(file, data=hooks_only(name, file.data))
@@ -246,6 +261,11 @@ class Plugin:
             files.pop(name, None)
         files.setdefault(MANIFEST, File(json.dumps({"name": self.name}).encode()))
         return moved(files, folder)
+
+    def linked(self, folder: str = "plugin") -> dict[str, str]:
+        """The links of a sandbox that go with `installed`, and the real path of each."""
+        places = {"project": "project", "skill": f"{folder}/skills/{self.name}", "plugin": folder}
+        return {f"{places[self.layout]}/{name}": real for name, real in self.dependencies.items()}
 
     def _not_loaded(self) -> set[str]:
         """Files that `--plugin-dir` would load from a copy, and that a user's session does not."""

@@ -19,6 +19,10 @@ _IF_UPGRADED = (
     "If you changed nothing: an older wordopt gave runs other files of the plugin than "
     "Claude Code loads. Relock to measure with the right ones.\n"
 )
+_IF_IGNORED = (
+    "Files that git ignores, or that are named like secrets, are left out of runs "
+    "and of the lock. An older wordopt took them in, so if you changed nothing, relock.\n"
+)
 
 
 class Lock(Schema):
@@ -114,12 +118,27 @@ def open_locked(root: Path) -> Workspace:
     return Workspace(snapshot).require_both_polarities()
 
 
+def _locked_what_is_ignored(snapshot: Snapshot) -> bool:
+    try:
+        locked = locked_files(read_bytes(snapshot.root / LOCK, MAX_LOCK_BYTES))
+    except BadInput:
+        return False
+    folders = {f"rivals/{rival.name}/": rival for rival in snapshot.rivals}
+    return any(
+        name.startswith(folder) and plugin.ignores(name.removeprefix(folder))
+        for folder, plugin in {"plugin/": snapshot.plugin, **folders}.items()
+        for name in locked.keys() - snapshot.hashes.keys()
+    )
+
+
 def require_lock(snapshot: Snapshot, *, plugins: bool = True) -> None:
     changed = differences(snapshot, plugins=plugins)
     if changed:
         listed = "".join(f"\n  {line}" for line in in_brief(changed))
         only_in_plugins = plugins and not differences(snapshot, plugins=False)
         why = _IF_UPGRADED if only_in_plugins and snapshot.config.layout_version == 1 else ""
+        if plugins and _locked_what_is_ignored(snapshot):
+            why = _IF_IGNORED
         raise CheckFailed(
             f"the lock does not hold:{listed}\n{why}Undo that, or accept it: {RELOCK}",
             changed=changed,

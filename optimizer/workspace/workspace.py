@@ -18,6 +18,7 @@ from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import EMPTY_FIXTURE, FixtureSpec, Task
 from optimizer.workspace.task_folders import read_tasks
 from optimizer.workspace.typed_commands import TYPED_COMMAND, is_typed_command
+from optimizer.workspace.withheld_files import withholding
 
 CHECKER = "frozen/checker.yaml"
 PYTHON_CHECK = "frozen/check.py"
@@ -36,6 +37,8 @@ class Fixture:
 
 class Workspace:
     def __init__(self, snapshot: Snapshot) -> None:
+        held_out = read_tasks(snapshot.files, "reserve")
+        snapshot = withholding(snapshot, held_out.values())
         self.snapshot = snapshot
         self.root: Path = snapshot.root
         self.config: Config = snapshot.config
@@ -47,7 +50,6 @@ class Workspace:
             name: self._seed(name, store.seed) for name, store in self.config.stores.items()
         }
         tuning_tasks = read_tasks(snapshot.files, "scenarios")
-        held_out = read_tasks(snapshot.files, "reserve")
         self.tuning_tasks = tuple(tuning_tasks.values())
         self.held_out = tuple(held_out.values())
         self.tasks: dict[str, Task] = {}

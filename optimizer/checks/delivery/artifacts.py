@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from optimizer.files.ignored import PACKAGES, Ignored
 from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
 from optimizer.files.tree import LITTER, File, read_file
 from optimizer.plugin import frontmatter
@@ -78,8 +79,13 @@ def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -
     if plugin.layout != "project":
         return plugin
     files = dict(plugin.files)
+    # Git would walk all of a folder that has no rules, which may be a whole home.
+    ignored = Ignored(plugin.root) if (plugin.root / ".gitignore").exists() else ()
     for count, (folder, inner, names) in enumerate(os.walk(plugin.root)):
-        inner[:] = sorted(set(inner) - LITTER - {"node_modules"}) if count < _MAX_FOLDERS else []
+        walked = sorted(set(inner) - LITTER - set(PACKAGES)) if count < _MAX_FOLDERS else []
+        inner[:] = [
+            name for name in walked if name == ".claude" or Path(folder, name) not in ignored
+        ]
         here = PurePosixPath(Path(folder).relative_to(plugin.root).as_posix())
         # A hook may speak only where some folder exists.
         near_the_top = 0 < len(here.parts) <= 2 and not here.parts[0].startswith(".")

@@ -39,11 +39,6 @@ def own_queries(
     if used:
         source = used[0] if len(used) == 1 else f"{used[0]} and {len(used) - 1} more"
         say(f"Found {len(queries)} labelled queries in {source}.")
-    if exposed := [name for name in used if name in plugin.files]:
-        say(
-            f"Warning: each run gets a copy of the plugin, so Claude could read {exposed[0]}; "
-            "move it to the plugin's top-level evals/, which is left out, and relock."
-        )
     return _without_contradictions(queries, notes)
 
 

@@ -1,13 +1,12 @@
 """A folder that the user names, as the project of every task that has none."""
 
-import fnmatch
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from optimizer.commands.draft.project_files import GIT_SETTINGS, STEERING
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
+from optimizer.files.ignored import is_secret, not_ignored
 from optimizer.files.schema import dump_yaml
 from optimizer.files.tree import LITTER, File, moved, read_file
 from optimizer.workspace.config import CONFIG
@@ -15,9 +14,6 @@ from optimizer.workspace.config import CONFIG
 FIXTURE = "project"
 MAX_FILES = 2_000
 MAX_BYTES = 20_000_000
-_SECRETS = """.env .env.* *.env .envrc .netrc .npmrc .pypirc .pgpass .git-credentials .ssh .aws
-    .gnupg id_rsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.keystore *.tfstate *.tfvars
-    credentials credentials.json secrets.json secrets.y*ml secrets.toml""".split()
 
 
 def project_fixture(folder: Path, apart: Sequence[Path], not_carried: list[str]) -> dict[str, File]:
@@ -41,7 +37,7 @@ def files_to_copy(folder: Path, apart: Sequence[Path]) -> tuple[list[str], int]:
     if not folder.is_dir():
         raise BadInput(f"--project {folder}: no such folder; name one that holds a project")
     root = folder.resolve()
-    names = _not_ignored(root)
+    names = not_ignored(root)
     # Another workspace has held-out tasks.
     workspaces = [(root / name).parent for name in names if Path(name).name == CONFIG]
     hidden = [path.resolve() for path in (*apart, *workspaces)]
@@ -63,25 +59,9 @@ def files_to_copy(folder: Path, apart: Sequence[Path]) -> tuple[list[str], int]:
     return kept, len(names) - len(kept)
 
 
-def _not_ignored(root: Path) -> list[str]:
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    repo = Repo(root)
-    listed = repo.run(*listing) if repo.top else b""
-    if not listed:
-        # The folder is in no repository, or in one that ignores all of it. An empty one lets git
-        # read its `.gitignore` files even so.
-        with tempfile.TemporaryDirectory() as empty:
-            Repo(Path(empty)).run("init", "--quiet")
-            env = {"GIT_DIR": f"{empty}/.git", "GIT_WORK_TREE": str(root)}
-            listed = repo.run(*listing, env=env)
-    return sorted(set(listed.decode(errors="replace").split("\0")) - {""})
-
-
 def _is_private(name: str) -> bool:
     for part in name.split("/"):
         folded = part.casefold()
         if part in LITTER or folded in STEERING or folded in GIT_SETTINGS:
             return True
-        if any(fnmatch.fnmatchcase(folded, pattern) for pattern in _SECRETS):
-            return True
-    return False
+    return is_secret(name)

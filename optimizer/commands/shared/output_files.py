@@ -6,6 +6,7 @@ from pathlib import Path
 
 from optimizer.commands.shared.arguments import PathLike
 from optimizer.errors import BadInput
+from optimizer.files.ignored import ignored_among
 from optimizer.plugin.included_files import is_foreign
 from optimizer.plugin.plugin import Plugin
 
@@ -38,5 +39,7 @@ def _would_read(plugin: Plugin, file: Path) -> bool:
     root = plugin.root.resolve()
     real = file.resolve()
     if plugin.layout == "project" or not real.is_relative_to(root):
+        return False
+    if ignored_among(root, [real.relative_to(root).as_posix()]):
         return False
     return not any(is_foreign(each, root) for each in real.parents if root in each.parents)

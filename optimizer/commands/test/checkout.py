@@ -158,6 +158,13 @@ class Checkout:
             return True
         return any(submodule.ignores(path) for submodule in self._submodules)
 
+    def track(self) -> None:
+        """Make the copy a repository that tracks all of it, so that no rule ignores any of it."""
+        self.copy.mkdir(parents=True, exist_ok=True)
+        repo = Repo(self.copy)
+        repo.run("init", "--quiet", "--template=")
+        repo.run("add", "--all", "--force", "--intent-to-add")
+
     def borrow(self, path: Path) -> None:
         """Take an ignored file from the disk, or the link on the way to it."""
         way = [each for each in (path, *path.parents) if each.is_relative_to(self.top)]

@@ -40,6 +40,8 @@ from optimizer.store.limits import Limits
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.lock import RELOCK, differences, require_lock
 from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.task_folders import read_tasks
+from optimizer.workspace.withheld_files import withholding
 from optimizer.workspace.workspace import Workspace
 
 _NOTHING = Limits(usd=0.0, cells=0)
@@ -110,6 +112,7 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
 
 def _tuning_only(snapshot: Snapshot) -> Workspace:
     """So not even a free check shows a held-out task to the changed plugin's hooks."""
+    snapshot = withholding(snapshot, read_tasks(snapshot.files, "reserve").values())
     files = {name: file for name, file in snapshot.files.items() if not name.startswith("reserve/")}
     return Workspace(replace(snapshot, files=files))
 

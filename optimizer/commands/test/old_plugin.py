@@ -165,6 +165,7 @@ class _Reader:
         # The held-out tasks are no part of a plugin, and are not copied.
         checkout.take([folder], leaving=[workspace / "reserve"])
         self._borrow_untracked(now)
+        checkout.track()
         place = checkout.place_of(folder)
         # A project with nothing for Claude in it yet would be read whole, as a plugin.
         is_bare = now.layout == "project" and layout_of(place) != "project"
@@ -172,7 +173,7 @@ class _Reader:
             return None
         inside = workspace.is_relative_to(checkout.top)
         try:
-            return Plugin.read(
+            earlier = Plugin.read(
                 place / address.name if is_entry else place,
                 surfaces,
                 checkout.place_of(workspace) if inside else None,
@@ -180,6 +181,8 @@ class _Reader:
         except BadInput as error:
             said = str(error).replace(str(checkout.copy), str(checkout.top))
             raise BadInput(f"in {self._ref}, {said}") from None
+        # Git has no earlier version of the dependencies.
+        return replace(earlier, dependencies=now.dependencies)
 
     def _borrow_untracked(self, now: Plugin) -> None:
         """Git has no earlier version of such a file, and a hook may not run without it."""
@@ -200,8 +203,9 @@ class _Reader:
                 f"{now.root / unseen[0]}: git ignores it, or it is outside {checkout.top}, so "
                 "a change to it cannot be seen; commit it in that repository"
             )
+        names += [name for name in now.dependencies if name not in now.files]
         if names:
             self.notes.append(
-                f"Git does not track {counted(len(names), 'file')} of {now.name}, such as "
+                f"Git does not track {counted(len(names), 'path')} of {now.name}, such as "
                 f"{names[0]}, so both sides have them as they are now."
             )
