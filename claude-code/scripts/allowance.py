@@ -16,7 +16,15 @@ OWN_CREDENTIALS = {
 }
 """Claude Code keeps its OAuth token from commands, and would itself use an ANTHROPIC_API_KEY."""
 CREDENTIALS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
-_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_CLOUDS = (
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_MANTLE",
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+)
+_OFF = ("", "0", "false", "no", "off")
 
 _NUMBER = r"(?<![\d.,:])(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:[.,]\d{1,2})?)(?![.,:]?\d)"
 _AMOUNT = re.compile(
@@ -68,6 +76,6 @@ class Allowance:
 
 def payer(environ: Mapping[str, str]) -> str | None:
     """The variable that pays: one that is set for wordopt alone, or else as wordopt chooses."""
-    clouds = [name for name in _CLOUDS if environ.get(name, "") not in ("", "0", "false")]
+    clouds = [name for name in _CLOUDS if environ.get(name, "").strip().lower() not in _OFF]
     keys = [name for name in (*OWN_CREDENTIALS, *CREDENTIALS) if environ.get(name)]
     return next(iter(clouds + keys), None)

@@ -6,28 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
+from optimizer.claude.clouds import CLOUDS, TOGETHER, Cloud, clouds_in, is_on, unknown_switches
 from optimizer.errors import ProviderStop
 
 REHEARSAL = "rehearsal"
 _CREDENTIALS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 """In Claude Code's order of precedence."""
-_NAMES = {
-    *_CREDENTIALS,
-    "ANTHROPIC_BASE_URL",
-    "ANTHROPIC_CUSTOM_HEADERS",
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "NODE_EXTRA_CA_CERTS",
-    "SSL_CERT_FILE",
-}
-_CLOUDS = {
-    "BEDROCK": ("AWS_", "ANTHROPIC_BEDROCK_"),
-    "VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUD_ML_", "VERTEX_", "ANTHROPIC_VERTEX_"),
-    "FOUNDRY": ("AZURE_", "ANTHROPIC_FOUNDRY_"),
-}
+CERTIFICATES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE")
+_PROXIES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
+"""The first that is set serves every request."""
+_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
+_NAMES = {*_CREDENTIALS, *CERTIFICATES, *_PROXIES, _HEADERS, "ANTHROPIC_BASE_URL", "NO_PROXY"}
+_VERTEX_PROJECTS = ("GCLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID")
+_HARMLESS = (*_VERTEX_PROJECTS, "ANTHROPIC_AWS_WORKSPACE_ID", "ANTHROPIC_BEDROCK_SERVICE_TIER")
 _MODEL_CHOICES = (
     "ANTHROPIC_DEFAULT_",
     "ANTHROPIC_BEDROCK_REGION_PREFIX",
@@ -51,7 +44,7 @@ _NO_SPEND = """WORDOPT_NO_SPEND is set, so no credential may be used here.
 
 @dataclass(frozen=True, repr=False)
 class Access:
-    """The variables that reach a model. Nothing else of the user's environment reaches a cell."""
+    """The variables that reach a model. `credentials` says what a cell gets of them."""
 
     env: Mapping[str, str]
     rehearsal: bool = False
@@ -65,8 +58,9 @@ class Access:
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> "Access":
         prefixes = ["ANTHROPIC_DEFAULT_"]
-        for cloud in _clouds_in(environ):
-            prefixes += [*_CLOUDS[cloud], f"CLAUDE_CODE_USE_{cloud}", f"CLAUDE_CODE_SKIP_{cloud}"]
+        for cloud in clouds_in(environ):
+            prefixes += [*cloud.shared, cloud.stem, cloud.switch, cloud.skip_auth]
+        prefixes += unknown_switches(environ)
         passed_on = {
             name: value
             for name, value in environ.items()
@@ -84,35 +78,114 @@ class Access:
         if self.remote_choices is not None:
             return dict(self.remote_choices)
         chosen = {name: self.env[name] for name in self.env if name.startswith(_MODEL_CHOICES)}
-        if self.cloud:
-            chosen[f"CLAUDE_CODE_USE_{self.cloud}"] = "1"
-        return chosen
+        return chosen | {cloud.switch: "1" for cloud in self.clouds}
 
     def on_loopback(self, url: str) -> "Access":
         """The same models as on this back end, from a local server and with no credential."""
-        env = self.choices
-        clouds = _clouds_in(env)
+        return Access(self.pointed_at(url, key="dummy"), rehearsal=True)
+
+    def pointed_at(self, url: str, key: str) -> dict[str, str]:
+        """The variables with which Claude Code asks `url` for this back end's models."""
+        env = self.choices | {"ANTHROPIC_BASE_URL": url}
+        clouds = clouds_in(env)
         if not clouds:
-            return Access({**env, **Access.loopback(url).env}, rehearsal=True)
-        env[f"ANTHROPIC_{clouds[0]}_BASE_URL"] = url
-        env[f"CLAUDE_CODE_SKIP_{clouds[0]}_AUTH"] = "1"
+            return env | {"ANTHROPIC_API_KEY": key}
+        for cloud in clouds:
+            env |= {cloud.base_url: url, cloud.skip_auth: "1"}
         # Nothing may go looking for an account, a project or a metadata server.
-        env["ANTHROPIC_BASE_URL"] = url
         env["ANTHROPIC_VERTEX_PROJECT_ID"] = "loopback"
+        env["ANTHROPIC_AWS_WORKSPACE_ID"] = "loopback"
         env["METADATA_SERVER_DETECTION"] = "none"
         env["AWS_ENDPOINT_URL"] = url
         env["AWS_EC2_METADATA_DISABLED"] = "true"
-        return Access(env, rehearsal=True)
+        return env
+
+    @property
+    def clouds(self) -> list[Cloud]:
+        return clouds_in(self.env)
 
     @property
     def cloud(self) -> str | None:
-        return next(iter(_clouds_in(self.env)), None)
+        return next((cloud.name for cloud in self.clouds), None)
+
+    @property
+    def base_url(self) -> str:
+        return self.env.get("ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+
+    @property
+    def headers(self) -> dict[str, str]:
+        lines = (line.partition(":") for line in self.env.get(_HEADERS, "").splitlines())
+        return {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
+
+    @property
+    def proxy(self) -> str | None:
+        """Claude Code speaks no SOCKS."""
+        given = (self.env[name] for name in _PROXIES if name in self.env)
+        urls = (url if "://" in url else f"http://{url}" for url in given)
+        return next((url for url in urls if url.startswith("http")), None)
+
+    def proxy_for(self, url: str) -> str | None:
+        exempt = self.env.get("no_proxy") or self.env.get("NO_PROXY", "")
+        host = urlsplit(url).netloc.rpartition("@")[2]
+        listed = ",".join(exempt.replace("*.", ".").split())
+        return None if proxy_bypass_environment(host, {"no": listed}) else self.proxy
+
+    @property
+    def harmless(self) -> dict[str, str]:
+        """The variables that shape requests and hold no secret, as Anthropic's own headers do."""
+        env = self.choices | {name: self.env[name] for name in _HARMLESS if name in self.env}
+        own = [f"{name}: {value}" for name, value in self.headers.items() if _is_anthropics(name)]
+        return env | ({_HEADERS: "\n".join(own)} if own else {})
+
+    @property
+    def kept_from_cells(self) -> str | None:
+        """A secret that Claude Code could take only from its environment, so that needs a relay."""
+        if self.clouds or self.credential == "ANTHROPIC_AUTH_TOKEN":
+            return self.credential
+        if not all(map(_is_anthropics, self.headers)):
+            return _HEADERS
+        if "@" in urlsplit(self.base_url).netloc:
+            return "the login in ANTHROPIC_BASE_URL"
+        if "@" in (self.proxy_for(self.base_url) or ""):
+            return "the proxy's password"
+        return None
+
+    @cached_property
+    def refusal(self) -> str | None:
+        """Why no cell may run with these variables, and the cure."""
+        if unknown := unknown_switches(self.env):
+            known = ", ".join(cloud.switch for cloud in CLOUDS)
+            return (
+                f"{unknown[0]} is set, and wordopt does not know that back end, so cells would go "
+                f"elsewhere; unset it, and set ANTHROPIC_BASE_URL or one of {known}"
+            )
+        if len(self.clouds) > 1 and [cloud.name for cloud in self.clouds] != TOGETHER:
+            both = " and ".join(cloud.switch for cloud in self.clouds)
+            return f"{both} are set; unset all but the one that is to pay"
+        for cloud in self.clouds:
+            if is_on(self.env, cloud.skip_auth) and cloud.base_url not in self.env:
+                return f"{cloud.skip_auth} is set; set {cloud.base_url} to your gateway too"
+        if self.cloud == "VERTEX" and self.env.keys().isdisjoint(_VERTEX_PROJECTS):
+            return "Vertex needs a project; set ANTHROPIC_VERTEX_PROJECT_ID"
+        for url in (self.base_url, self.proxy):
+            if url and not _is_an_address(url):
+                return (
+                    f'"{self.redact(url)}" is no address; write ANTHROPIC_BASE_URL and '
+                    "HTTPS_PROXY as https://HOST or http://HOST:PORT"
+                )
+        if self.subscription and self.kept_from_cells:
+            return (
+                f"{self.kept_from_cells} would be open to the plugin's hooks, since a "
+                "subscription's requests may not be relayed; remove it, or pay with "
+                "ANTHROPIC_API_KEY"
+            )
+        return None
 
     @property
     def credential(self) -> str | None:
         """The variable that pays."""
-        if self.cloud:
-            return f"CLAUDE_CODE_USE_{self.cloud}"
+        if self.clouds:
+            return self.clouds[0].switch
         for name in _CREDENTIALS:
             if name in self.env:
                 return name
@@ -125,6 +198,8 @@ class Access:
     def required(self) -> "Access":
         if os.environ.get("WORDOPT_NO_SPEND") and not self.rehearsal:
             raise ProviderStop(_NO_SPEND, stopped="provider")
+        if self.refusal:
+            raise ProviderStop(self.refusal, stopped="provider")
         if self.credential is None:
             raise ProviderStop(_NO_CREDENTIAL, stopped="provider")
         return self
@@ -159,9 +234,13 @@ class Access:
         return text
 
 
-def _clouds_in(environ: Mapping[str, str]) -> list[str]:
-    return [
-        cloud
-        for cloud in _CLOUDS
-        if environ.get(f"CLAUDE_CODE_USE_{cloud}", "") not in ("", "0", "false")
-    ]
+def _is_anthropics(header: str) -> bool:
+    return header.startswith("anthropic-")
+
+
+def _is_an_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

@@ -78,16 +78,18 @@ class ClusterExecutor:
             self._client.close()
 
 
-def _shared_access(workers: dict[str, Access]) -> Access:
-    for worker, access in workers.items():
+def _shared_access(workers: dict[str, tuple[Access, str | None]]) -> Access:
+    for worker, (access, refusal) in workers.items():
+        if refusal:
+            raise ProviderStop(f"worker {worker}: {refusal}", stopped="provider")
         if access.credential is None:
             raise ProviderStop(
                 f"worker {worker} has no credential; "
                 "set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN there",
                 stopped="provider",
             )
-    first = next(iter(workers.values()))
-    if any(other.backend != first.backend for other in workers.values()):
+    first, _ = next(iter(workers.values()))
+    if any(other.backend != first.backend for other, _ in workers.values()):
         raise BadInput(
             "the workers use different back ends, whose cells cannot be compared; "
             "give them one base URL"
@@ -95,13 +97,14 @@ def _shared_access(workers: dict[str, Access]) -> Access:
     return first
 
 
-def _describe() -> Access:
+def _describe() -> tuple[Access, str | None]:
     """Runs on each worker, and describes its access without the credential itself."""
     sweep(sandbox_home())
     access = Access.from_environment()
-    return Access(
+    described = Access(
         {}, named=access.backend, remote_credential=access.credential, remote_choices=access.choices
     )
+    return described, access.refusal
 
 
 @cache

@@ -71,16 +71,9 @@ class SdkModel:
 
     @cached_property
     def _client(self) -> "anthropic.Anthropic":
-        import anthropic
+        from optimizer.claude.clients import plain_client
 
-        # A proxy of the user's must not come between a rehearsal and its loopback server.
-        direct = anthropic.DefaultHttpxClient(trust_env=False) if self._access.rehearsal else None
-        return anthropic.Anthropic(
-            api_key=self._access.env["ANTHROPIC_API_KEY"],
-            base_url=self._access.env.get("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-            max_retries=0,
-            http_client=direct,
-        )
+        return plain_client(self._access, self._access.base_url)
 
     def answer(self, model: Model, prompt: Prompt, seconds: float) -> Answer:
         """On its own thread, since the SDK times out only each read and cannot be told to stop."""
