@@ -41,7 +41,8 @@ def _client(variables: tuple[tuple[str, str], ...], cloud: Cloud | None, region:
     url = env.get(cloud.base_url)
     if url and is_on(env, cloud.skip_auth):
         return plain_client(access, url)
-    options = _options(access) | {"base_url": url}
+    options = _options(access)
+    options["base_url"] = url
     aws_region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION")
     match cloud.name:
         case "BEDROCK":
