@@ -63,7 +63,7 @@ def check(root: Path, progress: Progress) -> list[CheckResult]:
         replace(_tasks(workspace), warnings=task_warnings),
         agreement(workspace),
         _self_test(workspace),
-        check_jail(workspace, binary, reuse=False),
+        check_jail(workspace),
         _delivery(undelivered_surfaces(workspace, binary, workspace.baseline)),
     ]
     # No task can conform while the wording does not arrive.
@@ -92,7 +92,7 @@ def require_checks(
     require(_tasks(workspace))
     require(agreement(workspace))
     require(_self_test(workspace))
-    jail = check_jail(workspace, binary, reuse=True)
+    jail = check_jail(workspace)
     require(jail)
     for note in jail.notes:
         progress.say(f"Warning: {note}.")

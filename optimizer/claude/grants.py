@@ -17,7 +17,7 @@ from optimizer.plugin.layout import MANIFEST
 
 COMMAND_TOOLS = ("Bash", "Monitor", "PowerShell")
 OUTWARD_TOOLS = ("WebFetch", "WebSearch", "mcp__.*")
-"""These act outside the jail."""
+"""These need approval in a cell, which no hook may give."""
 _KEYS = ("allowed-tools", "permissionMode")
 _PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 _DECIDING_EVENTS = ("PreToolUse", "PermissionRequest")

@@ -1,104 +1,162 @@
-"""Claude Code's own jail for shell commands: whether it works here, and how it is set up.
+"""The jail around Claude Code and all that it starts: whether it works here, and what it allows.
 
-The settings are those of https://code.claude.com/docs/en/sandboxing, which calls it the sandbox.
-Here that word means a cell's folder.
+It is nono's (https://github.com/always-further/nono): Landlock on Linux, Seatbelt on macOS.
 """
 
+import contextlib
+import importlib.machinery
+import importlib.util
 import os
-import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from pathlib import Path
+from types import ModuleType
+from urllib.parse import urlsplit
 
+from optimizer.claude import launcher, readable
+from optimizer.claude.credentials import Handover
 from optimizer.errors import BadInput
 from optimizer.files.text import one_line
-from optimizer.files.tree import File, Tree
+from optimizer.plugin.allowance import Allowance
+from optimizer.workspace.config import CONFIG
 
 SWITCH = "WORDOPT_JAIL"
-_INSTALL = "install bubblewrap and socat, as with `sudo apt-get install bubblewrap socat`"
-_NAMESPACES = "--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --proc /proc"
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TRIAL_SECONDS = 30
-_PLACEHOLDERS = (
-    ".bash_profile",
-    ".bashrc",
-    ".claude",
-    ".gitconfig",
-    ".gitmodules",
-    ".idea",
-    ".mcp.json",
-    ".profile",
-    ".ripgreprc",
-    ".vscode",
-    ".zprofile",
-    ".zshrc",
-)
-"""While a command runs, the jail holds these names with empty files, so that none can be made."""
+
+
+@dataclass(frozen=True)
+class Entrance:
+    """How a program is started in the jail."""
+
+    prefix: Sequence[str] = ()
+    """Goes before its command."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Is added to its environment."""
+
+
+def is_off() -> bool:
+    switch = os.environ.get(SWITCH, "")
+    if switch not in ("", "off"):
+        raise BadInput(f'{SWITCH} is "{switch}"; set it to "off", or unset it')
+    return switch == "off"
 
 
 def obstacle() -> str | None:
-    """Why commands cannot be jailed here and what to do about it, or None if they can."""
-    switch = os.environ.get(SWITCH, "")
-    if switch == "off":
-        return f"{SWITCH} is off; unset it"
-    if switch:
-        raise BadInput(f'{SWITCH} is "{switch}"; set it to "off", or unset it')
-    return _obstacle_on(sys.platform, os.environ.get("PATH", ""))
+    """Why there is no jail here, or None if there is one."""
+    return f"{SWITCH} is off" if is_off() else _obstacle_on(sys.platform)
+
+
+def refusal(what: str) -> str:
+    return (
+        f"{what} only in the jail, and there is none here: {obstacle()}. "
+        f"To run them as you, with your files and network, set {SWITCH}=off"
+    )
 
 
 @cache
-def _obstacle_on(platform: str, path: str) -> str | None:
-    if platform == "darwin":
-        trial = ["/usr/bin/sandbox-exec", "-p", "(version 1) (allow default)", "/usr/bin/true"]
-        failure = _failure_of(trial, path)
-        return failure and f"sandbox-exec fails ({failure}); run wordopt outside any other sandbox"
-    if platform != "linux":
-        return "Claude Code has none on this system; on Windows, use WSL 2"
-    missing = [name for name in ("bwrap", "socat") if not shutil.which(name, path=path)]
-    if missing:
-        return f"there is no {' or '.join(missing)} on PATH; {_INSTALL}"
-    # Containers and Ubuntu's AppArmor often forbid the namespaces, with both programs installed.
-    failure = _failure_of(["bwrap", *_NAMESPACES.split(), "socat", "-V"], path)
-    return failure and f"bubblewrap fails ({failure}); let it make user namespaces"
-
-
-def _failure_of(command: list[str], path: str) -> str | None:
+def _obstacle_on(platform: str) -> str | None:
+    if platform not in ("linux", "darwin"):
+        return "it needs Linux or macOS"
+    if not _native():
+        return "nono-py is not installed; install wordopt again"
+    trial = [*_launching(read=["/"], ports=[1]), "/bin/sh", "-c", ":"]
     try:
         done = subprocess.run(
-            command,
-            env={"PATH": path},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TRIAL_SECONDS,
+            trial, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TRIAL_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
     if done.returncode == 0:
         return None
-    return one_line(done.stderr.decode(errors="replace"), 200) or f"exit {done.returncode}"
+    said = one_line(done.stderr.decode(errors="replace"), 200) or f"exit {done.returncode}"
+    if platform == "darwin":
+        return f"it cannot be inside another sandbox ({said})"
+    return f"it needs Linux 6.7 or later, with Landlock ({said})"
 
 
-def settings(hidden: Iterable[str]) -> dict[str, Any]:
-    """Commands get no network, and none of the `hidden` variables."""
-    variables = [{"name": name, "mode": "deny"} for name in sorted(hidden)]
-    return {
-        "enabled": True,
-        "failIfUnavailable": True,
-        "autoAllowBashIfSandboxed": True,
-        "allowUnsandboxedCommands": False,
-        "network": {"allowedDomains": [], "deniedDomains": ["*"], "strictAllowlist": True},
-        "credentials": {"envVars": variables},
-    }
+@cache
+def _native() -> str:
+    package = importlib.util.find_spec("nono_py")
+    folders = package.submodule_search_locations if package else None
+    module = importlib.machinery.PathFinder.find_spec("_nono_py", list(folders or ()))
+    return (module and module.origin) or ""
 
 
-def ignored_by_git(project: Tree) -> dict[str, File]:
-    """Without this file, `git status` lists the placeholders and `git add -A` fails on them."""
-    own = {name.split("/")[0] for name in project}
-    lines = [f"/{name}\n" for name in _PLACEHOLDERS if name not in own]
-    return {"home/.config/git/ignore": File("".join(lines).encode())}
+@cache
+def _nono() -> ModuleType:
+    return launcher.load_nono(_native())
 
 
-def is_placeholder(name: str, data: bytes) -> bool:
-    """They stay behind when a cell ends in the middle of a command."""
-    return not data and any(part in _PLACEHOLDERS for part in name.split("/"))
+def _launching(
+    read: Iterable[object] = (),
+    write: Iterable[object] = (),
+    ports: Iterable[int] = (),
+    unset: Iterable[str] = (),
+) -> list[str]:
+    kinds = {"read": read, "write": write, "port": ports, "unset": unset}
+    rules = [f"{kind}={value}" for kind, values in kinds.items() for value in values]
+    return [sys.executable, "-I", "-S", launcher.__file__, _native(), *rules, "--"]
+
+
+@contextlib.contextmanager
+def entrance(
+    root: Path,
+    binary: Path,
+    handover: Handover,
+    env: Mapping[str, str],
+    *,
+    allowance: Allowance,
+    linked: tuple[str, ...],
+    private: tuple[str, ...],
+) -> Iterator[Entrance]:
+    """For one process with this environment, in the sandbox `root`, until the block ends."""
+    programs = readable.for_programs(
+        env.get("PATH", os.defpath), binary, linked, (*private, str(root.parent))
+    )
+    read = [*programs, *linked, *handover.readable, *_granted("read", allowance.read, private)]
+    write = [root, *_DEVICES, *_granted("write", allowance.write, private)]
+    unset = [] if "LC_CTYPE" in env else ["LC_CTYPE"]
+    with _network(handover, allowance) as (ports, variables):
+        yield Entrance(_launching(read, write, ports, unset), variables)
+
+
+def _granted(key: str, paths: Sequence[str], private: Sequence[str]) -> list[Path]:
+    real = [Path(os.path.expanduser(path)).resolve() for path in paths]
+    for path, found in zip(paths, real, strict=True):
+        if not found.exists():
+            raise BadInput(f"{CONFIG}: jail.{key} has {path}, which does not exist; make it")
+    return list(readable.without(real, [Path(each).resolve() for each in private]))
+
+
+@contextlib.contextmanager
+def _network(
+    handover: Handover, allowance: Allowance
+) -> Iterator[tuple[list[int], dict[str, str]]]:
+    """The ports to open, and the variables that lead to them.
+
+    The kernel can tell ports apart but not hosts, so other machines are reached through a proxy.
+    """
+    provider = list(handover.addresses)
+    upstream = None
+    if "HTTPS_PROXY" in handover.env:
+        # The user's own proxy lies behind the jail's, so that it opens no other host.
+        upstream = _nono().ExternalProxyConfig("{}:{}".format(*provider[0]))
+        url = urlsplit(handover.env.get("ANTHROPIC_BASE_URL", "https://api.anthropic.com"))
+        provider = [(url.hostname or "", url.port or (443 if url.scheme == "https" else 80))]
+    addresses = [*provider, *allowance.addresses]
+    ports = [port for host, port in addresses if host in _LOOPBACK]
+    hosts = [f"{host}:{port}" for host, port in addresses if host not in _LOOPBACK]
+    if not hosts:
+        yield ports, {}
+        return
+    proxy = _nono().start_proxy(_nono().ProxyConfig(allowed_hosts=hosts, external_proxy=upstream))
+    try:
+        variables = {name: value for name, value in proxy.env_vars().items() if "NONO" not in name}
+        yield [*ports, proxy.port], variables
+    finally:
+        proxy.shutdown()

@@ -1,15 +1,17 @@
 """What one `claude -p` run needs, as plain data that can travel to another machine."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from optimizer.claude import grants, jail, mcp
+from optimizer.claude.plugin_code import declares_code
 from optimizer.claude.price import Tariff
 from optimizer.claude.transcript import ROOT, Transcript
 from optimizer.files.tree import File, Tree, moved, under
+from optimizer.plugin.allowance import Allowance
 from optimizer.plugin.layout import AGENTS_FILES, hides_agents_files
 from optimizer.plugin.mcp import own_servers_only
 from optimizer.plugin.plugin import Plugin
@@ -34,10 +36,13 @@ class Job:
     caps: Caps = field(default_factory=Caps)
     settled: Callable[[Transcript], bool] | None = None
     """Says that the verdict can no longer change, so that the run may end."""
-    jailed: bool = False
-    """Whether commands run in Claude Code's jail."""
+    free_commands: bool = False
+    """Whether every command runs without approval, which only the jail makes safe."""
+    allowance: Allowance = field(default_factory=Allowance)
+    private: tuple[str, ...] = ()
+    """Real folders that stay out of reach, even inside one that the jail allows."""
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Claude Code's, apart from the jail's."""
+    """Claude Code's."""
     repository: bool = False
     """Whether the project is made a git repository, with its files as one commit."""
     staged: tuple[str, ...] = ()
@@ -51,12 +56,11 @@ class Job:
     """Is told the dollars spent so far. It does not travel to another machine."""
 
 
-def settings_flags(job: Job, hidden: Iterable[str]) -> list[str]:
-    """`hidden` names the variables that reach a model, which only the paying machine knows."""
-    settings = dict(job.settings)
-    if job.jailed:
-        settings["sandbox"] = jail.settings(hidden)
-    return ["--settings", json.dumps(settings)] if settings else []
+def runs_code(job: Job) -> bool:
+    """Whether it may run more than Claude Code, and the commands that that finds harmless."""
+    if any(flag.startswith("Bash") for flag in job.flags):
+        return True
+    return declares_code(job.files, hooks=not job.settings.get("disableAllHooks"))
 
 
 def needs_commands(workspace: Workspace, task: Task) -> bool:
@@ -72,8 +76,8 @@ def needs_jail(workspace: Workspace, task: Task) -> bool:
     return grants.may_approve_commands(_deciding_matchers(workspace, task))
 
 
-def is_jailed(workspace: Workspace, task: Task) -> bool:
-    return needs_jail(workspace, task) and jail.obstacle() is None
+def has_free_commands(workspace: Workspace, task: Task) -> bool:
+    return needs_jail(workspace, task) and not jail.is_off()
 
 
 def _deciding_matchers(workspace: Workspace, task: Task) -> list[str]:
@@ -132,7 +136,21 @@ def plugin_job(
             files |= _agents_files_in_force(each, fixture or {}, under(files, "project"))
 
     needs_git = any(each.hooks_use_git for each in (plugin, *rivals))
-    return Job(("Hello.",), "haiku", files, tuple(flags), repository=needs_git)
+    return Job(
+        ("Hello.",),
+        "haiku",
+        files,
+        tuple(flags),
+        repository=needs_git,
+        allowance=plugin.allowance,
+        private=_with_history(plugin.root),
+    )
+
+
+def _with_history(folder: Path) -> tuple[str, ...]:
+    """A repository above a folder holds its files too."""
+    real = folder.resolve()
+    return (str(real), *(str(above / ".git") for above in real.parents))
 
 
 def plugins_job(plugins: Sequence[Plugin]) -> Job:
@@ -183,10 +201,9 @@ def cell_job(workspace: Workspace, wording: Wording, task: Task, model: str) -> 
     for prefix in servers:
         flags += ["--allowedTools", f"{prefix}*"]
     matchers = _deciding_matchers(workspace, task)
-    jailed = is_jailed(workspace, task)
-    if jailed:
+    free_commands = has_free_commands(workspace, task)
+    if free_commands:
         flags += ["--allowedTools", "Bash"]
-        files |= jail.ignored_by_git(under(files, "project"))
     else:
         for command in fixture.allow:
             flags += ["--allowedTools", f"Bash({command})"]
@@ -198,8 +215,10 @@ def cell_job(workspace: Workspace, wording: Wording, task: Task, model: str) -> 
         env=env,
         stores=tuple(config.stores),
         caps=config.caps,
-        jailed=jailed,
-        settings=grants.overruling(matchers, jailed=jailed, servers=servers),
+        free_commands=free_commands,
+        allowance=config.jail,
+        private=(*job.private, *_with_history(workspace.root)),
+        settings=grants.overruling(matchers, jailed=free_commands, servers=servers),
         repository=job.repository or fixture.git or bool(fixture.staged),
         staged=fixture.staged,
     )

@@ -26,7 +26,7 @@ def measured(workspace: Workspace, task: Task) -> list[str]:
 def allowed(workspace: Workspace, names: list[str]) -> list[str]:
     """The prefixes of the servers among these whose tools need no approval.
 
-    No server is jailed, so they are only those whose code is the plugin's own.
+    They are only those whose code is the plugin's own, since another may act on a real account.
     """
     own = [server.prefix for server in servers(workspace.plugin) if server.own]
     return [prefix for prefix in own if any(name.startswith(prefix) for name in names)]

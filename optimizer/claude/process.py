@@ -13,10 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from optimizer.claude import jail
 from optimizer.claude.access import Access
 from optimizer.claude.credentials import Handover, handed_over
 from optimizer.claude.faults import OVER_BUDGET
-from optimizer.claude.job import Job, settings_flags
+from optimizer.claude.job import Job, runs_code
 from optimizer.claude.meter import Meter
 from optimizer.claude.sandbox import changes, end_processes, sandbox
 from optimizer.claude.tether import tethered
@@ -41,7 +42,7 @@ _TOTAL_SECONDS = 3.0
 """How long an interrupted Claude Code is given to say what it spent."""
 
 
-def command(binary: Path, job: Job, root: Path, hidden: Iterable[str] = ()) -> list[str]:
+def command(binary: Path, job: Job, root: Path) -> list[str]:
     # The dollar cap is kept here, since Claude Code would show its own to the model.
     caps = ["--max-turns", str(job.caps.turns)]
     flags = [flag.replace(ROOT, root.as_posix()) for flag in job.flags]
@@ -52,7 +53,7 @@ def command(binary: Path, job: Job, root: Path, hidden: Iterable[str] = ()) -> l
         "--model",
         job.model,
         *caps,
-        *settings_flags(job, hidden),
+        *(["--settings", json.dumps(dict(job.settings))] if job.settings else []),
         *flags,
     ]
 
@@ -76,6 +77,24 @@ def environment(handover: Handover, job: Job, root: Path) -> dict[str, str]:
     }
 
 
+def _entrance(
+    job: Job, binary: Path, handover: Handover, root: Path
+) -> contextlib.AbstractContextManager[jail.Entrance]:
+    if jail.obstacle() is None:
+        return jail.entrance(
+            root,
+            binary,
+            handover,
+            environment(handover, job, root),
+            allowance=job.allowance,
+            linked=tuple(job.linked.values()),
+            private=job.private,
+        )
+    if job.free_commands or (not jail.is_off() and runs_code(job)):
+        raise BadInput(jail.refusal("hooks, servers and commands run"))
+    return contextlib.nullcontext(jail.Entrance())
+
+
 def run(
     job: Job, binary: Path, access: Access, home: Path, cancelled: Callable[[], bool]
 ) -> Transcript:
@@ -83,6 +102,7 @@ def run(
         sandbox(home, job) as root,
         (root / "stderr").open("w+b") as stderr,
         handed_over(access) as handover,
+        _entrance(job, binary, handover, root) as entrance,
     ):
 
         def clean(text: str) -> str:
@@ -92,10 +112,12 @@ def run(
 
         started = time.monotonic()
         try:
+            if not os.access(binary, os.X_OK):
+                raise OSError(0, "it is no program")
             process = subprocess.Popen(
-                command(binary, job, root, hidden=access.env),
+                [*entrance.prefix, *command(binary, job, root)],
                 cwd=root / "project",
-                env=environment(handover, job, root),
+                env={**environment(handover, job, root), **entrance.env},
                 pass_fds=handover.descriptors,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

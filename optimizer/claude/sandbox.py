@@ -18,7 +18,6 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from optimizer.claude.jail import is_placeholder
 from optimizer.claude.job import Job
 from optimizer.claude.transcript import ROOT, FileChange, place
 from optimizer.errors import BadInput
@@ -166,6 +165,8 @@ def changes(root: Path, job: Job) -> dict[str, FileChange]:
         *root.glob("home/.claude/projects/*/memory"),
         root / "project",
     ]
+    # This runs outside the jail, and a link in a folder's place could lead anywhere.
+    folders = [each for each in folders if Path(os.path.realpath(each)).is_relative_to(root)]
     found: dict[str, FileChange] = {}
     seen = set()
     for path in itertools.chain.from_iterable(map(_regular_files, folders)):
@@ -176,8 +177,6 @@ def changes(root: Path, job: Job) -> dict[str, FileChange]:
         to_compare = len(before.data) + 1 if before else 0
         with contextlib.suppress(OSError), path.open("rb") as file:
             data = file.read(max(MAX_CHANGE_BYTES, to_compare))
-            if job.jailed and before is None and is_placeholder(name, data):
-                continue
             differs = before is None or before.data != data
             if differs and len(found) < MAX_CHANGES:
                 text = data[:MAX_CHANGE_BYTES].decode(errors="replace")

@@ -15,7 +15,7 @@ from optimizer.checker.judge import Ruling
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.access import Access
 from optimizer.claude.executor import Executor
-from optimizer.claude.job import is_jailed
+from optimizer.claude.job import has_free_commands
 from optimizer.claude.price import Model
 from optimizer.claude.scheduler import Scheduler
 from optimizer.claude.text_model import Ask
@@ -62,8 +62,8 @@ class Bench:
         progress: Progress,
         beside: "Bench | None" = None,
     ) -> None:
-        jailed = any(is_jailed(workspace, task) for task in workspace.tuning_tasks)
-        self._way_of_running = way_of_running(jailed=jailed)
+        free = any(has_free_commands(workspace, task) for task in workspace.tuning_tasks)
+        self._way_of_running = way_of_running(free_commands=free)
         self.models = list(models)
         self.jobs = scheduler.jobs
         self.fresh: list[Cell] = []

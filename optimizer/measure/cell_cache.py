@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from optimizer.checker.grade import Checker
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
+from optimizer.claude.blocked import blocked_hook
 from optimizer.claude.faults import TIME_CAP, Fault, fault_of, undelivered
-from optimizer.claude.job import cell_job, is_jailed
+from optimizer.claude.job import cell_job, has_free_commands
 from optimizer.claude.price import Model
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import digest, write_atomically
@@ -19,14 +20,14 @@ from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 
-def way_of_running(*, jailed: bool) -> tuple[int | str, ...]:
+def way_of_running(*, free_commands: bool) -> tuple[int | str, ...]:
     """What sets cells apart besides their task, wording and model. Stored keys rest on its form."""
-    return (CELL_VERSION, "jailed") if jailed else (CELL_VERSION,)
+    return (CELL_VERSION, "jailed") if free_commands else (CELL_VERSION,)
 
 
 def cell_key(workspace: Workspace, request: CellRequest, identity: str) -> str:
     runs_on = (identity, workspace.run_digest(request.task))
-    parts = way_of_running(jailed=is_jailed(workspace, request.task))
+    parts = way_of_running(free_commands=has_free_commands(workspace, request.task))
     return digest(runs_on, wording_id(request.wording), request.rep, request.draw, *parts)[:24]
 
 
@@ -99,6 +100,8 @@ class CellCache:
         fault = fault_of(transcript)
         if fault and fault.kind != "cap" and fault.cause != TIME_CAP:
             return fault
+        if blocked := blocked_hook(transcript):
+            return Fault("broken", "the jail broke a hook", str(blocked))
         is_settled = self._checker.settled(request.task)
         if transcript.finished or is_settled(transcript):
             return undelivered(transcript, self._workspace, request.wording, request.task)

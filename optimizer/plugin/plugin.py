@@ -13,6 +13,7 @@ from optimizer.errors import BadInput
 from optimizer.files.text import decode, parse_json
 from optimizer.files.tree import File, Tree, moved
 from optimizer.plugin import frontmatter
+from optimizer.plugin.allowance import Allowance
 from optimizer.plugin.included_files import Reader, declared
 from optimizer.plugin.layout import (
     ENTRY,
@@ -55,6 +56,8 @@ class Plugin:
     """Links that Claude Code does not follow. It would load a copy, so cells get none."""
     later_names: Mapping[str, str] = field(default_factory=dict)
     """For an earlier version: today's names of its skills and agents, and its own for them."""
+    allowance: Allowance = field(default_factory=Allowance)
+    """Only a workspace's snapshot sets it, so that nothing a plugin ships can widen its jail."""
     ignored: frozenset[str] = frozenset()
     """The files and folders that were left out because git ignores them."""
     dependencies: Mapping[str, str] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, field_validator
 from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load
 from optimizer.files.text import read_bytes
+from optimizer.plugin.allowance import Allowance
 from optimizer.plugin.surfaces.surface import Surface
 
 CONFIG = "wordopt.yaml"
@@ -44,6 +45,7 @@ class Config(Schema):
     surfaces: dict[Name, Surface]
     stores: dict[Name, Store] = Field(default_factory=dict)
     env: dict[str, str] = Field(default_factory=dict)
+    jail: Allowance = Allowance()
     fixture: Name | None = None
     """The fixture of every task that names none."""
     rivals: tuple[str, ...] = ()

@@ -40,14 +40,15 @@ class Snapshot:
         files.pop(LOCK, None)
         rivals = tuple(Plugin.read(root / rival, None, root) for rival in config.rivals)
         plugin = Plugin.read(root / config.plugin, config.surfaces, root)
-        return cls(root, config, plugin, files, rivals)
+        plugin, *others = (replace(each, allowance=config.jail) for each in (plugin, *rivals))
+        return cls(root, config, plugin, files, tuple(others))
 
     @cached_property
     def hashes(self) -> dict[str, str]:
         """A SHA-256 for each file of the instrument. Of the config, just what changes a cell."""
         settings = self.config.model_dump(
             mode="json",
-            include={"surfaces", "stores", "env", "fixture", "rivals_before"},
+            include={"surfaces", "stores", "env", "jail", "fixture", "rivals_before"},
             exclude_defaults=True,
         )
         files = moved(self._locked_part(self.plugin), "plugin")

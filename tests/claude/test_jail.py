@@ -1,6 +1,5 @@
 import http.server
 import json
-import os
 import shutil
 import threading
 from dataclasses import replace
@@ -10,11 +9,9 @@ import pytest
 from optimizer.checker.selftest import acted_out
 from optimizer.checks.jail import check_jail
 from optimizer.claude import grants, jail
-from optimizer.claude.faults import fault_of
-from optimizer.claude.job import cell_job, needs_jail
+from optimizer.claude.job import Job, cell_job, needs_jail, plugin_job, runs_code
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.claude.sandbox import changes
 from optimizer.errors import BadInput
 from optimizer.files.tree import File, write_tree
 from optimizer.plugin import frontmatter
@@ -75,30 +72,8 @@ def vault_with(root, files):
 def test_an_agent_that_uses_the_shell_passes_with_no_denial():
     transcript = work(BINARY, VAULT, POSITIVE, as_claude_does(VAULT, POSITIVE), repository=True)
     assert [call.result for call in transcript.calls if not call.succeeded] == []
-    assert ".bashrc" not in transcript.calls[1].result
     assert list(transcript.changes) == [f"vault/{POSITIVE.id}.md"]
     assert verdict_on(VAULT, POSITIVE, transcript).status == "pass"
-
-
-@needs_the_jail
-def test_a_command_has_no_credential_no_network_and_no_write_outside(outside, site):
-    url, connections = site
-    fetch = f"python -c \"import urllib.request as web; web.urlopen('{url}')\""
-    steps = [
-        bash("env"),
-        bash(f"{fetch}; no_proxy= NO_PROXY= {fetch}"),
-        Step(
-            tool="Bash",
-            input={"command": f"touch '{outside}/file'", "dangerouslyDisableSandbox": True},
-        ),
-    ]
-    variables, fetched, touched = work(BINARY, VAULT, POSITIVE, steps).calls
-    assert "OS_VAULT_PATH=" in variables.result
-    assert "ANTHROPIC_" not in variables.result
-    assert fetched.failed and "urllib.error" in fetched.result
-    assert connections == []
-    assert touched.failed
-    assert list(outside.iterdir()) == []
 
 
 def approving(event, answer):
@@ -188,22 +163,14 @@ def test_a_hook_in_frontmatter_may_approve_commands_unless_it_names_other_tools(
     assert grants.may_approve_commands(matchers) == may
 
 
-def test_a_task_that_only_asks_for_a_skill_is_not_jailed(tmp_path):
+def test_a_task_that_only_asks_for_a_skill_has_no_free_commands(tmp_path):
     negative = "polarity: negative\ntask: Hello.\nact: {skill: write}\n"
     workspace = vault_with(tmp_path, {"scenarios/only.yaml": negative})
     only = workspace.tasks["only"]
     job = cell_job(workspace, workspace.baseline, only, "haiku")
-    assert (job.jailed, job.settings) == (False, {})
+    assert (job.free_commands, job.settings) == (False, {})
     assert needs_jail(workspace, only.model_copy(update={"commands": ("make",)}))
     assert needs_jail(workspace, only.model_copy(update={"act": Rule(wrote="vault/*")}))
-
-
-def test_placeholders_that_a_killed_command_left_are_no_changes(tmp_path):
-    job = replace(cell_job(VAULT, VAULT.baseline, POSITIVE, "haiku"), jailed=True)
-    empty = ("project/.bashrc", "vault/.claude/settings.json", "project/__init__.py")
-    write_tree(tmp_path, job.files)
-    write_tree(tmp_path, dict.fromkeys(empty, File(b"")) | {"project/.profile": File(b"x")})
-    assert set(changes(tmp_path, job)) == {"project/__init__.py", "project/.profile"}
 
 
 def test_an_agent_that_is_denied_and_gives_up_is_not_scored(no_jail):
@@ -214,32 +181,40 @@ def test_an_agent_that_is_denied_and_gives_up_is_not_scored(no_jail):
     assert verdict_on(VAULT, POSITIVE, idle).score == 0
 
 
-@pytest.mark.skipif(os.uname().sysname != "Linux", reason="the programs are Linux's")
-def test_check_says_why_there_is_no_jail(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    (warning,) = check_jail(VAULT, BINARY, reuse=False).notes
-    assert "apt-get install bubblewrap socat" in warning
+def test_with_no_jail_only_what_runs_no_code_goes_on(monkeypatch):
+    monkeypatch.setattr(jail, "_obstacle_on", lambda _: "the kernel is old")
+    plain = Job(("Hello.",), "haiku", {"plugin/skills/a/SKILL.md": File(b"---\nname: a\n---\n")})
+    assert converse(BINARY, plain).fault is None
 
-    refusing = File(b"#!/bin/sh\necho No permissions to create a namespace >&2; exit 1", True)
-    write_tree(tmp_path / "bin", {"bwrap": refusing, "socat": refusing})
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    (warning,) = check_jail(VAULT, BINARY, reuse=False).notes
-    assert "No permissions to create a namespace" in warning
-    assert not cell_job(VAULT, VAULT.baseline, POSITIVE, "haiku").jailed
+    (failure,) = check_jail(VAULT).failures
+    assert "the kernel is old" in failure and "WORDOPT_JAIL=off" in failure
+    hooked = plugin_job(VAULT.plugin, VAULT.baseline)
+    for job in (hooked, replace(plain, flags=("--allowedTools", "Bash(make *)"))):
+        with pytest.raises(BadInput, match=r"the kernel is old.*WORDOPT_JAIL=off"):
+            converse(BINARY, job)
+    monkeypatch.setenv(jail.SWITCH, "off")
+    assert converse(BINARY, hooked).notes
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "does"),
+    [
+        ("plugin/.mcp.json", '{"a": {"comm\\u0061nd": "x"}}', True),
+        ("plugin/.lsp.json", '{"go": {"command": "gopls"}}', True),
+        ("rivals/b/agents/a.md", "---\nhooks: {Stop: [{}]}\n---\n", True),
+        ("project/.claude/settings.json", '{"apiKeyHelper": "x"}', True),
+        ("project/.vscode/tasks.json", '{"command": "make"}', False),
+        ("plugin/skills/a/SKILL.md", "---\nname: hooks\n---\ncommand: x", False),
+    ],
+)
+def test_code_is_found_wherever_claude_code_would_start_it(name, text, does):
+    assert runs_code(Job(("Hello.",), "haiku", {name: File(text.encode())})) == does
 
 
 def test_a_misspelt_switch_is_refused(monkeypatch):
     monkeypatch.setenv(jail.SWITCH, "no")
     with pytest.raises(BadInput, match='set it to "off"'):
         jail.obstacle()
-
-
-@needs_the_jail
-@pytest.mark.skipif(os.uname().sysname != "Linux", reason="only there does the jail use sockets")
-def test_a_jail_that_does_not_start_is_a_fault(tmp_path, monkeypatch):
-    monkeypatch.setenv("WORDOPT_SANDBOXES", str(tmp_path / ("too long for a socket" * 5)))
-    transcript = work(BINARY, VAULT, POSITIVE, [bash("python -V")])
-    assert fault_of(transcript).cause == "the jail did not start"
 
 
 @pytest.mark.usefixtures("no_jail")
@@ -286,7 +261,7 @@ def test_denials_void_no_grid_and_the_lack_of_a_jail_is_told_once(with_commands,
     env, _ = model(denied_on_herons)
     done = wordopt(with_commands, "grid", "--json", env=env | {jail.SWITCH: "off"})
     assert (done.json["score"], done.json["errors"]) == (1.0, 1)
-    assert done.err.count("jail is not available") == 1
+    assert done.err.count("WORDOPT_JAIL is off") == 1
 
 
 @needs_the_jail

@@ -12,6 +12,7 @@ from optimizer.claude.loopback.scripted_agent import scripted
 from optimizer.claude.sandbox import sandbox_home
 from optimizer.errors import BadInput
 from optimizer.files.tree import File
+from optimizer.plugin.allowance import Allowance
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Step
 from tests.support import BINARY, ROOT
@@ -59,7 +60,8 @@ def test_the_agent_may_read_the_plugin_and_write_the_store_and_nothing_else(tmp_
 def test_nothing_that_a_hook_started_outlives_its_cell(tmp_path):
     daemon = f"import os, time\nif not os.fork():\n os.setsid(); os.closerange(0, 3); open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid())); time.sleep(60)"  # noqa: E501
     files = {**job().files, "plugin/hooks/session_start.py": File(daemon.encode())}
-    converse(BINARY, replace(job(), files=files), silent)
+    allowance = Allowance(write=(str(tmp_path),))
+    converse(BINARY, replace(job(), files=files, allowance=allowance), silent)
     pid = int((tmp_path / "pid").read_text())
     assert not psutil.wait_procs(
         [p for p in psutil.process_iter() if p.pid == pid and p.status() != "zombie"], 5

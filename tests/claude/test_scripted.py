@@ -23,7 +23,7 @@ from tests.support.scripted import scripted_claude
 
 VAULT = open_locked(ROOT)
 USUAL_CELL = cell_job(VAULT, VAULT.baseline, VAULT.tasks["cron-percent"], "haiku")
-"""It is jailed, if the machine has the jail."""
+"""Its commands run freely."""
 with mock.patch.dict(os.environ, WORDOPT_JAIL="off"):
     CELL = cell_job(VAULT, VAULT.baseline, VAULT.tasks["cron-percent"], "haiku")
 TEXT_ONLY = ("--tools", "", "--system-prompt", "Be brief.")
@@ -128,7 +128,6 @@ def shown(request):
 
 @pytest.fixture(autouse=True)
 def same_sandbox_path(monkeypatch):
-    """The jail's sockets need a shorter path than `tmp_path`."""
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setenv("WORDOPT_SANDBOXES", folder)
         yield

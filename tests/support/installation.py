@@ -8,7 +8,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from optimizer.claude.hook_response import passed_on
-from optimizer.claude.loopback.request import JAIL_HEADING
 from optimizer.claude.loopback.server import say
 from optimizer.claude.sandbox import changes
 from optimizer.claude.transcript import ROOT
@@ -120,9 +119,7 @@ class Installation:
             places += "\n - Additional working directories:\n  - " + "\n  - ".join(stores)
         listing = [f"- {name}: {_description(file)}" for name, file in self.skills.items()]
         skills = "\n".join(["The following skills are available:\n", *listing])
-        # The server bills by size, so this weighs as much as the binary's account of its jail.
-        jail = [f"{JAIL_HEADING}\n{'.' * 10_000}"] if self._job.jailed else []
-        context = "\n\n".join([*self._notes, *jail, places, skills, "Today's date is unknown."])
+        context = "\n\n".join([*self._notes, places, skills, "Today's date is unknown."])
         return [{"role": "user", "content": content}, {"role": "system", "content": context}]
 
     def use(self, tool, arguments):
@@ -163,13 +160,11 @@ class Installation:
     def _bash(self, command):
         rules = re.findall(r"(?m)^Bash\((.*)\)$", "\n".join(self._values("--allowedTools")))
         allowed = any(fnmatchcase(command, rule) for rule in rules)
-        if not (allowed or self._job.jailed):
+        if not (allowed or self._job.free_commands):
             if command.split()[0] in INTERPRETERS:
                 raise Denied("This command requires approval")
             raise Unscripted(f"the command `{command}`")
-        # Of the jail, only this is played. A test of its walls needs the binary.
-        hidden = {"ANTHROPIC_API_KEY": ""} if self._job.jailed else {}
-        done = self._shell(command, **hidden)
+        done = self._shell(command)
         output = (done.stdout + done.stderr).strip()
         if done.returncode:
             raise ToolFailed(f"Exit code {done.returncode}\n{output}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from optimizer.checks.delivery.artifacts import path_prefix
 from optimizer.checks.delivery.results import Arrival, CheckOutcome
 from optimizer.claude.binary import find_binary
+from optimizer.claude.blocked import blocked_in
 from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback import mcp as on_loopback
 from optimizer.claude.loopback.probe import NO_HOOKS, converse
@@ -74,6 +75,8 @@ def _why_failed(server: Server, status: str | None, transcript: Transcript) -> s
         if said:
             # The log spells line ends as `\n`.
             lines = [line for line in said[-1].rstrip('"').split("\\n") if line.strip()]
+            if blocked := blocked_in("\n".join(lines)):
+                return str(blocked)
             errors = [line for line in lines if re.match(r"[\w.]*Error\b", line)]
             return one_line((errors or lines or [status])[-1].rpartition("ms: ")[2], 200)
     return f"its status is {status}"

@@ -20,7 +20,7 @@ from optimizer.checks.passable.agent_steps import (
 )
 from optimizer.checks.passable.shapes import Script, Shapes
 from optimizer.claude.faults import fault_of, undelivered
-from optimizer.claude.job import cell_job, is_jailed
+from optimizer.claude.job import cell_job, has_free_commands
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
 from optimizer.claude.transcript import Transcript
@@ -116,7 +116,7 @@ def _key(workspace: Workspace, binary: Path, task: Task) -> str:
     steps = [step.model_dump() for step in acting_steps(workspace, task)]
     digests = (workspace.run_digest(task), workspace.grade_digest(task))
     return digest(
-        build, *digests, (task.commands, steps), is_jailed(workspace, task), CHECKER_VERSION
+        build, *digests, (task.commands, steps), has_free_commands(workspace, task), CHECKER_VERSION
     )
 
 

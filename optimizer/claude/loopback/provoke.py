@@ -59,12 +59,12 @@ def _prepared(job: Job, calls: Sequence[tuple[str, str]]) -> Job:
     read = [_path(argument) for tool, argument in calls if tool in ("Read", "Edit")]
     files = {f"project/{path}": File(_CONTENT.encode()) for path in read}
     job = replace(job, files={**job.files, **files})
-    if job.jailed or not any(tool == "Bash" and argument for tool, argument in calls):
+    if job.free_commands or not any(tool == "Bash" and argument for tool, argument in calls):
         return job
-    jailed = jail.obstacle() is None
+    jailed = not jail.is_off()
     flags = (*job.flags, "--allowedTools", "Bash") if jailed else job.flags
     settings = grants.overruling(grants.deciding_matchers(job.files), jailed=jailed)
-    return replace(job, jailed=jailed, flags=flags, settings=settings)
+    return replace(job, free_commands=jailed, flags=flags, settings=settings)
 
 
 def _path(argument: str) -> str:

@@ -19,13 +19,12 @@ _HOOK = (
 )
 _AGENTS = "Available agent types"
 _SERVERS = "# MCP Server Instructions|The following MCP servers"
-JAIL_HEADING = "## Bash command sandbox"
 _END_OF_LISTING = re.compile(
     r"\n+(?:</system-reminder>|<total_tokens>|Today's date"
-    rf"|{_LISTING}|{_AGENTS}|{JAIL_HEADING}|When you launch|UserPromptSubmit hook |{_SERVERS})"
+    rf"|{_LISTING}|{_AGENTS}|When you launch|UserPromptSubmit hook |{_SERVERS})"
 )
 _NOTE = re.compile(
-    rf"^{_HOOK}(.*?)(?=\n+(?:{_HOOK}|{JAIL_HEADING}|# Environment|</?system-reminder>"
+    rf"^{_HOOK}(.*?)(?=\n+(?:{_HOOK}|# Environment|</?system-reminder>"
     rf"|{_SERVERS}|{_LISTING}|<total_tokens>|Today's date is \d|This hook comes from the )|\Z)",
     re.DOTALL | re.MULTILINE,
 )
