@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from optimizer.claude.hooks_in_cell import heard_in
-from optimizer.claude.transcript import Transcript
+from optimizer.claude.transcript import Transcript, reports_overage
 from optimizer.files.text import one_line
 from optimizer.plugin.mcp import why_absent
 from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.hook_note import HookNote
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
@@ -26,10 +27,26 @@ OVER_BUDGET = "error_max_budget_usd"
 API_ERROR = "API error"
 NO_ANSWER = "no answer in time"
 DECLINED = "the model refused the task"
+OVERAGE = "the subscription's limit is reached, and only --usd allows spending usage credits"
+HOOKS_FORBIDDEN = (
+    "your organisation's managed settings forbid hooks (allowManagedHooksOnly or disableAllHooks); "
+    "ask its administrator to lift that, or use a machine and an account that it does not manage"
+)
+_PLUGINS_FORBIDDEN = (
+    "your organisation's managed settings forbid --plugin-dir (disableSideloadFlags), by which "
+    "wordopt loads a plugin; ask its administrator to lift that, or use a machine and an account "
+    "that it does not manage"
+)
+_NO_WORKSPACE = (
+    "the key is tied to no workspace; "
+    "set ANTHROPIC_CUSTOM_HEADERS='anthropic-workspace-id: YOUR_ID', or use a workspace's key"
+)
 _CRASH = "Claude Code crashed"
 _NO_JAIL = "Sandbox is required but failed to initialize"
 _CAP_OF_RESULT = {"error_max_turns": TURN_CAP, OVER_BUDGET: COST_CAP}
 _THROTTLED = (429, 529)
+_PASSING = (408, 409, 425, 499)
+"""Statuses that blame the request, though the same one may succeed a moment later."""
 _UNREACHABLE = ("unable to connect", "connection refused", "econnrefused")
 _SPEND_LIMIT = re.compile(r"spend(ing)?[ _]limit|api usage (limit|threshold)|monthly .*limit")
 _DISABLED = re.compile(
@@ -46,6 +63,8 @@ class Fault(Exception):
     resets_at: float | None = None
     usd: float | None = None
     """What a text model's failed call cost, if that is known."""
+    rejected: bool = False
+    """Whether the provider is up, and turned the request down for a reason unknown to us."""
 
     @property
     def unexplained(self) -> bool:
@@ -64,6 +83,8 @@ def api_fault(status: int | None, message: str, codes: str = "") -> Fault:
     # It comes as a 429, but no wait of ours would see it lifted.
     if _SPEND_LIMIT.search(lowered):
         return Fault("refused", "the account's spend limit is reached; raise it", message)
+    if "anthropic-workspace-id" in lowered and "required" in lowered:
+        return Fault("refused", _NO_WORKSPACE, message)
     if status in (401, 403) or "not logged in" in lowered:
         return Fault("refused", "the credential was refused; check or renew it", message)
     if status == 402 or "credit balance" in lowered or (status == 400 and "usage limit" in lowered):
@@ -76,7 +97,31 @@ def api_fault(status: int | None, message: str, codes: str = "") -> Fault:
         return Fault("busy", "the provider cannot be reached", message)
     if status and status >= 500:
         return Fault("outage", API_ERROR, message)
-    return Fault("broken", API_ERROR, message)
+    rejected = status is not None and status >= 400 and status not in _PASSING
+    return Fault("broken", API_ERROR, message, rejected=rejected)
+
+
+def model_rejected(model: str, fault: Fault) -> Fault:
+    """For a model whose bare greeting was `rejected`, so that no task is to blame."""
+    cure = (
+        "check that this account and gateway serve it, "
+        "or name another in wordopt.yaml or with --models"
+    )
+    if "beta" in fault.detail.lower() or "extra inputs" in fault.detail.lower():
+        cure = (
+            "if a gateway rejects Claude Code's beta features, "
+            "put CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: '1' under `env` in wordopt.yaml"
+        )
+    words = one_line(fault.detail, 600)
+    return Fault("refused", f'the provider rejects even a greeting to {model} ("{words}"); {cure}')
+
+
+def overage(transcript: Transcript) -> Fault | None:
+    """That the subscription was past its limit. A run that came to its end still counts."""
+    for event in reversed(transcript.events):
+        if reports_overage(event):
+            return Fault("quota", OVERAGE, resets_at=event["rate_limit_info"].get("resetsAt"))
+    return None
 
 
 def fault_of(transcript: Transcript) -> Fault | None:
@@ -91,7 +136,13 @@ def fault_of(transcript: Transcript) -> Fault | None:
             return Fault("broken", "the jail did not start", call.result or "")
     if transcript.finished or transcript.ended == "settled":
         return None
+    if transcript.ended == "overage":
+        return overage(transcript)
+    if not transcript.init and "disableSideloadFlags" in transcript.stderr:
+        return Fault("refused", _PLUGINS_FORBIDDEN)
     for event in transcript.of("rate_limit_event"):
+        if reports_overage(event):
+            continue
         limit = event.get("rate_limit_info") or {}
         resets_at = limit.get("resetsAt")
         if limit.get("status") == "rejected" and (resets_at or not _is_spent(transcript)):
@@ -153,7 +204,10 @@ def undelivered(
         return None
     loaded = [each.get("name") for each in transcript.init.get("plugins") or ()]
     if plugin.layout != "project" and plugin.name not in loaded:
-        return Fault("broken", "plugin not loaded", str(transcript.init.get("plugin_errors") or ""))
+        # Settings that come from the organisation's server drop it with no error.
+        silently = "if this is an organisation's account, see disableSideloadFlags in its settings"
+        why = transcript.init.get("plugin_errors") or silently
+        return Fault("broken", "plugin not loaded", str(why))
     has_skill_tool = "Skill" in transcript.init.get("tools", ["Skill"])
     taken_for_command = any(turn.startswith("/") for turn in transcript.turns[:1])
     if plugin.skills and (taken_for_command or not has_skill_tool):
@@ -166,6 +220,9 @@ def undelivered(
         if surface.of and (absent := why_absent(surface.of, transcript.init)):
             return Fault("broken", absent, f"{name}; `wordopt reach` gives the cause")
         cause = kind_of(surface).why_undelivered(text, surface, heard)
+        if cause and isinstance(kind_of(surface), HookNote) and not transcript.hook_responses():
+            silently = "no hook ran; an organisation's managed settings can forbid them"
+            return Fault("broken", cause, f"{name}: {silently} (allowManagedHooksOnly)")
         if cause:
             return Fault("broken", cause, name)
     return None

@@ -41,6 +41,8 @@ class Tariff:
     """Models that a subagent or a fallback may use, by the name in their replies."""
     opening: Mapping[str, Any] = field(default_factory=dict)
     """The usage to assume for a first request that gets no answer."""
+    allows_overage: bool = False
+    """Whether a subscription that is past its limit may go on, with usage credits."""
 
     def total(self, bill: Bill) -> float:
         usd = bill.reported

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from optimizer.claude.faults import Fault
+from optimizer.claude.faults import Fault, model_rejected
 from optimizer.errors import LimitReached, ProviderStop
 
 T = TypeVar("T")
@@ -21,6 +21,8 @@ _WOULD_RECUR = ("cap", "declined")
 _POLL_SECONDS = 0.25
 _LONGEST_QUOTA_WAIT_SECONDS = 6 * 3600
 """With no deadline of the user's, a five-hour window is waited for and a weekly one is not."""
+_LATE_RESET_SECONDS = 600.0
+"""How long after its time a reset may still come, since the provider's clock is not ours."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Scheduler:
     """Lets up to `width` calls run at once.
 
     The width is halved when the provider pushes back, and grows by one for each round of
-    successes, up to `jobs`. `deadline` and `paused_until` are Unix times.
+    successes, up to `jobs`. `deadline` and `paused_until` are Unix times. With
+    `allows_overage`, a subscription that is past its limit goes on with usage credits.
     """
 
     def __init__(
@@ -59,7 +62,9 @@ class Scheduler:
         patience: Patience | None = None,
         *,
         clock: Clock | None = None,
+        allows_overage: bool = False,
     ) -> None:
+        self.allows_overage = allows_overage
         self.jobs = jobs
         self.width = jobs
         self.deadline = math.inf
@@ -77,7 +82,9 @@ class Scheduler:
         """Since the last success."""
         self._narrowed_at = 0.0
         self._busy_since: float | None = None
-        self._answered = False
+        self._answered: set[str] = set()
+        """The models that have."""
+        self._overage: Fault | None = None
 
     def halt(self, reason: BaseException) -> None:
         """End the work in flight; all later work raises the first reason."""
@@ -90,28 +97,39 @@ class Scheduler:
         if self._reason:
             raise self._reason
 
-    def attempt(self, call: Callable[[], T], control: Callable[[], object] | None = None) -> T:
+    def note_overage(self, fault: Fault) -> None:
+        """Unless it is allowed, the next call waits for the reset or stops the run."""
+        with self._changed:
+            if self.allows_overage and not self._overage:
+                self._say("The subscription's limit is reached: usage credits pay, within --usd.")
+            self._overage = fault
+
+    def attempt(
+        self, call: Callable[[], T], control: Callable[[], object] | None = None, model: str = ""
+    ) -> T:
         """The call's result, or its last `Fault` if retries did not help.
 
         `control` is a trivial call that takes the same way to the provider. No error's text tells
         an outage from one call's own trouble, and no other call may be running to compare with.
         So the control is made before the last try. If it fails too, the outage is waited out, and
-        the tries that it took do not count.
+        the tries that it took do not count. A control that is rejected is no outage: it stops the
+        run, and at the first try if the `model` has never answered.
         """
         failures = 0
         while True:
             try:
-                return self._try(call, last=failures == ATTEMPTS - 1)
+                return self._try(call, model, last=failures == ATTEMPTS - 1)
             except Fault as fault:
                 if fault.kind in _LIMITED_TRIES:
                     failures += 1
                 if fault.kind in _WOULD_RECUR or failures >= ATTEMPTS:
                     raise
-                needs_control = fault.unexplained and failures == ATTEMPTS - 1
-            if control and needs_control and self._waited_out_outage(control):
+                never_worked = fault.rejected and model not in self._answered
+                needs_control = never_worked or (fault.unexplained and failures == ATTEMPTS - 1)
+            if control and needs_control and self._waited_out_outage(control, model):
                 failures = 0
 
-    def _try(self, call: Callable[[], T], *, last: bool) -> T:
+    def _try(self, call: Callable[[], T], model: str, *, last: bool) -> T:
         with self._slot():
             started = self._clock.now()
             try:
@@ -122,16 +140,25 @@ class Scheduler:
                 if not gives_up:
                     self._react(fault, started)
                 raise
-        self._succeeded()
+        self._succeeded(model)
         return result
 
-    def _waited_out_outage(self, control: Callable[[], object]) -> bool:
+    def _waited_out_outage(self, control: Callable[[], object], model: str) -> bool:
         """Repeats the control until the provider answers. Says whether it ever failed."""
+        # Timed here, since another model's successes say nothing of this one.
+        rejected_since = math.inf
 
         def call() -> None:
+            nonlocal rejected_since
             try:
                 control()
             except Fault as fault:
+                if fault.rejected:
+                    now = self._clock.now()
+                    rejected_since = min(rejected_since, now)
+                    lasts = now - rejected_since > self._patience.at_first
+                    if lasts or model not in self._answered:
+                        raise model_rejected(model, fault) from None
                 if fault.unexplained:
                     raise Fault("busy", "the provider is down", str(fault)) from None
                 if fault.kind in ("refused", "busy", "quota"):
@@ -140,7 +167,7 @@ class Scheduler:
         failed = False
         while True:
             try:
-                self._try(call, last=False)
+                self._try(call, model, last=False)
             except Fault:
                 failed = True
             else:
@@ -152,6 +179,7 @@ class Scheduler:
             while True:
                 self.check()
                 now = self._clock.now()
+                self._keep_out_of_overage(now)
                 if max(now, self.paused_until) >= self.deadline:
                     raise LimitReached("time")
                 if now >= self.paused_until and self._running < self.width:
@@ -165,6 +193,17 @@ class Scheduler:
                 self._running -= 1
                 self._changed.notify_all()
 
+    def _keep_out_of_overage(self, now: float) -> None:
+        fault = self._overage
+        if fault is None or self.allows_overage:
+            return
+        self._overage = None
+        resets_at = fault.resets_at or 0.0
+        # Each look at whether it is over is billed, so with no time to wait for, none is taken.
+        if resets_at < now - _LATE_RESET_SECONDS:
+            self._give_up(str(fault))
+        self._sleep_for_quota(fault, resets_at if resets_at > now else now + MAX_PAUSE_SECONDS, now)
+
     def narrow(self, started: float) -> None:
         """Calls that were already in flight at the last narrowing tell nothing new."""
         with self._changed:
@@ -173,9 +212,9 @@ class Scheduler:
                 self._successes = 0
                 self._narrowed_at = self._clock.now()
 
-    def _succeeded(self) -> None:
+    def _succeeded(self, model: str) -> None:
         with self._changed:
-            self._answered = True
+            self._answered.add(model)
             self._busy_since = None
             self._pauses = 0
             self._successes += 1

@@ -18,7 +18,7 @@ ROOT = "/sandbox"
 """What the sandbox's real path is replaced with."""
 FORMAT = 1
 Event = dict[str, Any]
-HowEnded = Literal["finished", "settled", "timeout", "lost"]
+HowEnded = Literal["finished", "settled", "timeout", "lost", "overage"]
 _SKILL_DENIED = "Shell command permission check failed"
 """When a skill's own !`command` is denied, only the call's result says so."""
 OVERRULED = "This tool use requires approval."
@@ -86,7 +86,7 @@ class UserTurn:
 
 @dataclass(frozen=True)
 class ReplyStart:
-    """Claude begins a reply, perhaps with thinking, which the walk leaves out."""
+    """Claude begins a reply, perhaps with reasoning, which the walk leaves out."""
 
 
 @dataclass(frozen=True)
@@ -217,7 +217,7 @@ class Transcript:
 
     @cached_property
     def reply(self) -> str:
-        """All that Claude said to the user: no thinking, and nothing from a subagent."""
+        """All that Claude said to the user: no reasoning, and nothing from a subagent."""
         said = [part for part in self.parts if isinstance(part, Speech)]
         return "\n\n".join(each.text for each in said if each.by_model and not each.subagent)
 
@@ -328,6 +328,8 @@ def _parts(event: Event, results: dict[Any, dict[str, Any]], denied: set[Any]) -
     elif event.get("type") == "assistant" and isinstance(message, dict):
         subagent = bool(event.get("parent_tool_use_id"))
         by_model = message.get("model") != _NO_MODEL
+        for remark in _remarks(event):
+            yield Speech(remark, subagent, by_model)
         if text := text_of(message):
             yield Speech(text, subagent, by_model)
         for block in blocks(message):
@@ -342,6 +344,17 @@ def _parts(event: Event, results: dict[Any, dict[str, Any]], denied: set[Any]) -
                     subagent=subagent,
                     id=block.get("id"),
                 )
+
+
+def _remarks(event: Event) -> list[str]:
+    """What is said between tool calls may come as thinking blocks.
+
+    Where they are displayed as `updates`, a block of reasoning is empty, and any with text is a
+    remark to the user. Displayed in any other way, the two cannot be told apart.
+    """
+    if event.get("thinking_display") != "updates":
+        return []
+    return [str(block["thinking"]) for block in blocks(event["message"]) if block.get("thinking")]
 
 
 def _denied_ids(transcript: Transcript) -> set[Any]:
@@ -360,6 +373,11 @@ def _is_denial(result: str, *, is_listed: bool) -> bool:
     if _HOOK_REFUSAL.match(result) and OVERRULED not in result and "No stderr output" not in result:
         return False
     return is_listed or result.startswith(_SKILL_DENIED)
+
+
+def reports_overage(event: Event) -> bool:
+    """Whether a subscription is past its limit, and goes on with usage credits at API prices."""
+    return bool((event.get("rate_limit_info") or {}).get("isUsingOverage"))
 
 
 def ends_turn(event: Event) -> bool:

@@ -148,6 +148,8 @@ def _tabulate(ledger: Ledger, run: Run, cells: list[Cell], name: str = "grid.tsv
         stopped=run.stopped,
         reason=stop_reason(run.state.stop),
         advice=caps_advice(cells),
+        resolved=run.resolved,
+        claude_code=run.claude_code,
     )
 
 

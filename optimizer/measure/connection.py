@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from optimizer.claude.access import Access
-from optimizer.claude.binary import find_binary
+from optimizer.claude.binary import find_binary, require_recent
 from optimizer.claude.cluster import ClusterExecutor
 from optimizer.claude.executor import Executor, executor_for
 from optimizer.claude.loopback.probe import resolve
@@ -47,7 +47,10 @@ class Connection:
         self._options = options
         self._executor = executor
         self._ledger = Ledger(workspace.root)
-        self._scheduler = Scheduler(self.jobs, options.progress.say)
+        # Only this command's own `--usd` is consent. A limit worked out from the caps is not.
+        self._scheduler = Scheduler(
+            self.jobs, options.progress.say, allows_overage=options.limits.usd is not None
+        )
         self._probes = ThreadPoolExecutor()
         self._resolving: dict[str, Future[Model]] = {}
 
@@ -60,7 +63,12 @@ class Connection:
 
     def models(self, aliases: Sequence[str]) -> dict[str, Model]:
         self.resolve_meanwhile(aliases)
-        return {alias: self._resolving[alias].result() for alias in aliases}
+        models = {alias: self._resolving[alias].result() for alias in aliases}
+        # Stored cells are found by the version that ran them, however old.
+        if not self.access.named or self.access.rehearsal:
+            for model in models.values():
+                require_recent(self.binary, model.claude_code)
+        return models
 
     def model(self, alias: str) -> Model:
         return self.models([alias])[alias]
@@ -138,7 +146,10 @@ class Connection:
         access = self.access
         if access.rehearsal:
             return [REHEARSAL_NOTICE]
-        kind = " (a subscription, so dollars are notional)" if access.subscription else ""
+        kind = ""
+        if access.subscription:
+            until = " until usage credits pay" if self._scheduler.allows_overage else ""
+            kind = f" (a subscription, so dollars are notional{until})"
         through = "on the workers" if access.remote_credential else f"through {self.binary}"
         lines = [f"Paying with {access.credential}{kind} at {access.backend}, {through}."]
         if "CLAUDE_CODE_OAUTH_TOKEN" in access.env and not access.subscription:

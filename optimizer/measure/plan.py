@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from optimizer.claude.price import Model
@@ -113,6 +113,9 @@ class Plan:
     baseline_tasks: int = 0
     room: float | None = None
     """The most that any wording could gain over that."""
+    resolved: dict[str, str] = field(default_factory=dict)
+    """The model that each alias stands for."""
+    claude_code: str = ""
 
 
 @dataclass(frozen=True)

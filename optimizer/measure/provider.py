@@ -1,6 +1,8 @@
 """Paid calls: each is paced by the scheduler and charged to the budget. Private to the bench."""
 
+import contextlib
 import os
+import threading
 import time
 import uuid
 from collections.abc import Callable
@@ -11,7 +13,15 @@ from optimizer.checker.judge import COMMAND_VARIABLE, Judge, RulingStore, consul
 from optimizer.claude import user_command as commands
 from optimizer.claude.access import Access
 from optimizer.claude.executor import Executor
-from optimizer.claude.faults import COST_CAP, NO_ANSWER, TIME_CAP, Fault, fault_of, was_throttled
+from optimizer.claude.faults import (
+    COST_CAP,
+    NO_ANSWER,
+    TIME_CAP,
+    Fault,
+    fault_of,
+    overage,
+    was_throttled,
+)
 from optimizer.claude.job import Job
 from optimizer.claude.price import Model, Tariff
 from optimizer.claude.scheduler import Scheduler
@@ -54,6 +64,20 @@ class Attempts:
     usd: float = 0.0
 
 
+@dataclass(frozen=True)
+class _NotingOverage:
+    """Tells the scheduler of it, whether a cell, a greeting or a text model's call met it."""
+
+    executor: Executor
+    scheduler: Scheduler
+
+    def run(self, job: Job, stop: threading.Event | None = None) -> Transcript:
+        transcript = self.executor.run(job, stop)
+        if fault := overage(transcript):
+            self.scheduler.note_overage(fault)
+        return transcript
+
+
 class Provider:
     def __init__(
         self,
@@ -63,6 +87,7 @@ class Provider:
         budget: Budget,
         model: Callable[[str], Model],
     ) -> None:
+        executor = _NotingOverage(executor, scheduler)
         self._access = access
         self._executor = executor
         self._scheduler = scheduler
@@ -84,6 +109,7 @@ class Provider:
             self._scheduler.attempt(
                 lambda: self._run_once(job, item, inspect, attempts),
                 control=lambda: self._greet(job, item, attempts),
+                model=job.model,
             )
         except Fault as fault:
             attempts.fault = fault
@@ -91,7 +117,8 @@ class Provider:
 
     def _greet(self, job: Job, item: str, attempts: Attempts) -> None:
         """The job's model with no plugin and no task. It is charged as one of the job's tries."""
-        greeting = Job((GREETING.user,), job.model, caps=job.caps.model_copy(update={"turns": 1}))
+        caps = job.caps.model_copy(update={"turns": 1})
+        greeting = Job((GREETING.user,), job.model, env=job.env, caps=caps)
         tries = Attempts(Transcript(greeting.turns, []))
         try:
             self._run_once(greeting, item, fault_of, tries)
@@ -137,7 +164,9 @@ class Provider:
 
     def _tariff(self, model: Model) -> Tariff:
         first_request = self._first_requests.get(model.alias, TYPICAL_FIRST_REQUEST)
-        return Tariff(model, dict(self._other_models), first_request)
+        return Tariff(
+            model, dict(self._other_models), first_request, self._scheduler.allows_overage
+        )
 
     def _cost(self, transcript: Transcript, model: Model) -> float:
         """A stream that is torn at once looks like an outage, which is free.
@@ -167,9 +196,15 @@ class Provider:
             return self._scheduler.attempt(
                 lambda: self._ask_once(kind, item, model, prompt),
                 control=lambda: self._ask_once(kind, item, model, GREETING),
+                model=f"{alias} as a text model",
             )
 
         return ask
+
+    def try_text_model(self, alias: str) -> None:
+        """Stops the run if it is refused. As with the judge's calls, this counts as no cell."""
+        with contextlib.suppress(Fault):
+            self.asker(JUDGE, alias)(GREETING)
 
     def _ask_once(self, kind: str, item: str, model: Model, prompt: Prompt) -> str:
         size = len((prompt.system + prompt.user).encode())

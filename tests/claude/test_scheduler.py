@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from optimizer.claude.faults import Fault, api_fault
+from optimizer.claude.faults import OVERAGE, Fault, api_fault
 from optimizer.claude.scheduler import MAX_PAUSE_SECONDS, Clock, Patience, Scheduler
 from optimizer.errors import Interrupted, LimitReached, ProviderStop
 
@@ -127,7 +127,7 @@ def test_an_outage_gets_three_tries_with_pauses(scheduler, clock):
     assert provider.pauses == [about(1), about(2)]
 
 
-UNKNOWN = [api_fault(None, "No internet route"), api_fault(400, "Odd"), api_fault(502, "Gateway")]
+UNKNOWN = [api_fault(None, "No internet route"), api_fault(408, "Odd"), api_fault(502, "Gateway")]
 
 
 @pytest.mark.parametrize("fault", [*UNKNOWN, Fault("broken", "time cap")])
@@ -142,10 +142,42 @@ def test_an_unknown_failure_that_the_control_shares_is_waited_out(scheduler, clo
     assert scheduler.attempt(call, control=call) == "answer"
 
 
-@pytest.mark.parametrize("fault", UNKNOWN)
+def test_a_model_that_is_rejected_in_mid_run_is_waited_for_only_briefly(scheduler, clock):
+    def rejected():
+        raise api_fault(400, "Not on this plan")
+
+    scheduler.attempt(Provider(clock), model="opus")
+    with pytest.raises(ProviderStop, match=r"opus.*Not on this plan.*--models"):
+        scheduler.attempt(rejected, control=rejected, model="opus")
+    assert Patience().at_first < clock.elapsed < 120
+
+
+def overage(seconds):
+    return Fault("quota", OVERAGE, resets_at=seconds and START + seconds)
+
+
+@pytest.mark.parametrize(("resets_in", "waits"), [(HOUR, HOUR), (-5, MAX_PAUSE_SECONDS)])
+def test_overage_holds_the_next_call_until_the_reset(scheduler, clock, resets_in, waits):
+    scheduler.note_overage(overage(resets_in))
+    provider = Provider(clock)
+    scheduler.attempt(provider)
+    assert waits < provider.called_at[0] < waits + 2
+
+
+@pytest.mark.parametrize("resets_in", [None, -HOUR, 72 * HOUR])
+def test_overage_with_no_reset_in_sight_stops_the_run(scheduler, clock, resets_in):
+    scheduler.note_overage(overage(resets_in))
+    provider = Provider(clock)
+    with pytest.raises(ProviderStop, match="--usd"):
+        scheduler.attempt(provider)
+    assert not provider.called_at
+
+
+@pytest.mark.parametrize("fault", [*UNKNOWN, api_fault(400, "Odd")])
 def test_an_unknown_failure_of_one_call_alone_is_its_own(scheduler, clock, fault):
     provider = Provider(clock, *[fault] * 10)
     control = Provider(clock)
+    scheduler.attempt(Provider(clock))
     with pytest.raises(Fault, match="API error"):
         scheduler.attempt(provider, control)
     assert (len(provider.called_at), len(control.called_at)) == (3, 1)

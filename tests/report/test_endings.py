@@ -94,7 +94,9 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
     assert f"Run `{command}" in markdown
     for view in (screen, report, markdown):
         assert not JARGON.findall(view)
-        assert "Plugin art, on claude-haiku-4-5, 2026-01-02:" in " ".join(view.split())
+        assert "Plugin art, on claude-haiku-4-5 through Claude Code 2.0.0, 2026-01-02:" in " ".join(
+            view.split()
+        )
         assert ("promote --approve" in view) == (ending == "confirmed")
 
     stored = run_store.load(run_store.latest())

@@ -15,7 +15,7 @@ from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import glob_fits
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.job import plugins_job
-from optimizer.claude.loopback.probe import Probed, converse
+from optimizer.claude.loopback.probe import Probed, converse, require_hooks
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.errors import CheckFailed
@@ -153,6 +153,9 @@ class Replayer:
             raise CheckFailed(
                 f"{trigger_eval.name or 'the replay'}: Claude Code did not run: {why}"
             )
+        hooks = [artifact.hook for artifact in self._artifacts if artifact.hook]
+        if hooks and not self.replays and not probed.transcript.hook_responses():
+            require_hooks(self._binary)
         self.replays += 1
 
         read_own_paths = bool(trigger_eval.paths) and len(requests) > 1

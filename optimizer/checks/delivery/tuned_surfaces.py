@@ -10,8 +10,9 @@ from optimizer.claude.binary import find_binary
 from optimizer.claude.faults import undelivered
 from optimizer.claude.job import cell_job, plugin_job
 from optimizer.claude.loopback import mcp
-from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.probe import converse, require_hooks
 from optimizer.claude.loopback.provoke import provoke
+from optimizer.plugin.hooks import declared_hooks
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
@@ -37,6 +38,8 @@ def undelivered_surfaces(
     access = access or Access.from_environment()
     for model in models or workspace.config.models:
         if lost := list(_missing(workspace, binary, wording, access, model, on_disk=on_disk)):
+            if declared_hooks(workspace.plugin):
+                require_hooks(binary)
             yield from lost
             return
 
@@ -68,6 +71,9 @@ def _missing(
     probed = converse(binary, job, mcp.loading, access)
     transcript, requests = probed
     fault = probed.fault or undelivered(transcript, workspace, wording, task)
+    if fault and fault.kind == "refused":
+        yield str(fault)
+        return
     if fault:
         yield f"{fault}; run `wordopt sandbox {task.id}` to see it" if on_disk else str(fault)
         return

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from optimizer.claude.access import Access
 from optimizer.claude.executor import executor_for
-from optimizer.claude.faults import Fault, fault_of
+from optimizer.claude.faults import HOOKS_FORBIDDEN, Fault, fault_of
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.job import Job
 from optimizer.claude.loopback.request import ApiRequest, Note
 from optimizer.claude.loopback.server import Reply, Responder, say, serve
 from optimizer.claude.price import COUNTS, Model
 from optimizer.claude.transcript import HookStart, Transcript
-from optimizer.errors import BadInput
+from optimizer.errors import BadInput, CheckFailed
 from optimizer.plugin.surfaces.surface import arrives
 from optimizer.workspace.config import Caps
 
@@ -83,6 +83,14 @@ def converse(
         access = (like or Access({})).on_loopback(url)
         transcript = executor_for(binary, access).run(uncapped)
     return Probed(transcript, requests)
+
+
+def require_hooks(binary: Path) -> None:
+    """Claude Code skips forbidden hooks without a word, so one that cannot go wrong is tried."""
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "exit 0"}]}]}
+    probed = converse(binary, Job(("Hello.",), "haiku", settings={"hooks": hooks}))
+    if probed.requests and not probed.transcript.hook_responses():
+        raise CheckFailed(HOOKS_FORBIDDEN)
 
 
 def resolve(binary: Path, alias: str, access: Access) -> Model:

@@ -1,6 +1,7 @@
 """A run's plan, kept up to date from its own cells."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from optimizer.claude.price import Model
 from optimizer.measure.budget import CELL, Amount
@@ -68,7 +69,7 @@ class Planner:
         return pace(self._cells, self._models, self._tasks, self._width, self._guessed_seconds)
 
     def plan(self, budget: Amount) -> Plan:
-        return make_plan(
+        plan = make_plan(
             self.sizes,
             self._most_reps,
             budget,
@@ -76,6 +77,9 @@ class Planner:
             self._proposals(),
             self._baseline_cells(),
         )
+        resolved = {alias: model.id for alias, model in self._models.items()}
+        version = next(iter(self._models.values())).claude_code
+        return replace(plan, resolved=resolved, claude_code=version)
 
     def to_hold_back(self, budget: Amount, grid_cells_known: int) -> Amount:
         """The full grids' cells that the search has run need not be paid for again."""

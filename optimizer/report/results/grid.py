@@ -17,6 +17,9 @@ class Grid(GridSummary, Result):
     stopped: StopKind | None
     reason: str
     advice: str
+    resolved: dict[str, str]
+    """The model that each alias stood for."""
+    claude_code: str
 
 
 @dataclass(frozen=True)

@@ -131,6 +131,9 @@ class RunSummary(Result):
     ending: Ending
     summary: str
     """What happened, in a few sentences."""
+    resolved: dict[str, str]
+    """The model that each alias stood for."""
+    claude_code: str
     explanation: Explanation = field(metadata=INTERNAL, repr=False)
     stored_run: StoredRun = field(metadata=INTERNAL, repr=False)
     gate: GateState | None = field(metadata=INTERNAL, repr=False)
@@ -202,6 +205,8 @@ def summarise(
         entries=entries_of(stored_run),
         ending=explanation.ending,
         summary=f"{explanation.headline} {explanation.lead}",
+        resolved=run.resolved,
+        claude_code=run.claude_code,
         explanation=explanation,
         stored_run=stored_run,
         gate=gate,

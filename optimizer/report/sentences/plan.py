@@ -3,6 +3,7 @@
 from optimizer.files.english import counted
 from optimizer.measure.plan import Plan
 from optimizer.report.figures import duration
+from optimizer.report.sentences.models import models_line
 
 
 def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
@@ -19,6 +20,8 @@ def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
     if plan.priced_from:
         source = f"priced from {counted(plan.priced_from, 'run')}"
     lines = [f"Plan: {search}, {confirm}; {dollars} {duration(3600 * plan.hours)} ({source})."]
+    if plan.resolved and not rehearsal:
+        lines.append(models_line(plan.resolved, plan.claude_code))
     if plan.proposer_calls:
         calls = f"The search includes about {counted(plan.proposer_calls, 'call')} to the proposer"
         paid = plan.proposer_usd and not rehearsal

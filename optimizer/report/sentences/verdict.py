@@ -234,4 +234,5 @@ def _models(stored_run: StoredRun) -> str:
         aliases = list(run.confirmation.by["model"])
     if run.rehearsal:
         return f"a stand-in for {', '.join(aliases)}"
-    return ", ".join(run.resolved.get(alias, alias) for alias in aliases)
+    models = ", ".join(run.resolved.get(alias, alias) for alias in aliases)
+    return f"{models} through Claude Code {run.claude_code}" if run.claude_code else models

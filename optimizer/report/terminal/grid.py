@@ -4,6 +4,7 @@ from rich.text import Text
 
 from optimizer.files.text import visible
 from optimizer.report.results.grid import Graded, Grid, Rescored
+from optimizer.report.sentences.models import models_line
 from optimizer.report.table_rows import GROUP_NAMES, kind_label
 from optimizer.report.terminal.basics import View, banner, line, table, warnings
 from optimizer.stats.rates import Rate
@@ -17,6 +18,8 @@ def grid(result: Grid) -> View:
         f"{result.failed} failed, {result.errors} errors.",
         "bold",
     )
+    if result.resolved and not result.rehearsal:
+        yield line(models_line(result.resolved, result.claude_code))
     totals = [groups for grouping, groups in result.rates.items() if grouping != "kind"]
     rows = [
         _rate_row(GROUP_NAMES.get(name, name), rate)
