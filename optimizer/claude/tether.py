@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 from collections.abc import Iterator
 
@@ -11,7 +12,7 @@ _SCRIPT = 'read -r nothing; kill -s KILL -- "-$1"'
 
 @contextlib.contextmanager
 def tethered(group: int) -> Iterator[None]:
-    """Kills this process group if the present process dies inside the block. Not on Windows."""
+    """Kills this process group when the block ends, or this process dies in it. Not on Windows."""
     if os.name != "posix":
         yield
         return
@@ -27,4 +28,6 @@ def tethered(group: int) -> Iterator[None]:
         try:
             yield
         finally:
+            with contextlib.suppress(OSError):
+                os.killpg(group, signal.SIGKILL)
             tether.kill()

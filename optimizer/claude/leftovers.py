@@ -1,0 +1,36 @@
+"""Find and end what a cell left running."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import psutil
+
+
+def end_processes(root: Path, older: frozenset[int] = frozenset()) -> None:
+    """End the sandbox's processes and their descendants, of those that are not in `older`."""
+    found: set[psutil.Process] = set()
+    for pid in set(psutil.pids()) - older:
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if _belongs(process, root):
+                found.add(process)
+                found.update(process.children(recursive=True))
+    for process in found:
+        with contextlib.suppress(psutil.Error, OSError):
+            process.kill()
+
+
+def _belongs(process: psutil.Process, root: Path) -> bool:
+    """Hooks and shell tools can leave the process group, but they keep the sandbox's HOME.
+
+    macOS hides the environment of its own programs, such as `sh`, and a program can clear it. Then
+    the working folder tells.
+    """
+    with contextlib.suppress(psutil.AccessDenied):
+        if home := process.environ().get("HOME"):
+            return home == str(root / "home")
+    if os.name != "posix" or not Path(process.cwd()).is_relative_to(root):
+        return False
+    # A person may be looking around there. A cell has a session of its own, and no terminal.
+    return os.getsid(process.pid) != os.getsid(0) and process.terminal() is None
