@@ -36,6 +36,9 @@ inputs:
   days:
     description: For night, the least time from the start of one night to that of the next
     default: "6"
+  include-unpushed:
+    description: For night, also publish commits and wording that an earlier step made and the remote lacks
+    default: "false"
 
 outputs:
   junit:
@@ -89,6 +92,7 @@ runs:
         INPUT_AGAINST: ${{ inputs.against || github.ref_name == github.event.repository.default_branch && github.event.before || '' }}
         INPUT_REHEARSE: ${{ inputs.rehearse }}
         INPUT_DAYS: ${{ inputs.days }}
+        INPUT_INCLUDE_UNPUSHED: ${{ inputs.include-unpushed }}
 
     - name: Run wordopt
       id: work
@@ -110,6 +114,32 @@ runs:
         INPUT_HOURS: ${{ inputs.hours }}
         INPUT_CELLS: ${{ inputs.cells }}
         INPUT_MODELS: ${{ inputs.models }}
+        INPUT_JOBS: ${{ inputs.jobs }}
+        INPUT_MINUTES: ${{ inputs.minutes }}
+
+    # If this fails, the next step is skipped.
+    - name: Push the use of the held-out tasks
+      if: steps.work.outputs.paused
+      shell: bash
+      run: exec "$RUNNER_TEMP/wordopt/bin/python" -P -m optimizer.cli.action count
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+        INPUT_WORKSPACE: ${{ inputs.workspace }}
+        INPUT_JOB: ${{ steps.work.outputs.paused }}
+
+    - name: Run the held-out test
+      if: steps.work.outputs.paused
+      shell: bash
+      run: exec "$RUNNER_TEMP/wordopt/bin/python" -P -m optimizer.cli.action work
+      env:
+        GH_TOKEN: ""
+        GITHUB_TOKEN: ""
+        WORDOPT_ALLOW_MAIN: ""
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude-code-oauth-token }}
+        INPUT_TASK: ${{ inputs.task }}
+        INPUT_WORKSPACE: ${{ inputs.workspace }}
+        INPUT_JOB: ${{ steps.work.outputs.paused }}
         INPUT_JOBS: ${{ inputs.jobs }}
         INPUT_MINUTES: ${{ inputs.minutes }}
 

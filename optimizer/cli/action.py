@@ -1,17 +1,20 @@
 """The steps of action.yml, as `python -m optimizer.cli.action STEP`.
 
-`begin` and `end` have GitHub's token, and start no Claude Code with the plugin. `work` does, with
-the model's credential and without the token.
+`begin`, `count` and `end` have GitHub's token, and start no Claude Code with the plugin. `work`
+does, with the model's credential and without the token. So before a night's first held-out task it
+stops, `count` pushes their use, and `work` runs again.
 """
 
 import json
 import os
 import threading
-from dataclasses import asdict
+import time
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import typer
 
+from optimizer.claude.access import Access
 from optimizer.cli import action_runner
 from optimizer.cli.app import app
 from optimizer.cli.live_run import attending
@@ -21,13 +24,17 @@ from optimizer.commands.ci_schedule import REMOTE, Rest, ScheduledJob
 from optimizer.commands.promote.decide_and_apply import promote_run
 from optimizer.commands.promote.github import GitHub
 from optimizer.commands.shared.arguments import workspace_root
+from optimizer.commands.shared.run_flags import RunFlags, read_flags
 from optimizer.commands.tune import command
 from optimizer.errors import BadInput, CheckFailed, Interrupted
-from optimizer.files.git import Repo
+from optimizer.files.git import GitFailed, Repo
+from optimizer.files.text import one_line
 from optimizer.measure.options import Options
 from optimizer.plugin.repository import plugin_repo
+from optimizer.report.sentences.held_back import held_back_lines
 from optimizer.report.write_files import write_reports
 from optimizer.store import ci_cache
+from optimizer.store.held_out_uses import UseNotPushed
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
@@ -96,6 +103,7 @@ def _begin_night(root: Path) -> None:
     if isinstance(job, Rest):
         _tell(f"Nothing to do: {job.reason}.")
         return
+    job = replace(job, include_unpushed=action_runner.flag("include_unpushed"))
     ci_schedule.begin(workspace, run_store, job)
     action_runner.output("job", json.dumps(asdict(job)))
 
@@ -110,6 +118,10 @@ def work() -> None:
     job = _job()
     try:
         run = _tune(root, job)
+    except UseNotPushed:
+        action_runner.output("paused", json.dumps(asdict(ci_schedule.with_its_run(root, job))))
+        print("The held-out test begins once its use is pushed.")
+        return
     except Interrupted as stop:
         if str(stop) != _TIME_CAP:
             raise
@@ -119,6 +131,44 @@ def work() -> None:
     if ci_schedule.needs_pull_request(run_store, run_store.find(run)):
         # Committing loads the plugin, so it is done here, away from the token.
         promote_run(root, Options(run=run), approve=True, within_run=True)
+
+
+@steps.command()
+def count() -> None:
+    """Push the use of the held-out tasks, so that it counts even if the runner is lost."""
+    action_runner.log_git_in()
+    try:
+        ci_schedule.push(_root(), _job())
+    except GitFailed as failure:
+        raise CheckFailed(
+            "no held-out task was run, since their use could not be pushed "
+            f"({one_line(str(failure), 500)}); let the job's token push wordopt/record"
+        ) from None
+
+
+def _is_free() -> bool:
+    """Whether GitHub keeps the key from this job by design. A forgotten key still fails."""
+    has_key = Access.from_environment().credential is not None
+    if action_runner.is_from_fork() and has_key:
+        raise BadInput(
+            "this pull request is from a fork, whose code gets no credential, and this step has "
+            "one; send forks no secrets, and keep a cloud's variables from them too"
+        )
+    if has_key or action_runner.flag("rehearse"):
+        return False
+    if action_runner.is_from_fork():
+        who, how = "a fork", "read it, and push it to a branch of this repository"
+    elif action_runner.is_from_dependabot():
+        who, how = "Dependabot", "add the key to the repository's Dependabot secrets"
+    else:
+        return False
+    message = (
+        f"Nothing is measured, since GitHub gives {who} no key. Only the free checks run. "
+        f"To measure this change, {how}."
+    )
+    print(f"::notice title=wordopt::{message}")
+    action_runner.summarise(f"{message}\n")
+    return True
 
 
 def _test() -> None:
@@ -131,6 +181,8 @@ def _test() -> None:
             flags.append(f"--{name}={action_runner.text(name)}")
     if action_runner.flag("rehearse"):
         flags.append("--rehearse")
+    if _is_free():
+        flags.append("--free")
     code = app(["-C", str(_root()), "test", *flags], standalone_mode=False)
     raise typer.Exit(code or 0)
 
@@ -138,7 +190,7 @@ def _test() -> None:
 def _tune(root: Path, job: ScheduledJob) -> str:
     if job.run and RunStore(root).find(job.run).done:
         return job.run
-    flags: command.TuneFlags = {"rehearse": job.rehearsal, "jobs": action_runner.count("jobs")}
+    flags: RunFlags = {"rehearse": job.rehearsal, "jobs": action_runner.count("jobs")}
     if job.run:
         # With no limit given, a resumed run keeps its own, and what it has spent.
         flags |= {"resume": True, "run": job.run}
@@ -154,11 +206,13 @@ def _tune(root: Path, job: ScheduledJob) -> str:
         raise BadInput("the input minutes is empty; give the time that one job may tune for")
     with attending() as terminal:
         # Not --hours, which would end the search early to leave time for confirmation.
-        timer = threading.Timer(60 * minutes, terminal["cancel"].request, [_TIME_CAP])
+        seconds_left = job.began + 60 * minutes - time.time()
+        timer = threading.Timer(seconds_left, terminal["cancel"].request, [_TIME_CAP])
         timer.start()
         try:
             flags |= {"progress": terminal["progress"], "cancel": terminal["cancel"]}
-            return command.tune(root, **flags).run
+            options = replace(read_flags(flags), count_use_on=REMOTE)
+            return command.run_tuning(root, options, command.SearchOptions()).run
         finally:
             timer.cancel()
 
@@ -170,7 +224,10 @@ def end() -> None:
     try:
         if action_runner.text("job"):
             action_runner.log_git_in()
-            _end_night(root, ci_schedule.end(root, _job()))
+            job, held = ci_schedule.end(root, _job())
+            if lines := held_back_lines(held.commits, held.wording, REMOTE):
+                _tell(" ".join([*lines, "To publish that too, set `include-unpushed: true`."]))
+            _end_night(root, job)
     finally:
         ci_cache.pack(root, action_runner.scratch(CACHE))
 
@@ -186,7 +243,14 @@ def _end_night(root: Path, job: ScheduledJob) -> None:
     if not (report.applied and ci_schedule.needs_pull_request(run_store, run)):
         return
     try:
-        promotion = promote_run(root, Options(run=run.id), approve=True, pr=True, within_run=True)
+        promotion = promote_run(
+            root,
+            Options(run=run.id),
+            approve=True,
+            pr=True,
+            include_unpushed=job.include_unpushed,
+            within_run=True,
+        )
     finally:
         ci_schedule.push(root, job)
     if promotion.url:

@@ -73,9 +73,9 @@ def require_trusted(task: str, repo: Repo) -> None:
             f"{task} does not run on {event}, since it runs the checkout's code with a credential; "
             f"use one of {', '.join(_EVENTS[task])}"
         )
-    if event == "pull_request" and _head_repository() != os.environ["GITHUB_REPOSITORY"]:
+    if is_from_fork() and os.environ.get("RUNNER_ENVIRONMENT") != "github-hosted":
         raise BadInput(
-            "this pull request is from a fork, whose code gets no credential; "
+            "this pull request is from a fork, whose code is not run on a machine of your own; "
             "read it, and push it to a branch of this repository to have it tested"
         )
     if repo.maybe("config", "--name-only", "--get-regexp", r"^http\..*extraheader$"):
@@ -83,6 +83,15 @@ def require_trusted(task: str, repo: Repo) -> None:
             "the checkout holds a token, which the plugin's hooks could read; "
             "give actions/checkout `persist-credentials: false`"
         )
+
+
+def is_from_fork() -> bool:
+    is_request = os.environ["GITHUB_EVENT_NAME"] == "pull_request"
+    return is_request and _head_repository() != os.environ["GITHUB_REPOSITORY"]
+
+
+def is_from_dependabot() -> bool:
+    return os.environ.get("GITHUB_ACTOR") == "dependabot[bot]"
 
 
 def _head_repository() -> str | None:

@@ -4,6 +4,7 @@ A job goes on `wordopt/record` before it spends, and again when it ends. So the 
 run to resume, and whether the record has all that the night has cost.
 """
 
+import contextlib
 import time
 import uuid
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from pathlib import Path
 from optimizer.commands import upkeep
 from optimizer.commands.confirm.confirmation import why_no_test
 from optimizer.commands.promote.pull_request import fetch_branches
+from optimizer.commands.shared.publishing import HeldBack, publish
 from optimizer.files.git import GitFailed
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explain_run import gate_of
@@ -22,7 +24,8 @@ from optimizer.store.audit_log import Audit
 from optimizer.store.candidate_commits import branch_ref
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.models import Run
-from optimizer.store.record_branch import BRANCH, RecordBranch
+from optimizer.store.record_branch import RecordBranch
+from optimizer.store.remote_history import RemoteHistory
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.workspace import Workspace
 
@@ -41,6 +44,7 @@ class ScheduledJob:
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     began: float = field(default_factory=lambda: time.time())
     ended: float | None = None
+    include_unpushed: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,31 +135,39 @@ def begin(workspace: Workspace, run_store: RunStore, job: ScheduledJob) -> None:
             earlier = promotions_of(Audit(run_store.record).entries(), job.run, result.candidate)
             fetch_branches(plugin_repo(workspace.plugin), REMOTE, earlier)
     run_store.record.write(f"jobs/{job.id}.json", asdict(job), "Begin a scheduled job")
-    repo.run("push", "--quiet", REMOTE, BRANCH)
+    _push_record(run_store, job)
 
 
-def end(root: Path, job: ScheduledJob) -> ScheduledJob:
+def with_its_run(root: Path, job: ScheduledJob) -> ScheduledJob:
+    begun_here = (run.id for run in RunStore(root).ledger.runs() if run.started >= job.began)
+    return replace(job, run=job.run or next(begun_here, None))
+
+
+def end(root: Path, job: ScheduledJob) -> tuple[ScheduledJob, HeldBack]:
     """Push what the job spent and opened, even if its run was killed."""
-    run_store = RunStore(root)
-    begun_here = (run.id for run in run_store.ledger.runs() if run.started >= job.began)
-    ended = replace(job, run=job.run or next(begun_here, None), ended=time.time())
-    run_store.record.write(f"jobs/{job.id}.json", asdict(ended), "End a scheduled job")
-    push(root, ended)
-    return ended
+    ended = replace(with_its_run(root, job), ended=time.time())
+    RunStore(root).record.write(f"jobs/{job.id}.json", asdict(ended), "End a scheduled job")
+    return ended, push(root, ended)
 
 
-def push(root: Path, job: ScheduledJob) -> None:
+def push(root: Path, job: ScheduledJob) -> HeldBack:
     """Another clone may push its record at the same moment, so a refusal is tried again."""
-    for tries_left in reversed(range(PUSH_TRIES)):
-        try:
-            if job.run:
-                upkeep.push(root, REMOTE, run=job.run)
-            else:
-                record = RunStore(root).record
-                record.fetch()
-                record.commit({}, "Take in the record of other clones")
-                record.repo.run("push", "--quiet", REMOTE, BRANCH)
-            return
-        except GitFailed:
-            if not tries_left:
-                raise
+    for _ in range(PUSH_TRIES - 1):
+        with contextlib.suppress(GitFailed):
+            return _push_once(root, job)
+    return _push_once(root, job)
+
+
+def _push_once(root: Path, job: ScheduledJob) -> HeldBack:
+    if job.run:
+        pushed = upkeep.push(root, REMOTE, run=job.run, include_unpushed=job.include_unpushed)
+        return pushed.held_back
+    run_store = RunStore(root)
+    run_store.record.fetch()
+    run_store.record.commit({}, "Take in the record of other clones")
+    return _push_record(run_store, job)
+
+
+def _push_record(run_store: RunStore, job: ScheduledJob) -> HeldBack:
+    remote = RemoteHistory(run_store.record.repo, REMOTE)
+    return publish(run_store, remote, None, include_unpushed=job.include_unpushed)[1]

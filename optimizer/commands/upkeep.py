@@ -1,22 +1,23 @@
 """`prune` and `push`: delete runs, and share them with other clones."""
 
-import contextlib
 import shutil
 from dataclasses import dataclass
 
 from optimizer.commands.shared import arguments
 from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
+from optimizer.commands.shared.publishing import HeldBack, own_refs, publish
 from optimizer.commands.shared.run_flags import require_count
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
-from optimizer.files.git import GitFailed, Repo
+from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive
 from optimizer.results import Result
 from optimizer.store.audit_entries import AppliedEntry, of_kind, waiting
 from optimizer.store.audit_log import Audit
-from optimizer.store.candidate_commits import branch_ref, checked_out
+from optimizer.store.candidate_commits import checked_out
 from optimizer.store.models import Run, wording_id
 from optimizer.store.record_branch import BRANCH
+from optimizer.store.remote_history import RemoteHistory
 from optimizer.store.run_store import RunStore
 from optimizer.store.seen_tasks import SeenTasks
 
@@ -34,6 +35,7 @@ class Pushed(Result):
     run: str
     remote: str
     refs: list[str]
+    held_back: HeldBack
 
 
 @verb
@@ -88,26 +90,31 @@ def prune(workspace: PathLike = ".", names: Names = (), *, keep: int | None = No
     return Pruned(list(pruned), spared, cells)
 
 
-def _own_refs(repo: Repo, run: Run) -> list[str]:
-    return list(repo.refs(f"refs/wordopt/{run.id}", branch_ref(run.id)))
-
-
 def _delete(run_store: RunStore, run: Run) -> None:
     if run.kind == "tune":
         run_store.record.forget_run(run)
     repo = Repo(run_store.root)
-    repo.point(dict.fromkeys(_own_refs(repo, run)))
+    repo.point(dict.fromkeys(own_refs(repo, run.id)))
     run_store.ledger.delete_run(run.id)
     shutil.rmtree(run_store.ledger.folder / run.id, ignore_errors=True)
 
 
 @verb
-def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None = None) -> Pushed:
+def push(
+    workspace: PathLike = ".",
+    remote: str = "origin",
+    *,
+    run: str | None = None,
+    include_unpushed: bool = False,
+) -> Pushed:
     """Push a run's commits and the record, for other clones.
+
+    What would publish work of yours that the remote lacks is held back, and the result names it.
 
     Args:
         remote: A git remote of the workspace's repository.
         run: The default is the latest tuning run.
+        include_unpushed: Hold nothing back.
     """
     root = workspace_root(workspace)
     run_store = RunStore(root)
@@ -117,15 +124,15 @@ def push(workspace: PathLike = ".", remote: str = "origin", *, run: str | None =
         raise BadInput(
             f'this repository has no remote "{remote}"; add one with `git remote add {remote} URL`'
         )
-    # The remote may have no record yet.
-    with contextlib.suppress(GitFailed):
+    history = RemoteHistory(repo, remote)
+    history.require_room()
+    if BRANCH in history.refs:
         refspec = f"+{BRANCH}:refs/remotes/{remote}/wordopt/record"
-        repo.run("fetch", "--quiet", remote, refspec, interactive=True)
+        repo.run("fetch", "--quiet", "--no-tags", "--", history.address, refspec, interactive=True)
     # Saving joins what other clones have recorded, and covers a run that was killed unrecorded.
     run_store.adopt(found)
     run_store.record.save_run(run_store.ledger, found)
     SeenTasks(run_store.record, run_store.ledger).note_from_transcripts()
-    own = _own_refs(repo, found)
-    # Forced, since the run's branch follows its best, which need not descend from an earlier best.
-    repo.run("push", "--quiet", remote, BRANCH, *(f"+{ref}" for ref in own), interactive=True)
-    return Pushed(found.id, remote, [BRANCH, *own])
+    stored = run_store.load(found)
+    refs, held_back = publish(run_store, history, stored, include_unpushed=include_unpushed)
+    return Pushed(found.id, remote, refs, held_back)

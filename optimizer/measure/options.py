@@ -18,5 +18,9 @@ class Options:
     cluster: str | None = None
     seed: int = 0
     """Of the stand-in's noise, in a rehearsal."""
+    free: bool = False
+    """A test stops after its free checks."""
+    count_use_on: str | None = None
+    """A remote that must have the use of the held-out tasks, before any of them runs."""
     progress: Progress = field(default_factory=Progress)
     cancel: Cancel = field(default_factory=Cancel)

@@ -7,12 +7,17 @@ held-out set that has one of them, so padding, splitting or moving a set resets 
 import time
 from dataclasses import asdict, dataclass, field, replace
 
+from optimizer.errors import Interrupted
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.task_fingerprints import KnownTasks, Marks, marks_of, task_hash
 from optimizer.workspace.workspace import Workspace
+
+
+class UseNotPushed(Interrupted):
+    """The run stops before the first held-out task, and can be resumed after a push."""
 
 
 @dataclass
@@ -43,6 +48,7 @@ class HeldOutUses:
         *,
         rehearsal: bool,
         edit: str = "",
+        count_on: str | None = None,
     ) -> None:
         self._workspace = workspace
         self._record = record
@@ -51,6 +57,7 @@ class HeldOutUses:
         self._copies = Memo(ledger, "paid-opening", HeldOutUse)
         self._rehearsal = rehearsal
         self._edit = edit
+        self._count_on = count_on
         self.tasks = sorted({task_hash(task.text) for task in workspace.held_out})
 
     def _all(self) -> list[HeldOutUse]:
@@ -95,6 +102,16 @@ class HeldOutUses:
         if self._rehearsal:
             return self._rehearsed.get(name)
         return next((use for use in self._all() if use.id == name), None)
+
+    def require_pushed(self, use: HeldOutUse) -> None:
+        """A machine that may be lost at any moment would take the count with it."""
+        if self._rehearsal or not self._count_on:
+            return
+        if not self._record.is_on(self._count_on, f"openings/{use.id}.json"):
+            self.save(use)  # It may be known only from a cached ledger.
+            raise UseNotPushed(
+                f"held-out test {use.number} begins once its use is pushed to {self._count_on}"
+            )
 
     def save(self, use: HeldOutUse) -> None:
         if self._rehearsal:

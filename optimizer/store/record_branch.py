@@ -13,6 +13,7 @@ from filelock import FileLock
 from optimizer.errors import BadInput
 from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import digest
+from optimizer.store.blocking_refs import require_room
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
 from optimizer.store.remotes import fetch_record
@@ -139,7 +140,7 @@ class RecordBranch:
                 entry = asdict(move)
                 message = f"Follow the workspace from {source or './'}"
                 # In a read-only repository the move is worked out again each time.
-                with contextlib.suppress(OSError, GitFailed):
+                with contextlib.suppress(OSError, GitFailed, BadInput):
                     self.write(f"moves/{digest(entry)[:20]}.json", entry, message)
                 moves.append(move)
         return moves
@@ -169,7 +170,15 @@ class RecordBranch:
                 name: data for name, data in theirs.items() if len(data) > len(ours.get(name, b""))
             }
             tip = whole.commit(tip, newer, "Join the record of another clone\n", also=other)
-        self.repo.point({BRANCH: self.repo.commit(tip, files, f"{message}\n")})
+        try:
+            self.repo.point({BRANCH: self.repo.commit(tip, files, f"{message}\n")})
+        except GitFailed:
+            require_room(self.repo)
+            raise
+
+    def is_on(self, remote: str, name: str) -> bool:
+        """Whether the remote had this file when it was last fetched or pushed to."""
+        return self.repo.read(f"refs/remotes/{remote}/wordopt/record", name) is not None
 
     def save_run(self, ledger: Ledger, run: Run) -> None:
         candidates = [asdict(candidate) for candidate in ledger.candidates(run.id)]

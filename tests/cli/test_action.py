@@ -44,15 +44,18 @@ def test_the_workflows_and_the_action_s_scripts_pass_actionlint(tmp_path):
 
 def test_a_night_cut_off_on_the_held_out_tasks_ends_in_one_pull_request(workspace, model, tmp_path):
     timers = []
+    on_remote = []
 
     def respond(request):
-        if SECRET in request.turns[0] and len(timers) == 1:
-            timers[0].function(*timers[0].args)
+        # The second timer is that of the step after the push.
+        if SECRET in request.turns[0] and len(timers) <= 2:
+            on_remote.append(git(github.remote, "log", "--format=%s", "wordopt/record"))
+            timers[-1].function(*timers[-1].args)
         return obedient(request)
 
     class Timer(threading.Timer):
         def start(self):
-            if self.interval == 330 * 60:
+            if 320 * 60 < self.interval <= 330 * 60:
                 timers.append(self)
             super().start()
 
@@ -61,7 +64,7 @@ def test_a_night_cut_off_on_the_held_out_tasks_ends_in_one_pull_request(workspac
     with mock.patch.object(threading, "Timer", Timer):
         first = runner.run("night", "schedule")
         assert not first.failed and "time is up" in first.summary, first.log
-        assert "Begin held-out test 1" in git(github.remote, "log", "wordopt/record")
+        assert "Begin held-out test 1" in on_remote[0]
         # A later job's limit is not the night's, and main has moved on meanwhile.
         git(workspace, "commit", "--allow-empty", "--message", "Meanwhile")
         git(workspace, "push", "origin", "main")
@@ -103,13 +106,50 @@ def test_no_job_spends_after_a_lost_job_or_on_spent_held_out_tasks(workspace, tm
         assert "used up after three tests" in next_job(6).reason
 
 
-def test_a_fork_s_code_and_a_kept_token_are_refused(workspace, model, tmp_path):
+def test_no_held_out_task_runs_if_its_use_cannot_be_pushed(workspace, model, tmp_path):
+    github = FakeGitHub(tmp_path / "github", workspace)
+
+    def respond(request):
+        if not (github.remote / "hooks/pre-receive").exists():
+            github.refuse_pushes()
+        return obedient(request)
+
+    env, requests = model(respond)
+    job = Runner(tmp_path, github, env).run("night", "schedule")
+    assert job.failed and "no held-out task was run" in job.log, job.log
+    assert requests and not any(SECRET in request.turns[0] for request in requests)
+
+
+def test_with_no_key_by_design_only_the_free_checks_run(workspace, model, tmp_path):
     env, requests = model()
     runner = Runner(tmp_path, FakeGitHub(tmp_path / "github", workspace), env)
-    assert runner.run("test", "pull_request", head="stranger/art").skipped
-    # The night's workflow has no `if`, so there the action alone stands guard.
-    unguarded = runner.run("night", "pull_request", head="stranger/art", task="test")
-    assert unguarded.failed and "from a fork" in unguarded.log
+    edit(workspace / "plugin/skills/draw/SKILL.md", DESCRIPTION, GOOD)
+    ref = merge_for_pull_request(workspace)
+    job = runner.run("test", "pull_request", ref=ref, env={"GITHUB_ACTOR": "dependabot[bot]"})
+    assert not job.failed and "Dependabot secrets" in job.summary, job.log
+    assert "nothing was measured" in job.summary
+    forgotten = runner.run("test", "pull_request", ref=ref, **{"anthropic-api-key": ""})
+    assert forgotten.failed and "no credential is set" in forgotten.log
+
+    git(workspace, "rm", "plugin/skills/draw/SKILL.md")
+    ref = merge_for_pull_request(workspace)
+    job = runner.run("test", "pull_request", ref=ref, head="stranger/art")
+    assert job.failed and "gives a fork no key" in job.summary and "worse" in job.summary, job.log
+    given = runner.run(
+        "test", "pull_request", ref=ref, head="stranger/art", **{"anthropic-api-key": "k"}
+    )
+    assert given.failed and "send forks no secrets" in given.log
+    assert not requests
+
+
+def test_a_fork_s_code_on_one_s_own_machine_and_a_kept_token_are_refused(
+    workspace, model, tmp_path
+):
+    env, requests = model()
+    runner = Runner(tmp_path, FakeGitHub(tmp_path / "github", workspace), env)
+    own = {"RUNNER_ENVIRONMENT": "self-hosted"}
+    refused = runner.run("test", "pull_request", head="stranger/art", env=own)
+    assert refused.failed and "from a fork" in refused.log
     assert "does not run on pull_request_target" in runner.run("test", "pull_request_target").log
     config = write(tmp_path / "config", '[http "https://github.invalid/"]\nextraheader = x\n')
     kept = runner.run("night", "schedule", env={"GIT_CONFIG_GLOBAL": str(config)})

@@ -53,7 +53,6 @@ def filled(mapping, context):
 class Job:
     folder: Path
     failed: bool = False
-    skipped: bool = False
     log: str = ""
     outputs: dict = field(default_factory=dict)
     artifacts: dict = field(default_factory=dict)
@@ -91,12 +90,11 @@ class Runner:
             "GITHUB_SERVER_URL": "https://github.invalid",
             "GITHUB_SHA": git(self._github.remote, "rev-parse", ref),
             "GITHUB_STEP_SUMMARY": str(write(job.folder / "summary.md", "")),
+            "RUNNER_ENVIRONMENT": "github-hosted",
             "RUNNER_TEMP": str(job.folder / "temp"),
             **(env or {}),
         }
         context = {
-            "github.event.pull_request.head.repo.full_name": head,
-            "github.repository": REPOSITORY,
             "github.token": TOKEN,
             "github.job": workflow,
             "github.run_id": str(self._jobs),
@@ -104,6 +102,8 @@ class Runner:
             "runner.temp": variables["RUNNER_TEMP"],
             "secrets.ANTHROPIC_API_KEY": self._paying["ANTHROPIC_API_KEY"],
         }
+        if head != REPOSITORY or variables.get("GITHUB_ACTOR") == "dependabot[bot]":
+            del context["secrets.ANTHROPIC_API_KEY"]
         if event == "push":
             context |= {
                 "github.ref_name": ref,
@@ -111,9 +111,7 @@ class Runner:
                 "github.event.before": git(self._github.remote, "rev-parse", f"{ref}^"),
             }
         definition = yaml.safe_load(WORKFLOWS[workflow])["jobs"][workflow]
-        job.skipped = not evaluate(definition.get("if", "True"), context)
-        if not job.skipped:
-            self._steps(job, definition["steps"], context, variables, inputs)
+        self._steps(job, definition["steps"], context, variables, inputs)
         return job
 
     def _steps(self, job, steps, context, variables, inputs):

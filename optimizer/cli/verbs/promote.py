@@ -24,6 +24,12 @@ def promote(
     pr: Annotated[
         bool, typer.Option("--pr", help="Also push the branch, and open a pull request with gh.")
     ] = False,
+    include_unpushed: Annotated[
+        bool,
+        typer.Option(
+            "--include-unpushed", help="With --pr, also publish your commits that the remote lacks."
+        ),
+    ] = False,
     usd: Usd = None,
     ignored_rehearse: IgnoredRehearse = False,
     run: RunId = None,

@@ -32,6 +32,9 @@ def test(
             min=1, max=100, metavar="N", help="At most N runs a task and side, on average."
         ),
     ] = None,
+    free: Annotated[
+        bool, typer.Option("--free", help="Run only the checks that need no model.")
+    ] = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Append a Markdown summary.")

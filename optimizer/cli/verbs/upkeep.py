@@ -31,10 +31,23 @@ def push(
     context: typer.Context,
     remote: Annotated[str, typer.Argument()] = "origin",
     run: RunId = None,
+    include_unpushed: Annotated[
+        bool,
+        typer.Option(
+            "--include-unpushed",
+            help="Also publish work of yours that the remote lacks.",
+        ),
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Push a run's commits and the record, for other clones."""
     from optimizer.commands import upkeep
+    from optimizer.report.sentences.held_back import held_back_lines
 
     result = call(context, upkeep.push)
-    emit(as_json, result, [f"Pushed run {result.run} to {remote}."])
+    held = held_back_lines(result.held_back.commits, result.held_back.wording, remote)
+    what = f"run {result.run}" if len(result.refs) > 1 or not held else "the record"
+    view = [f"Pushed {what} to {remote}.", *held]
+    if held:
+        view.append("To publish that too, push your work first, or add --include-unpushed.")
+    emit(as_json, result, view)

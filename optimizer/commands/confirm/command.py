@@ -73,7 +73,12 @@ def confirm_candidate(
         bench,
         workspace,
         HeldOutUses(
-            workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal, edit=edit
+            workspace,
+            run_store.record,
+            run_store.ledger,
+            rehearsal=run.rehearsal,
+            edit=edit,
+            count_on=lifecycle.count_use_on,
         ),
         stored_run.baseline.wording,
         stored_run.candidate(candidate),

@@ -88,6 +88,7 @@ def run_confirmation(
         _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
         openings.save(opening)
+    openings.require_pushed(opening)
     held_out = _Cells(bench, workspace.held_out, baseline, winner.wording, draw=name)
     tested = _held_out_test(held_out, reps, opening.number, progress)
     own_held_out = OwnTaskCheck(tested.table, held_out.own, MOST_HELD_OUT)

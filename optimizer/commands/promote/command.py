@@ -28,6 +28,7 @@ def promote(
     *,
     approve: bool = False,
     pr: bool = False,
+    include_unpushed: bool = False,
     usd: float | None = None,
     run: str | None = None,
     **flags: Unpack[WatchFlags],
@@ -37,6 +38,8 @@ def promote(
     Args:
         approve: Apply an `auto` or a `preview`, as a commit on a new branch of the plugin.
         pr: With `approve`, also push that branch and open a pull request through `gh`.
+        include_unpushed: With `pr`, go ahead even if that publishes commits of yours that the
+            remote lacks.
         usd: The most that the critic may cost. The default is $2.
         run: The default is the latest tuning run.
 
@@ -45,7 +48,9 @@ def promote(
             or pushed, or `gh` fails.
     """
     given = read_flags(flags, usd=usd, run=run)
-    return promote_run(workspace_root(workspace), given, approve=approve, pr=pr)
+    return promote_run(
+        workspace_root(workspace), given, approve=approve, pr=pr, include_unpushed=include_unpushed
+    )
 
 
 @verb

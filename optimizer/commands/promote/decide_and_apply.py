@@ -59,6 +59,7 @@ def promote_run(
     approve: bool = False,
     dry: bool = False,
     pr: bool = False,
+    include_unpushed: bool = False,
     within_run: bool = False,
 ) -> Promotion:
     """A `dry` run applies nothing, not even an `auto` that the variables allow.
@@ -67,6 +68,8 @@ def promote_run(
     """
     if pr and not approve:
         raise BadInput("--pr pushes a promotion, so it goes with --approve")
+    if include_unpushed and not pr:
+        raise BadInput("--include-unpushed is about what --pr pushes, so it goes with --pr")
     workspace = open_locked(root)
     run_store = RunStore(root)
     run_store.fetch_if_new()
@@ -83,7 +86,9 @@ def promote_run(
     with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
         promotion = weigh(workspace, run_store, connection, run, limits)
         if pr and not dry:
-            promotion = _propose(workspace, run_store, connection.binary, promotion)
+            promotion = _propose(
+                workspace, run_store, connection.binary, promotion, include_unpushed
+            )
         elif not dry:
             promotion = apply(workspace, run_store, connection.binary, promotion, approve=approve)
     explanation = Explainer(run_store).of(as_of_its_result(run_store.load(run)))
@@ -91,7 +96,11 @@ def promote_run(
 
 
 def _propose(
-    workspace: Workspace, run_store: RunStore, binary: Path, promotion: Promotion
+    workspace: Workspace,
+    run_store: RunStore,
+    binary: Path,
+    promotion: Promotion,
+    include_unpushed: bool,
 ) -> Promotion:
     if promotion.decision == "discard":
         return replace(promotion, notes=[*promotion.notes, "No pull request was opened."])
@@ -102,8 +111,11 @@ def _propose(
     remote = pull_request.remote_of(repo)
     earlier = promotions_of(audit.entries(), promotion.run, promotion.candidate)
     pull_request.fetch_branches(repo, remote, earlier)
+    history = pull_request.history_of(repo, remote)
+    if not include_unpushed:
+        pull_request.require_nothing_unpushed(history, promotion, earlier)
     applied = apply(workspace, run_store, binary, promotion, approve=True, for_pull_request=True)
-    return pull_request.open_pull_request(repo, remote, run_store, applied)
+    return pull_request.open_pull_request(history, run_store, applied)
 
 
 def weigh(

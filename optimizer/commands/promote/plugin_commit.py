@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from optimizer.errors import BadInput, CheckFailed
+from optimizer.errors import CheckFailed
 from optimizer.files.git import Repo
 from optimizer.plugin.layout import MANIFEST, MARKETPLACE
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.repository import plugin_repo
+from optimizer.plugin.repository import path_in, plugin_repo, wording_at
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.surfaces_folder import mirror_files
@@ -25,27 +25,6 @@ class PluginCommit:
     commit: str
     plugin: Plugin
     """The plugin with the commit's files in it."""
-
-
-def path_in(repo: Repo, path: Path) -> str:
-    return path.resolve().relative_to(repo.folder).as_posix()
-
-
-def wording_at(repo: Repo, commit: str, plugin: Plugin, names: Wording) -> dict[str, str | None]:
-    """These surfaces as they stand in a commit; None where one cannot be read."""
-
-    def read(name: str) -> str | None:
-        surface = plugin.surfaces[name]
-        data = repo.read(commit, path_in(repo, plugin.root / surface.file))
-        return None if data is None else splice.read(data, surface)
-
-    found: dict[str, str | None] = dict.fromkeys(names)
-    for name in names:
-        try:
-            found[name] = read(name)
-        except (BadInput, KeyError, ValueError):
-            continue
-    return found
 
 
 def plugin_before(plugin: Plugin, commit: str, surface: str) -> Plugin:

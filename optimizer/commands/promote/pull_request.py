@@ -12,9 +12,11 @@ from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import one_line, write_atomically
 from optimizer.report.results.run import Promotion
+from optimizer.report.sentences.held_back import unpushed_commits
 from optimizer.report.write_files import write_reports
 from optimizer.store.audit_entries import AppliedEntry, promotions_of, pull_request_of
 from optimizer.store.audit_log import SANDBOX, Audit
+from optimizer.store.remote_history import RemoteHistory
 from optimizer.store.run_store import RunStore
 
 MAX_BODY_BYTES = 65_000
@@ -60,10 +62,41 @@ def opened_before(audit: Audit, promotion: Promotion) -> Promotion | None:
     return None
 
 
+def history_of(repo: Repo, remote: str) -> RemoteHistory:
+    try:
+        return RemoteHistory(repo, remote)
+    except GitFailed as failure:
+        raise CheckFailed(
+            f"{remote} did not answer ({one_line(str(failure), 500)}); "
+            "repeat this command when `git push` works"
+        ) from None
+
+
+def require_nothing_unpushed(
+    history: RemoteHistory, promotion: Promotion, earlier: list[AppliedEntry]
+) -> None:
+    """The branch to be pushed is that of an earlier promotion, or else a new one on HEAD."""
+    repo = history.repo
+    branch = next((each.branch for each in earlier if repo.resolve(each.branch)), None)
+    tip = repo.resolve(f"refs/heads/{branch}" if branch else "HEAD")
+    if tip is None or (branch and not branch.startswith(SANDBOX)):
+        return  # Neither can become a pull request, and each has its own error.
+    made = {each.commit for each in earlier}
+    if commits := [commit for commit in history.lacks([tip]) if commit not in made]:
+        elsewhere = f"delete {branch} and " if branch else ""
+        raise CheckFailed(
+            "nothing was pushed, since the pull request would publish "
+            f"{unpushed_commits(commits, history.name)}; push your work first, or {elsewhere}"
+            f"repeat this on a branch that {history.name} has, or add --include-unpushed",
+            **{**promotion.as_json(), "url": None, "unpushed": commits},
+        )
+
+
 def open_pull_request(
-    repo: Repo, remote: str, run_store: RunStore, promotion: Promotion
+    history: RemoteHistory, run_store: RunStore, promotion: Promotion
 ) -> Promotion:
     """The promotion has its commit. Without a working `gh`, a note says what to run."""
+    repo, remote = history.repo, history.name
     branch = promotion.branch
     assert branch and promotion.commit
     facts = {**promotion.as_json(), "url": None}
@@ -74,9 +107,9 @@ def open_pull_request(
             **facts,
         )
     base = _base(repo, remote)
-    notes = [*promotion.notes, *_other_commits(repo, remote, base, promotion.commit)]
+    notes = list(promotion.notes)
     try:
-        repo.run("push", "--quiet", "--", remote, f"refs/heads/{branch}", interactive=True)
+        history.push(f"refs/heads/{branch}")
     except GitFailed as failure:
         raise CheckFailed(
             f"the wording is on {branch}, which could not be pushed to {remote} "
@@ -107,14 +140,6 @@ def _base(repo: Repo, remote: str) -> str | None:
     if branch is None or branch.startswith(SANDBOX):
         return None
     return branch if repo.resolve(f"refs/remotes/{remote}/{branch}") else None
-
-
-def _other_commits(repo: Repo, remote: str, base: str | None, commit: str) -> list[str]:
-    there = f"refs/remotes/{remote}/{base}" if base else f"--remotes={remote}"
-    count = repo.maybe("rev-list", "--count", f"{commit}^", "--not", there)
-    if count in (None, "0"):
-        return []
-    return [f"Warning: the branch also holds commits that you had not pushed ({count})."]
 
 
 def _flags(repo: Repo, promotion: Promotion, base: str | None, body: Path) -> list[str]:

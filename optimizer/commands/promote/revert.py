@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.commands.promote.landing import Landed, land
-from optimizer.commands.promote.plugin_commit import path_in, plugin_before, prepare, wording_at
+from optimizer.commands.promote.plugin_commit import plugin_before, prepare
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.git import Repo
 from optimizer.measure.machine import exclusive
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.repository import plugin_repo
+from optimizer.plugin.repository import path_in, plugin_repo, wording_at
 from optimizer.report.results.review import Reverted
 from optimizer.store.audit_entries import (
     AppliedEntry,

@@ -24,6 +24,7 @@ from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.stats.cell_request import CellRequest
+from optimizer.store.blocking_refs import require_room
 from optimizer.store.database import Damaged
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -47,6 +48,7 @@ class Lifecycle:
         self.workspace = workspace
         self.run_store = run_store
         self.progress = options.progress
+        self.count_use_on = options.count_use_on
         self._ledger = run_store.ledger
         self._record = run_store.record
         self._searched = SeenTasks(run_store.record, run_store.ledger)
@@ -116,7 +118,10 @@ class Lifecycle:
         self._begin_search(run)
 
     def _begin_search(self, run: Run) -> None:
-        if run.kind == "tune" and not run.rehearsal:
+        if run.kind != "tune":
+            return
+        require_room(self._record.repo)
+        if not run.rehearsal:
             self.require_held_out()
             self._searched.note(run.id, self.workspace)
 
@@ -190,7 +195,7 @@ class Lifecycle:
             resume = f"wordopt {verb} --resume --run {run.id}"
             error.add_note(f"Finished runs are saved. To go on: {resume}")
             # A full disk must not hide the first error.
-            with contextlib.suppress(OSError, sqlite3.Error, Damaged, GitFailed):
+            with contextlib.suppress(OSError, sqlite3.Error, Damaged, GitFailed, BadInput):
                 self._save(run)
             raise
         self._save(run)

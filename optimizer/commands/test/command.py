@@ -29,6 +29,7 @@ def test(
     against_claude: PathLike | None = None,
     margin: float | None = None,
     reps: int | None = None,
+    free: bool = False,
     junit: PathLike | None = None,
     markdown: PathLike | None = None,
     **flags: Unpack[MeasureFlags],
@@ -41,6 +42,7 @@ def test(
         against_claude: The same for another Claude Code binary.
         margin: The change in the score, as a fraction, that still counts as `same`.
         reps: At most as many runs as this many of every task on each side.
+        free: Run only the checks that need no model. If they find nothing, it is `unclear`.
         junit: Write this file, even if the test fails.
         markdown: Append a summary to this file, even if the test fails.
 
@@ -50,7 +52,7 @@ def test(
     junit_file = writable("--junit", junit)
     markdown_file = writable("--markdown", markdown)
     try:
-        given = read_flags(flags, reps=reps)
+        given = replace(read_flags(flags, reps=reps), free=free)
         old = Against(against, _model(against_model), _binary(against_claude, given.cluster))
         snapshot = Snapshot.take(workspace_root(workspace))
         result = compare(snapshot, given, old, _margin(margin))

@@ -163,6 +163,8 @@ def _compare(
         return _broken(result, faults)
     if problem := old.why_unmeasurable():
         return replace(result, reason=old_side_reason(problem))
+    if options.free:
+        return replace(result, reason=static_reason("not_measured"))
     return _measure(old, new, options, result)
 
 

@@ -5,11 +5,12 @@ from typing import Literal
 from optimizer.errors import LimitReached
 from optimizer.stats.change_test import ChangeVerdict, Part
 
-StaticCause = Literal["something_broke", "no_file_changed", "same_sides"]
+StaticCause = Literal["something_broke", "no_file_changed", "same_sides", "not_measured"]
 _STATIC: dict[StaticCause, str] = {
     "something_broke": "something that worked is now broken",
     "no_file_changed": "no file that Claude could see has changed",
     "same_sides": "both sides are the same model and the same Claude Code",
+    "not_measured": "the free checks found nothing broken, and nothing was measured",
 }
 
 

@@ -16,8 +16,8 @@ def github(confirmed, tmp_path):
     return FakeGitHub(tmp_path / "github", confirmed)
 
 
-def propose(root, env, code=0):
-    return wordopt(root, "promote", "--approve", "--pr", "--json", env=env, code=code).json
+def propose(root, env, *flags, code=0):
+    return wordopt(root, "promote", "--approve", "--pr", "--json", *flags, env=env, code=code).json
 
 
 def test_one_pull_request_has_the_report_and_main_stays(confirmed, github):
@@ -72,8 +72,12 @@ def test_a_rehearsal_on_a_detached_head_with_two_remotes(confirmed, github):
     git(confirmed, "remote", "add", "upstream", github.remote.with_name("other.git"))
     git(confirmed, "checkout", "--detach")
     git(confirmed, "commit", "--allow-empty", "--message", "Mine")
-    notes = propose(confirmed, github.env)["notes"]
-    assert any("had not pushed (1)" in note for note in notes)
+    before = git(github.remote, "count-objects")
+    refused = propose(confirmed, github.env, code=1)
+    assert refused["unpushed"] == [git(confirmed, "rev-parse", "HEAD")]
+    assert git(github.remote, "count-objects") == before
+    assert "sandbox" not in git(confirmed, "branch")
+    propose(confirmed, github.env, "--include-unpushed")
     (request,) = github.requests
     assert (request["base"], request["draft"], request["repo"]) == (None, True, str(github.remote))
     assert request["title"].startswith("Rehearsal") and "stand-in" in request["body"][:200]
