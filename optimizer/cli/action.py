@@ -172,6 +172,7 @@ def _is_free() -> bool:
 
 
 def _test() -> None:
+    is_free = _is_free()
     junit = action_runner.scratch("wordopt-junit.xml")
     action_runner.output("junit", junit)
     flags = [f"--against={action_runner.text('against')}", f"--junit={junit}"]
@@ -181,7 +182,7 @@ def _test() -> None:
             flags.append(f"--{name}={action_runner.text(name)}")
     if action_runner.flag("rehearse"):
         flags.append("--rehearse")
-    if _is_free():
+    if is_free:
         flags.append("--free")
     code = app(["-C", str(_root()), "test", *flags], standalone_mode=False)
     raise typer.Exit(code or 0)
