@@ -143,11 +143,15 @@ def _network(
     """
     provider = list(handover.addresses)
     upstream = None
-    if "HTTPS_PROXY" in handover.env:
-        # The user's own proxy lies behind the jail's, so that it opens no other host.
-        upstream = _nono().ExternalProxyConfig("{}:{}".format(*provider[0]))
+    if own_proxy := handover.env.get("HTTPS_PROXY"):
         url = urlsplit(handover.env.get("ANTHROPIC_BASE_URL", "https://api.anthropic.com"))
-        provider = [(url.hostname or "", url.port or (443 if url.scheme == "https" else 80))]
+        if url.scheme != "https" or url.hostname in _LOOPBACK or own_proxy.startswith("https:"):
+            # nono can only tunnel, through a plain proxy. So the user's decides where it leads.
+            yield [port for _, port in (*provider, *allowance.addresses)], {}
+            return
+        # The user's proxy lies behind the jail's, so that it opens no other host.
+        upstream = _nono().ExternalProxyConfig("{}:{}".format(*provider[0]))
+        provider = [(url.hostname or "", url.port or 443)]
     addresses = [*provider, *allowance.addresses]
     ports = [port for host, port in addresses if host in _LOOPBACK]
     hosts = [f"{host}:{port}" for host, port in addresses if host not in _LOOPBACK]

@@ -1,21 +1,29 @@
 """What hooks, servers and commands can reach, on the real binary, with marker files of our own."""
 
+import contextlib
 import json
 import os
 import select
 import shutil
 import socket
+import socketserver
+import ssl
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 
 from optimizer.claude import jail, readable
+from optimizer.claude.access import Access
 from optimizer.claude.blocked import blocked_in
+from optimizer.claude.executor import LocalExecutor
 from optimizer.claude.job import Job, plugin_job
-from optimizer.claude.loopback.probe import converse
+from optimizer.claude.loopback.probe import converse, silent
 from optimizer.claude.loopback.scripted_agent import scripted
+from optimizer.claude.loopback.server import serve
 from optimizer.claude.mcp import WAITING
 from optimizer.claude.sandbox import changes
 from optimizer.plugin.allowance import Allowance
@@ -93,6 +101,63 @@ def test_only_the_provider_and_named_hosts_are_reached():
             reached.append(bool(select.select([server], [], [], 0)[0]))
     assert reached == [True, False, True, False][: len(hosts)]
     assert blocked_in(transcript.calls[0].result).what in addresses[1::2]
+
+
+@contextlib.contextmanager
+def forwarding(host, target, opened):
+    """Passes each connection on to `target`, once `opened` has greeted it. Yields its port."""
+
+    class Forward(socketserver.BaseRequestHandler):
+        def handle(self):
+            with contextlib.suppress(OSError), socket.create_connection(target) as far:
+                near = opened(self.request)
+                while True:
+                    source, *_ = select.select([near, far], [], [])[0]
+                    if not (data := source.recv(1 << 20)):
+                        return
+                    (far if source is near else near).sendall(data)
+
+    with socketserver.ThreadingTCPServer((host, 0), Forward) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server.server_address[1]
+        server.shutdown()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a second address on loopback")
+@pytest.mark.parametrize("way", ["https", "http", "https by the user's proxy"])
+def test_a_provider_on_another_machine_is_reached(tmp_path, way):
+    host, key, certificate = "127.0.0.2", tmp_path / "key.pem", tmp_path / "ca.pem"
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = ["-addext", f"subjectAltName=IP:{host}", "-keyout", key, "-out", certificate]
+    subprocess.run([*new.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    tunnels = []
+
+    def secured(client):
+        return client if way == "http" else tls.wrap_socket(client, server_side=True)
+
+    def tunnelled(client):
+        tunnels.append(client.recv(9999))
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        return client
+
+    with (
+        serve(silent) as url,
+        forwarding(host, ("127.0.0.1", urlsplit(url).port), secured) as port,
+        forwarding("127.0.0.1", (host, port), tunnelled) as proxy,
+    ):
+        env = {
+            "ANTHROPIC_API_KEY": "dummy",
+            "ANTHROPIC_BASE_URL": f"{way.split()[0]}://{host}:{port}",
+            "NODE_EXTRA_CA_CERTS": str(certificate),
+        }
+        if "proxy" in way:
+            env["HTTPS_PROXY"] = f"http://127.0.0.1:{proxy}"
+        transcript = LocalExecutor(BINARY, Access(env)).run(Job(("Hello.",), "haiku"))
+    assert transcript.reply == "Done."
+    assert bool(tunnels) == ("proxy" in way)
 
 
 def test_a_hook_that_writes_outside_is_stopped_named_and_allowed_by_that_line(
