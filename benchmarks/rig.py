@@ -14,7 +14,7 @@ from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.commands.init.create import create
 from optimizer.files.schema import dump_yaml
-from optimizer.files.tree import File
+from optimizer.files.tree import File, write_tree
 
 BINARY = find_binary(prefer_bundled=True)
 
@@ -38,6 +38,13 @@ def make_workspace(root: Path, tasks: int, **config: Any) -> Path:
         )
     create(root, {name: File(text.encode()) for name, text in texts.items()}, own_repository=True)
     return root
+
+
+def add_packages(plugin: Path, files: int) -> None:
+    """A `node_modules` that git ignores, with ten files in each package."""
+    names = (f"node_modules/p{number // 10}/{number}.js" for number in range(files))
+    write_tree(plugin, dict.fromkeys(names, File(b"module.exports = 1;\n")))
+    (plugin / ".gitignore").write_text("node_modules/\n")
 
 
 def always_right(request: ApiRequest) -> Reply:
@@ -72,6 +79,12 @@ def wordopt(root: Path, env: dict[str, str], *arguments: object) -> Any:
     if done.returncode:
         sys.exit(done.stderr)
     return json.loads(done.stdout)
+
+
+def processor_seconds() -> float:
+    """Of the child processes that have ended."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -4,18 +4,29 @@ The grid's time is the whole command, start-up and per-run checks included. `wor
 before, so the conformance check, which is paid once for each lock, is not in it.
 
     python benchmarks/speed.py
+    python benchmarks/speed.py --ignored    # Only what ignored files add to its processor time.
 """
 
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from rig import BINARY, always_right, environment, make_workspace, seconds, wordopt
+from rig import (
+    BINARY,
+    add_packages,
+    always_right,
+    environment,
+    make_workspace,
+    processor_seconds,
+    seconds,
+    wordopt,
+)
 
 from optimizer.claude import process
 from optimizer.claude.access import Access
@@ -103,7 +114,29 @@ def plugin_eval(root: Path, url: str) -> float:
     )
 
 
+def ignored_files(count: int = 15_000) -> None:
+    used = []
+    for files in (0, count):
+        with tempfile.TemporaryDirectory() as folder, serve(always_right) as url:
+            root = make_workspace(Path(folder, "workspace"), TASKS)
+            add_packages(root / "plugin", files)
+            env = environment(Path(folder, "home"), url)
+            wordopt(root, env, "lock", "--reason", "Ignore packages")
+            wordopt(root, env, "check")
+            before = processor_seconds()
+            assert wordopt(root, env, "grid", "-j", 2, "--reps", 1)["passed"] == TASKS
+            used.append(processor_seconds() - before)
+    print(
+        f"{TASKS} cells: {used[1]:.1f} s of processor with {count:,} ignored files, "
+        f"{used[0]:.1f} s without: {used[1] / used[0]:.2f}×",
+        flush=True,
+    )
+
+
 if __name__ == "__main__":
+    ignored_files()
+    if "--ignored" in sys.argv:
+        sys.exit()
     with (
         tempfile.TemporaryDirectory() as folder,
         serve(always_right) as quick,

@@ -9,19 +9,14 @@ import time
 from pathlib import Path
 
 from marketplace import generate
-from rig import environment, wordopt
+from rig import add_packages, environment, processor_seconds, wordopt
 
 SKILLS = 200
 COLLISIONS = 3
 CHARACTERS = 400
 
 
-def processor_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
-def survey(scratch: Path, per_plugin: int) -> None:
+def survey(scratch: Path, per_plugin: int, ignored: int) -> None:
     made = generate(
         scratch / "shop",
         SKILLS,
@@ -29,6 +24,7 @@ def survey(scratch: Path, per_plugin: int) -> None:
         collisions=COLLISIONS,
         characters=CHARACTERS,
     )
+    add_packages(made.root / "plugins/kit-01", ignored)
     began = time.perf_counter()
     used_before = processor_seconds()
     found = wordopt(
@@ -38,13 +34,14 @@ def survey(scratch: Path, per_plugin: int) -> None:
     used = processor_seconds() - used_before
     closest = {tuple(pair["skills"]) for pair in found["overlaps"][:COLLISIONS]}
     print(
-        f"{len(found['skills'])} skills in {len(found['plugins'])} plugins: {taken:.1f} s, "
+        f"{len(found['skills'])} skills in {len(found['plugins'])} plugins, "
+        f"with {ignored:,} ignored files: {taken:.1f} s, "
         f"{used:.1f} s of processor, at a load of {os.getloadavg()[0]:.0f}; "
         f"{len(closest & set(made.collisions))} of {COLLISIONS} planted pairs are the closest"
     )
 
 
 if __name__ == "__main__":
-    for per_plugin in (5, 1):
+    for per_plugin, ignored in ((5, 0), (5, 50_000), (1, 0)):
         with tempfile.TemporaryDirectory() as folder:
-            survey(Path(folder), per_plugin)
+            survey(Path(folder), per_plugin, ignored)
