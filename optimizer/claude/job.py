@@ -113,8 +113,10 @@ def plugin_job(
     in_order = [(f"rivals/{rival.name}", rival) for rival in rivals]
     in_order.insert(rivals_before, ("plugin", plugin))
     folders = dict(in_order)
+    linked: dict[str, str] = {}
     for folder, each in folders.items():
         files |= each.installed(wording if each is plugin else {}, folder)
+        linked |= each.linked(folder)
         if each.layout == "project":
             files = own_servers_only(each, files, "project")
         else:
@@ -142,6 +144,7 @@ def plugin_job(
         files,
         tuple(flags),
         repository=needs_git,
+        linked=linked,
         allowance=plugin.allowance,
         private=_with_history(plugin.root),
     )
@@ -221,4 +224,5 @@ def cell_job(workspace: Workspace, wording: Wording, task: Task, model: str) -> 
         settings=grants.overruling(matchers, jailed=free_commands, servers=servers),
         repository=job.repository or fixture.git or bool(fixture.staged),
         staged=fixture.staged,
+        linked=job.linked,
     )

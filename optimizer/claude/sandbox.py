@@ -6,6 +6,7 @@ a new name for each cell would miss the provider's prompt cache.
 
 import contextlib
 import getpass
+import glob
 import itertools
 import os
 import shutil
@@ -83,10 +84,27 @@ def sandbox(home: Path, job: Job) -> Iterator[Path]:
                 write_tree(root, job.files)
                 if job.repository:
                     _commit_project(root, job.staged)
+                _link(root, job)
                 yield root
             finally:
                 _clear(root, older)
             return
+
+
+def _link(root: Path, job: Job) -> None:
+    """The job's own files take a link's place. The project's repository sees no link."""
+    for name, real in job.linked.items():
+        path = root / name
+        above = path.parents[: name.count("/")]
+        # Nothing is made behind another link, which leads to the user's own folder.
+        if os.path.lexists(path) or any(each.is_symlink() or each.is_file() for each in above):
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(real)
+        if job.repository and name.startswith("project/"):
+            (root / "project/.git/info").mkdir(exist_ok=True)
+            with (root / "project/.git/info/exclude").open("a") as rules:
+                print(glob.escape(name.removeprefix("project")), file=rules)
 
 
 def _commit_project(root: Path, staged: tuple[str, ...]) -> None:

@@ -1,18 +1,23 @@
 """What git ignores reaches no cell, but for what Claude Code loads and what programs need."""
 
 import json
+import shutil
 
 import pytest
 
 import wordopt
+from optimizer.claude.job import Job, cell_job
+from optimizer.claude.loopback.probe import converse
+from optimizer.claude.sandbox import sandbox
 from optimizer.commands.test.old_plugin import at_ref
 from optimizer.commands.test.static_checks import changed_files
 from optimizer.errors import CheckFailed
+from optimizer.files.tree import File
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
-from tests.support import git, make_workspace, write
+from tests.support import BINARY, git, make_workspace, write
 from tests.support.layouts import MANIFEST, document, lay_out
 
 DRAW = "skills/draw/SKILL.md"
@@ -136,3 +141,34 @@ def test_ignored_files_break_no_lock_and_one_that_has_them_is_told_why(tmp_path)
     write(root / "frozen/lock.json", lock)
     with pytest.raises(CheckFailed, match=r"(?s)index\.js: removed.*git ignores.*relock"):
         open_locked(root)
+
+
+def test_a_link_gives_way_to_the_task_s_files_and_is_no_change_to_its_repository(tmp_path):
+    real = lay_out(tmp_path / "real", PACKAGE)
+    names = ("project/node_modules", "project/node_modules/more", "project/dist")
+    linked = dict.fromkeys(names, str(real / "node_modules"))
+    job = Job(("Hello.",), "haiku", {"project/dist/a": File(b"")}, repository=True, linked=linked)
+    (tmp_path / "cells").mkdir()
+    with sandbox(tmp_path / "cells", job) as root:
+        assert (root / "project/node_modules/left/index.js").is_file()
+        assert not (root / "project/dist").is_symlink()
+        assert not git(root / "project", "status", "--porcelain")
+    assert [path.name for path in real.glob("node_modules/**/*")] == ["left", "index.js"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+def test_a_built_node_hook_loads_its_ignored_modules_and_packages_in_a_cell(tmp_path):
+    root = make_workspace(tmp_path)
+    own = {
+        ".gitignore": "node_modules/\ndist/\n",
+        "package.json": {"type": "module"},
+        "hooks/hooks.json": hooks('node "${CLAUDE_PLUGIN_ROOT}/dist/hook.js"'),
+        "dist/hook.js": "import a from 'left'; import b from './b.js'; console.log(a, 'and', b);",
+        "dist/b.js": "import a from 'left'; export default `again ${a}`;",
+    }
+    commit(lay_out(root / "plugin", own | PACKAGE))
+    workspace = Workspace(Snapshot.take(root))
+    job = cell_job(workspace, workspace.baseline, workspace.tuning_tasks[0], "haiku")
+    assert not [name for name in job.files if name.endswith(("b.js", "index.js"))]
+    _, requests = converse(BINARY, job)
+    assert "from a package and again from a package" in json.dumps(requests[0].body)
