@@ -131,13 +131,12 @@ def test_with_no_key_by_design_only_the_free_checks_run(workspace, model, tmp_pa
     forgotten = runner.run("test", "pull_request", ref=ref, **{"anthropic-api-key": ""})
     assert forgotten.failed and "no credential is set" in forgotten.log
 
+    fork = {"head": "stranger/art", "env": {"RUNNER_ENVIRONMENT": "github-hosted"}}
     git(workspace, "rm", "plugin/skills/draw/SKILL.md")
     ref = merge_for_pull_request(workspace)
-    job = runner.run("test", "pull_request", ref=ref, head="stranger/art")
+    job = runner.run("test", "pull_request", ref=ref, **fork)
     assert job.failed and "gives a fork no key" in job.summary and "worse" in job.summary, job.log
-    given = runner.run(
-        "test", "pull_request", ref=ref, head="stranger/art", **{"anthropic-api-key": "k"}
-    )
+    given = runner.run("test", "pull_request", ref=ref, **fork, **{"anthropic-api-key": "k"})
     assert given.failed and "send forks no secrets" in given.log
     assert not requests
 

@@ -90,7 +90,6 @@ class Runner:
             "GITHUB_SERVER_URL": "https://github.invalid",
             "GITHUB_SHA": git(self._github.remote, "rev-parse", ref),
             "GITHUB_STEP_SUMMARY": str(write(job.folder / "summary.md", "")),
-            "RUNNER_ENVIRONMENT": "github-hosted",
             "RUNNER_TEMP": str(job.folder / "temp"),
             **(env or {}),
         }
