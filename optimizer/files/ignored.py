@@ -71,12 +71,13 @@ def _ignored(folder: Path, *arguments: str) -> list[str]:
     listing = ("--others", "--ignored", *_RULES, *arguments)
     with contextlib.suppress(GitFailed):
         names = _listed(folder, listing)
-        if not names or not ("./" in names or _is_wholly_ignored(folder)):
+        if not names or not ("./" in names or is_wholly_ignored(folder)):
             return names
     return _by_own_rules(folder, listing)
 
 
-def _is_wholly_ignored(folder: Path) -> bool:
+def is_wholly_ignored(folder: Path) -> bool:
+    """Whether a rule matches the folder itself or one above it, and git tracks nothing in it."""
     # At the top of a repository, git takes a rule `*` to match `.` too.
     if (folder / ".git").exists():
         return False

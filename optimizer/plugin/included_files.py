@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from optimizer.files.ignored import PACKAGES, Ignored, ignored_among, is_secret
+from optimizer.files.ignored import PACKAGES, Ignored, ignored_among, is_secret, is_wholly_ignored
 from optimizer.files.tree import MAX_FILE_BYTES, File, Tree, moved, read_file, read_tree
 from optimizer.plugin.dependencies import (
     SCRIPTS,
@@ -95,7 +95,9 @@ class Reader:
         commands = _commands(self.root, manifests)
         add(filter(is_ignored, places))
         add(filter(_is_in_dot_claude, [*places, *_SCRIPT_IN_DOT_CLAUDE.findall(commands)]))
-        run = list(filter(is_ignored, _inside(_IN_PLUGIN_ROOT.findall(commands))))
+        started = _inside(_IN_PLUGIN_ROOT.findall(commands))
+        started += self._built_and_named_by(started, files)
+        run = list(filter(is_ignored, started))
         add(filter(self._is_own_script, run))
 
         files = self._linked(files | named, named)
@@ -105,6 +107,19 @@ class Reader:
         wanted = [path for path in self.ignored if path in needed or is_dependency(path)]
         self.dependencies = links(self.root, wanted, files)
         return files
+
+    def _built_and_named_by(self, started: Sequence[str], files: Tree) -> list[str]:
+        """The scripts in a built folder that a wrapper, such as `hooks/run.sh`, goes on to run."""
+        names = []
+        for wrapper in filter(files.__contains__, started):
+            for path in _paths_named_in(wrapper, files[wrapper].data):
+                names += [path, posixpath.join(posixpath.dirname(wrapper), path)]
+        return [
+            name
+            for name in _inside(names)
+            if name.endswith(SCRIPTS)
+            and any(is_dependency(self.root / folder) for folder in Path(name).parents[:-1])
+        ]
 
     def _is_own_script(self, name: str) -> bool:
         """It is copied, so that it finds the cell's files beside it, and not the real ones."""
@@ -154,12 +169,12 @@ class Reader:
 
         wanted = list(filter(is_dependency, self.ignored))
         wanted += [self.root / name for name in ignored & started if self._is_program(name)]
-        wanted += [(self.root / name).parent for name in own if "/" in name]
+        beside = {posixpath.dirname(name) for name in own if not name.startswith(".claude/")}
+        wanted += filter(is_wholly_ignored, (self.root / folder for folder in beside - {""}))
         if any(b'"command"' in hooks_only(name, files[name].data) for name in configs):
             code = [name for name in files if not name.endswith(".md")]
             folders = {self.root / folder for name in code for folder in Path(name).parents}
             wanted += filter(Path.is_dir, (each / name for each in folders for name in PACKAGES))
-        wanted = [path for path in wanted if path != self.root / ".claude"]
         self.dependencies = links(self.root, wanted, kept)
         return kept
 

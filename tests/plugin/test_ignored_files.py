@@ -172,3 +172,23 @@ def test_a_built_node_hook_loads_its_ignored_modules_and_packages_in_a_cell(tmp_
     assert not [name for name in job.files if name.endswith(("b.js", "index.js"))]
     _, requests = converse(BINARY, job)
     assert "from a package and again from a package" in json.dumps(requests[0].body)
+
+
+def test_a_wrapper_s_built_script_is_copied_and_its_ignored_settings_are_not(tmp_path):
+    own = {
+        ".gitignore": "dist/\nkeys.sh\n",
+        "hooks/hooks.json": hooks("sh ${CLAUDE_PLUGIN_ROOT}/hooks/run.sh"),
+        "hooks/run.sh": '. "$HERE/keys.sh"; node "$HERE/../dist/hook.js"',
+        "dist/hook.js": "",
+    }
+    plugin = Plugin.read(lay_out(tmp_path, OWN | own | {"hooks/keys.sh": "", "dist/b.js": ""}))
+    assert plugin.files.keys() == {*OWN, *own}
+    assert plugin.dependencies.keys() == {"dist/b.js"}
+
+
+def test_an_ignored_hook_of_a_project_opens_no_folder_that_git_tracks(tmp_path):
+    own = {".claude/settings.json": hooks("sh bin/mine.sh"), "bin/mine.sh": ""}
+    others = {".gitignore": "mine.*\n", "bin/mine.txt": "x", "bin/deploy": ""}
+    commit(lay_out(tmp_path, own | others))
+    project = Plugin.read(tmp_path)
+    assert (project.files.keys(), project.linked()) == (own.keys(), {})
