@@ -1,4 +1,4 @@
-"""Find and end what a cell left running."""
+"""Find what a cell left running."""
 
 import contextlib
 import os
@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 
 
-def end_processes(root: Path, older: frozenset[int] = frozenset()) -> None:
-    """End the sandbox's processes and their descendants, of those that are not in `older`."""
+def left_running(root: Path, older: frozenset[int]) -> set[psutil.Process]:
+    """The sandbox's processes and their descendants, of those that are not in `older`."""
     found: set[psutil.Process] = set()
     for pid in set(psutil.pids()) - older:
         with contextlib.suppress(psutil.Error, OSError):
@@ -16,9 +16,7 @@ def end_processes(root: Path, older: frozenset[int] = frozenset()) -> None:
             if _belongs(process, root):
                 found.add(process)
                 found.update(process.children(recursive=True))
-    for process in found:
-        with contextlib.suppress(psutil.Error, OSError):
-            process.kill()
+    return found
 
 
 def _belongs(process: psutil.Process, root: Path) -> bool:

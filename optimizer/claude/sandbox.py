@@ -20,6 +20,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from optimizer.claude.job import Job
+from optimizer.claude.leftovers import left_running
 from optimizer.claude.transcript import ROOT, FileChange, place
 from optimizer.errors import BadInput
 from optimizer.files.text import digest
@@ -154,12 +155,9 @@ def _claim(root: Path) -> Iterator[Path | None]:
 
 
 def end_processes(root: Path, older: frozenset[int] = frozenset()) -> None:
-    """Hooks and shell tools can leave the process group, but they keep the sandbox's HOME."""
-    for pid in set(psutil.pids()) - older:
+    for process in left_running(root, older):
         with contextlib.suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if process.environ().get("HOME") == str(root / "home"):
-                process.kill()
+            process.kill()
 
 
 def _clear(root: Path, older: frozenset[int] = frozenset()) -> None:

@@ -7,7 +7,7 @@ from unittest import mock
 import psutil
 import pytest
 
-from optimizer.claude.leftovers import end_processes
+from optimizer.claude.sandbox import end_processes
 from optimizer.claude.tether import tethered
 
 
