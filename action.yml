@@ -54,18 +54,6 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install the jail
-      shell: bash
-      run: |
-        if ! { command -v bwrap && command -v socat; } >/dev/null; then
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends bubblewrap socat
-        fi
-        # Ubuntu forbids bubblewrap its namespaces. Only a throwaway machine is changed.
-        if [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ]; then
-          sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
-        fi
-
     # -P keeps the checkout's own folders out of Python's path.
     - name: Install wordopt
       shell: bash

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from optimizer.claude.blocked import blocked_hook
 from optimizer.claude.hooks_in_cell import heard_in
 from optimizer.claude.transcript import Transcript, reports_overage
 from optimizer.files.text import one_line
@@ -41,8 +42,8 @@ _NO_WORKSPACE = (
     "the key is tied to no workspace; "
     "set ANTHROPIC_CUSTOM_HEADERS='anthropic-workspace-id: YOUR_ID', or use a workspace's key"
 )
+BLOCKED = "the jail broke a hook"
 _CRASH = "Claude Code crashed"
-_NO_JAIL = "Sandbox is required but failed to initialize"
 _CAP_OF_RESULT = {"error_max_turns": TURN_CAP, OVER_BUDGET: COST_CAP}
 _THROTTLED = (429, 529)
 _PASSING = (408, 409, 425, 499)
@@ -72,6 +73,9 @@ class Fault(Exception):
         return self.cause in (API_ERROR, NO_ANSWER, TIME_CAP, _CRASH)
 
     def __str__(self) -> str:
+        if self.cause == BLOCKED:
+            # Its line for the config must not be cut short.
+            return f"{self.cause} ({one_line(self.detail, 1000)})"
         return f"{self.cause} ({one_line(self.detail)})" if self.detail else self.cause
 
 
@@ -132,8 +136,6 @@ def fault_of(transcript: Transcript) -> Fault | None:
         # What a shell command prints may be the task's own doing.
         if call.failed and call.name != "Bash" and "ENOSPC" in (call.result or ""):
             return Fault("broken", "the sandbox's disk is full")
-        if call.failed and (call.result or "").startswith(_NO_JAIL):
-            return Fault("broken", "the jail did not start", call.result or "")
     if transcript.finished or transcript.ended == "settled":
         return None
     if transcript.ended == "overage":
@@ -212,6 +214,8 @@ def undelivered(
     taken_for_command = any(turn.startswith("/") for turn in transcript.turns[:1])
     if plugin.skills and (taken_for_command or not has_skill_tool):
         return Fault("broken", "skill listing not sent")
+    if blocked := blocked_hook(transcript):
+        return Fault("broken", BLOCKED, str(blocked))
     if hook := transcript.failed_hook:
         return Fault("broken", "hook failed", f"exit {hook.exit_code}: {hook.stderr[-150:]}")
     heard = heard_in(transcript, workspace.fixtures[task.id].files)

@@ -33,7 +33,7 @@ def reach(
 ) -> Reach:
     """Prove, for free, that wording reaches the model.
 
-    Claude Code runs against a recorder on loopback. It runs the plugins' hooks, as you.
+    Claude Code runs against a recorder on loopback. It runs the plugins' hooks, in the jail.
 
     Args:
         workspace: A workspace, a project, a plugin or a marketplace.
@@ -49,7 +49,7 @@ def reach(
             wordopt's own selector.
         bare: Replay as `claude --bare` does.
         junit: A file to write the checks to, as JUnit XML.
-        progress: Is told before any hook is run. The default tells no one.
+        progress: Is told if hooks are to run with no jail. The default tells no one.
 
     Raises:
         BadInput: There is nothing to check, or a trigger eval or the selector cannot be used.
@@ -59,7 +59,7 @@ def reach(
     routing = Selector(selector, selector_cmd)
     evals = read_evals(paths(files))
     subjects = to_replay(Path(workspace), paths(plugin), routing.keys)
-    warn_of_code(subjects.plugins, progress or Progress())
+    warn_of_code(subjects.plugins, (progress or Progress()).say)
     engines = Engines(find_binary(prefer_bundled=False), processors(), routing, bare)
     result = assess_subjects(subjects, evals, engines, strict=strict)
     if junit:

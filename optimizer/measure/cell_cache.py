@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from optimizer.checker.grade import Checker
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
-from optimizer.claude.blocked import blocked_hook
 from optimizer.claude.faults import TIME_CAP, Fault, fault_of, undelivered
 from optimizer.claude.job import cell_job, has_free_commands
 from optimizer.claude.price import Model
@@ -100,8 +99,6 @@ class CellCache:
         fault = fault_of(transcript)
         if fault and fault.kind != "cap" and fault.cause != TIME_CAP:
             return fault
-        if blocked := blocked_hook(transcript):
-            return Fault("broken", "the jail broke a hook", str(blocked))
         is_settled = self._checker.settled(request.task)
         if transcript.finished or is_settled(transcript):
             return undelivered(transcript, self._workspace, request.wording, request.task)

@@ -19,7 +19,7 @@ ONLY_NAMES = (
     'the MCP server "{}" sends no instructions, so Claude sees only the names of its tools '
     'until it searches for one; give it instructions, or set "alwaysLoad": true for it'
 )
-SERVER_NOTICE = "The plugin's MCP servers will now run, as you, in a new folder and HOME."
+
 _KEY = "mcpServers"
 
 

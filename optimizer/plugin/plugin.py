@@ -37,10 +37,6 @@ from optimizer.plugin.unloaded import (
     skipped_links,
 )
 
-HOOK_NOTICE = (
-    "The plugin's hooks will now run, as you, in a new folder and HOME. Hooks are never jailed."
-)
-
 
 @dataclass(frozen=True)
 class Plugin:

@@ -11,7 +11,7 @@ from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.results import ExpectationCounts, Gap, Missed, SkillUse
 from optimizer.errors import BadInput, DiskError
 from optimizer.measure.progress import Progress
-from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
+from optimizer.plugin.plugin import Plugin
 from tests.support import BINARY, make_plugin, write
 from wordopt import reach, usage
 
@@ -57,7 +57,7 @@ def test_reach_gives_records_whose_attributes_are_the_json_keys(plugin, tmp_path
     result = reach(str(plugin), str(evals), strict=True, junit=str(xml), progress=listener)
 
     assert capfd.readouterr() == ("", "")
-    assert listener.heard == [HOOK_NOTICE]
+    assert listener.heard == []
     assert result.confusion == ExpectationCounts(1, 0, 1, 0)
     assert (result.recall, result.precision, result.ok) == (1, 0.5, False)
     (failure,) = result.failures

@@ -168,14 +168,14 @@ def test_a_hook_that_writes_outside_is_stopped_named_and_allowed_by_that_line(
     line = f'jail: {{write: ["{home}/notes"]}}'
     env, _ = model()
     grid = wordopt(workspace, "grid", "--json", env=env, code=1, real=True)
-    assert "check delivery failed" in grid.json["error"]
+    assert line in grid.json["error"]
     assert (home / "notes").read_text() == "before"
 
     with (workspace / "wordopt.yaml").open("a") as config:
         config.write(f"\n{line}\n")
     # The workspace may be a stranger's, so `reach` takes nothing from it.
     reach = wordopt(workspace, "reach", "--json", code=None, real=True)
-    assert "hook-blocked" in reach.out
+    assert f"the jail blocked a write of {home}/notes" in reach.out
     assert (home / "notes").read_text() == "before"
 
     wordopt(workspace, "lock")

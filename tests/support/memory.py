@@ -13,4 +13,4 @@ def _memory_folder():
 
 
 MEMORY = _memory_folder()
-"""A folder in memory, if there is one. The jail has a /dev of its own, so real cells stay out."""
+"""A folder in memory, if there is one."""

@@ -7,7 +7,6 @@ from typing import Any
 
 from optimizer.checks.delivery.artifacts import Artifact, meant_event
 from optimizer.checks.delivery.results import Placement, left_out
-from optimizer.claude.blocked import blocked_in
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import one_line
@@ -88,8 +87,6 @@ def broken_script(artifact: Artifact, response: HookResponse) -> Placement | Non
     """Its script did not start. With exit code 2, even the shell's complaint reaches the model."""
     assert artifact.hook is not None
     stderr = response.stderr
-    if blocked := blocked_in(stderr):
-        return left_out("hook-blocked", blocked.detail, blocked.fix)
     code = response.exit_code
     script = artifact.file
     has_script = script != artifact.hook.file

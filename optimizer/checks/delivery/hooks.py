@@ -9,6 +9,7 @@ from optimizer.checks.delivery import hook_losses as causes
 from optimizer.checks.delivery.artifacts import Artifact, meant_event
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.results import Placement, left_out
+from optimizer.claude.blocked import blocked_in
 from optimizer.claude.hook_response import OPENING_EVENTS, HookResponse
 from optimizer.files.text import one_line
 from optimizer.plugin.hooks import NOTE_EVENTS, TOOL_EVENTS, Hook
@@ -132,7 +133,13 @@ def _judged(artifact: Artifact, response: HookResponse, notes: Sequence[str]) ->
     assert hook is not None
     if broken := causes.broken_script(artifact, response):
         return HookDelivery(broken)
-    if text := _arrived(response, notes):
+    text = _arrived(response, notes)
+    blocked = blocked_in(response.stderr)
+    if blocked and not (text and response.succeeded):
+        # It is no loss, since a user's session has no jail.
+        placement = left_out("hook-blocked", f"not checked: {blocked.detail}", blocked.fix)
+        return HookDelivery(placement, doubt=f"{blocked}, and run `wordopt check`")
+    if text:
         detail = f"it speaks on {hook.event}"
         if hook.event == "SessionStart":
             detail = "it runs in every conversation"

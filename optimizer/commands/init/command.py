@@ -50,7 +50,7 @@ def init(
 ) -> Initialised:
     """Make a locked workspace, for an example or for your own plugin.
 
-    A plugin's hooks are run, as you, to find the notes that they print. Only `draft` calls a model.
+    A plugin's hooks are run in the jail, to find their notes. Only `draft` calls a model.
     The arguments from `skill` to `rival` each take one value or several.
 
     Args:

@@ -16,14 +16,15 @@ from optimizer.commands.init.imported_tasks import task_files
 from optimizer.commands.init.own_evals import own_queries
 from optimizer.commands.init.project_fixture import FIXTURE, files_to_copy, project_fixture
 from optimizer.commands.init.untunable import untunable
+from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml, suggestion
 from optimizer.files.tree import File
 from optimizer.plugin.discovery.all_surfaces import find_surfaces
 from optimizer.plugin.discovery.base import Discovery, FoundSurface
 from optimizer.plugin.marketplace import plugin_folder
-from optimizer.plugin.mcp import SERVER_NOTICE, servers
-from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
+from optimizer.plugin.mcp import servers
+from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.report.results.workspace import Initialised
@@ -113,9 +114,8 @@ def _create_for(
     given_rule = acting_rule.given_rule(options.act)
     rivals = [Plugin.read(plugin_folder(rival)) for rival in options.rivals]
     callees = Callees(plugin, rivals)
-    if plugin.hook_files:
-        say(HOOK_NOTICE)
-    tools = _tool_names(plugin, say)
+    warn_of_code([plugin], say)
+    tools = _tool_names(plugin)
     asked = acting_rule.asked_for(plugin, options.skills, tools)
     targets = [callee.name for callee in asked or acting_rule.usual_targets(plugin)]
     warnings: list[str] = []
@@ -160,11 +160,10 @@ def _create_for(
     )
 
 
-def _tool_names(plugin: Plugin, say: Callable[[str], None]) -> dict[str, str]:
+def _tool_names(plugin: Plugin) -> dict[str, str]:
     """The full name of each tool of the plugin's own MCP servers, by that and by its short one."""
     if not any(server.own for server in servers(plugin)):
         return {}
-    say(SERVER_NOTICE)
     tools = ask_servers(plugin, {}).tools
     short = [tool.rpartition("__")[2] for tool in tools]
     unique = {name: tool for name, tool in zip(short, tools, strict=True) if short.count(name) == 1}

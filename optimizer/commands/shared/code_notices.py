@@ -1,14 +1,12 @@
-"""The user is told before any code of a plugin is run."""
+"""The user is told before any code of a plugin is run with no jail."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from optimizer.measure.progress import Progress
-from optimizer.plugin.mcp import SERVER_NOTICE, servers
-from optimizer.plugin.plugin import HOOK_NOTICE, Plugin
+from optimizer.claude import jail
+from optimizer.plugin.mcp import servers
+from optimizer.plugin.plugin import Plugin
 
 
-def warn_of_code(plugins: Sequence[Plugin], progress: Progress) -> None:
-    if any(each.hook_files for each in plugins):
-        progress.say(HOOK_NOTICE)
-    if any(server.own for each in plugins for server in servers(each)):
-        progress.say(SERVER_NOTICE)
+def warn_of_code(plugins: Sequence[Plugin], say: Callable[[str], None]) -> None:
+    if jail.is_off() and any(each.hook_files or servers(each) for each in plugins):
+        say(f"{jail.SWITCH} is off, so the plugin's hooks and MCP servers will now run as you.")

@@ -35,7 +35,7 @@ def survey(
 
     With no limit it is free: no model is asked, and none of the plugins' code is run. With a limit
     or `rehearse`, it also drafts tasks and runs them with all the skills loaded together. Their
-    hooks then run, as you. The default models are sonnet and haiku.
+    hooks then run, jailed. The default models are sonnet and haiku.
 
     Args:
         workspace: What to survey if `plugin` is not given. A workspace means its plugin and rivals.
@@ -59,7 +59,7 @@ def survey(
     loader = Loader(find_binary(prefer_bundled=options.rehearse), access)
     result, plugins = free_survey(where, options.models, loader, options.jobs or processors())
     if options.limits or options.rehearse:
-        warn_of_code(plugins, options.progress)
+        warn_of_code(plugins, options.progress.say)
         folder = None if dir is None else Path(dir)
         result = measure(result, plugins, options, given=where[0], folder=folder)
     if html_file:

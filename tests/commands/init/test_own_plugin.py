@@ -130,7 +130,6 @@ def test_redirects_inline_hooks_and_a_skill_that_a_hook_prints(tmp_path):
         "All about how to draw.",
     ]
     assert list(done.json["surfaces"].values()) == texts
-    assert "as you" in done.err
     assert {"go-description", "agent-critic-description", "draw-when-to-use"} <= set(
         done.json["offered"]
     )

@@ -170,11 +170,11 @@ def test_bad_input_is_named(tmp_path, arguments, message):
     assert message in survey(tmp_path, *arguments, code=2).err
 
 
-def test_with_a_limit_it_warns_of_hooks_before_any_can_run(tmp_path):
+def test_with_no_jail_it_warns_of_hooks_before_any_can_run(tmp_path):
     touch = {"type": "command", "command": f"touch {tmp_path}/ran"}
     hooks = {"hooks": {"SessionStart": [{"hooks": [touch]}]}}
     files = {MANIFEST: {"name": "art"}, "skills/draw/SKILL.md": document("draw")}
     root = lay_out(tmp_path / "art", {**files, "hooks/hooks.json": hooks})
-    said = survey(root, "--usd", "1", "--models", "haiku", code=3).err
-    assert said.index("hooks will now run") < said.index("no credential is set")
+    said = survey(root, "--usd", "1", "--models", "haiku", env={"WORDOPT_JAIL": "off"}, code=3).err
+    assert said.index("will now run as you") < said.index("no credential is set")
     assert not (tmp_path / "ran").exists()
