@@ -104,7 +104,7 @@ def night(runner: Runner, model: Model, github: FakeGitHub, minutes: float) -> N
     third = runner.run("night", "schedule", jobs=2)
     urls = [request["url"] for request in github.requests]
     expect("the third ends in one pull request", urls == [third.outputs["url"]], third)
-    expect("in the same opening", "confirmed (opening 1)" in record(), third)
+    expect("in the same opening", "End held-out test 1: confirmed" in record(), third)
     costs = [spent(job) for job in (first, second, third)]
     shown = ", ".join(f"${usd:.2f}" for usd in costs)
     expect(f"the spend carries over: {shown}", 0 < costs[0] < costs[1] < costs[2], third)
