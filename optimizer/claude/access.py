@@ -19,8 +19,8 @@ _PROXIES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy
 """The first that is set serves every request."""
 _HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 _NAMES = {*_CREDENTIALS, *CERTIFICATES, *_PROXIES, _HEADERS, "ANTHROPIC_BASE_URL", "NO_PROXY"}
-_VERTEX_PROJECTS = ("GCLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID")
-_HARMLESS = (*_VERTEX_PROJECTS, "ANTHROPIC_AWS_WORKSPACE_ID", "ANTHROPIC_BEDROCK_SERVICE_TIER")
+_PROJECTS = ("GCLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID")
+_HARMLESS = (*_PROJECTS, "ANTHROPIC_AWS_WORKSPACE_ID", "ANTHROPIC_BEDROCK_SERVICE_TIER")
 _MODEL_CHOICES = (
     "ANTHROPIC_DEFAULT_",
     "ANTHROPIC_BEDROCK_REGION_PREFIX",
@@ -165,8 +165,8 @@ class Access:
         for cloud in self.clouds:
             if is_on(self.env, cloud.skip_auth) and cloud.base_url not in self.env:
                 return f"{cloud.skip_auth} is set; set {cloud.base_url} to your gateway too"
-        if self.cloud == "VERTEX" and self.env.keys().isdisjoint(_VERTEX_PROJECTS):
-            return "Vertex needs a project; set ANTHROPIC_VERTEX_PROJECT_ID"
+            if cloud.needs and cloud.needs not in self.env:
+                return f"{cloud.switch} is set; set {cloud.needs} too"
         for url in (self.base_url, self.proxy):
             if url and not _is_an_address(url):
                 return (

@@ -16,6 +16,8 @@ class Cloud:
     """Its own variables start with this."""
     shared: tuple[str, ...]
     """The variables of its vendor's libraries start with these."""
+    needs: str | None = None
+    """A variable that Claude Code cannot do without, as it sees no credential to infer it from."""
 
     @property
     def switch(self) -> str:
@@ -32,10 +34,10 @@ class Cloud:
 
 CLOUDS = (
     Cloud("BEDROCK", "ANTHROPIC_BEDROCK_", ("AWS_",)),
-    Cloud("VERTEX", "ANTHROPIC_VERTEX_", (*_GOOGLE, "VERTEX_")),
+    Cloud("VERTEX", "ANTHROPIC_VERTEX_", (*_GOOGLE, "VERTEX_"), "ANTHROPIC_VERTEX_PROJECT_ID"),
     Cloud("FOUNDRY", "ANTHROPIC_FOUNDRY_", ("AZURE_",)),
     Cloud("MANTLE", "ANTHROPIC_BEDROCK_MANTLE_", ("AWS_",)),
-    Cloud("ANTHROPIC_AWS", "ANTHROPIC_AWS_", ("AWS_",)),
+    Cloud("ANTHROPIC_AWS", "ANTHROPIC_AWS_", ("AWS_",), "ANTHROPIC_AWS_WORKSPACE_ID"),
     Cloud("ANTHROPIC_GOOGLE_CLOUD", "ANTHROPIC_GOOGLE_CLOUD_", _GOOGLE),
 )
 TOGETHER = ["BEDROCK", "MANTLE"]

@@ -6,10 +6,12 @@ import re
 import secrets
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 from optimizer.claude.access import Access
+from optimizer.errors import ProviderStop
 
 _FOR_A_MODEL = re.compile(
     r"(/v1/messages(/count_tokens)?"
@@ -23,7 +25,8 @@ _OF_ONE_HOP = ("host", "connection", "keep-alive", "content-length", "transfer-e
 _NOT_SENT = (*_OF_ONE_HOP, "accept-encoding", "authorization", "x-api-key", "api-key")
 _NOT_RETURNED = (*_OF_ONE_HOP, "content-encoding", "set-cookie")
 _SILENCE_SECONDS = 600.0
-_NO_LIBRARY = "this back end needs its vendor's library; install wordopt with its extra: '.[cloud]'"
+_INSTALL = "install wordopt with its extra: pip install '.[cloud]'"
+_LOG_IN = "log in to that cloud, or set its credential"
 
 
 @contextlib.contextmanager
@@ -35,18 +38,24 @@ def relay(access: Access) -> Iterator[tuple[int, str]]:
     with _Relay(access) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield server.server_port, server.ticket
+            yield server.server_address[1], server.ticket
         finally:
             server.shutdown()
+    # Claude Code would bury the cause in advice of its own. No spending is lost with this cell.
+    if server.no_credential and not server.has_sent:
+        raise ProviderStop(server.no_credential, stopped="provider")
 
 
-class _Relay(ThreadingHTTPServer):
+class _Relay(ThreadingTCPServer):
+    daemon_threads = True
     request_queue_size = 64
 
     def __init__(self, access: Access) -> None:
         super().__init__(("127.0.0.1", 0), _Forwarder)
         self.access = access
         self.ticket = secrets.token_hex(16)
+        self.has_sent = False
+        self.no_credential: str | None = None
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A cell ends in mid-reply, or a reply is torn. The other side sees its connection end."""
@@ -94,10 +103,26 @@ class _Forwarder(BaseHTTPRequestHandler):
         except anthropic.APIStatusError as error:
             response = error.response
         except Exception as error:
-            return self._refuse(*_explained(error))
+            return self._fail(error)
+        self.server.has_sent = True
         with contextlib.closing(response):
             returned = _without(_NOT_RETURNED, response.headers.items())
             self._send(response.status_code, returned, response.iter_bytes())
+
+    def _fail(self, error: Exception) -> None:
+        """As Claude Code would see it with no relay, since that decides what is retried."""
+        cause = error.__cause__ or error
+        # Each vendor's library has its own classes for a lost network.
+        kinds = f"{type(error).__name__} {type(cause).__name__}"
+        if re.match("API(Connection|Timeout)Error (Read|Write|Remote)", kinds):
+            self.server.has_sent = self.close_connection = True
+        elif re.search("Connect|Transport|Timeout|ServiceRe", kinds):
+            self._refuse(502, f"the provider cannot be reached: {cause}")
+        else:
+            cure = _INSTALL if isinstance(cause, ImportError) else _LOG_IN
+            said = f"{self.server.access.credential} is set, but cannot be used ({cause}); {cure}"
+            self.server.no_credential = self.server.access.redact(said)
+            self._refuse(401, said)
 
     def _refuse(self, status: int, message: str) -> None:
         error = {"type": "api_error", "message": self.server.access.redact(message)}
@@ -118,13 +143,3 @@ class _Forwarder(BaseHTTPRequestHandler):
 
 def _without(names: tuple[str, ...], headers: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {name.lower(): value for name, value in headers if name.lower() not in names}
-
-
-def _explained(error: Exception) -> tuple[int, str]:
-    """A lost network passes, so it is a 502. Else no credential was to be had, which lasts."""
-    if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
-        return 401, f"{_NO_LIBRARY} ({error.__cause__ or error})"
-    # Each vendor's library has its own classes for it.
-    if re.search("Connect|Transport|Timeout|ServiceRe", type(error).__name__):
-        return 502, f"the provider cannot be reached: {error.__cause__ or error}"
-    return 401, str(error)

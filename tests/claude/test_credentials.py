@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 import threading
 import urllib.error
 import urllib.request
@@ -231,6 +232,23 @@ def test_the_relay_passes_on_only_its_cell_s_requests_for_a_model(access_with):
         status, _, body = post(f"{handover.env['ANTHROPIC_BEDROCK_MANTLE_BASE_URL']}/v1/messages")
     assert status == 502
     assert "cannot be reached" in body
+
+
+def test_a_connection_that_the_provider_drops_is_dropped_for_the_cell(access_with):
+    with serve(lambda _: Reply(dropped=True)) as url:
+        gateway = {"CLAUDE_CODE_SKIP_MANTLE_AUTH": "1", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": url}
+        access = access_with(gateway | {"CLAUDE_CODE_USE_MANTLE": "1"})
+        with handed_over(access) as handover, pytest.raises(ConnectionError):
+            post(f"{handover.env['ANTHROPIC_BEDROCK_MANTLE_BASE_URL']}/v1/messages")
+
+
+def test_a_missing_library_stops_the_run_with_the_cure(access_with, monkeypatch):
+    monkeypatch.setitem(sys.modules, "azure.identity", None)
+    with provider() as (url, seen):
+        access = access_with({"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_BASE_URL": url})
+        with pytest.raises(ProviderStop, match=r"\.\[cloud\]"), handed_over(access) as handover:
+            post(f"{handover.env['ANTHROPIC_FOUNDRY_BASE_URL']}/v1/messages")
+    assert not seen
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ def test_a_hook_that_was_broken_before_gives_no_score(good):
 
 def test_a_hook_that_crashes_only_in_real_runs_is_worse(good, model):
     env, _ = model()
-    crash = f'[ "$ANTHROPIC_API_KEY" = {env["ANTHROPIC_API_KEY"]} ] && exit 7\ncat '
+    crash = f'[ "$ANTHROPIC_BASE_URL" = {env["ANTHROPIC_BASE_URL"]} ] && exit 7\ncat '
     edit(good / "plugin/hooks/start.sh", "cat ", crash)
     result = versus(good, "--usd", "9", "-j", "1", env=env, code=1)
     assert "hook failed" in result["faults"][0]
