@@ -51,7 +51,8 @@ class ScriptedExecutor(LocalExecutor):
             model = _model(self.binary, job.model, tuple(self.access.choices.items()))
         started = time.monotonic()
         with sandbox(_in_memory(self.home), job) as root:
-            installed = Installation(job, root, process.environment(Handover({}, ()), job, root))
+            handover = Handover({"ANTHROPIC_BASE_URL": self.access.base_url}, ())
+            installed = Installation(job, root, process.environment(handover, job, root))
             stop = stop or threading.Event()
             conversation = _Conversation(job, installed, self.access, model, stop)
             ended = conversation.play()
