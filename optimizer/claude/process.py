@@ -15,13 +15,21 @@ from typing import IO, Any
 
 from optimizer.claude import jail
 from optimizer.claude.access import Access
+from optimizer.claude.background import Background
 from optimizer.claude.credentials import Handover, handed_over
 from optimizer.claude.faults import OVER_BUDGET
 from optimizer.claude.job import Job, runs_code
 from optimizer.claude.meter import Meter
 from optimizer.claude.sandbox import changes, end_processes, sandbox
 from optimizer.claude.tether import tethered
-from optimizer.claude.transcript import ROOT, Event, HowEnded, Transcript, ends_turn
+from optimizer.claude.transcript import (
+    ROOT,
+    Event,
+    HowEnded,
+    Transcript,
+    ends_turn,
+    reports_overage,
+)
 from optimizer.errors import BadInput
 
 _INHERITED = (
@@ -131,7 +139,7 @@ def run(
             ) from None
         assert process.stdout is not None
         meter = Meter(job.tariff.opening if job.tariff else {})
-        brake = _Brake(process, meter)
+        brake = _Brake(process, meter, Background(len(job.turns)), access.subscription)
         with _watched(process, brake, root, started + job.caps.seconds, cancelled):
             if job.on_spend:
                 job.on_spend(0.0)
@@ -157,7 +165,15 @@ def run(
 class _Brake:
     """Ends a run before its time. The first reason given stands."""
 
-    def __init__(self, process: subprocess.Popen[bytes], meter: Meter) -> None:
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        meter: Meter,
+        background: Background,
+        on_subscription: bool,
+    ) -> None:
+        self.background = background
+        self._on_subscription = on_subscription
         self.reason: HowEnded | None = None
         self.kill_at = math.inf
         self._process = process
@@ -167,8 +183,9 @@ class _Brake:
         if self.reason:
             return
         self.reason = reason
-        if self._meter.has_subagents and os.name == "posix":
+        if (self._meter.has_subagents or self._on_subscription) and os.name == "posix":
             # Only Claude Code knows what subagents wrote. If interrupted, it gives its total.
+            # And that usage credits paid for a reply is told only after that reply.
             self.kill_at = time.monotonic() + _TOTAL_SECONDS
             self._process.send_signal(signal.SIGINT)
         else:
@@ -190,7 +207,8 @@ def _watched(
         while not done.wait(_POLL_SECONDS):
             if process.poll() is None and (time.monotonic() > deadline or cancelled()):
                 brake.pull("timeout")
-            if time.monotonic() > brake.kill_at:
+            ends_at = brake.kill_at if brake.reason else brake.background.over_at
+            if time.monotonic() > ends_at:
                 process.kill()
             # A child that holds the pipe open would block the reader for ever. Usually it is only
             # slow, so it gets a second.
@@ -221,20 +239,28 @@ def _converse(
     events: list[Event] = []
     # The id of the reply that is arriving. Its cost is known only once it ends.
     streaming: Any = None
+    calls_a_tool = False
+    in_overage = False
     _say(process.stdin, waiting)
     for event in stream:
         kind = event["type"]
         if brake.reason:
-            # What follows the end is only for the meter.
-            if kind == "result":
+            # What follows the end is only for the meter and the account's limits.
+            if kind == "rate_limit_event":
+                events.append(event)
+            elif kind == "result":
                 process.kill()
             continue
+        brake.background.see(event)
+        if reports_overage(event):
+            in_overage = job.tariff is not None and not job.tariff.allows_overage
         if kind == "stream_event":
             part = event.get("event") or {}
             if part.get("type") == "message_start":
                 streaming = part["message"].get("id")
             elif part.get("type") == "message_delta":
                 kind = "usage"
+                calls_a_tool = (part.get("delta") or {}).get("stop_reason") == "tool_use"
                 events.append({"type": kind, "id": streaming, "usage": part.get("usage") or {}})
                 streaming = None
         elif event.get("subtype") != "status":
@@ -245,9 +271,12 @@ def _converse(
         # A subagent's reply is not streamed to us, and its call to a skill may be held.
         from_subagent = kind == "assistant" and bool(event.get("parent_tool_use_id"))
         may_end = (kind in ("usage", "user") or from_subagent) and streaming is None
+        asks_again = next_turn or _leads_to_a_request(event, streaming)
         if may_end and job.settled and job.settled(Transcript(job.turns, events, ended="settled")):
             brake.pull("settled")
-        elif (next_turn or _leads_to_a_request(event, streaming)) and _is_over_cap(job, meter):
+        elif in_overage and (asks_again or (calls_a_tool and reports_overage(event))):
+            brake.pull("overage")
+        elif asks_again and _is_over_cap(job, meter):
             events.append({"type": "result", "subtype": OVER_BUDGET, "is_error": True})
             brake.pull("finished")
         elif next_turn:

@@ -160,6 +160,10 @@ class Bench:
         """A text model, whose calls are charged as this `kind` of work."""
         return self._provider.asker(kind, alias)
 
+    def try_text_model(self, alias: str) -> None:
+        """Raises `ProviderStop` if the provider refuses it."""
+        self._provider.try_text_model(alias)
+
     def run_command(self, kind: str, command: str, payload: Any) -> str:
         return self._provider.run_command(kind, command, payload)
 

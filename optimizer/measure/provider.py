@@ -203,7 +203,7 @@ class Provider:
 
     def try_text_model(self, alias: str) -> None:
         """Stops the run if it is refused. As with the judge's calls, this counts as no cell."""
-        with contextlib.suppress(Fault):
+        with contextlib.suppress(Fault, LimitReached):
             self.asker(JUDGE, alias)(GREETING)
 
     def _ask_once(self, kind: str, item: str, model: Model, prompt: Prompt) -> str:

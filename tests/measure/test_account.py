@@ -6,8 +6,10 @@ from dataclasses import replace
 import pytest
 
 from optimizer.claude.access import Access
+from optimizer.claude.background import GRACE_SECONDS
 from optimizer.claude.binary import OLDEST
 from optimizer.claude.executor import LocalExecutor
+from optimizer.claude.faults import fault_of, overage
 from optimizer.claude.job import Job
 from optimizer.claude.loopback.probe import converse, resolve
 from optimizer.claude.loopback.server import Reply, say, use
@@ -18,6 +20,7 @@ from optimizer.measure.budget import Budget
 from optimizer.measure.provider import Provider
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
+from optimizer.workspace.config import Caps
 from tests.support import BINARY, configure, obedient, subscribing, wordopt
 
 
@@ -31,6 +34,45 @@ def in_overage(responder):
     }
     headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
     return lambda request: replace(responder(request), headers=headers)
+
+
+def test_with_no_usd_overage_ends_the_cell_and_the_run(workspace, model):
+    env, requests = model(in_overage(lambda _: Reply([use("Read", file_path="a.md")])))
+    done = wordopt(workspace, "grid", "-j", "1", "--json", env=subscribing(env), real=True, code=3)
+    assert "only --usd allows" in done.json["error"] and "grid --resume" in done.err
+    assert len(requests) <= 2
+
+
+def test_a_cell_that_ends_at_its_first_call_still_tells_of_overage(model):
+    env, _ = model(in_overage(lambda _: Reply([use("Read", file_path="a.md")])))
+    job = Job(("Hello.",), "haiku", settled=lambda transcript: bool(transcript.calls))
+    transcript = LocalExecutor(BINARY, Access(subscribing(env))).run(job)
+    assert transcript.ended == "settled"
+    assert overage(transcript).resets_at > time.time()
+
+
+SERVER = use("Bash", command="sleep 600", run_in_background=True)
+WAKE_UP = use("ScheduleWakeup", delaySeconds=600, reason="Wait", prompt="Go on", noop=False)
+SUBAGENT = use("Agent", description="Look", prompt="Look around.", run_in_background=True)
+
+
+@pytest.mark.parametrize("calls", [[SERVER], [WAKE_UP], [SERVER, SUBAGENT]])
+def test_a_run_waits_for_subagents_and_for_no_other_background_work(model, calls):
+    def respond(request):
+        if request.turns[0] == "Look around.":
+            time.sleep(GRACE_SECONDS + 0.5)
+            return Reply([say("Found the heron.")])
+        if not request.calls:
+            return Reply(calls)
+        return Reply([say("Reported." if "the heron" in str(request.messages) else "Started.")])
+
+    env, _ = model(respond)
+    job = Job(("Start it.",), "sonnet", flags=("--allowedTools", "Bash"), caps=Caps(seconds=30))
+    transcript = LocalExecutor(BINARY, Access(env)).run(job)
+
+    assert all(call.succeeded for call in transcript.calls)
+    assert transcript.finished and fault_of(transcript) is None
+    assert transcript.reply.endswith("Reported." if SUBAGENT in calls else "Started.")
 
 
 def test_usd_allows_overage_and_counts_it(workspace, model):
@@ -83,6 +125,21 @@ def test_a_lasting_400_stops_at_once_with_its_words_and_the_cure(
     # Claude Code itself asks again, with fewer features each time.
     assert len({request.body["metadata"]["user_id"] for request in requests}) == most
     assert "backing off" not in done.err
+
+
+@pytest.mark.parametrize("role", ["cells", "proposer"])
+def test_one_rejected_model_stops_a_night_before_its_search(workspace, model, role):
+    def respond(request):
+        return (
+            Reply(status=400, message="Not here") if "opus" in request.model else obedient(request)
+        )
+
+    configure(workspace, proposer_model="opus" if role == "proposer" else "haiku")
+    models = "opus,haiku" if role == "cells" else "haiku"
+    env, requests = model(respond)
+    done = wordopt(workspace, "tune", "--cells", "60", "--models", models, env=env, code=3)
+    assert "greeting to opus" in done.err and "Not here" in done.err
+    assert sum("opus" not in request.model for request in requests) <= 1
 
 
 def test_remarks_between_calls_are_part_of_the_reply_and_reasoning_is_not():

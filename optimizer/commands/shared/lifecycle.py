@@ -2,7 +2,7 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
@@ -61,15 +61,21 @@ class Lifecycle:
         connection = self.connection
         models = self._options.models or self.workspace.config.models
         connection.resolve_meanwhile(models)
-        require_checks(
-            self.workspace,
-            connection.binary,
-            wording,
-            self.progress,
-            connection.check,
-            self._access,
-            models,
-        )
+        try:
+            require_checks(
+                self.workspace,
+                connection.binary,
+                wording,
+                self.progress,
+                connection.check,
+                self._access,
+                models,
+            )
+        except CheckFailed:
+            # This refuses a Claude Code that is too old, which would be the cause.
+            connection.models(models)
+            raise
+        connection.models(models)
 
     def start(self, run: Run, candidates: list[Candidate]) -> None:
         """The run is stored first, so that it can be resumed from any moment."""
@@ -150,16 +156,24 @@ class Lifecycle:
         run.state = state
         self._ledger.save_run(run)
 
+    def try_text_models(self, bench: Bench, aliases: Iterable[str]) -> None:
+        """Those that are first needed later, when no one may be watching."""
+        if self._access.rehearsal:
+            return
+        for alias in dict.fromkeys(aliases):
+            if alias not in bench.models:
+                bench.try_text_model(alias)
+
     def run_canary(self, bench: Bench, wording: Wording) -> None:
-        """One paid cell, shown in full, before many are. It counts, and never waits for input."""
+        """One paid cell for each model, before many are. They count, and the last is shown."""
         passed = Memo(self._ledger, "canary", bool)
         if self._access.rehearsal or passed.get(bench.basis):
             return
         positives_first = sorted(self.workspace.tuning_tasks, key=lambda task: not task.positive)
         # One task's bad luck is no reason to stop; two say that the set-up is wrong.
         for task in (positives_first[0], positives_first[-1]):
-            request = CellRequest(wording, task, bench.models[-1], 1, early=False)
-            cell = bench.submit(request).result()
+            requests = [CellRequest(wording, task, model, 1, early=False) for model in bench.models]
+            cell = bench.gather(requests)[-1]
             lines = [f"Canary run, to check the set-up: {cell_title(cell)}"]
             if transcript := self._ledger.transcript(cell.key):
                 lines += transcript_lines(transcript)

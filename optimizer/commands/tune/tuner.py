@@ -2,7 +2,9 @@
 
 import contextlib
 import math
+import os
 
+from optimizer.checker.judge import COMMAND_VARIABLE
 from optimizer.commands.confirm.command import confirm_candidate
 from optimizer.commands.confirm.confirmation import why_no_test
 from optimizer.commands.shared.lifecycle import Lifecycle, stop_for
@@ -64,6 +66,7 @@ class Tuner:
         if run.request.confirm and no_test:
             say(f"Warning: {not_tested_reason(no_test)}.")
         self._lifecycle.run_canary(bench, self._run_store.load(run).baseline.wording)
+        self._lifecycle.try_text_models(bench, self._text_models())
 
         lab = BenchLab(
             self._workspace,
@@ -102,6 +105,13 @@ class Tuner:
             self._run.state = self._run.state.setting_aside(lab.set_aside())
             if refusals := lab.rejections.refusals:
                 self._progress.say(refusals_text(refusals, lab.rejections.path))
+
+    def _text_models(self) -> list[str]:
+        workspace = self._workspace
+        aliases = [] if self._proposer_cmd else [workspace.config.proposer_model]
+        if workspace.checker.offer and not os.environ.get(COMMAND_VARIABLE):
+            aliases.append(workspace.checker.judge.model)
+        return aliases
 
     def _trim(self, lab: BenchLab) -> None:
         self._bench.hold_back(self._for_confirmation(lab))

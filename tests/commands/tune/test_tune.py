@@ -119,7 +119,7 @@ def test_a_subscription_proposes_through_claude_and_survives_malformed_replies(w
     )
 
     def messy(request):
-        reply = None if request.is_agent else next(replies, None)
+        reply = next(replies, None) if "<failures>" in request.turns[-1] else None
         return Reply([say(reply)]) if reply else obedient(request)
 
     env, requests = model(messy)
