@@ -153,4 +153,4 @@ def _context(workspace: Workspace, request: CellRequest) -> Job:
     """All of a session but its plugins, whose folders have other names in each workspace."""
     job = cell_job(workspace, request.wording, request.task, request.model)
     flags = tuple(flag for flag in job.flags if ROOT not in flag)
-    return replace(job, files=under(job.files, "project"), flags=flags)
+    return replace(job, files=under(job.files, "project"), flags=flags, linked={}, private=())

@@ -115,7 +115,9 @@ def test_a_plugin_s_linked_command_is_skipped_as_claude_code_skips_it(tmp_path):
     plugin = Plugin.read(root)
     assert [warning.partition(":")[0] for warning in plugin.warnings] == ["commands/frame.md"]
     job = plugin_job(plugin, {})
-    in_place = Job(job.turns, job.model, flags=("--plugin-dir", str(root)))
+    in_place = Job(
+        job.turns, job.model, flags=("--plugin-dir", str(root)), linked={"art": str(root)}
+    )
     for each in (job, in_place):
         _, requests = converse(BINARY, each, silent)
         assert [name for name in requests[0].skills if name.startswith("art:")] == ["art:draw"]
