@@ -12,6 +12,7 @@ from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, CheckFailed, WordoptError
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import on_top_of, spent_by
+from optimizer.measure.cell_cache import cell_version
 from optimizer.measure.connection import connect
 from optimizer.measure.grid import grid_requests, require_tsv, write_tsv
 from optimizer.measure.incomplete import caps_advice, incomplete
@@ -23,7 +24,7 @@ from optimizer.report.results.grid import ChangedVerdict, Grid, Rescored
 from optimizer.report.sentences.stop_reasons import stop_reason
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
-from optimizer.store.models import CELL_VERSION, Candidate, Cell, Run, Standing, wording_id
+from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
 from optimizer.store.run_store import RunStore
 from optimizer.store.task_kinds import note_kinds, noted_kinds
 from optimizer.workspace.lock import open_locked
@@ -123,7 +124,8 @@ def _grid(root: Path, options: Options, candidate: PathLike | None) -> Grid:
 
 def _stands_as_stored(workspace: Workspace, ledger: Ledger, run: Run) -> bool:
     """A whole grid whose cells cannot be reused has nothing to go on with, and is not rerun."""
-    if run.cell_version == CELL_VERSION or not run.done or run.lock != workspace.digests:
+    is_current = run.cell_version == cell_version(workspace)
+    if is_current or not run.done or run.lock != workspace.digests:
         return False
     scored = [cell for cell in ledger.cells(run) if cell.verdict.status != "error"]
     return len(scored) == len(workspace.tuning_tasks) * len(run.models) * run.reps

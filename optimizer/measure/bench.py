@@ -15,7 +15,6 @@ from optimizer.checker.judge import Ruling
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.access import Access
 from optimizer.claude.executor import Executor
-from optimizer.claude.job import has_free_commands
 from optimizer.claude.price import Model
 from optimizer.claude.scheduler import Scheduler
 from optimizer.claude.text_model import Ask
@@ -23,7 +22,7 @@ from optimizer.claude.transcript import Transcript
 from optimizer.errors import Interrupted, LimitReached, ProviderStop, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.budget import Amount, Budget
-from optimizer.measure.cell_cache import CellCache, way_of_running
+from optimizer.measure.cell_cache import CellCache, cell_version
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.progress import Gauge, Progress
 from optimizer.measure.provider import Provider
@@ -62,8 +61,7 @@ class Bench:
         progress: Progress,
         beside: "Bench | None" = None,
     ) -> None:
-        free = any(has_free_commands(workspace, task) for task in workspace.tuning_tasks)
-        self._way_of_running = way_of_running(free_commands=free)
+        self.cell_version = cell_version(workspace)
         self.models = list(models)
         self.jobs = scheduler.jobs
         self.fresh: list[Cell] = []
@@ -178,7 +176,7 @@ class Bench:
         return self._basis_of(self.identities)
 
     def _basis_of(self, identities: list[str]) -> str:
-        return digest(self._tuning_digests, identities, *self._way_of_running)[:20]
+        return digest(self._tuning_digests, identities, self.cell_version)[:20]
 
     @property
     def spent(self) -> Amount:

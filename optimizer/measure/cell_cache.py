@@ -14,20 +14,21 @@ from optimizer.measure.model_identity import Identities
 from optimizer.measure.provider import Provider
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
-from optimizer.store.models import CELL_VERSION, Cell, wording_id
+from optimizer.store.models import CELL_VERSION, COMMANDS_CELL_VERSION, Cell, wording_id
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 
-def way_of_running(*, free_commands: bool) -> tuple[int | str, ...]:
-    """What sets cells apart besides their task, wording and model. Stored keys rest on its form."""
-    return (CELL_VERSION, "jailed") if free_commands else (CELL_VERSION,)
+def cell_version(workspace: Workspace, *tasks: Task) -> int:
+    """How the cells of these tasks are run, or else those of the tuning tasks."""
+    free = any(has_free_commands(workspace, task) for task in tasks or workspace.tuning_tasks)
+    return COMMANDS_CELL_VERSION if free else CELL_VERSION
 
 
 def cell_key(workspace: Workspace, request: CellRequest, identity: str) -> str:
     runs_on = (identity, workspace.run_digest(request.task))
-    parts = way_of_running(free_commands=has_free_commands(workspace, request.task))
-    return digest(runs_on, wording_id(request.wording), request.rep, request.draw, *parts)[:24]
+    version = cell_version(workspace, request.task)
+    return digest(runs_on, wording_id(request.wording), request.rep, request.draw, version)[:24]
 
 
 class CellCache:

@@ -14,6 +14,8 @@ from optimizer.store.stop import StopKind
 CELL_VERSION = 2
 """Raise it in a release that changes what the model is shown, or what it is allowed to do.
 It is part of each cell's key, so cells of two versions never mix."""
+COMMANDS_CELL_VERSION = 3
+"""The same for cells whose commands run freely, and for a run that has such cells."""
 BASELINE = "c0"
 USER = "user"
 """The proposer of a wording that was given with `--try`."""

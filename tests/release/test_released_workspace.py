@@ -13,6 +13,8 @@ import sqlite3
 
 import pytest
 
+from optimizer.claude.job import has_free_commands
+from optimizer.workspace.lock import open_locked
 from tests.release.comparison import assert_kept, differences
 from tests.release.harness import (
     DATA,
@@ -196,7 +198,7 @@ def test_the_released_lock_notices_an_edited_task(old):
 
 
 @needs_the_same_claude_code
-@each_stored("confirm", "grid-resume", "rescore", "test", "tune-plan")
+@each_stored("confirm", "grid-resume", "tune-plan")
 def test_stored_work_gives_the_released_answer_and_asks_no_model(checked, repeat, name):
     model = Model()
     with serving(model):
@@ -204,6 +206,34 @@ def test_stored_work_gives_the_released_answer_and_asks_no_model(checked, repeat
         repeat(checked, name, may_vary={"seconds", "hours"})
 
     assert model.requests == []
+
+
+@needs_the_same_claude_code
+@each_stored("rescore")
+def test_rescore_keeps_all_but_the_cell_whose_commands_ran_freely(checked, release, name):
+    """That one was shown an account of Claude Code's own jail, which no cell is now."""
+    call = stored(f"printed/{name}", release)
+    today = checked.repeat(call)
+
+    assert (today["cells"], today["stale"]) == (call["printed"]["cells"] - 1, 1)
+    assert (today["passed"], today["changed"]) == (call["printed"]["passed"], [])
+
+
+@needs_the_same_claude_code
+@each_stored("test")
+def test_test_gives_the_released_answer_and_reruns_only_tasks_with_commands(checked, release, name):
+    call = stored(f"printed/{name}", release)
+    model = Model()
+    with serving(model):
+        today = checked.repeat(call | {"arguments": [*call["arguments"], "--cells", "20"]})
+
+    for key in ("verdict", "fixed", "broke"):
+        assert today[key] == call["printed"][key]
+    workspace = open_locked(checked.root)
+    tasks = workspace.tuning_tasks
+    with_commands = {task.messages[0] for task in tasks if has_free_commands(workspace, task)}
+    assert {request.turns[0] for request in model.requests} == with_commands
+    assert len(with_commands) < len(tasks)
 
 
 @needs_the_same_claude_code
@@ -246,13 +276,12 @@ def test_the_interrupted_run_resumes(checked, repeat, release):
     new_cells = today["cells"] - before["cells"]
     assert 0 < model.cells_begun <= new_cells + 1
 
-    # The first release ran cells in another way, so only its cells are set aside and run again.
+    # Both releases ran this task's cells in another way, so they are set aside and run again.
     call = stored("printed/show-cell-interrupted", release)
     (finished,) = call["printed"]["transcripts"]
     (shown,) = checked.repeat(call)["transcripts"]
-    reused = release != FIRST
-    assert (shown["cell"] == finished["cell"]) == reused
-    assert (model.closing_words not in "\n".join(shown["lines"])) == reused
+    assert shown["cell"] != finished["cell"]
+    assert model.closing_words in "\n".join(shown["lines"])
 
 
 @pytest.mark.parametrize("release", RELEASES[-1:])

@@ -19,6 +19,7 @@ from optimizer.errors import (
 from optimizer.files.git import GitFailed
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import HeldOutTestDoesNotFit
+from optimizer.measure.cell_cache import cell_version
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
 from optimizer.plugin.surfaces.surface import Wording
@@ -28,7 +29,7 @@ from optimizer.store.blocking_refs import require_room
 from optimizer.store.database import Damaged
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
-from optimizer.store.models import CELL_VERSION, Candidate, Run
+from optimizer.store.models import Candidate, Run
 from optimizer.store.run_state import RunState
 from optimizer.store.run_store import RunStore
 from optimizer.store.seen_tasks import SeenTasks
@@ -99,7 +100,7 @@ class Lifecycle:
         if run.backend != backend:
             self._say(f"Warning: the run's cells from {run.backend} do not count at {backend}.")
             run.backend = backend
-        if run.cell_version != CELL_VERSION:
+        if run.cell_version != cell_version(self.workspace):
             self._say(
                 f"Run {run.id} began under a wordopt that ran cells differently. Where more runs "
                 "are needed, its earlier ones are set aside; what it spent still counts."
@@ -151,7 +152,7 @@ class Lifecycle:
         models = self.connection.models(run.models)
         run.resolved = {alias: model.id for alias, model in models.items()}
         run.claude_code = models[run.models[0]].claude_code
-        run.cell_version = CELL_VERSION
+        run.cell_version = bench.cell_version
         run.basis = bench.basis
         run.state = state
         self._ledger.save_run(run)

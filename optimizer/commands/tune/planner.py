@@ -24,7 +24,7 @@ from optimizer.search.proposers import PROPOSER
 from optimizer.stats import rates
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import RECENT_CELLS, Ledger
-from optimizer.store.models import Cell, Run, wording_id
+from optimizer.store.models import CELL_VERSION, Cell, Run, wording_id
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
@@ -125,7 +125,7 @@ def _baseline_cells(workspace: Workspace, ledger: Ledger, run: Run) -> list[Cell
     for earlier in reversed(ledger.runs()):
         if earlier.backend != run.backend or earlier.lock != run.lock:
             continue
-        if earlier.cell_version != run.cell_version:
+        if earlier.cell_version < CELL_VERSION:
             continue
         cells = [
             cell
