@@ -46,6 +46,8 @@ _STREAMING = (
     "--include-partial-messages"
 )
 _POLL_SECONDS = 0.2
+_LIMITS_SECONDS = 0.2
+"""How long after a reply Claude Code is given to say whether usage credits paid for it."""
 _TOTAL_SECONDS = 3.0
 """How long an interrupted Claude Code is given to say what it spent."""
 
@@ -174,21 +176,30 @@ class _Brake:
     ) -> None:
         self.background = background
         self._on_subscription = on_subscription
+        self._awaits_limits = False
         self.reason: HowEnded | None = None
         self.kill_at = math.inf
         self._process = process
         self._meter = meter
 
-    def pull(self, reason: HowEnded) -> None:
+    def pull(self, reason: HowEnded, *, reply_just_ended: bool = False) -> None:
         if self.reason:
             return
         self.reason = reason
-        if (self._meter.has_subagents or self._on_subscription) and os.name == "posix":
+        if self._meter.has_subagents and os.name == "posix":
             # Only Claude Code knows what subagents wrote. If interrupted, it gives its total.
-            # And that usage credits paid for a reply is told only after that reply.
             self.kill_at = time.monotonic() + _TOTAL_SECONDS
             self._process.send_signal(signal.SIGINT)
+        elif self._on_subscription and reply_just_ended:
+            self.kill_at = time.monotonic() + _LIMITS_SECONDS
+            self._awaits_limits = True
         else:
+            self._process.kill()
+
+    def see_after_end(self, event: Event) -> None:
+        """Kills the process once it has said what was waited for, or is about to ask again."""
+        has_moved_on = event["type"] in ("rate_limit_event", "user") or "status" in event
+        if event["type"] == "result" or (self._awaits_limits and has_moved_on):
             self._process.kill()
 
 
@@ -248,8 +259,7 @@ def _converse(
             # What follows the end is only for the meter and the account's limits.
             if kind == "rate_limit_event":
                 events.append(event)
-            elif kind == "result":
-                process.kill()
+            brake.see_after_end(event)
             continue
         brake.background.see(event)
         if reports_overage(event):
@@ -273,7 +283,7 @@ def _converse(
         may_end = (kind in ("usage", "user") or from_subagent) and streaming is None
         asks_again = next_turn or _leads_to_a_request(event, streaming)
         if may_end and job.settled and job.settled(Transcript(job.turns, events, ended="settled")):
-            brake.pull("settled")
+            brake.pull("settled", reply_just_ended=kind == "usage")
         elif in_overage and (asks_again or (calls_a_tool and reports_overage(event))):
             brake.pull("overage")
         elif asks_again and _is_over_cap(job, meter):

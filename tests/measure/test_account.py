@@ -67,7 +67,8 @@ def test_a_run_waits_for_subagents_and_for_no_other_background_work(model, calls
         return Reply([say("Reported." if "the heron" in str(request.messages) else "Started.")])
 
     env, _ = model(respond)
-    job = Job(("Start it.",), "sonnet", flags=("--allowedTools", "Bash"), caps=Caps(seconds=30))
+    flags = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash")
+    job = Job(("Start it.",), "sonnet", flags=flags, caps=Caps(seconds=30))
     transcript = LocalExecutor(BINARY, Access(env)).run(job)
 
     assert all(call.succeeded for call in transcript.calls)
