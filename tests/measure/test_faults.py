@@ -177,8 +177,8 @@ def test_no_credential_is_stored_even_if_a_hook_prints_it(workspace, model):
         b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file())
         + done.err.encode()
     )
-    assert KEY in requests[0].context
-    assert b"[credential]" in stored
+    assert "CLAUDE_PLUGIN_ROOT=" in requests[0].context
+    assert KEY not in requests[0].context
     assert "overrides" in done.err
     assert KEY.encode() not in stored
     assert b"dummy-token" not in stored

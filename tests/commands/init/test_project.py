@@ -49,7 +49,10 @@ def test_a_named_folder_is_every_tasks_project_without_what_is_private(tmp_path,
         assert fixture.git == repository
 
 
-def test_a_path_that_is_absent_empty_or_too_large_is_refused_before_any_hook_runs(tmp_path):
+def test_a_path_that_is_absent_empty_or_too_large_is_refused_before_any_hook_runs(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WORDOPT_JAIL", "off")  # Else the hook could leave no mark.
     plugin = make_plugin(tmp_path / "art")
     hook = {"type": "command", "command": f'touch "{tmp_path}/ran"'}
     write(plugin / "hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": [hook]}]}})
