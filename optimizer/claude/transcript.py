@@ -288,6 +288,7 @@ def _walk(transcript: Transcript) -> Iterator[Moment]:
         for block in blocks(event.get("message"))
     }
     denied = _denied_ids(transcript)
+    calling = _replies_with_calls(transcript)
     waiting = list(transcript.turns)
     if waiting:
         yield Moment(UserTurn(waiting.pop(0)), 0, 0, not waiting)
@@ -307,14 +308,16 @@ def _walk(transcript: Transcript) -> Iterator[Moment]:
             message_id = this_id
         elif is_own and kind in ("user", "result"):
             answered = True
-        for part in _parts(event, results, denied):
+        for part in _parts(event, results, denied, calling):
             yield Moment(part, index, reply, not waiting)
         if ends_turn(event) and waiting:
             reply = 0
             yield Moment(UserTurn(waiting.pop(0)), index, reply, not waiting)
 
 
-def _parts(event: Event, results: dict[Any, dict[str, Any]], denied: set[Any]) -> Iterator[Part]:
+def _parts(
+    event: Event, results: dict[Any, dict[str, Any]], denied: set[Any], calling: set[Any]
+) -> Iterator[Part]:
     """`results` and `denied` go by the ids of calls."""
     message = event.get("message")
     if event.get("subtype") == "hook_started":
@@ -328,7 +331,7 @@ def _parts(event: Event, results: dict[Any, dict[str, Any]], denied: set[Any]) -
     elif event.get("type") == "assistant" and isinstance(message, dict):
         subagent = bool(event.get("parent_tool_use_id"))
         by_model = message.get("model") != _NO_MODEL
-        for remark in _remarks(event):
+        for remark in _remarks(event) if message.get("id") in calling else ():
             yield Speech(remark, subagent, by_model)
         if text := text_of(message):
             yield Speech(text, subagent, by_model)
@@ -344,6 +347,17 @@ def _parts(event: Event, results: dict[Any, dict[str, Any]], denied: set[Any]) -
                     subagent=subagent,
                     id=block.get("id"),
                 )
+
+
+def _replies_with_calls(transcript: Transcript) -> set[Any]:
+    """Their ids. A reply comes as one event for each of its blocks."""
+    messages = (event.get("message") for event in transcript.of("assistant"))
+    return {
+        message.get("id")
+        for message in messages
+        if isinstance(message, dict)
+        and any(block.get("type") == "tool_use" for block in blocks(message))
+    }
 
 
 def _remarks(event: Event) -> list[str]:

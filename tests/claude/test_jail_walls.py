@@ -90,8 +90,8 @@ def test_only_the_provider_and_named_hosts_are_reached():
         hosts = hosts[:2]
     servers = [socket.create_server((host, 0)) for host in hosts]
     addresses = ["{}:{}".format(*server.getsockname()) for server in servers]
-    tries = [f"curl -sSkm 0.5 https://{address} &" for address in addresses]
-    tries += [f"curl -sSkm 0.5 --noproxy '*' https://{addresses[-1]} & wait"]
+    tries = [f'echo "$(curl -sSkm 1 https://{address} 2>&1)" &' for address in addresses]
+    tries += [f"wait; curl -sSkm 1 --noproxy '*' https://{addresses[-1]}"]
     allowance = Allowance(hosts=tuple(addresses[::2]))
     job = Job(("Hello.",), "haiku", flags=("--allowedTools", "Bash"), allowance=allowance)
     transcript, _ = converse(BINARY, job, scripted([bash(" ".join(tries))], 1, [], {}))

@@ -71,6 +71,8 @@ class Installation:
     def run_hooks(self):
         """Gives their events, and keeps their notes for the first request."""
         events = []
+        if "SessionStart" in self._job.settings.get("hooks", {}):
+            events.append({"subtype": "hook_response", "hook_event": "SessionStart"})
         for name, folder in self.plugins.items():
             for command in _session_start_commands(folder):
                 done = self._hook(name, command)

@@ -146,6 +146,9 @@ class Replayer:
         files = _with_placeholders(self._job.files, [*trigger_eval.paths, *others])
         turns = (as_sent(task),)
         job = replace(self._job, turns=turns, files=files, flags=self._job.flags + self._flags)
+        if "--bare" in self._flags:
+            # It takes a key only from the environment, and the recorder accepts any.
+            job = replace(job, env={**job.env, "ANTHROPIC_API_KEY": "dummy"})
         probed = converse(self._binary, job, reader)
         requests = probed.agent_requests
         if probed.fault or not requests:

@@ -1,12 +1,11 @@
-"""A plugin that is only a server on the official SDK, from `init` to a promotion."""
+"""A plugin that is only a server, from `init` to a promotion."""
 
-import pytest
 import yaml
 
 from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.server import Reply, say, use
 from tests.support import DESCRIPTION, GOOD, configure, git, obedient, wordopt, write
-from tests.support.mcp_servers import INSTRUCTIONS, ON_THE_SDK, sdk_plugin, warm_python
+from tests.support.mcp_servers import INSTRUCTIONS, ON_THE_SDK, WITHOUT_THE_SDK, server_plugin
 
 PREFIX = "mcp__plugin_art_studio__"
 DRAW = f"{PREFIX}draw"
@@ -35,22 +34,24 @@ def queries(path, tasks):
     return write(path, [{"query": task, "should_trigger": label} for task, label in tasks.items()])
 
 
-@pytest.fixture
-def plugin(tmp_path):
-    with warm_python() as python:
-        yield sdk_plugin(tmp_path / "art", python)
+def test_the_texts_of_a_server_on_the_official_sdk_are_found(tmp_path):
+    plugin = server_plugin(tmp_path / "art", ON_THE_SDK, python=())
+    tasks = "--import", queries(tmp_path / "run.json", TUNING)
+    chosen = "--surface", "mcp-studio-instructions", "--surface", "mcp-studio-draw"
+    made = wordopt(tmp_path, "init", "ws", "--plugin", plugin, *tasks, *chosen, "--json", real=True)
+    assert "mcp-studio-gallery" in made.json["offered"]
+    surfaces = yaml.safe_load((tmp_path / "ws/wordopt.yaml").read_text())["surfaces"]
+    assert surfaces["mcp-studio-draw"]["at"] == ["python draw.docstring"]
 
 
-def test_instructions_and_a_docstring_are_tuned_confirmed_and_promoted(tmp_path, plugin, model):
+def test_instructions_and_a_docstring_are_tuned_confirmed_and_promoted(tmp_path, model):
+    plugin = server_plugin(tmp_path / "art", WITHOUT_THE_SDK)
     git(tmp_path, "init", "--initial-branch=main")
     tasks = "--import", queries(tmp_path / "run.json", TUNING)
     tasks += "--reserve", queries(tmp_path / "held.json", HELD_OUT)
     chosen = "--surface", "mcp-studio-instructions", "--surface", "mcp-studio-draw"
-    made = wordopt(tmp_path, "init", "ws", "--plugin", plugin, *tasks, *chosen, "--json", real=True)
-    assert "mcp-studio-gallery" in made.json["offered"]
+    wordopt(tmp_path, "init", "ws", "--plugin", plugin, *tasks, *chosen, "--json", real=True)
     root = tmp_path / "ws"
-    surfaces = yaml.safe_load((root / "wordopt.yaml").read_text())["surfaces"]
-    assert surfaces["mcp-studio-draw"]["at"] == ["python draw.docstring"]
     configure(root, models=["haiku"], reps=1)
     git(tmp_path, "add", "--all")
     git(tmp_path, "commit", "--message", "Start")
@@ -66,4 +67,4 @@ def test_instructions_and_a_docstring_are_tuned_confirmed_and_promoted(tmp_path,
     branch = promoted["branch"]
     assert git(tmp_path, "show", f"{branch}:art/server/instructions.txt") == BETTER
     server = git(tmp_path, "show", f"{branch}:art/server/main.py")
-    assert server == ON_THE_SDK.replace(DESCRIPTION, GOOD).strip()
+    assert server == WITHOUT_THE_SDK.replace(DESCRIPTION, GOOD).strip()
