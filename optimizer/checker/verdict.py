@@ -40,6 +40,8 @@ class Verdict:
     """How many replies counted, if not all."""
     done: bool | None = None
     """Whether the task itself was done. None without a `done` rule, or if the run was cut off."""
+    called: str | None = None
+    """The first skill, agent or MCP tool that Claude called, as a task would name it."""
 
     @property
     def flagged(self) -> bool:

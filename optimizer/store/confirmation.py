@@ -46,6 +46,20 @@ class WorkDone:
     state: Harm
 
 
+@dataclass(frozen=True)
+class SkillChange:
+    """How one skill, agent or tool did on its own tasks, in runs that both wordings made."""
+
+    tasks: int
+    runs: int
+    before: int
+    after: int
+    """How many of those runs passed."""
+    state: Harm
+    taken_by: dict[str, int] = field(default_factory=dict)
+    """What Claude called instead, in how many of the runs that the new wording lost."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ConfirmationFigures:
     """What a confirmation measured, beyond what the summary of any run says."""

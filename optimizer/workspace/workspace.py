@@ -1,5 +1,6 @@
 """A snapshot, parsed: tasks, fixtures and rules that are known to fit together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -189,6 +190,15 @@ class Workspace:
             return []
         forbidden = self.callees.named_in(self.act(task))
         return [each for each in map(self.callees.find, task.expected) if each not in forbidden]
+
+    def owners(self, tasks: Sequence[Task]) -> dict[str, str]:
+        """By id, the skill, agent or tool that each positive is for. Empty if all are for one."""
+        found = {}
+        for task in filter(lambda task: task.positive, tasks):
+            named = self.callees.named_in(self.act(task))
+            if len(named) == 1 or (named and task.expected):
+                found[task.id] = self.callees.spelling(named[0])
+        return found if len(set(found.values())) > 1 else {}
 
     def quality(self, task: Task) -> Rule | None:
         if not task.positive:
