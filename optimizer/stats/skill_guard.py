@@ -58,7 +58,7 @@ class SkillGuard:
         table = self._table
         cases = [(task, model) for task in tasks for model in table.models]
         cases = [cases[index] for index in self._rng.permutation(len(cases))]
-        cases.sort(key=lambda case: CellRequest(0, *case, 1) not in table.verdicts)
+        cases.sort(key=lambda case: CellRequest(0, case[0], case[1], 1) not in table.verdicts)
         return [
             [CellRequest(side, *cases[at % len(cases)], at // len(cases) + 1) for side in SIDES]
             for at in range(MOST_PAIRS)
