@@ -9,6 +9,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from urllib.parse import urlsplit
 
-from optimizer.claude import launcher, readable
+from optimizer.claude import readable
 from optimizer.claude.credentials import Handover
 from optimizer.errors import BadInput
 from optimizer.files.text import one_line
@@ -27,6 +28,9 @@ SWITCH = "WORDOPT_JAIL"
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TRIAL_SECONDS = 30
+_TRIAL = threading.Lock()
+_LAUNCH = "import sys; sys.path += sys.argv[1:3]; import launcher; launcher.main(*sys.argv[3:])"
+"""As a script, the launcher would be compiled for every cell."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,8 @@ def is_off() -> bool:
 
 def obstacle() -> str | None:
     """Why there is no jail here, or None if there is one."""
-    return f"{SWITCH} is off" if is_off() else _obstacle_on(sys.platform)
+    with _TRIAL:
+        return f"{SWITCH} is off" if is_off() else _obstacle_on(sys.platform)
 
 
 def refusal(what: str) -> str:
@@ -89,7 +94,12 @@ def _native() -> str:
 
 @cache
 def _nono() -> ModuleType:
-    return launcher.load_nono(_native())
+    """`import nono_py` would take 0.7 s, for parts that are not used."""
+    loader = importlib.machinery.ExtensionFileLoader("_nono_py", _native())
+    spec = importlib.machinery.ModuleSpec(loader.name, loader, origin=loader.path)
+    module = loader.create_module(spec)
+    loader.exec_module(module)
+    return module
 
 
 def _launching(
@@ -100,7 +110,8 @@ def _launching(
 ) -> list[str]:
     kinds = {"read": read, "write": write, "port": ports, "unset": unset}
     rules = [f"{kind}={value}" for kind, values in kinds.items() for value in values]
-    return [sys.executable, "-I", "-S", launcher.__file__, _native(), *rules, "--"]
+    folders = map(os.path.dirname, (__file__, _native()))
+    return [sys.executable, "-I", "-S", "-c", _LAUNCH, *folders, *rules, "--"]
 
 
 @contextlib.contextmanager
@@ -126,6 +137,8 @@ def entrance(
 
 
 def _granted(key: str, paths: Sequence[str], private: Sequence[str]) -> list[Path]:
+    if not paths:
+        return []
     real = [Path(os.path.expanduser(path)).resolve() for path in paths]
     for path, found in zip(paths, real, strict=True):
         if not found.exists():

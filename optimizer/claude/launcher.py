@@ -1,4 +1,4 @@
-"""Enters the jail and becomes the program: `launcher.py NONO RULE... -- PROGRAM ARGUMENT...`.
+"""Enters the jail and becomes the program. Its arguments: `RULE... -- PROGRAM ARGUMENT...`.
 
 A rule is `read=PATH`, `write=PATH`, `port=NUMBER` or `unset=VARIABLE`. This runs before every cell,
 under `python -I -S`, so it imports little, and of nono only the native module.
@@ -6,8 +6,6 @@ under `python -I -S`, so it imports little, and of nono only the native module.
 
 import os
 import sys
-from importlib.machinery import ExtensionFileLoader, ModuleSpec
-from types import ModuleType
 
 _BROKEN_PIPE, _FILE_TOO_LARGE = 13, 25
 _CAPABILITIES_VERSION = 0x20080522
@@ -18,15 +16,8 @@ _MOVE, _CONNECT = 1 << 13, 1 << 16
 _ABI_WITH_SOCKETS = 9
 
 
-def load_nono(path: str) -> ModuleType:
-    """`import nono_py` would take 0.7 s, for parts that are not used."""
-    loader = ExtensionFileLoader("_nono_py", path)
-    module = loader.create_module(ModuleSpec(loader.name, loader, origin=path))
-    loader.exec_module(module)
-    return module
-
-
-def _enter(nono: ModuleType, rules: dict[str, list[str]]) -> None:
+def _enter(rules: dict[str, list[str]]) -> None:
+    nono = __import__("_nono_py")
     allowed = nono.CapabilitySet()
     for kind, mode in (("read", nono.AccessMode.READ), ("write", nono.AccessMode.READ_WRITE)):
         for path in filter(os.path.exists, rules[kind]):
@@ -84,7 +75,7 @@ def _close_sockets(writable: list[str]) -> None:
     call(_RESTRICT_SELF, ruleset, 0)
 
 
-def _main(native: str, *arguments: str) -> None:
+def main(*arguments: str) -> None:
     # `signal` would import `enum`, which takes longer than all the rest.
     signal = __import__("_signal")
     end = arguments.index("--")
@@ -98,11 +89,7 @@ def _main(native: str, *arguments: str) -> None:
     for name in rules["unset"]:
         os.environ.pop(name, None)
     try:
-        _enter(load_nono(native), rules)
+        _enter(rules)
         os.execv(arguments[end + 1], arguments[end + 1 :])
     except (OSError, RuntimeError, ValueError, ImportError) as error:
         sys.exit(f"the jail did not start: {error}")
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

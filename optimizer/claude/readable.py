@@ -46,13 +46,18 @@ def for_programs(
 
 def without(paths: Iterable[Path], hidden: Collection[Path]) -> Iterator[Path]:
     """The jail can only allow, so a folder with something hidden gives way to its other entries."""
-    for path in paths:
-        if path in hidden or not os.path.exists(path):
-            continue
-        if any(path in each.parents and os.path.exists(each) for each in hidden):
-            yield from without((each for each in _entries(path) if not each.is_symlink()), hidden)
-        else:
-            yield path
+    above = {folder for each in hidden if os.path.exists(each) for folder in each.parents}
+
+    def allowed(paths: Iterable[Path]) -> Iterator[Path]:
+        for path in paths:
+            if path in hidden or not os.path.exists(path):
+                continue
+            if path in above:
+                yield from allowed(each for each in _entries(path) if not each.is_symlink())
+            else:
+                yield path
+
+    return allowed(paths)
 
 
 def _toolchains(folders: Iterable[Path], system: Collection[Path]) -> set[Path]:

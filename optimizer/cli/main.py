@@ -1,5 +1,6 @@
 """The one place where errors become messages and exit codes."""
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -27,6 +28,8 @@ def main(program: typer.Typer = app) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # At Python's 700, collecting takes a tenth of the time that the libraries need to load.
     gc.set_threshold(50_000)
+    # The last collection would take 0.14 s, to free what the system frees anyway.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
