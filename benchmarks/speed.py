@@ -3,10 +3,10 @@
 The grid's time is the whole command, start-up and per-run checks included. `wordopt check` has run
 before, so the conformance check, which is paid once for each lock, is not in it.
 
-    python benchmarks/speed.py
-    python benchmarks/speed.py --ignored    # Only what ignored files add to its processor time.
+    python benchmarks/speed.py [--ratios | --ignored]
 """
 
+import argparse
 import json
 import shutil
 import subprocess
@@ -134,8 +134,14 @@ def ignored_files(count: int = 15_000) -> None:
 
 
 if __name__ == "__main__":
-    ignored_files()
-    if "--ignored" in sys.argv:
+    parser = argparse.ArgumentParser(description=__doc__)
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--ratios", action="store_true", help="only the two ratios to a bare loop")
+    only.add_argument("--ignored", action="store_true", help="only what ignored files cost")
+    given = parser.parse_args()
+    if not given.ratios:
+        ignored_files()
+    if given.ignored:
         sys.exit()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -151,6 +157,8 @@ if __name__ == "__main__":
                 f"{ours / bare:.2f}×",
                 flush=True,
             )
+        if given.ratios:
+            sys.exit()
         ours, theirs = grid(root, lagging, 32), plugin_eval(root, lagging)
         print(
             f"{label}: grid -j 32 {ours:.1f} s, claude plugin eval {theirs:.1f} s: "
