@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from optimizer.checker import verdict as causes
+from optimizer.checker.called import first_called
+from optimizer.checker.denials import denied_attempt
 from optimizer.checker.early_end import Settled
 from optimizer.checker.facts import states_fact
 from optimizer.checker.files_not_found import found_no_files
@@ -15,10 +17,8 @@ from optimizer.checker.judge import Judge, Ruling, case_for, passages, said
 from optimizer.checker.rules import Finding, Reading, apply
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.faults import Fault
-from optimizer.claude.job import needs_commands
-from optimizer.claude.transcript import ROOT, Call, Transcript
+from optimizer.claude.transcript import ROOT, Transcript
 from optimizer.errors import BadInput
-from optimizer.files.globs import fits_rule
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.callees import AGENT_PREFIX
 from optimizer.workspace.rules import Rule
@@ -47,15 +47,10 @@ class Checker:
         return Settled.of(self.workspace, task, self._variables)
 
     def grade(self, transcript: Transcript, task: Task, wording: Wording) -> Verdict:
-        """A user would have been asked, so a failure that follows a denial is no evidence.
-
-        A call to a skill is never denied, so where nothing more is asked for, a miss stands.
-        """
+        """A user would have been asked, so a miss is no evidence if the act itself was denied."""
         verdict = self.by_the_rules(transcript, task, wording)
-        fell_short = task.positive and verdict.status == "fail"
-        denied = next((call for call in transcript.calls if call.denied), None)
-        if fell_short and denied and needs_commands(self.workspace, task):
-            return Verdict("error", causes.DENIED, f"{denied.name}: {denied.result}")
+        if verdict.cause == causes.DENIED:
+            return Verdict("error", causes.DENIED, verdict.detail, called=verdict.called)
         return verdict
 
     def by_the_rules(self, transcript: Transcript, task: Task, wording: Wording) -> Verdict:
@@ -63,6 +58,10 @@ class Checker:
         if not transcript.finished and not settled(transcript):
             return Verdict("error", CUT_SHORT)
         done = self._done(transcript, task, wording)
+        # With the call that a negative expects instead, at which the counted part ends.
+        called = first_called(
+            self.workspace, task, replace(settled, sibling=None).counted(transcript)
+        )
         transcript = settled.counted(transcript)
         ruling = partial(self._ruling, transcript, task, wording)
 
@@ -82,7 +81,7 @@ class Checker:
             return Verdict("error", fault.cause, fault.detail)
         reply = settled.reply_of_call(transcript)
         verdict = replace(verdict, reply=reply, horizon=settled.horizon)
-        return replace(verdict, noted=tuple(noted), done=done)
+        return replace(verdict, noted=tuple(noted), done=done, called=called)
 
     def _reading(
         self, transcript: Transcript, task: Task, judge: Callable[[str], Finding]
@@ -154,9 +153,10 @@ class Checker:
             return Verdict("fail", cause, acted=True)
         quality = self.workspace.quality(task)
         found = apply(quality, reading) if quality else Finding(None)
-        if found.holds is False:
-            cause = found.cause or causes.WRONG_RESULT
-            return Verdict("fail", cause, found.detail, acted=True, well=False)
+        if quality and found.holds is False:
+            wrong = (found.cause or causes.WRONG_RESULT, found.detail)
+            cause, detail = _denial(quality, reading) or wrong
+            return Verdict("fail", cause, detail, acted=True, well=False)
         return Verdict("pass", acted=True, well=found.holds)
 
     def _did_not_act(self, task: Task, reading: Reading, offer: Ruling | None) -> Verdict:
@@ -176,9 +176,8 @@ class Checker:
     def _why_not(self, task: Task, reading: Reading) -> tuple[str, str]:
         """The most telling cause, and its detail."""
         rules = list(self.workspace.act(task).walk())
-        denied = _denied_call(rules, reading)
-        if denied:
-            return causes.DENIED, f"{denied.name}: {denied.result}"
+        if denial := _denial(self.workspace.act(task), reading):
+            return denial
         if any(path.startswith("memory/") for path in reading.transcript.changes):
             return causes.AUTO_MEMORY, ""
         called = reading.skills
@@ -232,13 +231,7 @@ class Checker:
             raise Fault("broken", "Python check failed", detail) from None
 
 
-def _denied_call(rules: list[Rule], reading: Reading) -> Call | None:
-    """The first denied call that aimed at the plugin, or at a path that the rules name."""
-    named = [rule.wrote or rule.read or rule.frontmatter for rule in rules]
-    targets = ["plugin/**", *filter(None, named)]
-    for call in reading.transcript.calls:
-        if not call.denied:
-            continue
-        if any(fits_rule(target, path) for target in targets for path in reading.paths(call)):
-            return call
-    return None
+def _denial(rule: Rule, reading: Reading) -> tuple[str, str] | None:
+    """The cause and its detail, if what the rule asks for was denied."""
+    call = denied_attempt(rule, reading)
+    return (causes.DENIED, f"{call.name}: {call.result}") if call else None

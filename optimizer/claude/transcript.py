@@ -19,7 +19,7 @@ ROOT = "/sandbox"
 FORMAT = 1
 Event = dict[str, Any]
 HowEnded = Literal["finished", "settled", "timeout", "lost", "overage"]
-_SKILL_DENIED = "Shell command permission check failed"
+SKILL_DENIED = "Shell command permission check failed"
 """When a skill's own !`command` is denied, only the call's result says so."""
 OVERRULED = "This tool use requires approval."
 """The reason with which a hook of ours refuses a call."""
@@ -386,7 +386,7 @@ def _is_denial(result: str, *, is_listed: bool) -> bool:
     """
     if _HOOK_REFUSAL.match(result) and OVERRULED not in result and "No stderr output" not in result:
         return False
-    return is_listed or result.startswith(_SKILL_DENIED)
+    return is_listed or result.startswith(SKILL_DENIED)
 
 
 def reports_overage(event: Event) -> bool:

@@ -174,7 +174,9 @@ def test_a_task_that_only_asks_for_a_skill_has_no_free_commands(tmp_path):
 
 
 def test_an_agent_that_is_denied_and_gives_up_is_not_scored(no_jail):
-    transcript = work(BINARY, VAULT, POSITIVE, [bash('ls "$OS_VAULT_PATH"'), Step(say="No.")])
+    transcript = work(
+        BINARY, VAULT, POSITIVE, [bash('date > "$OS_VAULT_PATH/a.md"'), Step(say="No.")]
+    )
     verdict = verdict_on(VAULT, POSITIVE, transcript)
     assert (verdict.score, verdict.cause) == (None, "permission denied")
     idle = acted_out(VAULT, POSITIVE, [Step(say="No.")])
@@ -257,10 +259,12 @@ def with_commands(workspace):
     return workspace
 
 
-def test_denials_void_no_grid_and_the_lack_of_a_jail_is_told_once(with_commands, model):
+def test_a_miss_after_an_unrelated_denial_counts_and_the_lack_of_a_jail_is_told_once(
+    with_commands, model
+):
     env, _ = model(denied_on_herons)
     done = wordopt(with_commands, "grid", "--json", env=env | {jail.SWITCH: "off"})
-    assert (done.json["score"], done.json["errors"]) == (1.0, 1)
+    assert (done.json["score"], done.json["errors"]) == (0.75, 0)
     assert done.err.count("WORDOPT_JAIL is off") == 1
 
 

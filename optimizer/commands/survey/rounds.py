@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import wait
 
+from optimizer.checker.called import callees_called
 from optimizer.checker.early_end import Settled
 from optimizer.checker.verdict import NO_FILES
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
@@ -20,7 +21,6 @@ from optimizer.report.results.survey import SurveyedSkill
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Cell
-from optimizer.workspace.callees import AGENT_PREFIX
 from optimizer.workspace.task import Task
 
 ROUND = 60
@@ -182,15 +182,10 @@ class Rounds:
         workspace = self._supply.workspace
         built_in = set(transcript.init.get("skills") or ()) - set(self._names.values())
         instead = None
-        for call in Settled.of(workspace, task, {}).counted(transcript).calls:
-            if call.name == "Agent":
-                name = f"{AGENT_PREFIX}{call.input.get('subagent_type')}"
-            elif call.name == "Skill":
-                name = str(call.input.get("skill")).lstrip("/")
-            else:
-                continue
-            if name in built_in:
-                instead = instead or name
-            elif surveyed := self._names.get(workspace.callees.find(name)):
+        counted = Settled.of(workspace, task, {}).counted(transcript)
+        for callee in callees_called(workspace, counted):
+            if surveyed := self._names.get(callee):
                 return surveyed
+            if callee.kind == "skill" and (name := callee.name.lstrip("/")) in built_in:
+                instead = instead or name
         return instead if task.positive else None
