@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from optimizer.results import Result
 
 OFFERS_FOR_ADVICE = 30
 """A skill that Claude chooses in one conversation in ten goes unchosen in 30 with a chance of
 0.9 ** 30, or 4%. In fewer, never being chosen says little about its wording."""
+MAX_HARVESTED_TURNS = 3
+"""Claude answers each turn anew in a cell, so later turns fit its replies less and less."""
+NotHarvested = Literal["many_turns", "earlier_work", "not_text", "long_prompt", "over_limit"]
 
 
 @dataclass(frozen=True)
@@ -240,3 +243,5 @@ class Usage(Result):
     """Those of `unused` that were offered often enough for it to mean something."""
     warnings: list[str] = field(default_factory=list)
     """A marketplace's entries that were left out."""
+    not_harvested: dict[NotHarvested, int] = field(default_factory=dict)
+    """How many prompts were not drafted, by cause."""

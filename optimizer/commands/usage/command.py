@@ -49,7 +49,8 @@ def usage(
         since: How far back to look, in hours, days or weeks: `12h`, `30d` or `8w`.
         transcripts: A folder of saved conversations. The default is Claude Code's own.
         mandatory: Skills that every conversation needs, beside those in the config.
-        harvest: Write each prompt that came before a typed command to `drafts/`, as a task.
+        harvest: Write each prompt that came before a typed command to `drafts/`, as a task,
+            with the turns before it. One whose context a task cannot carry is only counted.
             Secrets are masked by their usual shapes only, so read the drafts.
 
     Raises:
@@ -73,6 +74,7 @@ def usage(
         "skipped": tally["skipped"],
         "unreadable": tally["unreadable"],
         "harvested": _write_drafts(here / "drafts", counter.harvest) if harvest else [],
+        "not_harvested": dict(counter.not_harvested) if harvest else {},
         "warnings": [*chosen.broken, *chosen.remote],
     }
     return TypeAdapter(results.Usage).validate_python(found)
@@ -104,16 +106,16 @@ def _last_promotion(workspace: Path) -> float | None:
     return promotions[-1].time if promotions else None
 
 
-def _write_drafts(folder: Path, skill_for_prompt: Mapping[str, str]) -> list[str]:
+def _write_drafts(folder: Path, skill_for_turns: Mapping[tuple[str, ...], str]) -> list[str]:
     """A draft that is already there is kept, since the user may have edited it."""
     written = []
-    for prompt, skill in skill_for_prompt.items():
-        path = folder / f"harvested-{digest(prompt)[:8]}.yaml"
+    for turns, skill in skill_for_turns.items():
+        path = folder / f"harvested-{digest(*turns)[:8]}.yaml"
         if not path.exists():
             task = {
                 "version": 1,
                 "polarity": "positive",
-                "task": prompt,
+                **({"task": turns[0]} if len(turns) == 1 else {"turns": list(turns)}),
                 "expect_skill": skill,
                 "labelled": "by a typed command",
             }

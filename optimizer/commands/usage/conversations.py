@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 
 from pydantic_core import from_json
 
+from optimizer.checks.delivery.results import MAX_HARVESTED_TURNS, NotHarvested
 from optimizer.claude.transcript import blocks
 
 MAX_LINE_BYTES = 8_000_000
@@ -25,11 +26,26 @@ _BOOKKEEPING = frozenset(
     cost-state custom-title file-history-snapshot last-prompt mode permission-mode progress
     queue-operation summary system tools-used""".split()
 )
+BUILT_IN_COMMANDS = frozenset(
+    """add-dir agents bug clear color compact config context cost doctor effort exit export fast
+    help hooks ide login logout mcp memory model permissions plan plugin quit reload-plugins rename
+    resume rewind status theme usage vim""".split()
+)
 _TYPED = re.compile(
     r"(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<\s]+)</command-name>"
 )
+_NOT_SAID = ("<local-command-", "<system-reminder>", "[Request interrupted")
+_FROM_CLAUDE_CODE = re.compile(r"<(?:bash-|ide_|task-notification|user-memory|command-)")
 _LISTED = re.compile(r"(?m)^- (\S+?)(?::\s|$)")
 _SKILL_FILE = re.compile(r"[/\\]([^/\\]+)[/\\]SKILL\.md$")
+
+
+@dataclass(frozen=True)
+class SavedRequest:
+    """All that the user has said up to a prompt, or why a task cannot carry it."""
+
+    turns: tuple[str, ...]
+    unfit: NotHarvested | None
 
 
 @dataclass
@@ -41,10 +57,13 @@ class SavedConversation:
     loaded: set[str] = field(default_factory=set)
     read: set[str] = field(default_factory=set)
     """Skills whose file was opened by hand, by the name of their folder."""
-    typed: dict[str, str] = field(default_factory=dict)
-    """Each typed command, and the prompt before it if Claude had not chosen the skill by then."""
+    typed: dict[str, SavedRequest | None] = field(default_factory=dict)
+    """Each typed command, and the request before it if Claude had not chosen the skill by then."""
     notes: set[str] = field(default_factory=set)
-    _prompt: str = ""
+    _request: SavedRequest | None = None
+    _turns: tuple[str, ...] = ()
+    _unfit: NotHarvested | None = None
+    """Why no later prompt can be a task."""
 
     def take(self, row: dict[str, Any]) -> bool:
         """Whether the row was of a known kind."""
@@ -56,10 +75,10 @@ class SavedConversation:
                 if block.get("type") == "tool_use":
                     self._call(block["name"], block.get("input") or {})
         elif kind == "user":
-            if not any(map(row.get, _NOT_BY_THE_USER)):
-                content = blocks(row["message"])
-                texts = [block["text"] for block in content if block.get("type") == "text"]
-                self._said("\n".join(texts).strip())
+            if row.get("isCompactSummary"):
+                self._unfit = "many_turns"
+            elif not any(map(row.get, _NOT_BY_THE_USER)):
+                self._said(blocks(row["message"]))
         else:
             return kind in _BOOKKEEPING
         if stamp := row.get("timestamp"):
@@ -77,6 +96,7 @@ class SavedConversation:
                 self.notes.add(str(attachment.get("command", "SessionStart")))
 
     def _call(self, tool: str, arguments: dict[str, Any]) -> None:
+        self._unfit = self._unfit or "earlier_work"
         if tool == "Skill":
             self.loaded.add(str(arguments["skill"]).lstrip("/"))
         elif tool == "Read":
@@ -84,14 +104,36 @@ class SavedConversation:
             if opened:
                 self.read.add(opened[1])
 
-    def _said(self, text: str) -> None:
-        if typed := _TYPED.match(text):
-            command = typed[1]
-            missed_prompt = "" if command in self.loaded else self._prompt
-            self.typed.setdefault(command, missed_prompt)
-            self._prompt = ""
-        elif text and not text.startswith(("<", "[Request interrupted")):
-            self._prompt = text[:_MAX_PROMPT_CHARACTERS]
+    def _said(self, content: list[dict[str, Any]]) -> None:
+        texts = [block["text"].strip() for block in content if block.get("type") == "text"]
+        texts = [text for text in texts if text and not text.startswith(_NOT_SAID)]
+        if texts and (typed := _TYPED.match(texts[0])):
+            self._typed(typed[1])
+            return
+        if any(block.get("type") in ("image", "document") for block in content):
+            self._unfit = self._unfit or "not_text"
+        own = [text for text in texts if not _FROM_CLAUDE_CODE.match(text)]
+        # The name of the file that an editor has open comes with every prompt.
+        if any(text not in own and not text.startswith("<ide_opened_file>") for text in texts):
+            self._unfit = self._unfit or "earlier_work"
+        if own:
+            self._prompted("\n".join(own))
+
+    def _typed(self, command: str) -> None:
+        self.typed.setdefault(command, None if command in self.loaded else self._request)
+        self._request = None
+        if command == "clear":
+            self._turns, self._unfit = (), None
+        elif command not in BUILT_IN_COMMANDS:
+            self._unfit = self._unfit or "earlier_work"
+
+    def _prompted(self, text: str) -> None:
+        if len(self._turns) == MAX_HARVESTED_TURNS:
+            self._unfit = "many_turns"
+        elif len(text) > _MAX_PROMPT_CHARACTERS:
+            self._unfit = self._unfit or "long_prompt"
+        self._turns = (*self._turns, text[:_MAX_PROMPT_CHARACTERS])[:MAX_HARVESTED_TURNS]
+        self._request = SavedRequest(self._turns, self._unfit)
 
 
 def default_folder() -> Path:

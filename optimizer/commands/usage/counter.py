@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from optimizer.checks.delivery.results import OFFERS_FOR_ADVICE
-from optimizer.commands.usage.conversations import SavedConversation
+from optimizer.checks.delivery.results import OFFERS_FOR_ADVICE, NotHarvested
+from optimizer.commands.usage.conversations import BUILT_IN_COMMANDS, SavedConversation
 from optimizer.plugin.plugin import Plugin
 
 MAX_LISTED = 50
@@ -16,11 +16,6 @@ _GAPS = {
     "used_though_not_offered": "used, though never offered",
     "by_hand_though_not_chosen": "used by hand, though not chosen",
 }
-_BUILT_IN_COMMANDS = frozenset(
-    """add-dir agents bug clear color compact config context cost doctor effort exit export fast
-    help hooks ide login logout mcp memory model permissions plan plugin quit reload-plugins rename
-    resume rewind status theme usage vim""".split()
-)
 _SECRETS = re.compile(
     r"""(?sx) -----BEGIN[ A-Z]*KEY-----.*?(?:-----END[ A-Z]*KEY-----|\Z)
     | \b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|pypi)[-_][\w-]{10,}
@@ -72,8 +67,9 @@ class UsageCounter:
             self._counts[name] = Counter()  # So that a skill that never appears is reported too.
         self._notes: Counter[str] = Counter()
         self._missed: defaultdict[str, list[str]] = defaultdict(list)
-        self.harvest: dict[str, str] = {}
-        """Each prompt after which the user typed a command, masked, and that command."""
+        self.harvest: dict[tuple[str, ...], str] = {}
+        """The turns after which the user typed a command, masked, and that command."""
+        self.not_harvested: Counter[NotHarvested] = Counter()
         self.conversations = 0
 
     def _full(self, name: str, offered: set[str]) -> str:
@@ -91,7 +87,7 @@ class UsageCounter:
         found = {
             self._full(name, offered)
             for name in names
-            if name in offered or name in self._names or name not in _BUILT_IN_COMMANDS
+            if name in offered or name in self._names or name not in BUILT_IN_COMMANDS
         }
         return found & self._reported if self._names else found
 
@@ -134,12 +130,17 @@ class UsageCounter:
                 self._missed[name].append(conversation.id)
 
     def _harvest_from(self, conversation: SavedConversation) -> None:
-        for command, prompt in conversation.typed.items():
-            if not prompt or len(self.harvest) >= MAX_HARVEST:
-                continue
+        for command, request in conversation.typed.items():
             ours = self._ours([command], conversation.offered)
-            if ours:
-                self.harvest.setdefault(masked(prompt), ours.pop())
+            if request is None or not ours:
+                continue
+            turns = tuple(map(masked, request.turns))
+            if request.unfit:
+                self.not_harvested[request.unfit] += 1
+            elif len(self.harvest) >= MAX_HARVEST and turns not in self.harvest:
+                self.not_harvested["over_limit"] += 1
+            else:
+                self.harvest.setdefault(turns, ours.pop())
 
     def report(self) -> dict[str, Any]:
         skills = dict(sorted(self._counts.items()))

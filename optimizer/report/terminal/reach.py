@@ -4,17 +4,26 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from optimizer.checks.delivery.results import (
+    MAX_HARVESTED_TURNS,
     OFFERS_FOR_ADVICE,
     AroundPromotion,
     Arrival,
     Reach,
     Usage,
 )
+from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.report.junit import JunitCase, junit_xml
 from optimizer.report.terminal.basics import View, line, table, warnings
 
 UNCOVERED = "it declares routing that no task proves; add an `expect` for it"
+_NOT_HARVESTED = {
+    "many_turns": f"a task would need over {MAX_HARVESTED_TURNS} turns to carry what came before",
+    "earlier_work": "tools or commands had run before, and a task cannot carry their results",
+    "not_text": "a task cannot carry an image or a document",
+    "long_prompt": "a turn is too long for a draft",
+    "over_limit": "the limit on drafts was reached; shorten --since",
+}
 
 
 def reach(result: Reach) -> View:
@@ -96,6 +105,8 @@ def usage(result: Usage) -> View:
         yield "Drafts to read, for secrets too, before you move them to scenarios/:"
         for name in result.harvested:
             yield f"  {name}"
+    for cause, count in result.not_harvested.items():
+        yield f"Left out {counted(count, 'prompt')}: {_NOT_HARVESTED[cause]}."
 
 
 def _never_chosen(result: Usage) -> View:
