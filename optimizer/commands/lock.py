@@ -9,7 +9,6 @@ from optimizer.files.text import write_atomically
 from optimizer.measure.plan import held_out_warnings
 from optimizer.report.results.workspace import Locked
 from optimizer.workspace.lock import differences, write_lock
-from optimizer.workspace.misread_tasks import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import LOCK, Snapshot
 from optimizer.workspace.surfaces_folder import stale_mirrors, write_mirror
@@ -37,7 +36,6 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     changed = differences(snapshot)
     warnings = held_out_warnings(workspace) if workspace.tuning_tasks else []
     warnings += missing_file_warnings(workspace)
-    warnings += misread_tasks(workspace)
     warnings += unread_tables(snapshot.files)
     warnings += _refresh_mirror(workspace)
     if changed:

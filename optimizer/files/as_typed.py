@@ -11,6 +11,10 @@ from optimizer.files.schema import Loader, parse_yaml
 from optimizer.files.text import parse_json
 
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
+# People put a space after a comment's #, and none in "#12" or "#general".
+_NO_COMMENT = re.compile(r"\s+#+[^\s#]")
+# An anchor or an empty tag, which is no part of the value.
+_MARK = re.compile(r"&([\w-]+)|!\s")
 
 
 class Altered(str):
@@ -19,11 +23,18 @@ class Altered(str):
     why: str
     """The cause and the fix, with none of the text."""
     surely: bool
+    set_apart: bool
+    """What was dropped follows two spaces or more, as a comment usually does."""
+    line: int
 
-    def __new__(cls, text: str, why: str, *, surely: bool = True) -> "Altered":
+    def __new__(
+        cls, text: str, why: str, *, surely: bool = True, set_apart: bool = False, line: int = 0
+    ) -> "Altered":
         value = super().__new__(cls, text)
         value.why = why
         value.surely = surely
+        value.set_apart = set_apart
+        value.line = line
         return value
 
 
@@ -31,16 +42,25 @@ class _TextLoader(Loader):  # type: ignore[misc]
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.lines = _LINE_BREAK.split(text)
+        self.aliases = set(re.findall(r"\*([\w-]+)", text))
 
     def text_of(self, node: yaml.ScalarNode) -> str:
         if node.style:
             return str(node.value)
-        after = self._after(node)
-        if re.match(r"\s+#", after):
-            # People put a space after a comment's #, and none in "#12" or "#general".
-            surely = re.match(r"\s+#+[^\s#]", after) is not None
-            why = "YAML drops all from ` #` on, as a comment; put the text in quotes"
-            return Altered(node.value, why, surely=surely)
+        start, end = node.start_mark, node.end_mark
+        mark = _MARK.match(self._line(start.line), start.column)
+        if mark and mark[1] not in self.aliases:
+            why = "YAML drops a first word that starts with `&` or `!`; put the text in quotes"
+            return Altered(node.value, why, line=start.line + 1)
+        why = "YAML drops all from ` #` on, as a comment; put the text in quotes"
+        if comment := re.match(r"(\s+)#", after := self._after(node)):
+            surely = _NO_COMMENT.match(after) is not None
+            apart = comment[1] != " "
+            return Altered(node.value, why, surely=surely, set_apart=apart, line=end.line + 1)
+        below = self._line(end.line + 1)
+        goes_on = not after.strip() and _indent(below) > _indent(self._line(start.line))
+        if goes_on and re.match(r"\s+#\d", below):
+            return Altered(node.value, why, line=end.line + 2)
         return str(node.value)
 
     def mapping_of(self, node: yaml.MappingNode) -> dict[Any, Any]:
@@ -50,12 +70,19 @@ class _TextLoader(Loader):  # type: ignore[misc]
             cut = node.flow_style and not self._after(following).lstrip().startswith(":")
             if cut and isinstance(value, yaml.ScalarNode) and not value.style:
                 why = "between braces, YAML ends a text at a comma; put the text in quotes"
-                mapping[key.value] = Altered(value.value, why)
+                mapping[key.value] = Altered(value.value, why, line=value.end_mark.line + 1)
         return mapping
 
     def _after(self, node: yaml.Node) -> str:
         end = node.end_mark
-        return self.lines[end.line][end.column :] if end.line < len(self.lines) else ""
+        return self._line(end.line)[end.column :]
+
+    def _line(self, number: int) -> str:
+        return self.lines[number] if number < len(self.lines) else ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 for _kind in ("str", "bool", "int", "float", "timestamp", "value"):

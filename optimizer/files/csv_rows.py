@@ -62,4 +62,4 @@ def joins_rows(cells: list[str], delimiter: str, column: int, fits: Callable[[st
         return len(parts) > max(column, 1) and any(fits(parts[place].strip()) for place in places)
 
     lines = delimiter.join(cells).split("\n")
-    return len(lines) > 1 and is_row(lines[0]) and is_row(lines[-1])
+    return len(lines) > 1 and column < len(cells) and is_row(lines[0]) and is_row(lines[-1])

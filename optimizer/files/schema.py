@@ -2,6 +2,7 @@
 
 import datetime
 import difflib
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -98,9 +99,10 @@ def parse_yaml(text: str, name: str, loader: Any = Loader) -> Any:
             raise _too_deep(name) from None
         # The exception's own text quotes the file, which may be a held-out task.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = re.sub(r"\b(tag|alias) '.*", r"\1", str(error.problem))
         raise BadInput(
-            f"{name}:{line}: not valid YAML ({error.problem}); "
-            "indent with spaces, and quote text that holds `: `"
+            f"{name}:{line}: not valid YAML ({problem}); "
+            "indent with spaces, and quote text that holds `: ` or starts with a sign"
         ) from None
     except (yaml.YAMLError, ValueError):
         raise BadInput(
@@ -124,21 +126,18 @@ def _refuse_repeats(node: yaml.Node | None, name: str) -> None:
             _refuse_repeats(item, name)
 
 
-def load(
-    model: type[M],
-    data: bytes,
-    name: str,
-    *,
-    sealed: bool = False,
-    defaults: dict[str, Any] | None = None,
-) -> M:
+def load(model: type[M], data: bytes, name: str, *, sealed: bool = False) -> M:
     """Parse and validate one YAML file. The errors of a `sealed` file quote none of its text."""
     text = decode(data, name)
-    parsed = parse_yaml(text, name)
+    parsed = require_mapping(parse_yaml(text, name), name)
+    return validate(model, parsed, name, text, sealed=sealed)
+
+
+def require_mapping(parsed: Any, name: str) -> dict[str, Any]:
     if not isinstance(parsed, dict):
         problem = "is empty" if parsed is None else "is not a mapping"
         raise BadInput(f"{name}: {problem}; write `key: value` lines")
-    return validate(model, {**(defaults or {}), **parsed}, name, text, sealed=sealed)
+    return parsed
 
 
 def validate(model: type[M], data: Any, name: str, text: str = "", *, sealed: bool = False) -> M:
@@ -161,6 +160,8 @@ def validate(model: type[M], data: Any, name: str, text: str = "", *, sealed: bo
         message = f"{field}is missing; add it"
     elif problem["type"] == "string_type" and isinstance(problem["input"], bool | datetime.date):
         message = f"{field}is a truth value or a date to YAML, and no text; put it in quotes"
+    elif problem["type"] == "string_type" and isinstance(problem["input"], dict | list | None):
+        message = f"{field}is a list, a mapping or nothing to YAML, and no text; put it in quotes"
     elif problem["type"] == "literal_error":
         message = f"{field}is {value}; use {problem['ctx']['expected']}".replace("'", "")
     else:

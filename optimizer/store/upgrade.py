@@ -56,7 +56,7 @@ def committed_tasks(repo: Repo, prefix: str, commit: str | None) -> list[str]:
     try:
         found = repo.read_folder(commit, f"{prefix}scenarios")
         files = {name.removeprefix(prefix): File(data) for name, data in found.items()}
-        return [task.text for task in read_tasks(files, "scenarios").values()]
+        return [task.text for task in read_tasks(files, "scenarios", to_run=False).values()]
     except (GitFailed, BadInput):
         return []
 

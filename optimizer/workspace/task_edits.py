@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.files.csv_rows import MAX_TABLE_BYTES, CsvRow
-from optimizer.files.schema import dump_yaml, parse_yaml, validate
+from optimizer.files.schema import dump_yaml, validate
 from optimizer.files.sheet import Sheet
-from optimizer.files.text import read_bytes, read_text, refuse_large, write_atomically
+from optimizer.files.text import read_bytes, refuse_large, write_atomically
 from optimizer.files.tree import write_tree
 from optimizer.workspace.task import Task
+from optimizer.workspace.task_fields import task_fields
 from optimizer.workspace.task_folders import table_of
 from optimizer.workspace.task_rows import (
     USUAL_COLUMNS,
@@ -57,7 +58,7 @@ def change_tasks(workspace: Workspace, changes: Mapping[str, Mapping[str, Any]])
             sheet.put(row, {key: text for key, text in after.items() if text != before[key]})
         contents[name] = sheet.as_bytes()
     for task, name in _own_files(workspace, changes).items():
-        fields = _updated(parse_yaml(read_text(workspace.root / name), name), changes[task])
+        fields = _updated(task_fields(read_bytes(workspace.root / name), name), changes[task])
         validate(Task, {"id": task, **fields}, name, sealed=name.startswith("reserve/"))
         contents[name] = dump_yaml(fields)
     for name, content in contents.items():
@@ -92,7 +93,7 @@ def move_to_tuning(workspace: Workspace) -> None:
     ]
     _append(root, "scenarios", cells)
     for task, name in _own_files(workspace, moving).items():
-        fields = parse_yaml(read_text(root / name), name)
+        fields = task_fields(read_bytes(root / name), name)
         wanted = with_fixture(task, fields)
         stem = _free_name(root / "scenarios", task)
         if stem != Path(name).stem:

@@ -4,22 +4,33 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from optimizer.errors import BadInput
-from optimizer.files.schema import load
+from optimizer.files.schema import validate
 from optimizer.files.sheet import has_header
+from optimizer.files.text import decode
 from optimizer.files.tree import Tree
 from optimizer.workspace.task import MAX_TASKS, Task
-from optimizer.workspace.task_rows import REQUIRED, read_table, task_from, task_rows
+from optimizer.workspace.task_fields import task_fields
+from optimizer.workspace.task_rows import (
+    REQUIRED,
+    read_table,
+    refuse_joined_rows,
+    task_from,
+    task_rows,
+)
 
 _YAML = (".yaml", ".yml")
 _TABLE = (".csv", ".tsv")
 _SHEETS = (*_TABLE, ".xlsx", ".ods", ".numbers")
 
 
-def read_tasks(files: Tree, folder: str) -> dict[str, Task]:
-    """By where each stands: `FILE`, or `FILE:LINE` for a row."""
+def read_tasks(files: Tree, folder: str, *, to_run: bool = True) -> dict[str, Task]:
+    """By where each stands: `FILE`, or `FILE:LINE` for a row.
+
+    Text that is not as it was typed is refused `to_run`, and kept to tell of an earlier run.
+    """
     sealed = folder == "reserve"
     names = list(_named(files, folder, _YAML))
-    rows = dict(_rows(files, folder))
+    rows = dict(_rows(files, folder, to_run))
     count = len(names) + len(rows)
     if count > MAX_TASKS:
         raise BadInput(
@@ -27,8 +38,9 @@ def read_tasks(files: Tree, folder: str) -> dict[str, Task]:
         )
     tasks = {}
     for name in names:
-        defaults = {"id": PurePosixPath(name).stem}
-        tasks[name] = load(Task, files[name].data, name, sealed=sealed, defaults=defaults)
+        data = files[name].data
+        fields = {"id": PurePosixPath(name).stem, **task_fields(data, name, refuses=to_run)}
+        tasks[name] = validate(Task, fields, name, decode(data, name), sealed=sealed)
     for where, values in rows.items():
         tasks[where] = task_from(values, where, sealed=sealed)
     return tasks
@@ -50,10 +62,12 @@ def table_of(where: str) -> str | None:
     return None if where.lower().endswith(_YAML) else where.rpartition(":")[0]
 
 
-def _rows(files: Tree, folder: str) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(files: Tree, folder: str, to_run: bool) -> Iterator[tuple[str, dict[str, str]]]:
     for name in _named(files, folder, _TABLE):
         if has_header(files[name].data, REQUIRED):
             sheet = read_table(files[name].data, name)
+            if to_run:
+                refuse_joined_rows(sheet, name)
             for row in task_rows(sheet):
                 yield f"{name}:{row.line}", sheet.values(row)
 

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from optimizer.errors import BadInput
-from optimizer.files.csv_rows import CsvRow
+from optimizer.files.as_typed import yaml_as_typed
+from optimizer.files.csv_rows import HOW_TO_QUOTE, CsvRow, joins_rows
 from optimizer.files.schema import parse_yaml, validate
 from optimizer.files.sheet import Sheet, read_sheet
 from optimizer.workspace.task import Task
+from optimizer.workspace.task_fields import NOT_TEXT
 
 REQUIRED = frozenset({"id", "polarity", "task"})
 """A file without these columns is no table of tasks."""
@@ -51,6 +53,25 @@ def read_table(data: bytes, name: str) -> Sheet:
     return sheet
 
 
+def refuse_joined_rows(sheet: Sheet, name: str) -> None:
+    def is_polarity(cell: str) -> bool:
+        return cell.lower() in ("positive", "negative")
+
+    delimiter = sheet.dialect.delimiter
+    for row in sheet.rows:
+        if not joins_rows(row.cells, delimiter, sheet.columns.index("polarity"), is_polarity):
+            continue
+        lines = delimiter.join(row.cells).split("\n")
+        # wordopt writes every column and a version. If such a row's first line lacks columns,
+        # that line was never a row: the task itself quotes a table.
+        if "version" in sheet.values(row) and lines[0].count(delimiter) < len(sheet.header) - 1:
+            continue
+        raise BadInput(
+            f"{name}:{row.line}: a quote joins this row and those down to line "
+            f"{row.line + len(lines) - 1}; {HOW_TO_QUOTE}. If it is one task, make it a YAML file"
+        )
+
+
 def task_rows(sheet: Sheet) -> Iterator[CsvRow]:
     """All but the empty rows, and the header that joined tables repeat."""
     for row in sheet.rows:
@@ -82,7 +103,7 @@ def task_from(values: Mapping[str, str], where: str, *, sealed: bool) -> Task:
 
 def _nested(text: str, column: str, where: str) -> Any:
     try:
-        return parse_yaml(text, where)
+        return (parse_yaml if column in NOT_TEXT else yaml_as_typed)(text, where)
     except BadInput:
         raise BadInput(
             f"{where}: {column} is not valid YAML or JSON; check its brackets and quotes"

@@ -33,6 +33,6 @@ def _surfaces(root: Path) -> dict[str, Surface]:
 def _tuning_tasks(root: Path) -> dict[str, Task]:
     try:
         files = moved(read_tree(root / "scenarios", max_files=MAX_FOLDER_FILES), "scenarios")
-        return {task.id: task for task in read_tasks(files, "scenarios").values()}
+        return {task.id: task for task in read_tasks(files, "scenarios", to_run=False).values()}
     except (BadInput, OSError):
         return {}
