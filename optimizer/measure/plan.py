@@ -12,6 +12,7 @@ from optimizer.measure.budget import Amount
 from optimizer.measure.provider import TYPICAL_CELL
 from optimizer.stats import power, rates, significance, slots
 from optimizer.stats.own_tasks import MOST_HELD_OUT
+from optimizer.stats.skill_guard import LEAST_PASSES
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups
@@ -27,6 +28,8 @@ HELD_OUT_SHARE = 0.35
 CELLS_A_PROPOSAL = 6
 TYPICAL_PROPOSAL = {"input_tokens": 6000, "output_tokens": 1500}
 """Both are guesses, used until the run's own spend says otherwise."""
+PAIRS_TO_NAME_A_SKILL = 12
+"""About what it takes to show that a skill has stopped firing."""
 MARGIN = 1.2
 """On the dollars and time held back, which are estimates."""
 
@@ -130,6 +133,8 @@ class Sizes:
     """The held-out tasks beyond one for each group. They add cells, and no power."""
     own: int = 0
     """The user's own among model-written held-out tasks, which are run however soon a test ends."""
+    skills: int = 0
+    """How many the tasks are for, if several."""
 
     @property
     def opens(self) -> bool:
@@ -177,9 +182,19 @@ class Sizes:
         least = self.held_out(reps, budget=0)
         return least // 2 if significance.is_sequential(self.positives + self.negatives) else least
 
+    def skill_guard(self, reps: int, budget: float = math.inf) -> int:
+        """What each skill lacks in each set, a pair each for flukes, and one break's follow-up."""
+        if not (self.skills and reps):
+            return 0
+        sets = [self.grid(reps), *([self.held_out(reps, budget) // 2] if self.opens else [])]
+        least = LEAST_PASSES * self.models * self.skills
+        # About half of a set's pairs are on positives.
+        lacking = sum(max(0, least - pairs // 2) for pairs in sets)
+        return 2 * (lacking + self.skills + PAIRS_TO_NAME_A_SKILL)
+
     def confirmation(self, reps: int, budget: float = math.inf) -> int:
         """Baseline and winner, on the full grid and in the held-out test if that can be run."""
-        return 2 * self.grid(reps) + self.held_out(reps, budget)
+        return 2 * self.grid(reps) + self.held_out(reps, budget) + self.skill_guard(reps, budget)
 
 
 def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
@@ -194,6 +209,7 @@ def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
         opening=opening,
         rewordings=tasks - positives - negatives,
         own=own if own < tasks else 0,
+        skills=len(set(workspace.owners([*workspace.tuning_tasks, *workspace.held_out]).values())),
     )
 
 

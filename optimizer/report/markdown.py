@@ -13,6 +13,7 @@ from optimizer.report.analysis import Analysis
 from optimizer.report.endings import GateState
 from optimizer.report.figures import points
 from optimizer.report.sentences.gate_reasons import gate_reason, gate_text
+from optimizer.report.sentences.skills import skill_rows
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
 from optimizer.report.wording_diff import byte_change
@@ -61,6 +62,7 @@ def environment() -> Environment:
         "byte_change": byte_change,
         "counted": counted,
         "diff_block": _diff_block,
+        "skill_rows": skill_rows,
     }
     return made
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from optimizer.store.confirmation import Confirmation, Harm, OwnTasks, WorkDone
-from optimizer.store.gate_evidence import GateReason
+from optimizer.store.confirmation import Confirmation, Harm, OwnTasks, SkillChange, WorkDone
+from optimizer.store.gate_evidence import GateCause, GateReason
 
 
 def guard_doubts(guard: Mapping[str, Harm]) -> list[GateReason]:
@@ -35,12 +35,29 @@ def done_doubts(done: Mapping[str, WorkDone]) -> list[GateReason]:
     ]
 
 
+def skill_doubts(skills: Mapping[str, SkillChange]) -> list[GateReason]:
+    causes: dict[Harm, GateCause] = {"harmed": "skills_harmed", "unsettled": "skills_unsettled"}
+    return [
+        GateReason(cause, {"skills": names})
+        for state, cause in causes.items()
+        if (names := [name for name, change in skills.items() if change.state == state])
+    ]
+
+
+def harmed_skills(result: Confirmation | None, harms: Sequence[GateReason]) -> list[str]:
+    """In this result, or in the others of its wording, which `harms` is from."""
+    doubts = [*skill_doubts(result.skills if result else {}), *harms]
+    found = [doubt.facts["skills"] for doubt in doubts if doubt.cause == "skills_harmed"]
+    return list(dict.fromkeys(name for names in found for name in names))
+
+
 def harm_in(others: Sequence[Confirmation]) -> list[GateReason]:
     """What a wording's other results say against it."""
     return [
         replace(harm, other_result=tuple(result.models))
         for result in others
-        for harm in _gravest_harms(result)
+        for harm in (*skill_doubts(result.skills), *_gravest_harms(result))
+        if harm.cause != "skills_unsettled"
     ]
 
 

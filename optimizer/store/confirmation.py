@@ -93,6 +93,8 @@ class ConfirmationFigures:
     checker_version: int = CHECKER_VERSION
     counts: dict[str, PairedUse] = field(default_factory=dict)
     """For the `reserve` and the `run_set`, if each was run."""
+    skills: dict[str, SkillChange] = field(default_factory=dict)
+    """Over both sets, if the tasks are for several skills, agents or tools."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ class UseCounts:
     tasks: int
     runs: int
     used: int
-    """In how many runs the model used the plugin."""
+    """In how many runs the model used the plugin as the task's rule asks."""
     passed: int
+    used_another: int = 0
+    """In how many more it called one of the plugin's skills, agents or tools, but the wrong one."""
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ GateCause = Literal[
     "own_tasks_worse",
     "own_tasks_not_run",
     "less_work_done",
+    "skills_harmed",
+    "skills_unsettled",
     # To let it through.
     "meets_threshold",
     # An entry of the audit log that holds only a sentence.

@@ -10,6 +10,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
+from optimizer.commands.confirm.each_skill import EachSkill
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
@@ -24,9 +25,10 @@ from optimizer.stats.held_out_test import HeldOutResult, full_grid, held_out_tes
 from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.stats.power import FEEBLE_POWER, can_confirm
+from optimizer.stats.skill_guard import SkillGuard
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
-from optimizer.store.confirmation import Comparison, Confirmation, NotTested, WorkDone
+from optimizer.store.confirmation import Comparison, Confirmation, NotTested, SkillChange, WorkDone
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.stop import Needs
@@ -59,14 +61,15 @@ def run_confirmation(
     wordings = (wording_id(baseline), wording_id(winner.wording))
     name = digest(*wordings, sorted(bench.identities), reps, workspace.digests)[:20]
     opening = openings.find(name)
-    # An answer that today's checker might not give is worked out again, in the same opening.
-    if opening and opening.result and is_graded_as_today(opening.result, workspace):
+    if opening and opening.result and _stands(opening.result, workspace):
         progress.say("This wording has met the held-out tasks before; the stored answer stands.")
         return replace(opening.result, candidate=winner.id)
 
     tuning = _Cells(bench, workspace.tuning_tasks, baseline, winner.wording)
     grid = _full_grid(tuning, reps, progress)
     own_tuning = OwnTaskCheck(grid, tuning.own)
+    skills = EachSkill(workspace, baseline, winner.wording)
+    tuning_guard = skills.guard(grid)
     moves = grid.moves()
     untested = replace(
         untested,
@@ -75,15 +78,17 @@ def run_confirmation(
         broken=moves.broke,
         whose={"run_set": own_tuning.result()},
         done=_done({"run_set": grid}),
-        counts={"run_set": paired(grid)},
+        counts={"run_set": paired(grid, skills.own)},
     )
     if not holds(grid):
-        return replace(untested, not_tested=NotTested("no_gain"))
+        guarded = _settle(tuning_guard, tuning, progress)
+        return replace(untested, not_tested=NotTested("no_gain"), skills=guarded)
 
     if opening is None:
         opening = HeldOutUse(name, openings.count() + 1, openings.tasks)
         if why := why_no_test(workspace, opening.number):
-            return replace(untested, not_tested=why, spent=why.cause == "used_up")
+            guarded = _settle(tuning_guard, tuning, progress)
+            return replace(untested, not_tested=why, spent=why.cause == "used_up", skills=guarded)
         sizes = sizes_of(workspace, len(bench.models), opening.number)
         _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
@@ -105,11 +110,30 @@ def run_confirmation(
         broken=moves.broke,
         whose=whose,
         done=_done({"reserve": own_held_out.table, "run_set": own_tuning.table}),
-        counts={"reserve": paired(tested.table), **untested.counts},
+        counts={"reserve": paired(tested.table, skills.own), **untested.counts},
     )
     result = _weigh(opened, tested, held_out, {task.kind for task in workspace.tuning_tasks})
+    guarded = _settle(tuning_guard, tuning, progress)
+    if result.verdict == "confirmed":
+        held_out_guard = skills.guard(tested.table, int(name, 16))
+        guarded = skills.together(guarded, _settle(held_out_guard, held_out, progress))
+    result = replace(result, skills=guarded)
     openings.save(replace(opening, result=result))
     return result
+
+
+def _stands(result: Confirmation, workspace: Workspace) -> bool:
+    """If not, it is worked out again in the same opening, from the cells that are stored."""
+    in_doubt = any(change.state == "unsettled" for change in result.skills.values())
+    return is_graded_as_today(result, workspace) and not (
+        in_doubt and result.verdict == "confirmed"
+    )
+
+
+def _settle(guard: SkillGuard, cells: "_Cells", progress: Progress) -> dict[str, SkillChange]:
+    if guard.next_cells():
+        progress.phase("checking each skill", None)
+    return guard.settle(cells.measure)
 
 
 def why_no_test(workspace: Workspace, opening: int) -> NotTested | None:

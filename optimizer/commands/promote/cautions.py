@@ -1,9 +1,9 @@
-"""What the history, as opposed to the latest result, says against an automatic promotion."""
+"""What a wording's results and their history say against an automatic promotion."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from optimizer.stats.signs_of_harm import harm_in, own_task_doubts
+from optimizer.stats.signs_of_harm import harm_in, own_task_doubts, skill_doubts
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.gate_evidence import GateReason
 from optimizer.store.held_out_uses import HeldOutUses
@@ -21,6 +21,7 @@ def cautions_from_history(
     assert result is not None
     doubt = None if run.rehearsal else run_store.record.fetch_once()
     others = other_results(run_store, stored_run)
+    yield from skill_doubts(result.skills)
     yield from harm_in(others)
     if missing := _unproven_models(stored_run, others, workspace.config.models):
         asked = _models_asked(stored_run, others, missing)
@@ -54,6 +55,7 @@ def _unproven_models(
     for result in stored_run.run.state.confirmations:
         same_test = result.candidate == latest.candidate and result.lock == latest.lock
         settled = "unsettled" not in result.guard.values() and not own_task_doubts(result.whose)
+        settled = settled and not skill_doubts(result.skills)
         if same_test and settled and result.verdict == "confirmed":
             proven.update(result.models)
     return [model for model in _models_asked(stored_run, others, configured) if model not in proven]

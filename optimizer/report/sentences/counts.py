@@ -47,10 +47,16 @@ def _uses(run: Run, where: str, now: UseByPolarity, before: UseByPolarity | None
     yes = now.should
     no = now.should_not
     sentences = [
-        f"On {where}, {actor(run)} used {run.uses} {on} {yes.used} of the {yes.runs}{unit} where "
-        f"it should{was(old.should.used)}, and {on} {no.used} of the {no.runs} where it should "
-        f"not{was(old.should_not.used)}."
+        f"On {where}, {actor(run)} used {run.uses} {on} {_any_use(yes)} of the {yes.runs}{unit} "
+        f"where it should{was(_any_use(old.should))}, and {on} {no.used} of the {no.runs} where "
+        f"it should not{was(old.should_not.used)}."
     ]
+    if yes.used_another or old.should.used_another:
+        sentences.append(
+            f"Where it should, it called the right one {on} {yes.used}{was(old.should.used)}, "
+            f"another of the plugin's {on} {yes.used_another}{was(old.should.used_another)}, and "
+            f"none {on} {yes.runs - _any_use(yes)}{was(old.should.runs - _any_use(old.should))}."
+        )
     # A use may fail a quality rule, and an offer may pass or fail in place of a use.
     if (yes.passed, old.should.passed) != (yes.used, old.should.used):
         sentences.append(
@@ -63,6 +69,10 @@ def _uses(run: Run, where: str, now: UseByPolarity, before: UseByPolarity | None
             f"more{was(_offers(old.should_not))}."
         )
     return " ".join(sentences)
+
+
+def _any_use(should: UseCounts) -> int:
+    return should.used + should.used_another
 
 
 def _offers(should_not: UseCounts) -> int:

@@ -9,7 +9,7 @@ from optimizer.report.sentences import counts
 from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
 from optimizer.report.sentences.stop_reasons import confirmation_reason, set_aside_reasons
 from optimizer.stats.significance import MAX_OPENINGS
-from optimizer.stats.signs_of_harm import done_doubts, guard_doubts, own_task_doubts
+from optimizer.stats.signs_of_harm import done_doubts, guard_doubts, own_task_doubts, skill_doubts
 from optimizer.store.confirmation import Confirmation, OwnTasks
 from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Candidate
@@ -42,7 +42,14 @@ def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[str]:
         for name, state in result.guard.items()
         if result.verdict == "confirmed" and not (drops and name == "negatives")
     }
+    # The lead names the skills that are harmed.
+    unsettled = [
+        doubt
+        for doubt in skill_doubts(result.skills)
+        if result.verdict == "confirmed" and doubt.cause == "skills_unsettled"
+    ]
     doubts = [
+        *unsettled,
         *guard_doubts(guard),
         *own_task_doubts(result.whose),
         *done_doubts(result.done),

@@ -5,6 +5,7 @@ from typing import Any
 
 from optimizer.files.text import one_line
 from optimizer.report.endings import GateState
+from optimizer.report.sentences.skills import names
 from optimizer.store.gate_evidence import GateCause, GateReason
 
 SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
@@ -36,6 +37,8 @@ _CLAUSES: dict[GateCause, str] = {
     "own_tasks_worse": "your own {tasks} tasks got worse",
     "own_tasks_not_run": "only {run} of your own {own} {tasks} tasks could be run",
     "less_work_done": "fewer {tasks} tasks got done, {after:.0%} against {before:.0%}",
+    "skills_harmed": "it harms {skills}",
+    "skills_unsettled": "harm to {skills} was not ruled out; `wordopt confirm` looks further",
     "meets_threshold": "the confidence is at or above the threshold of {threshold:.2f}",
     "as_logged": "{message}",
 }
@@ -44,6 +47,7 @@ _FACTS_IN_WORDS: dict[str, Callable[[Any], str]] = {
     "asked": ",".join,
     "guarded": lambda name: _GUARDED.get(name, name),
     "models": ", ".join,
+    "skills": names,
     "tasks": lambda key: SET_NAMES[key],
 }
 

@@ -5,7 +5,9 @@ import shlex
 from dataclasses import dataclass
 
 from optimizer.report.endings import Ending, RunContext
+from optimizer.report.sentences.skills import in_state, names
 from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.stats.signs_of_harm import harmed_skills
 from optimizer.store.models import BASELINE, Run
 from optimizer.store.run_store import StoredRun
 
@@ -36,7 +38,21 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
 
     # A rehearsal is no reason to keep a wording, or to ship one.
     keep = "" if run.rehearsal else "Keep the current wording. "
+    harmed = names(harmed_skills(run.confirmation, context.harms))
+    in_doubt = names(in_state(run.confirmation.skills, "unsettled")) if run.confirmation else ""
+    show = f"show {stored_run.best.id} --baseline"
     match ending:
+        case "confirmed" | "on_branch" if harmed:
+            return on_run(
+                f"Do not {'merge' if ending == 'on_branch' else 'promote'} it as it is. See what "
+                f"it broke for {harmed}, mend that in a copy, and give the copy to `tune --try`.",
+                show,
+            )
+        case "applied" if harmed:
+            return on_run(f"See what it broke for {harmed}. `wordopt revert` undoes it.", show)
+        case "confirmed" if in_doubt:
+            advice = f"Finish checking {in_doubt}. That is not another use of the held-out tasks."
+            return on_run(advice, _confirm(run))
         case "running":
             return on_run("Wait, and look again.", "status")
         case "interrupted":
@@ -83,7 +99,6 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
             return on_workspace("Nothing is left to do but to watch for reverts.", "monitor")
         case "held" | "reverted" | "rejected":
             return on_workspace("To try again, see what a new search would cost.", _PLAN)
-    show = f"show {stored_run.best.id} --baseline"
     return on_run(f"{keep}See what the edit fixed and broke.", show)
 
 

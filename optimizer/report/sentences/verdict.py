@@ -1,6 +1,6 @@
 """The words of a run's verdict, told once for the terminal, the reports and the commit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
@@ -8,12 +8,14 @@ from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
 from optimizer.report.figures import cost
-from optimizer.report.sentences import counts, evidence
+from optimizer.report.sentences import counts, evidence, skills
 from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.report.sentences.next_step import NextStep, lacking, more_money, next_step
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.stop_reasons import stop_reason
 from optimizer.report.table_rows import MeasuredRows, measured
+from optimizer.stats.signs_of_harm import harmed_skills
+from optimizer.store.confirmation import SkillChange
 from optimizer.store.models import BASELINE
 from optimizer.store.run_store import StoredRun
 
@@ -77,6 +79,7 @@ class Explanation:
     date: str
     cost: str
     """Such as "$4.20, 310 runs, 25 min"."""
+    skills: dict[str, SkillChange] = field(default_factory=dict)
 
     @property
     def headline(self) -> str:
@@ -96,7 +99,15 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
     result = run.confirmation if run.done else None
     cautions = evidence.cautions(result, context.harms) if result else []
     title, tone, label = _words(stored_run, ending, tested, has_cautions=bool(cautions))
-    lead = [*_findings(stored_run, tested), _fate(ending, context)]
+    each_skill = result.skills if result else {}
+    harmed = harmed_skills(result, context.harms)
+    if harmed and title.startswith("Better"):
+        title, tone = f"Better overall, but it harms {skills.names(harmed)}", "bad"
+    lead = [
+        skills.harmed_sentences(each_skill),
+        *_findings(stored_run, tested),
+        _fate(ending, context),
+    ]
     return Explanation(
         ending=ending,
         tone=tone,
@@ -115,6 +126,7 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
         models=_models(stored_run),
         date=datetime.fromtimestamp(run.started).strftime("%Y-%m-%d"),
         cost=cost(stored_run),
+        skills=each_skill,
     )
 
 

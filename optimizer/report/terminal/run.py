@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from optimizer.files.english import counted
 from optimizer.files.text import visible
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.analysis import Analysis
@@ -11,12 +12,15 @@ from optimizer.report.figures import points
 from optimizer.report.results.run import RunSummary
 from optimizer.report.sentences.evidence import sentence
 from optimizer.report.sentences.gate_reasons import gate_text
+from optimizer.report.sentences.skills import SKILL_COLUMNS, is_unmoved, skill_rows
 from optimizer.report.sentences.verdict import Explanation, Tone
 from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
 from optimizer.report.terminal.basics import View, banner, diff, line, table, warnings
 from optimizer.store.models import BASELINE
 
 _TONES: dict[Tone, str] = {"good": "green", "bad": "red", "warning": "yellow", "neutral": ""}
+_MOST_SKILLS = 12
+_MOST_SKILLS_IN_STATUS = 6
 
 
 def lead(explanation: Explanation, cautions: Sequence[str] = ()) -> View:
@@ -33,12 +37,37 @@ def next_step(explanation: Explanation) -> View:
     yield f"Next: {explanation.next.command}"
 
 
-def outcome(result: RunSummary, cautions: Sequence[str] = (), more: View | None = None) -> View:
+def _skills(explanation: Explanation, most: int | None) -> View:
+    """With more than `most`, those that did not move are only counted."""
+    skills = explanation.skills
+    rows = skill_rows(skills)
+    if most and len(rows) > most:
+        rows = [row for row in rows if not is_unmoved(skills[row[0]])][:most]
+    if rows:
+        yield Text()
+        # The last column is the one that wraps.
+        *counts, takers, note = ("runs passed", *SKILL_COLUMNS)
+        yield table(*counts, note, takers, rows=[(*row[:3], row[4], row[3]) for row in rows])
+    if rest := skills.keys() - {row[0] for row in rows}:
+        same = sum(is_unmoved(skills[name]) for name in rest)
+        yield line(
+            f"Not listed: {counted(len(rest), 'skill')}, {same} of them unchanged. "
+            "`wordopt report` lists all."
+        )
+
+
+def outcome(
+    result: RunSummary,
+    cautions: Sequence[str] = (),
+    more: View | None = None,
+    most_skills: int | None = _MOST_SKILLS,
+) -> View:
     """It may not fit a screen, so it ends with the command that it gives at the top."""
     explanation = result.explanation
     yield from lead(explanation, cautions)
     yield line(explanation.next.advice)
     yield f"Run `{explanation.next.command}`."
+    yield from _skills(explanation, most_skills)
     baseline, best = result.stored_run.baseline, result.stored_run.best
     yield from wording_and_facts(explanation, best.id, baseline.wording, best.wording)
     yield from more or ()
@@ -83,6 +112,7 @@ def status(result: RunSummary, cautions: Sequence[str]) -> View:
         "Run": f"{explanation.run}. {explanation.about}",
     }
     yield from lead(explanation, cautions)
+    yield from _skills(explanation, _MOST_SKILLS_IN_STATUS)
     yield Text()
     yield table(rows=[row for row in rows.items() if row[1]])
     yield Text()
@@ -90,7 +120,7 @@ def status(result: RunSummary, cautions: Sequence[str]) -> View:
 
 
 def report(result: RunSummary, analysis: Analysis) -> View:
-    yield from outcome(result, more=_tables(result, analysis))
+    yield from outcome(result, more=_tables(result, analysis), most_skills=None)
 
 
 def _tables(result: RunSummary, analysis: Analysis) -> View:

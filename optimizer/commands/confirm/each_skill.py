@@ -1,0 +1,61 @@
+"""The guard of each skill, agent and tool, over both sets of tasks of a confirmation."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+from optimizer.plugin.surfaces.surface import Wording
+from optimizer.stats.paired_table import PairedTable
+from optimizer.stats.skill_guard import SkillGuard
+from optimizer.store.confirmation import Harm, SkillChange
+from optimizer.workspace.workspace import Workspace
+
+UNNAMED = "what only held-out tasks expect"
+_GRAVEST_FIRST: tuple[Harm, ...] = ("harmed", "unsettled", "clear")
+
+
+class EachSkill:
+    def __init__(self, workspace: Workspace, baseline: Wording, winner: Wording) -> None:
+        callees = workspace.callees
+        tuning = workspace.tuning_tasks
+        in_tuning = {each for task in tuning for each in callees.named_in(workspace.act(task))}
+        # A name that only held-out tasks hold, or that Claude made up from one, could give it away.
+        self._public = set(map(callees.spelling, {*callees.by_name.values(), *in_tuning}))
+        self._owners = workspace.owners([*tuning, *workspace.held_out])
+        edited = [
+            callees.owner(surface)
+            for name, surface in workspace.plugin.surfaces.items()
+            if winner.get(name) != baseline.get(name)
+        ]
+        self._edited = [callees.spelling(each) for each in edited if each]
+        self.own = {callees.spelling(each) for each in callees.own}
+        """The names of the plugin's skills, agents and tools."""
+        self.own |= {callees.spelling(each) for each in in_tuning if each.kind == "mcp"}
+
+    def guard(self, table: PairedTable, seed: int = 0) -> SkillGuard:
+        """On a copy, so that the cells which it adds bias neither the test nor the counts."""
+        owners = {task: name for task, name in self._owners.items() if task in table.tasks}
+        return SkillGuard(table.ungrouped(), owners, first=self._edited, seed=seed)
+
+    def together(
+        self, tuning: Mapping[str, SkillChange], held_out: Mapping[str, SkillChange]
+    ) -> dict[str, SkillChange]:
+        """The counts add up, and the graver state stands."""
+        found = dict(tuning)
+        for name, change in held_out.items():
+            takers = {taker: n for taker, n in change.taken_by.items() if taker in self._public}
+            shown = replace(change, taken_by=takers)
+            key = name if name in self._public else UNNAMED
+            found[key] = _added(found[key], shown) if key in found else shown
+        return dict(sorted(found.items()))
+
+
+def _added(one: SkillChange, other: SkillChange) -> SkillChange:
+    return SkillChange(
+        tasks=one.tasks + other.tasks,
+        runs=one.runs + other.runs,
+        before=one.before + other.before,
+        after=one.after + other.after,
+        state=min(one.state, other.state, key=_GRAVEST_FIRST.index),
+        taken_by=dict((Counter(one.taken_by) + Counter(other.taken_by)).most_common()),
+    )
