@@ -24,6 +24,12 @@ class CheckFailed(WordoptError):
     """A check or the lock failed."""
 
 
+class TooManyErrors(CheckFailed):
+    """So many of a test's runs were errors that it checked too little."""
+
+    exit_code = 4
+
+
 class BadInput(WordoptError):
     """A file, flag or name that the user gave cannot be used."""
 

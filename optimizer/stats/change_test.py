@@ -5,6 +5,8 @@ round after round (see `rechecks`). Every test bets on a sequence of rechecks th
 beforehand, and reads it only up to the first one that is unfinished. So no test's error rate
 depends on the order in which results arrive, on which were stored already, or on when it is read.
 
+With several skills, each is also guarded by itself (see `skill_guard`), on the same cells.
+
 The verdict is about these tasks. docs/test-method.md says what is proved and what is measured.
 """
 
@@ -17,11 +19,12 @@ from typing import Literal
 import numpy as np
 
 from optimizer.checker.verdict import Verdict
-from optimizer.stats import rechecks
+from optimizer.stats import rechecks, skill_guard
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.paired_table import SIDES, Moves, PairedTable
 from optimizer.stats.score import Floats, estimate
 from optimizer.stats.significance import invert
+from optimizer.store.confirmation import SkillChange
 
 ChangeOutcome = Literal["better", "worse", "same", "unclear"]
 
@@ -37,6 +40,8 @@ HOPELESS_ERRORS = 20
 REPS = 3
 FEWEST_PAIRS = 120
 """That the default `reps` allows, so that a few tasks can still be shown to be the same."""
+PASSES_TO_CHECK = 4
+"""A part is unchecked until the new side has passed so many of its cases, or all were compared."""
 
 # These bear on power and cost only. The error rates hold whatever they are.
 POSITIVES_SHARE = 0.6
@@ -63,6 +68,21 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Unchecked:
+    """What a limit or errors kept a test from finding out. With any of it, it does not pass."""
+
+    skills: list[str] = field(default_factory=list)
+    """Those that are neither clear nor harmed."""
+    polarities: list[str] = field(default_factory=list)
+    """`positive` or `negative`, if too few such tasks were compared on some model."""
+    breaks: list[str] = field(default_factory=list)
+    """Ids of tasks that broke, which no further run or verdict has explained."""
+
+    def __bool__(self) -> bool:
+        return bool(self.skills or self.polarities or self.breaks)
+
+
+@dataclass(frozen=True)
 class ChangeVerdict:
     outcome: ChangeOutcome
     gain: float | None
@@ -74,6 +94,8 @@ class ChangeVerdict:
     errors: int
     too_many_errors: bool
     """Whether they rule out `same` and `better`."""
+    skills: dict[str, SkillChange]
+    unchecked: Unchecked | None
 
 
 @dataclass
@@ -84,6 +106,14 @@ class _Case:
     """The difference at each rep, up to the first that lacks a side."""
     finished: list[rechecks.Recheck] = field(default_factory=list)
     under_way: bool = False
+
+    def looks_broken(self) -> bool:
+        graded = _scored(self.pairs)
+        return bool(2 * (graded < 0).sum() > len(graded))
+
+    def has_lone_break(self) -> bool:
+        """Whether its only graded pair broke."""
+        return -1 in self.pairs and self.pairs.count(None) == len(self.pairs) - 1
 
 
 @dataclass(frozen=True)
@@ -127,12 +157,15 @@ class ChangeTest:
         margin: float = MARGIN,
         reps: int | None = None,
         seed: int = 0,
+        owners: Mapping[str, str] | None = None,
+        first: Sequence[str] = (),
     ) -> None:
         """`tasks` says of each id whether it is a positive.
 
         The test ends `unclear` once it has used as many cells as `reps` of every case on each side
         would take: by default 3, or more for few tasks. `seed` fixes the order, and must not be
-        chosen by looking at results.
+        chosen by looking at results. `owners` and `first` are the `SkillGuard`'s, which may go
+        beyond the default `reps`, but not beyond one that is given.
         """
         if not tasks or not models:
             raise ValueError("a comparison needs at least one task and one model")
@@ -143,14 +176,17 @@ class ChangeTest:
         keys = [(task, model) for task in sorted(tasks) for model in sorted(set(models))]
         order = np.random.default_rng(seed).permutation(len(keys))
         self._cases = {keys[at]: _Case(*keys[at]) for at in order}
-        self._scopes = _divide(list(self._cases.values()), tasks)
+        error_rate = ERROR_RATE - (skill_guard.ERROR_RATE if owners else 0)
+        self._scopes = _divide(list(self._cases.values()), tasks, error_rate)
         self._polarities = [scope for scope in self._scopes if scope.model is None]
         self._margin = margin
+        self._has_reps_limit = reps is not None
         reps = reps or max(REPS, math.ceil(FEWEST_PAIRS / len(keys)))
         self._most_pairs = reps * len(keys)
         self.most_reps = 2 * reps * rechecks.MOST_PAIRS
-        """No cell has a higher rep."""
+        """Only the guard asks for a higher rep, and only after the one before it."""
         self.table = PairedTable(tasks, models)
+        self._guard = skill_guard.SkillGuard(self.table, owners or {}, first=first, seed=seed)
 
     def record(self, request: CellRequest[int, str, str], verdict: Verdict) -> None:
         """An error will not be retried, and its pair is never scored."""
@@ -169,24 +205,45 @@ class ChangeTest:
         self, count: int, running: Collection[CellRequest[int, str, str]] = ()
     ) -> list[CellRequest[int, str, str]]:
         """At most `count`, none of them recorded or `running`. With none of either, it is over."""
-        outcome = self.outcome()
-        if outcome == "worse" or self._is_hopeless():
+        if self._guard.those("harmed") or self._is_hopeless():
             return []
-        # A task that may have broken is followed up even after the verdict, so as to name it.
-        cases = [case for case in self._cases.values() if case.under_way]
-        if outcome == "unclear":
-            cases += self._next_rechecks(count + len(running))
-        pairs_left = self._most_pairs - sum(len(case.pairs) for case in self._cases.values())
-        cases = [case for case in cases if len(case.pairs) < self.most_reps][: max(pairs_left, 0)]
-        wanted = [request for case in cases for request in _next_pair(case)]
+        outcome = self._overall_outcome()
+        # What may have broken is followed up even after the verdict, so as to name it.
+        wanted = self._guard.next_cells(only_losses=outcome == "worse")
+        if self._has_reps_limit:
+            wanted = [each for each in wanted if each.rep <= self.most_reps]
+        if outcome != "worse":
+            wanted += self._next_for_all(outcome, count + len(running))
         known = self.table.verdicts
-        return [each for each in wanted if each not in known and each not in running][:count]
+        wanted = [each for each in dict.fromkeys(wanted) if each not in known]
+        if self._has_reps_limit:
+            pairs = dict.fromkeys(each._replace(wording=0) for each in wanted)
+            allowed = set(list(pairs)[: self._pairs_left()])
+            wanted = [each for each in wanted if each._replace(wording=0) in allowed]
+        return [each for each in wanted if each not in running][:count]
 
-    def verdict(self) -> ChangeVerdict:
-        """It may be asked for at any time, as when a limit ends the test."""
+    def _next_for_all(self, outcome: ChangeOutcome, count: int) -> list[CellRequest[int, str, str]]:
+        cases = [case for case in self._cases.values() if case.under_way or case.has_lone_break()]
+        if outcome == "unclear":
+            cases += self._next_rechecks(count)
+        pairs_left = self._pairs_left()
+        # The guard may have used up the pairs, but a first look and a second at a break are due.
+        cases = [
+            case
+            for place, case in enumerate(case for case in cases if len(case.pairs) < self.most_reps)
+            if place < pairs_left or not case.pairs or case.has_lone_break()
+        ]
+        return [request for case in cases for request in _next_pair(case)]
+
+    def _pairs_left(self) -> int:
+        return max(self._most_pairs - sum(len(case.pairs) for case in self._cases.values()), 0)
+
+    def verdict(self, *, cut_short: bool = False) -> ChangeVerdict:
+        """It may be asked for at any time. `cut_short` says that a limit ended the test."""
         blocks = self._blocks()
+        outcome = self.outcome()
         return ChangeVerdict(
-            outcome=self.outcome(),
+            outcome=outcome,
             gain=_gain(self._polarities),
             interval=invert(
                 lambda gain: _exceeds(blocks, gain), lambda gain: _exceeds(-blocks, -gain)
@@ -199,9 +256,40 @@ class ChangeTest:
             ),
             errors=sum(errors for errors, _ in self._errors()),
             too_many_errors=self._has_too_many_errors(),
+            skills=self._guard.results(),
+            unchecked=(self._unchecked(cut_short) or None) if outcome == "unclear" else None,
         )
 
     def outcome(self) -> ChangeOutcome:
+        overall = self._overall_outcome()
+        if overall == "worse" or self._guard.those("harmed"):
+            return "worse"
+        has_lone_break = any(case.has_lone_break() for case in self._cases.values())
+        return "unclear" if has_lone_break or self._guard.those("unsettled") else overall
+
+    def _unchecked(self, cut_short: bool) -> Unchecked:
+        """A break that came back is explained by a verdict, or by all the runs that were due."""
+        ended_early = cut_short or self._has_reps_limit or self._has_too_many_errors()
+        is_open = ended_early and self._overall_outcome() == "unclear"
+        broken = _Case.looks_broken if is_open else _Case.has_lone_break
+        polarities = {scope.positive for scope in self._scopes if not self._is_checked(scope)}
+        return Unchecked(
+            skills=self._guard.those("unsettled"),
+            polarities=["positive" if each else "negative" for each in sorted(polarities)[::-1]],
+            breaks=sorted({case.task for case in self._cases.values() if broken(case)}),
+        )
+
+    def _is_checked(self, scope: _Scope) -> bool:
+        compared = passed = 0
+        for case in scope.cases:
+            reps = range(1, len(case.pairs) + 1)
+            requests = (CellRequest(0, case.task, case.model, rep) for rep in reps)
+            pairs = list(filter(None, map(self.table.graded_pair, requests)))
+            compared += bool(pairs)
+            passed += any(pair.after.score for pair in pairs)
+        return compared == len(scope.cases) or passed >= PASSES_TO_CHECK
+
+    def _overall_outcome(self) -> ChangeOutcome:
         if any(scope.is_harmed() for scope in self._scopes):
             return "worse"
         if self._has_too_many_errors():
@@ -224,6 +312,9 @@ class ChangeTest:
         return np.array([row[:length] for row in rows])
 
     def _next_rechecks(self, count: int) -> list[_Case]:
+        # Or a head start on few positives could use up the runs before any negative has one.
+        firsts = (case for scope in self._polarities for case in scope.cases[:PASSES_TO_CHECK])
+        repeats_wait = not all(case.pairs for case in firsts)
         queue = []
         for scope in self._polarities:
             haste = min(max(scope.harm()[-1], 1), MOST_HASTE)
@@ -232,7 +323,8 @@ class ChangeTest:
                     continue
                 number = len(case.finished) * len(scope.cases) + place + 1
                 pace = HEAD_PACE if scope.positive and number <= HEAD_START else 1
-                queue.append((number / pace / haste, case))
+                waits = repeats_wait and bool(case.finished)
+                queue.append(((waits, number / pace / haste), case))
         return [case for _, case in heapq.nsmallest(count, queue, key=lambda entry: entry[0])]
 
     def _errors(self) -> list[tuple[int, int]]:
@@ -270,14 +362,14 @@ def _gain(scopes: Sequence[_Scope]) -> float | None:
     return estimate(np.array(means), np.array(positive)).mean
 
 
-def _divide(cases: list[_Case], is_positive: Mapping[str, bool]) -> list[_Scope]:
+def _divide(cases: list[_Case], is_positive: Mapping[str, bool], error_rate: float) -> list[_Scope]:
     models = sorted({case.model for case in cases})
     scopes = []
     for positive, share in ((True, POSITIVES_SHARE), (False, 1 - POSITIVES_SHARE)):
         own = [case for case in cases if is_positive[case.task] == positive]
         if not own:
             continue
-        rate = ERROR_RATE * (share if len(own) < len(cases) else 1)
+        rate = error_rate * (share if len(own) < len(cases) else 1)
         if len(models) == 1:
             scopes.append(_Scope(positive, None, own, rate))
             continue

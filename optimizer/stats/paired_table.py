@@ -52,6 +52,8 @@ class PairedTable:
         self.models = models
         self.verdicts: dict[CellRequest[int, str, str], Verdict] = {}
         """Added to only by `record`."""
+        self.records: list[CellRequest[int, str, str]] = []
+        """One for each call of `record`, so that a reader can take up where it left off."""
         self._groups = groups
         numbers: dict[Hashable, int] = {}
         self.unit_of = {
@@ -83,6 +85,7 @@ class PairedTable:
         if request in self.verdicts:
             self._count(request, self.verdicts[request].score, -1)
         self.verdicts[request] = verdict
+        self.records.append(request)
         self._count(request, verdict.score, 1)
 
     def _count(self, request: CellRequest[int, str, str], score: int | None, times: int) -> None:
@@ -125,6 +128,13 @@ class PairedTable:
             Pair(after.task, self.verdicts[after._replace(wording=BEFORE)], self.verdicts[after])
             for after in sorted(self._twinned())
         ]
+
+    def graded_pair(self, request: CellRequest[int, str, str]) -> Pair | None:
+        """The one that this cell is in, if both of its cells have a score."""
+        before, after = (self.verdicts.get(request._replace(wording=side)) for side in SIDES)
+        if before and after and before.score is not None and after.score is not None:
+            return Pair(request.task, before, after)
+        return None
 
     def _twinned(self) -> Iterator[CellRequest[int, str, str]]:
         for request, verdict in self.verdicts.items():

@@ -176,9 +176,9 @@ def test_a_pull_request_is_tested_against_its_base_and_its_runs_are_cached(
     edit(workspace / "plugin/skills/draw/SKILL.md", DESCRIPTION, GOOD)
     ref = merge_for_pull_request(workspace)
     job = runner.run("test", "pull_request", ref=ref, cells=4)
-    assert not job.failed and job.summary and "<testsuite" in job.artifacts["wordopt-junit"], (
-        job.log
-    )
+    # Four runs check too little to pass.
+    assert job.failed and "it has not passed" in job.summary, job.log
+    assert "<failure" in job.artifacts["wordopt-junit"]
     ((_, cache),) = runner.caches
     assert requests and any((cache / "runs/transcripts").iterdir())
 

@@ -232,7 +232,9 @@ def test_test_gives_the_released_answer_and_reruns_only_tasks_with_commands(chec
     workspace = open_locked(checked.root)
     tasks = workspace.tuning_tasks
     with_commands = {task.messages[0] for task in tasks if has_free_commands(workspace, task)}
-    assert {request.turns[0] for request in model.requests} == with_commands
+    # The release passed this change without comparing its negative.
+    never_compared = {task["task"] for task in call["printed"]["tasks"] if not task["runs"]}
+    assert {request.turns[0] for request in model.requests} == with_commands | never_compared
     assert len(with_commands) < len(tasks)
 
 

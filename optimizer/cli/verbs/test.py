@@ -42,9 +42,10 @@ def test(
     as_json: JsonFlag = False,
     **_: object,
 ) -> None:
-    """Did this change break triggering? Exits 1 if it is worse."""
+    """Did this change break triggering? Exits 1 if it is worse, and 4 if it checked too little."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.test import command
+    from optimizer.errors import TooManyErrors
     from optimizer.report.terminal.test import lines
 
     with attending() as terminal:
@@ -52,3 +53,5 @@ def test(
     emit(as_json, result, lines(result))
     if result.verdict == "worse":
         raise typer.Exit(1)
+    if result.unchecked:
+        raise typer.Exit(TooManyErrors.exit_code)

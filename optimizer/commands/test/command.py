@@ -36,6 +36,8 @@ def test(
 ) -> Tested:
     """Compare the plugin on disk with a git ref, on the tuning tasks. `worse` raises nothing.
 
+    A change has passed if its verdict is not `worse`, and nothing is `unchecked`.
+
     Args:
         against: A ref of the plugin's repository. The default is the main branch.
         against_model: Compare with this model, and unless `against` is given on the same plugin.

@@ -229,7 +229,7 @@ def _measure(old: PluginVersion, new: PluginVersion, options: Options, result: T
 
 
 def _judged(result: Tested, runner: PairRunner, workspace: Workspace) -> Tested:
-    verdict = runner.rule.verdict()
+    verdict = runner.rule.verdict(cut_short=bool(runner.limit))
     limit = runner.limit if verdict.outcome == "unclear" and not runner.faults else None
     measured = replace(
         result,
@@ -239,6 +239,8 @@ def _judged(result: Tested, runner: PairRunner, workspace: Workspace) -> Tested:
         interval=verdict.interval,
         fixed=verdict.moves.fixed,
         broke=verdict.moves.broke,
+        skills=verdict.skills,
+        unchecked=None if runner.faults else verdict.unchecked,
         errors=verdict.errors,
         stopped="limit" if limit else None,
         tasks=list(_by_task(runner.rule.table, workspace)),

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import product
+from itertools import count, product
 
 from optimizer.claude.faults import undelivered
-from optimizer.commands.test.static_checks import PluginVersion
-from optimizer.errors import CheckFailed, LimitReached
+from optimizer.commands.test.edited_skills import edited_and_neighbours
+from optimizer.commands.test.static_checks import PluginVersion, seen
+from optimizer.errors import LimitReached, TooManyErrors
+from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
 from optimizer.measure.incomplete import caps_advice, listed
 from optimizer.stats.cell_request import CellRequest
@@ -36,8 +38,19 @@ class PairRunner:
         self._benches = benches
         self._ledger = ledger
         self._models = sides[AFTER].models
-        self._tasks = {task.id: task.positive for task in sides[AFTER].workspace.tuning_tasks}
-        self.rule = ChangeTest(self._tasks, self._models, margin=margin, reps=reps)
+        old, new = (side.workspace for side in sides)
+        self._tasks = {task.id: task.positive for task in new.tuning_tasks}
+        owners = new.owners(new.tuning_tasks)
+        self.rule = ChangeTest(
+            self._tasks,
+            self._models,
+            margin=margin,
+            reps=reps,
+            # One order for each old side, whose stored cells then serve every change to it.
+            seed=int(digest(seen(old)), 16),
+            owners=owners,
+            first=edited_and_neighbours(old, new) if owners else (),
+        )
         self.cells: dict[CellRequest[int, str, str], Cell] = {}
         self.faults: list[str] = []
         self.limit: LimitReached | None = None
@@ -63,14 +76,16 @@ class PairRunner:
         )
 
     def _take_stored(self) -> None:
-        reps = range(1, self.rule.most_reps + 1)
-        for side, task, model, rep in product(SIDES, self._tasks, self._models, reps):
-            request = CellRequest(side, task, model, rep)
-            bench = self._benches[request.wording]
-            bench.check()
-            cell = bench.known(self._for_bench(request))
-            if cell and (cell.verdict.status != "error" or cell.verdict.excused):
-                self._record(request, cell)
+        for side, task, model in product(SIDES, self._tasks, self._models):
+            bench = self._benches[side]
+            for rep in count(1):
+                request = CellRequest(side, task, model, rep)
+                bench.check()
+                cell = bench.known(self._for_bench(request))
+                if not cell and rep >= self.rule.most_reps:
+                    break
+                if cell and (cell.verdict.status != "error" or cell.verdict.excused):
+                    self._record(request, cell)
 
     def _submit(self, running: dict[Future[Cell], CellRequest[int, str, str]]) -> bool:
         """Fill the free slots. Says whether anything is in flight."""
@@ -123,7 +138,7 @@ class PairRunner:
             if errors.total() < least or errors.total() <= share * len(cells):
                 continue
             advice = caps_advice(cells) or "running the test again retries them"
-            raise CheckFailed(
+            raise TooManyErrors(
                 f"there is no verdict, since {errors.total()} of {len(cells)} runs of "
                 f"{side.label} are errors ({listed(errors)}); {advice}"
             )

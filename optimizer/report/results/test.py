@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from optimizer.results import Result
-from optimizer.stats.change_test import ChangeOutcome
+from optimizer.stats.change_test import ChangeOutcome, Unchecked
+from optimizer.store.confirmation import SkillChange
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Tested(Result):
     broke: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """What worked before and no longer does, such as a hook. Any of them makes it `worse`."""
+    skills: dict[str, SkillChange] = field(default_factory=dict)
+    """Empty unless the tasks are for several skills, agents or tools."""
+    unchecked: Unchecked | None = None
+    """If there is any, the verdict is `unclear` and the change has not passed."""
     cells: int = 0
     """The runs that this test made. Those that it found stored are `reused`."""
     reused: int = 0

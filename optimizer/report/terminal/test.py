@@ -9,7 +9,7 @@ from optimizer.report.junit import CaseState, JunitCase, junit_xml
 from optimizer.report.markdown import markdown_text
 from optimizer.report.results.test import Compared, Tested
 from optimizer.report.sentences.rehearsal import REHEARSAL
-from optimizer.stats.change_test import ChangeOutcome
+from optimizer.report.sentences.skills import SKILL_COLUMNS, skill_rows
 
 _LISTED_TASKS = 30
 _LONGEST_LINE = 2000
@@ -19,7 +19,6 @@ _CAUSES = {
     "unneeded write": "wrote when it should not",
     "unneeded offer": "offered when it should not",
 }
-_JUNIT_STATES: dict[ChangeOutcome, CaseState] = {"worse": "failure", "unclear": "skipped"}
 
 
 def _summary(result: Tested) -> Iterator[str]:
@@ -57,6 +56,24 @@ def _counts(task: Compared) -> str:
     return f"{counts}: {_CAUSES.get(task.cause, task.cause)}" if task.cause else counts
 
 
+def _skill_counts(result: Tested) -> Iterator[tuple[str, str]]:
+    for name, before, after, takers, note in skill_rows(result.skills):
+        counts = before and f"passed {before} before, {after} now"
+        yield name, "; ".join(filter(None, (counts, note, takers and f"taken by {takers}")))
+
+
+def _skill_lines(result: Tested) -> Iterator[str]:
+    rows = [(_line(name), told) for name, told in _skill_counts(result) if result.skills[name].runs]
+    if not rows:
+        return
+    yield ""
+    yield "Each on its own tasks:"
+    width = max(len(name) for name, _ in rows)
+    yield from (f"  {name:{width}}  {_line(told)}" for name, told in rows)
+    if not_run := [name for name, change in result.skills.items() if not change.runs]:
+        yield f"  Not run before the test stopped: {_line(first_few(not_run))}"
+
+
 def _is_rehearsed(result: Tested) -> bool:
     """A verdict that needed no run holds for Claude too."""
     return result.rehearsal and bool(result.tasks)
@@ -68,6 +85,7 @@ def lines(result: Tested) -> Iterator[str]:
     yield f"{result.verdict}: {result.reason}."
     yield from (f"  {_line(fault)}" for fault in result.faults)
     yield from map(_line, _summary(result))
+    yield from _skill_lines(result)
     for heading, tasks, more in _groups(result):
         yield ""
         yield f"{heading}:"
@@ -85,16 +103,21 @@ def markdown(result: Tested) -> str:
     blocks.append(f"**{result.verdict}**: {markdown_text(result.reason)}.")
     blocks.append(_bullets("Broken: ", result.faults))
     blocks.append(_bullets("", list(_summary(result))))
+    if result.skills:
+        header = ("Skill", *map(str.capitalize, SKILL_COLUMNS))
+        blocks.append(_table(header, skill_rows(result.skills)))
     for heading, tasks, more in _groups(result):
-        rows = [f"| {heading} | Task | Runs |", "|---|---|---|"]
-        for task in tasks:
-            columns = (task.id, one_line(task.task), _counts(task))
-            rows.append(f"| {' | '.join(map(markdown_text, columns))} |")
+        rows = [(task.id, one_line(task.task), _counts(task)) for task in tasks]
         if more:
-            rows.append(f"| | and {more} more | |")
-        blocks.append("\n".join(rows))
+            rows.append(("", f"and {more} more", ""))
+        blocks.append(_table((heading, "Task", "Runs"), rows))
     blocks.append(_bullets("Note: ", result.notes))
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    head, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in (header, *rows))
+    return "\n".join([head, "|---" * len(header) + "|", *body])
 
 
 def _bullets(label: str, texts: Sequence[str]) -> str:
@@ -106,14 +129,24 @@ def failure_markdown(message: str) -> str:
 
 
 def junit(result: Tested) -> str:
-    """Only `worse` fails it, as with the exit code. A task may flip by chance."""
+    """It fails where the exit code is not 0. A task may flip by chance."""
     headline = _line(f"{result.verdict}: {result.reason}")
-    state = _JUNIT_STATES.get(result.verdict)
+    unchecked = result.unchecked
+    state: CaseState | None = "skipped" if result.verdict == "unclear" else None
+    if result.verdict == "worse" or unchecked:
+        state = "failure"
     cases = [JunitCase("wordopt", "verdict", state, headline, list(lines(result)))]
+    for name, told in _skill_counts(result):
+        harm = result.skills[name].state
+        state = None if harm == "clear" else "skipped"
+        if harm == "harmed" or (unchecked and name in unchecked.skills):
+            state = "failure"
+        cases.append(JunitCase("wordopt.skill", name, state, told, [told]))
+    failed = result.broke if result.verdict == "worse" else unchecked.breaks if unchecked else []
     for task in result.tasks:
         told = _counts(task) if task.runs else "not compared before the test stopped"
         state = None if task.runs else "skipped"
-        if result.verdict == "worse" and task.id in result.broke:
+        if task.id in failed:
             state = "failure"
         group = f"wordopt.{task.polarity}"
         cases.append(JunitCase(group, task.id, state, told, [_line(task.task), told]))

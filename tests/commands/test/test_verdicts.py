@@ -97,7 +97,7 @@ def test_a_limit_is_needed_and_kept_and_cells_are_shared_with_grid(good, model):
     assert "no credential" in versus(good, "--usd", "1", code=3)["error"]
     assert "without a limit" in versus(good, env=env, code=2)["error"]
 
-    result = versus(good, "--cells", "3", env=env)
+    result = versus(good, "--cells", "3", env=env, code=4)
     assert (result["verdict"], result["stopped"]) == ("unclear", "limit")
     assert (result["cells"], result["reused"]) == (3, len(TASKS))
     result = versus(good, "--usd", "9", "--margin", "0.5", env=env)
@@ -144,7 +144,7 @@ def test_a_break_that_shows_for_free_is_worse_with_no_credential(good, harm, tol
 def test_a_relock_accepts_the_removal_of_a_skill_with_no_tasks(good):
     shutil.rmtree(good / "plugin/skills/frame")
     wordopt(good, "lock", "--reason", "Unused")
-    result = versus(good, "--rehearse", "--cells", "1")
+    result = versus(good, "--rehearse", "--cells", "1", code=4)
     assert not result["faults"] and "frame is gone" in result["notes"][-1]
 
 
@@ -181,7 +181,7 @@ def test_errors_are_no_verdict_and_end_the_test_early(good, model):
         return obedient(request)
 
     edit(good / SKILL, GOOD, f"Changed. {GOOD}")
-    result = versus(good, "--usd", "9", "-j", "1", env=model(refusing)[0], code=1)
+    result = versus(good, "--usd", "9", "-j", "1", env=model(refusing)[0], code=4)
     assert "there is no verdict" in result["error"] and result["cells"] <= 12
 
 
@@ -192,7 +192,7 @@ def test_a_rename_neither_passes_for_a_gain_nor_hides_a_loss(good, model):
     edit(good / "wordopt.yaml", "skills/draw", "skills/sketch")
     configure(good, "frozen/checker.yaml", act={"skill": "sketch"})
     wordopt(good, "lock", "--reason", "Renamed")
-    result = versus(good, "--cells", "4", "-j", "1", env=model()[0])
+    result = versus(good, "--cells", "4", "-j", "1", env=model()[0], code=4)
     assert any(task["passed_before"] > task["passed_now"] for task in result["tasks"])
 
 
@@ -201,7 +201,7 @@ def test_each_side_has_its_own_model_and_the_latest_run_stays_the_latest(good, m
     wordopt(good, "grid", "--cells", "1", env=env)
     before = wordopt(good, "status", "--json").json
     flags = ["--models", "sonnet", "--against-model", "haiku", "--cells", "4", "-j", "1"]
-    result = versus(good, *flags, env=env)
+    result = versus(good, *flags, env=env, code=4)
     assert (result["subject"], result["against"]) == ("sonnet", "haiku")
     assert any(task["passed_before"] > task["passed_now"] for task in result["tasks"])
     assert wordopt(good, "status", "--json").json == before
@@ -219,7 +219,7 @@ def test_another_binary_runs_the_old_side(good, tmp_path):
             return super().run(job, stop)
 
     flags = ["--against-claude", other, "--rehearse", "--cells", "2", "-j", "1"]
-    result = versus(good, *flags, executor=Recording)
+    result = versus(good, *flags, executor=Recording, code=4)
     assert (result["verdict"], result["cells"], result["errors"]) == ("unclear", 2, 0)
     assert sorted(paid) == sorted([BINARY, other])
 
