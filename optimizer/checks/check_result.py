@@ -13,7 +13,7 @@ class CheckResult:
     failures: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """About this machine and not the workspace, so `--strict` does not fail on them."""
+    """About this machine or the repository, not the workspace, so `--strict` passes them."""
 
     def require(self) -> None:
         if self.failures:

@@ -8,6 +8,7 @@ from pathlib import Path
 from optimizer.checker import selftest
 from optimizer.checks.check_result import CheckResult
 from optimizer.checks.checker_fits_surfaces import agreement
+from optimizer.checks.copies import check_copies
 from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.jail import check_jail
@@ -63,6 +64,7 @@ def check(root: Path, progress: Progress) -> list[CheckResult]:
         replace(_tasks(workspace), warnings=task_warnings),
         agreement(workspace),
         _self_test(workspace),
+        check_copies(workspace.plugin),
         check_jail(workspace),
         _delivery(undelivered_surfaces(workspace, binary, workspace.baseline)),
     ]

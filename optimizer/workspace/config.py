@@ -51,6 +51,8 @@ class Config(Schema):
     rivals: tuple[str, ...] = ()
     rivals_before: int = Field(0, ge=0)
     """How many of the rivals are loaded, and so listed, before the plugin."""
+    in_step: tuple[str, ...] = ()
+    """The plugin's files that repeat a tuned text or its version. The lock leaves those out."""
     caps: Caps = Caps()
     clauses: tuple[str, ...] = ()
     mandatory: tuple[str, ...] = ()

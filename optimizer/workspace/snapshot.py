@@ -7,6 +7,7 @@ from pathlib import Path
 
 from optimizer.files.text import digest
 from optimizer.files.tree import File, Tree, hashes, moved, read_tree
+from optimizer.plugin.copies import masked
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.config import CONFIG, Config, read_config
 
@@ -58,6 +59,9 @@ class Snapshot:
 
     def _locked_part(self, plugin: Plugin) -> Tree:
         files = dict(plugin.fixed_part)
+        if plugin is self.plugin:
+            for name in files.keys() & self.config.in_step:
+                files[name] = replace(files[name], data=masked(plugin, name, files[name].data))
         if self.config.layout_version == 1:
             # Marked, so that neither the lock nor a cell from an older wordopt passes for current.
             for name in _once_installed_otherwise(plugin):

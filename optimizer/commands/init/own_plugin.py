@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.checks.checker_fits_surfaces import agreement
+from optimizer.checks.copies import check_copies, files_in_step
 from optimizer.checks.delivery.mcp_servers import ask_servers
 from optimizer.checks.delivery.tuned_surfaces import run_hooks
 from optimizer.commands.draft.kinds import PLAIN_GOAL_ENDING
@@ -148,6 +149,7 @@ def _create_for(
 
     made = create(root, files)
     agreed = agreement(Workspace(Snapshot.take(root.resolve())))
+    copies = check_copies(replace(plugin, surfaces=surfaces))
     expecting = any(query.expects or query.forbids for query in (*tuning_tasks, *held_out))
     return replace(
         made,
@@ -156,7 +158,7 @@ def _create_for(
         not_carried=not_carried + warnings,
         not_tuned=not_tuned,
         passes=acting_rule.what_passes(rule, with_expectations=expecting),
-        warnings=[*agreed.failures, *agreed.warnings, *made.warnings],
+        warnings=[*agreed.failures, *agreed.warnings, *made.warnings, *copies.notes],
     )
 
 
@@ -260,6 +262,8 @@ def _config(
             for name, surface in surfaces.items()
         },
     }
+    if in_step := files_in_step(replace(plugin, surfaces=surfaces)):
+        config["in_step"] = in_step
     if options.project:
         config["fixture"] = FIXTURE
     if options.rivals:

@@ -42,7 +42,7 @@ def land(
     repo = change.repo
     current = checked_out(repo)
     main_allowed = enabled("WORDOPT_ALLOW_MAIN") and not for_pull_request
-    notes = []
+    notes = list(change.notes)
     if main_allowed and current and may_be_main:
         branch = current
         _require_no_edits(change)

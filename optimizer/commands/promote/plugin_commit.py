@@ -1,19 +1,21 @@
 """A new wording as one commit in the plugin's own repository. Making it moves no ref or file."""
 
-import json
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from optimizer.checks.copies import rebuild_warnings
 from optimizer.errors import CheckFailed
 from optimizer.files.git import Repo
-from optimizer.plugin.layout import MANIFEST, MARKETPLACE
+from optimizer.plugin.copies import Copies, find_copies, reworded
+from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import path_in, plugin_repo, wording_at
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.plugin.versions import bump_patch, bumped_elsewhere
+from optimizer.workspace.config import CONFIG
+from optimizer.workspace.lock import RELOCK
+from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.surfaces_folder import mirror_files
 
 
@@ -25,6 +27,8 @@ class PluginCommit:
     commit: str
     plugin: Plugin
     """The plugin with the commit's files in it."""
+    notes: tuple[str, ...] = ()
+    """What else it changes, and what it leaves to do."""
 
 
 def plugin_before(plugin: Plugin, commit: str, surface: str) -> Plugin:
@@ -68,13 +72,27 @@ def prepare(
             files[MANIFEST] = bump_patch(manifest)
 
     committed = {path_in(repo, plugin.root / name): data for name, data in files.items()}
-    committed |= _bumped_entry(repo, base, plugin)
+    restored = bytes_of[0] if bytes_of else None
+    copies, in_copies = _reworded_copies(repo, base, plugin, old, new, restored)
+    # A surface's own file, such as a marketplace with a hook in it, may hold a version too.
+    versions = bumped_elsewhere(repo, base, plugin, committed)
+    committed |= in_copies | versions
     if Repo(workspace).top == repo.folder:
         committed |= _mirrors(repo, base, workspace, new)
     commit = repo.commit(base, committed, message)
 
+    root = plugin.root.resolve()
+    others = {repo.folder / path: data for path, data in (in_copies | versions).items()}
+    files |= {name: others[root / name] for name in plugin.files if root / name in others}
     changed = {name: replace(plugin.files[name], data=data) for name, data in files.items()}
-    return PluginCommit(repo, base, commit, replace(plugin, files={**plugin.files, **changed}))
+    promoted = replace(plugin, files={**plugin.files, **changed})
+    notes = [f"The wording is also changed in {', '.join(in_copies)}."] if in_copies else []
+    if versions:
+        notes.append(f"The version is also raised in {', '.join(versions)}.")
+    if others:
+        notes += _lock_notes(workspace, promoted)
+    notes += [f"Warning: {warning}." for warning in rebuild_warnings(copies)]
+    return PluginCommit(repo, base, commit, promoted, tuple(notes))
 
 
 def _require_inside(repo: Repo, plugin: Plugin, wording: Wording) -> None:
@@ -87,19 +105,31 @@ def _require_inside(repo: Repo, plugin: Plugin, wording: Wording) -> None:
             )
 
 
-def _bumped_entry(repo: Repo, base: str, plugin: Plugin) -> dict[str, bytes]:
-    """For a plugin that a marketplace's entry defines, the entry may hold the version."""
-    entry = plugin.entry
-    if entry is None or not entry.marketplace.resolve().is_relative_to(repo.folder):
-        return {}
+def _reworded_copies(
+    repo: Repo, base: str, plugin: Plugin, old: Wording, new: Wording, restored: str | None
+) -> tuple[Copies, dict[str, bytes]]:
+    """`restored` is a commit whose own spelling a copy gets back, unless it was edited since."""
+    known = find_copies(repo, restored, plugin, new).files if restored else {}
+    copies = find_copies(repo, base, plugin, old, known)
+    files = {}
+    for file, names in copies.files.items():
+        data = repo.read(base, file) or b""
+        files[file] = reworded(plugin, file, data, {name: old[name] for name in names}, new)
+        if restored and file in known:
+            original = repo.read(restored, file) or b""
+            if reworded(plugin, file, original, {n: new[n] for n in known[file]}, old) == data:
+                files[file] = original
+    return copies, files
 
-    def version_of(listing: Any) -> Any:
-        listed = [each for each in listing["plugins"] if isinstance(each, dict)]
-        return [each.get("version") for each in listed if each.get("name") == entry.name]
 
-    path = path_in(repo, entry.marketplace / MARKETPLACE)
-    listing = repo.read(base, path)
-    return {path: bump_patch(listing, version_of)} if listing else {}
+def _lock_notes(workspace: Path, promoted: Plugin) -> list[str]:
+    """A file that the workspace does not list as `in_step` is locked whole."""
+    if not (workspace / CONFIG).is_file():
+        return []
+    snapshot = Snapshot.take(workspace)
+    if replace(snapshot, plugin=promoted).hashes == snapshot.hashes:
+        return []
+    return [f"Some of these files are locked, so once this is merged run: {RELOCK}"]
 
 
 def _reworded_files(
@@ -131,18 +161,3 @@ def _mirrors(repo: Repo, base: str, workspace: Path, new: Wording) -> dict[str, 
         if tracked and not repo.line("status", "--porcelain", "--", path):
             mirrors[path] = data
     return mirrors
-
-
-def bump_patch(
-    manifest: bytes, version_of: Callable[[Any], Any] = lambda top: top.get("version")
-) -> bytes:
-    """Installed plugins are cached by version, so users get new wording only with a new one."""
-    version = version_of(json.loads(manifest))
-    for found in re.finditer(rb'"version"\s*:\s*"v?\d+\.\d+\.(\d+)', manifest):
-        start, end = found.span(1)
-        patch = b"%d" % (int(found[1]) + 1)
-        bumped = manifest[:start] + patch + manifest[end:]
-        # A nested object may have a "version" of its own.
-        if version_of(json.loads(bumped)) != version:
-            return bumped
-    return manifest

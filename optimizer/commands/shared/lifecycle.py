@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from optimizer.checks.copies import check_copies
 from optimizer.checks.run_all import require_checks
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.errors import (
@@ -85,6 +86,9 @@ class Lifecycle:
         self._ledger.save_run(run)
         try:
             self.require_checks(candidates[0].wording)
+            if run.kind == "tune":
+                for note in check_copies(self.workspace.plugin).notes:
+                    self._say(f"Warning: {note}.")
             self._begin_search(run)
         except (CheckFailed, BadInput):
             self._ledger.delete_run(run.id)

@@ -6,9 +6,9 @@ import pytest
 from optimizer.claude.faults import Fault
 from optimizer.commands.promote.critic import criticise
 from optimizer.commands.promote.gate import added_commands_and_links, decide
-from optimizer.commands.promote.plugin_commit import bump_patch
 from optimizer.commands.promote.ramp import WEEK, ramp, weekly_report
 from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
+from optimizer.plugin.versions import bump_patch
 from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.store.audit_entries import AppliedEntry, DecisionEntry, RampEntry, RevertedEntry
 from optimizer.store.gate_evidence import Evidence, GateReason
