@@ -26,12 +26,12 @@ from optimizer.plugin.layout import (
     MANIFEST,
     MCP_CONFIG,
     SETTINGS,
-    hooks_only,
     imported,
     instruction_files,
     redirects,
 )
 from optimizer.plugin.mcp_project import server_files
+from optimizer.plugin.settings import for_cells
 
 _PROJECT_FOLDERS = ("skills", "commands", "agents", "hooks", "rules")
 _LISTED = (".claude/skills/", ".claude/commands/", ".claude/agents/")
@@ -171,7 +171,7 @@ class Reader:
         wanted += [self.root / name for name in ignored & started if self._is_program(name)]
         beside = {posixpath.dirname(name) for name in own if not name.startswith(".claude/")}
         wanted += filter(is_wholly_ignored, (self.root / folder for folder in beside - {""}))
-        if any(b'"command"' in hooks_only(name, files[name].data) for name in configs):
+        if any(b'"command"' in for_cells(name, files[name].data) for name in configs):
             code = [name for name in files if not name.endswith(".md")]
             folders = {self.root / folder for name in code for folder in Path(name).parents}
             wanted += filter(Path.is_dir, (each / name for each in folders for name in PACKAGES))
@@ -271,7 +271,7 @@ def _paths_named_in(name: str, data: bytes) -> list[str]:
     """A Markdown file's imports, or all that looks like a path in settings or a script."""
     if name.endswith(".md"):
         return imported(name, data.decode(errors="replace"))
-    text = hooks_only(name, data).decode(errors="replace")
+    text = for_cells(name, data).decode(errors="replace")
     # "$CLAUDE_PROJECT_DIR"/bin/start.sh names bin/start.sh.
     text = _VARIABLE_FOLDER.sub(" ", text)
     return [posixpath.normpath(path) for path in _PATH.findall(text)]

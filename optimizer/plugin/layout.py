@@ -1,6 +1,5 @@
 """Which files are skills, commands, agents and hooks, in a plugin, a bare skill or a project."""
 
-import contextlib
 import json
 import posixpath
 import re
@@ -72,15 +71,6 @@ def instruction_files(project: Tree, *, agents_files: bool = True) -> list[str]:
             if name in project and name not in chain:
                 chain.append(name)
     return chain
-
-
-def hooks_only(name: str, data: bytes) -> bytes:
-    """A project's settings could redirect the API or widen permissions. Cells get only hooks."""
-    if name != SETTINGS:
-        return data
-    with contextlib.suppress(ValueError, AttributeError):
-        return json.dumps({"hooks": json.loads(data).get("hooks", {})}).encode()
-    return b"{}"
 
 
 def redirects(manifest: Mapping[str, Any], key: str) -> list[str]:

@@ -23,10 +23,10 @@ from optimizer.plugin.layout import (
     components,
     entry_has_hooks,
     hook_files,
-    hooks_only,
     layout_of,
 )
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entry_at, files_of
+from optimizer.plugin.settings import for_cells, shaping_in
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.surface import Surface, Wording
@@ -239,6 +239,11 @@ class Plugin:
             files[MANIFEST] = File(json.dumps(rest, sort_keys=True).encode())
         return _follow_links(files)
 
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Those of a project that shape what Claude sees."""
+        return shaping_in(self.files) if self.layout == "project" else {}
+
     def installed(self, wording: Wording, folder: str = "plugin") -> dict[str, File]:
         """The files of a sandbox that make Claude Code load this plugin with this wording."""
         files = self.spliced(wording)
@@ -246,7 +251,7 @@ class Plugin:
             files.pop(name, None)
         if self.layout == "project":
             return {
-                f"project/{name}": replace(file, data=hooks_only(name, file.data))
+                f"project/{name}": replace(file, data=for_cells(name, file.data))
                 for name, file in files.items()
             }
         if self.layout == "skill":

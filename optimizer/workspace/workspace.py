@@ -212,7 +212,10 @@ class Workspace:
             for name, sha in self.snapshot.hashes.items()
             if name not in self.snapshot.files
         }
-        return digest(plugin, {name: hashes(files) for name, files in self.stores.items()})
+        stores = {name: hashes(files) for name, files in self.stores.items()}
+        # The hash of a settings file does not say how much of it a cell got.
+        settings = [each.settings for each in (self.plugin, *self.snapshot.rivals)]
+        return digest(plugin, stores, *filter(None, settings))
 
     def run_digest(self, task: Task) -> str:
         """Covers what a cell of this task runs on. If it changes, its cells are stale."""

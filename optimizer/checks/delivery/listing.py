@@ -16,6 +16,7 @@ from optimizer.checks.delivery.switches import USER_ONLY
 from optimizer.files.text import one_line
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST
+from optimizer.plugin.settings import LISTING_BUDGET
 from optimizer.plugin.surfaces.kinds.descriptions import LISTING_CHARACTERS, is_listed
 
 UNREAD = "not-read"
@@ -152,6 +153,9 @@ def listing_full(seen: Replayed) -> Placement:
     fix = "shorten the other descriptions, or remove skills"
     if budget := seen.switches.context("skillListingBudgetFraction"):
         fix += f", or raise {budget}"
+    for file, kept in seen.switches.by_file.items():
+        if LISTING_BUDGET in kept.get("env", ()):
+            fix += f", or raise `{LISTING_BUDGET}` in {file}"
     return left_out(LISTING_FULL, detail, fix)
 
 

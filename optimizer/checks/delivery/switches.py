@@ -14,18 +14,12 @@ from optimizer.files.text import read_bytes
 from optimizer.files.tree import File, Tree
 from optimizer.plugin.layout import SETTINGS
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.settings import NO_HOOKS, shaping
 
 SWITCHED_OFF = "switched-off"
 USER_ONLY = "model-invocation-disabled"
 _FILES = (".claude/settings.local.json", SETTINGS)
 """The first wins."""
-_KEYS = (
-    "skillOverrides",
-    "claudeMdExcludes",
-    "skillListingMaxDescChars",
-    "skillListingBudgetFraction",
-)
-"""With `permissions.deny`, all that is replayed. Others could redirect the API or grant rights."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +28,13 @@ class Switches:
 
     @classmethod
     def of(cls, plugins: Sequence[Plugin]) -> "Switches":
-        """They are read from the disk, since a cell's copy of a project has only its hooks."""
+        """They are read from the disk, since a cell gets no `settings.local.json`."""
         by_file = {}
         for root in (plugin.root for plugin in plugins if plugin.layout == "project"):
             for name in _FILES:
                 with contextlib.suppress(BadInput, OSError, ValueError, RecursionError):
-                    by_file[name] = _kept(json.loads(read_bytes(root / name)))
+                    by_file[name] = shaping(json.loads(read_bytes(root / name)))
+                    by_file[name].pop(NO_HOOKS, None)  # Hooks are probed by hooks.
         return cls({name: kept for name, kept in by_file.items() if kept})
 
     def installed(self, files: Tree) -> Tree:
@@ -99,16 +94,6 @@ class Switches:
             detail = f"a `Read` rule of `permissions.deny` in {file} leaves it out"
             return left_out(SWITCHED_OFF, detail, "narrow that rule")
         return None
-
-
-def _kept(settings: Any) -> dict[str, Any]:
-    if not isinstance(settings, dict):
-        return {}
-    kept = {key: settings[key] for key in _KEYS if key in settings}
-    permissions = settings.get("permissions")
-    if isinstance(permissions, dict) and isinstance(permissions.get("deny"), list):
-        kept["permissions"] = {"deny": permissions["deny"]}
-    return kept
 
 
 def _covers(argument: str, name: str) -> bool:

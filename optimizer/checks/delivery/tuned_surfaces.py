@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from optimizer.checks.delivery.artifacts import artifacts_of
+from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
 from optimizer.claude.binary import find_binary
 from optimizer.claude.faults import undelivered
@@ -13,6 +15,7 @@ from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.probe import converse, require_hooks
 from optimizer.claude.loopback.provoke import provoke
 from optimizer.plugin.hooks import declared_hooks
+from optimizer.plugin.layout import SETTINGS
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
@@ -35,13 +38,38 @@ def undelivered_surfaces(
     resolves it. By default those are the workspace's models and the environment's back end.
     Only a plugin that is `on_disk` can be looked into with `wordopt sandbox`.
     """
+    if switched_off := list(_switched_off(workspace.plugin, wording)):
+        yield from switched_off
+        return
     access = access or Access.from_environment()
     for model in models or workspace.config.models:
         if lost := list(_missing(workspace, binary, wording, access, model, on_disk=on_disk)):
             if declared_hooks(workspace.plugin):
                 require_hooks(binary)
-            yield from lost
+            yield from (line + _settings_in_force(workspace) for line in lost)
             return
+
+
+def _switched_off(plugin: Plugin, wording: Wording) -> Iterator[str]:
+    """A skill that is denied by name is still listed, so no request would show it."""
+    if not plugin.settings:
+        return
+    switches = Switches({SETTINGS: plugin.settings})
+    files = {plugin.surfaces[name].file for name in wording}
+    for artifact in artifacts_of([plugin]):
+        is_called = artifact.kind in ("skill", "command", "agent")
+        is_tuned = is_called and plugin.real_file(artifact.file) in files
+        if is_tuned and (loss := switches.denied(artifact)):
+            yield f"{artifact.file}: {loss.detail}; {loss.fix}"
+
+
+def _settings_in_force(workspace: Workspace) -> str:
+    names = []
+    for plugin in (workspace.plugin, *workspace.snapshot.rivals):
+        for key, value in plugin.settings.items():
+            names += [f"{key}.{each}" for each in value] if key in ("env", "permissions") else [key]
+    listed = ", ".join(f"`{name}`" for name in names)
+    return f"; runs get {listed} from {SETTINGS}, which can hide it" if names else ""
 
 
 def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | None) -> str:

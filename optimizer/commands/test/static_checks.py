@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.results import CheckOutcome
-from optimizer.checks.delivery.switches import USER_ONLY
+from optimizer.checks.delivery.switches import SWITCHED_OFF, USER_ONLY
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.run_all import MILD_LOSSES, require_checks
 from optimizer.errors import CheckFailed
@@ -127,7 +127,11 @@ def breakage(
     If the new plugin was `relocked`, a skill that it keeps for the user alone is meant to be so.
     Raises `CheckFailed` if a check fails for another cause than the change.
     """
-    faults, notes = _new_losses(old, new, (*MILD_LOSSES, USER_ONLY) if relocked else MILD_LOSSES)
+    mild = (*MILD_LOSSES, USER_ONLY) if relocked else MILD_LOSSES
+    # Otherwise the switch is in the user's local settings, which no commit has.
+    if not relocked and old.workspace.plugin.settings != new.workspace.plugin.settings:
+        mild = tuple(cause for cause in mild if cause != SWITCHED_OFF)
+    faults, notes = _new_losses(old, new, mild)
     if faults:
         return faults, notes
     try:
