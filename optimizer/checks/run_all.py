@@ -39,7 +39,7 @@ from optimizer.workspace.task_folders import unread_tables
 from optimizer.workspace.workspace import Workspace
 
 MILD_LOSSES = ("description-too-long", "switched-off")
-"""A cell gets none of the settings that switch a skill off, so it can be tuned all the same."""
+"""A switch may be in local settings, which no cell gets. One that a cell gets fails delivery."""
 
 
 def check(root: Path, progress: Progress) -> list[CheckResult]:

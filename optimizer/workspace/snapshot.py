@@ -52,6 +52,8 @@ class Snapshot:
             include={"surfaces", "stores", "env", "jail", "fixture", "rivals_before"},
             exclude_defaults=True,
         )
+        if len(self.rivals) > 1:  # Their order is that of the listing.
+            settings["rivals"] = [rival.name for rival in self.rivals]
         files = moved(self._locked_part(self.plugin), "plugin")
         for rival in self.rivals:
             files |= moved(self._locked_part(rival), f"rivals/{rival.name}")

@@ -127,7 +127,7 @@ def breakage(
     If the new plugin was `relocked`, a skill that it keeps for the user alone is meant to be so.
     Raises `CheckFailed` if a check fails for another cause than the change.
     """
-    mild = (*MILD_LOSSES, USER_ONLY) if relocked else MILD_LOSSES
+    mild: tuple[str, ...] = (*MILD_LOSSES, USER_ONLY) if relocked else MILD_LOSSES
     # Otherwise the switch is in the user's local settings, which no commit has.
     if not relocked and old.workspace.plugin.settings != new.workspace.plugin.settings:
         mild = tuple(cause for cause in mild if cause != SWITCHED_OFF)

@@ -8,6 +8,7 @@ import pytest
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.plugin.layout import SETTINGS
 from optimizer.plugin.settings import for_cells
+from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import BINARY, configure, git, make_workspace, wordopt, write
@@ -56,3 +57,17 @@ def test_a_setting_that_hides_a_skill_is_worse_and_is_named(tmp_path, settings, 
     assert tested["verdict"] == "worse" and named in json.dumps(tested)
     workspace = Workspace(Snapshot.take(tmp_path))
     assert named in next(undelivered_surfaces(workspace, BINARY, workspace.baseline))
+
+
+def test_swapping_two_rivals_makes_cells_stale_and_breaks_the_lock(tmp_path):
+    make_workspace(tmp_path)
+    for name in "ab":
+        write(tmp_path / name / "SKILL.md", "---\ndescription: Paints.\n---\nGo.")
+    configure(tmp_path, rivals=["a", "b"])
+    before = Workspace(Snapshot.take(tmp_path))
+    write_lock(before, "Start")
+    configure(tmp_path, rivals=["b", "a"])
+    after = Workspace(Snapshot.take(tmp_path))
+    task = after.tuning_tasks[0]
+    assert before.run_digest(task) != after.run_digest(task)
+    assert differences(after.snapshot, plugins=False) == ["wordopt.yaml: edited"]
