@@ -30,7 +30,6 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.seen_tasks import SeenTasks
 from optimizer.workspace.lock import RELOCK, differences, in_brief
-from optimizer.workspace.misread_tasks import misread_tasks
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.surfaces_folder import stale_mirrors
@@ -56,7 +55,6 @@ def check(root: Path, progress: Progress) -> list[CheckResult]:
     record = RecordBranch(Repo(root))
     task_warnings = [*stand_in_warnings(workspace), *held_out_warnings(workspace)]
     task_warnings += missing_file_warnings(workspace)
-    task_warnings += misread_tasks(workspace)
     checks = [
         replace(lock, warnings=_stale_mirrors(workspace) + unread_tables(snapshot.files)),
         _held_out(workspace, record),
