@@ -1,8 +1,7 @@
 """wordopt's own search, and its whole night, on a simulated world."""
 
 import contextlib
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,98 +11,72 @@ from optimizer.checker.verdict import Verdict
 from optimizer.errors import LimitReached
 from optimizer.measure.plan import Sizes, fitting_reps
 from optimizer.search.likeness import TaskLikeness
-from optimizer.search.loop import search
-from optimizer.search.race import Race
-from optimizer.search.scoreboard import RaceEntry
-from optimizer.search.trim import cells_to_trim, trim
+from optimizer.search.loop import Assignment, Search
+from optimizer.search.scoreboard import Entry, Scoreboard
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.held_out_test import full_grid, held_out_test, holds
 from optimizer.stats.paired_table import AFTER
+from optimizer.stats.slots import slots
 
 DEFAULT_JOBS = 4
-REPS = (1, 3)
-CLAUSE_LENGTH = 100
+REPS = 3
 
 
 class SimulatedLab:
-    """Work that is started together finishes together, so a wider run chooses on staler cells."""
-
     def __init__(self, world: Any, budget: int, width: int, to_confirm: int) -> None:
         self.world = world
         self.budget = budget
         self.width = width
         self.to_confirm = to_confirm
-        self.to_trim = 0
         self.wordings = [world.start]
         self.scores: dict[CellRequest, int] = {}
-        likeness = TaskLikeness(world.features) if world.features else None
         positive = list(world.positive[: world.tuning_tasks])
-        self.race = Race(positive, world.models, 0, REPS, likeness)
+        self.board = Scoreboard(positive, slots(positive, world.models))
+        self.board.enter(Entry(None, 0))
 
-    def _paid(self, work: Callable[[], Any]) -> Future[Any]:
-        future: Future[Any] = Future()
+    @property
+    def cells_left(self) -> float:
+        return self.budget - self.world.spent
+
+    def _require_room(self) -> None:
         # Cells that the full grids will reuse need not be held back twice.
-        known = self.race.grid_cells_known(REPS[1]) if self.to_confirm else 0
-        if self.world.spent < self.budget - self.to_trim - (self.to_confirm - known):
-            future.set_result(work())
-        else:
-            future.set_exception(LimitReached("cells"))
-        return future
+        known = self.board.grid_cells_known(REPS) if self.to_confirm else 0
+        if self.cells_left <= self.to_confirm - known:
+            raise LimitReached("cells")
 
-    def measure(self, request: CellRequest) -> Future[int | None]:
-        def run() -> int:
-            wording = self.wordings[request.wording]
-            self.scores[request] = self.world.cell(wording, request.task, request.model)
-            return self.scores[request]
+    def measure(self, requests: Sequence[CellRequest]) -> None:
+        for request in requests:
+            if request not in self.scores:
+                self._require_room()
+                wording = self.wordings[request.wording]
+                self.scores[request] = self.world.cell(wording, request.task, request.model)
+            self.board.record(request, self.scores[request])
 
-        return self._paid(run)
-
-    def propose(self, parent: int, failures: list[int]) -> Future[Any]:
-        wording = self.wordings[parent]
-        return self._paid(lambda: (parent, failures, self.world.propose(wording, failures)))
-
-    def admit(self, proposal: Any) -> bool:
-        parent, failures, wording = proposal
-        self._enter(parent, wording, failures)
+    def propose(self, assignment: Assignment) -> bool:
+        self._require_room()
+        shown = assignment.failures + assignment.mended
+        self.wordings.append(self.world.propose(self.wordings[assignment.parent], shown))
+        aims = tuple(assignment.failures)
+        self.board.enter(Entry(assignment.parent, 0, aims, rewrite=assignment.rewrite))
         return True
 
-    def _enter(self, parent: int, wording: Any, aims: list[int]) -> int:
-        self.wordings.append(wording)
-        length = CLAUSE_LENGTH * len(getattr(wording, "clauses", ()))
-        return self.race.enter(RaceEntry(parent, length, tuple(aims)))
-
     def record(self) -> None:
-        self.to_trim = cells_to_trim(len(self.clauses(self.race.leader)))
-
-    def clauses(self, candidate: int) -> list[tuple[int, Any]]:
-        origins = {}
-        for ancestor in self.race.board.lineage(candidate):
-            origins |= dict.fromkeys(getattr(self.wordings[ancestor], "clauses", ()), ancestor)
-        return [(origins[each], each) for each in getattr(self.wordings[candidate], "clauses", ())]
-
-    def without(self, candidate: int, clause: Any) -> int | None:
-        rest = tuple(each for each in self.wordings[candidate].clauses if each is not clause)
-        # As in the product, a wording that was tried before is not run again.
-        if any(wording.clauses == rest for wording in self.wordings):
-            return None
-        return self._enter(candidate, self.world.with_clauses(rest), [])
+        pass
 
 
 def searched(
     world: Any, budget: int, width: int = DEFAULT_JOBS, to_confirm: int = 0
 ) -> SimulatedLab:
     lab = SimulatedLab(world, budget, width, to_confirm)
+    likeness = TaskLikeness(world.features) if world.features else None
     with contextlib.suppress(LimitReached):
-        search(lab.race, lab)
-    lab.to_trim = 0
-    with contextlib.suppress(LimitReached):
-        trim(lab.race, lab)
+        Search(lab.board, lab, likeness).run()
     return lab
 
 
 def wordopt(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Any:
     lab = searched(world, budget, width)
-    return lab.wordings[lab.race.best()]
+    return lab.wordings[lab.board.leader]
 
 
 @dataclass(frozen=True)
@@ -115,13 +88,13 @@ class Night:
 
 
 def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
-    """Search, trim, the full grid and the held-out test, within the budget, as `tune` shares it."""
+    """The search, the full grid and the held-out test, within the budget, as `tune` shares it."""
     held_out = world.positive[world.held_out]
     sizes = Sizes(world.tuning_tasks, int(held_out.sum()), int((~held_out).sum()), world.models)
-    reps = fitting_reps(sizes, REPS[1], budget)
+    reps = fitting_reps(sizes, REPS, budget)
     lab = searched(world, budget, width, sizes.confirmation(reps, budget))
     search_cells = world.spent
-    best = lab.race.best()
+    best = lab.board.leader
 
     def numbered(request: CellRequest) -> CellRequest:
         """As the search knows it."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import gepa
 
-from optimizer.search.race import MAX_FAILURES_SHOWN
+from optimizer.search.loop import MOST_FAILURES
 from optimizer.stats.slots import Slot, slots
 
 Choices = list[tuple[int, Any]]
@@ -26,7 +26,7 @@ def _slots(world: Any) -> list[Slot]:
 
 def _edit(world: Any, parent: Any, failures: Sequence[Slot]) -> Any:
     tasks = world.rng.permutation(sorted({slot.task for slot in failures}))
-    return world.propose(parent, list(tasks[:MAX_FAILURES_SHOWN]))
+    return world.propose(parent, list(tasks[:MOST_FAILURES]))
 
 
 def _measured(world: Any, wording: Any, chosen: Sequence[Slot]) -> dict[Slot, int]:

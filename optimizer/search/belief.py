@@ -1,168 +1,82 @@
-"""A model of cells that vary like coins, where an edit tilts many of them a little.
+"""The search's one statistical model: how likely a wording is to be weak on each slot.
 
-A cell's log-odds of passing are its task's difficulty plus its candidate's level for that polarity
-and model. A candidate's levels are its parent's plus an edit, so each cell also informs the
-ancestors and the siblings. The posterior is kept Gaussian, and updated a cell at a time
-(assumed-density filtering; Opper, "A Bayesian approach to on-line learning", 1998).
+In published logs, a task that a wording handles passes about 98% of its runs, and one that it is
+weak on still passes 15%, so a failure is often intermittent. A slot is in one of those two states.
+An edit may mend a weak slot or break a sound one, and each cell is evidence by Bayes' rule: a
+hidden Markov chain along a candidate's ancestors. It only guides the search, and proves nothing.
 """
 
-import copy
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
-from optimizer.search.scoreboard import Counts, Scoreboard
-from optimizer.stats.score import Floats
+from optimizer.search.scoreboard import Entry, Scoreboard
+from optimizer.stats.score import Flags, Floats
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+PASSES_IF_SOUND = 0.96
+"""Less than in the logs, to allow for models that are less steady."""
+PASSES_IF_WEAK = 0.15
+WEAK_AT_FIRST = 0.2
+MENDS_ITS_AIM = 0.5
+MENDS_ANOTHER = 0.3
+BREAKS = 0.03
+BREAKS_ITS_NEIGHBOUR = 0.3
+"""More, for a task that reads just like one that the edit was written for."""
+NEARNESS_OF_ITS_SKILL = 0.5
 
-
-@dataclass(frozen=True)
-class Priors:
-    """Standard deviations, in log-odds."""
-
-    difficulty: float = 1.0
-    baseline: float = 2.0
-    between_models: float = 0.6
-    skill: float = 0.65
-    """Of an edit's effect on telling positives from negatives."""
-    eagerness: float = 0.7
-    """Of an edit's effect on acting at all, which wins positives and loses negatives."""
-    harm: float = 0.1
-    """Not a deviation: what the average edit loses, since most edits do not help."""
-    harm_doubt: float = 0.18
-    """Of that average. It is learnt, or a run of bad edits would be blamed on a good parent."""
-    one_model: float = 0.2
-    """Of an edit's effect on one model alone."""
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """Each array has a row for each tracked candidate."""
-
-    chance: Floats
-    """Of passing, by slot."""
-    variance: Floats
-    """Of the log-odds, by slot."""
-    rates: Floats
-    """By polarity, the negatives first."""
-    slopes: Floats
-    """Of its polarity's rate, in each of the candidate's levels."""
+Likeness = Callable[[int], Floats]
+"""How much each task reads like this one, from 0 to 1."""
 
 
 class Belief:
-    """The state is the difficulties, then the average edit, then each candidate's levels."""
+    def __init__(self, board: Scoreboard, likeness: Likeness | None) -> None:
+        self._board = board
+        self._likeness = likeness
+        self._effects: dict[int, tuple[Floats, Floats]] = {}
+        """For each edit, its chance to mend and to break each slot."""
 
-    def __init__(self, board: Scoreboard, priors: Priors) -> None:
-        self.tracked = [0]
-        self.task = board.task
-        self.average_edit = board.tasks
-        self.first = board.tasks + 1
-        self.size = 2 * board.models
-        """How many levels a candidate has."""
-        self.group = board.side * board.models + board.model
-        """Which of those applies to each slot."""
-        self.side_of_level, model_of_level = np.divmod(np.arange(self.size), board.models)
-        share_of_side = 2 * board.weight[:, None]
-        self._by_side = np.eye(2)[board.side] * share_of_side
-        self._by_level = np.eye(self.size)[self.group] * share_of_side
+    def weak(self, candidate: int, *, unseen: bool = False) -> Floats:
+        """With `unseen`, as it stood before the candidate's own cells."""
+        chance = np.full(len(self._board.slots), WEAK_AT_FIRST)
+        for each in reversed(self._board.lineage(candidate)):
+            runner = self._board.runners[each]
+            if runner.entry.parent is not None:
+                if each not in self._effects:
+                    self._effects[each] = self._effect_of(runner.entry)
+                mends, breaks = self._effects[each]
+                chance = chance * (1 - mends) + (1 - chance) * breaks
+            if not (unseen and each == candidate):
+                fails = runner.cells - runner.passes
+                if_weak = PASSES_IF_WEAK**runner.passes * (1 - PASSES_IF_WEAK) ** fails
+                if_sound = PASSES_IF_SOUND**runner.passes * (1 - PASSES_IF_SOUND) ** fails
+                chance = chance * if_weak / (chance * if_weak + (1 - chance) * if_sound)
+        return chance
 
-        sign = 2 * self.side_of_level - 1
-        same_model = model_of_level[:, None] == model_of_level
-        self.edit = priors.skill**2 + priors.eagerness**2 * np.outer(sign, sign)
-        self.edit += priors.one_model**2 * same_model
+    def weak_around(self, candidate: int, slots: Flags) -> Floats:
+        """For each of these, how weak it is on the tasks that read alike, and on that one.
 
-        self.mean = np.zeros(self.first + self.size)
-        self.cov = np.zeros((len(self.mean), len(self.mean)))
-        self.cov[: board.tasks, : board.tasks] = priors.difficulty**2 * _centring(board)
-        self.mean[self.average_edit] = -priors.harm
-        self.cov[self.average_edit, self.average_edit] = priors.harm_doubt**2
-        same_side = self.side_of_level[:, None] == self.side_of_level
-        own = priors.between_models**2 * np.eye(self.size)
-        self.cov[self.first :, self.first :] = priors.baseline**2 * same_side + own
-
-    def rows(self, candidate: int) -> slice:
-        start = self.first + self.size * self.tracked.index(candidate)
-        return slice(start, start + self.size)
-
-    def _keep(self, rows: Sequence[int]) -> None:
-        self.mean = self.mean[rows]
-        self.cov = self.cov[np.ix_(rows, rows)]
-
-    def add(self, candidate: int, parent: int, scale: float = 1.0) -> None:
-        """A copy of the parent's levels, plus the average edit, plus this edit's own effect."""
-        everything = range(len(self.mean))
-        self._keep([*everything, *everything[self.rows(parent)]])
-        new = slice(-self.size, None)
-        self.mean[new] += self.mean[self.average_edit]
-        self.cov[new] += self.cov[self.average_edit]
-        self.cov[:, new] += self.cov[:, [self.average_edit]]
-        self.cov[new, new] += scale**2 * self.edit
-        self.tracked.append(candidate)
-
-    def forget(self, candidate: int) -> None:
-        """Stop tracking a candidate. What its cells said about the others stays."""
-        rows = list(range(len(self.mean)))
-        del rows[self.rows(candidate)]
-        self._keep(rows)
-        self.tracked.remove(candidate)
-
-    def observe(self, candidate: int, slot: int, score: int | None) -> float:
-        """Gives the chance that it had given this score.
-
-        With no score, it only narrows the posterior as a cell in flight is expected to.
+        A failure among others stands for a kind of request. A lone one may be a wrong label.
         """
-        task = self.task[slot]
-        level = self.rows(candidate).start + self.group[slot]
-        shared = self.cov[task] + self.cov[level]
-        variance = shared[task] + shared[level]
-        # The cell's log-odds, at the nodes of a Gauss-Hermite quadrature.
-        offsets = np.sqrt(variance) * _NODES
-        chance = _logistic(self.mean[task] + self.mean[level] + offsets)
-        if score is None:
-            foreseen = 1.0
-            shift = 0.0
-            narrowed = 1 / (1 / variance + _WEIGHTS @ (chance * (1 - chance)))
-        else:
-            weights = _WEIGHTS * (chance if score else 1 - chance)
-            foreseen = weights.sum()
-            shift = weights @ offsets / foreseen
-            narrowed = weights @ (offsets - shift) ** 2 / foreseen
-        # New arrays, since a copy shares the old ones.
-        self.mean = self.mean + shared * (shift / variance)
-        self.cov = self.cov - np.outer(shared, shared * ((variance - narrowed) / variance**2))
-        return float(foreseen)
+        board = self._board
+        weak = self.weak(candidate)
+        around = weak.copy()
+        for slot in np.flatnonzero(slots):
+            alike = self._alike(int(board.task[slot])) * (board.positive == board.positive[slot])
+            alike[slot] = 1
+            around[slot] = alike @ weak / alike.sum()
+        return around
 
-    def copy(self) -> "Belief":
-        twin = copy.copy(self)
-        twin.tracked = list(self.tracked)
-        return twin
+    def _alike(self, task: int) -> Floats:
+        if self._likeness is None:
+            return np.zeros(len(self._board.slots))
+        return np.asarray(self._likeness(task)[self._board.task])
 
-    def levels(self) -> Counts:
-        """For each tracked candidate and slot, the row of the level that applies."""
-        starts = self.first + self.size * np.arange(len(self.tracked))
-        return np.asarray(starts[:, None] + self.group)
-
-    def outlook(self) -> Outlook:
-        levels = self.levels()
-        own = self.cov.diagonal()
-        variance = own[levels] + own[self.task] + 2 * self.cov[levels, self.task]
-        # The probit approximation to the mean of a logistic under a Gaussian (MacKay, 1992).
-        damping = 1 / np.sqrt(1 + np.pi / 8 * variance)
-        chance = _logistic((self.mean[levels] + self.mean[self.task]) * damping)
-        slopes = (chance * (1 - chance) * damping) @ self._by_level
-        return Outlook(chance, variance, chance @ self._by_side, slopes)
-
-
-def _centring(board: Scoreboard) -> Floats:
-    """Difficulties sum to zero within a polarity, so that a level means the same for everyone."""
-    side = np.zeros(board.tasks, int)
-    side[board.task] = board.side
-    same_side = side[:, None] == side
-    return np.asarray(np.eye(board.tasks) - same_side / np.bincount(side)[side])
-
-
-def _logistic(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
+    def _effect_of(self, edit: Entry) -> tuple[Floats, Floats]:
+        board = self._board
+        nearness = np.zeros(len(board.slots))
+        for skill in edit.touches & board.skills.keys():
+            nearness[board.skills[skill]] = NEARNESS_OF_ITS_SKILL
+        for task in edit.aims:
+            nearness = np.maximum(nearness, self._alike(task))
+        mends = np.where(board.slots_of(edit.aims), MENDS_ITS_AIM, MENDS_ANOTHER)
+        return mends, BREAKS + BREAKS_ITS_NEIGHBOUR * nearness

@@ -12,7 +12,6 @@ from optimizer.store.models import Candidate
 
 BODY_CHARACTERS = 4000
 MAX_SKILLS = 12
-MAX_FAILURES = 6
 MAX_PASSES = 6
 MAX_TRIED = 8
 CHANGE_CHARACTERS = 400
@@ -47,7 +46,7 @@ def other_skills(subject: Subject) -> dict[str, str]:
 
 def failures(brief: Brief) -> list[dict[str, Any]]:
     shown = []
-    for failure in brief.failures[:MAX_FAILURES]:
+    for failure in brief.failures:
         filled = {key: value for key, value in failure.items() if value}
         for key in filled.keys() & {"fact", "detail"}:
             filled[key] = one_line(filled[key], LINE_CHARACTERS)

@@ -20,6 +20,12 @@ class Brief:
     passes: list[dict[str, Any]]
     rejected: list[str]
     """Why the lint turned down recent proposals."""
+    rewrite: bool = False
+    """Whether a whole rewrite is asked for, and not a focused repair."""
+    mended: Sequence[dict[str, Any]] = ()
+    """For a rewrite, the tasks that only earlier wordings failed, as `passed` gives them."""
+    broke: Mapping[str, Sequence[dict[str, Any]]] = field(default_factory=dict)
+    """The same for the tasks that each of the latest candidates broke, by its id."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class MalformedReply(Fault):
 
 
 class Proposer(Protocol):
-    """Raises a `Fault` if it has nothing usable. The loop owns the lint; any thread may call."""
+    """Raises a `Fault` if it has nothing usable. The lab owns the lint."""
 
     def __call__(self, brief: Brief, /) -> Proposal: ...
 

@@ -14,6 +14,7 @@ from optimizer.store.models import Candidate
 from optimizer.workspace.workspace import Workspace
 
 PROPOSER = "proposer"
+WASTED_REWRITES = 3
 _SHAPE = 'print {"wording": {surface: text}, "why": "..."}'
 
 
@@ -48,6 +49,8 @@ def _from_command(command: str, brief: Brief, bench: Bench) -> Proposal:
         "wording": brief.parent.wording,
         "failures": brief.failures,
         "rejected": brief.rejected,
+        "rewrite": brief.rewrite,
+        "mended": brief.mended,
     }
     printed = bench.run_command(PROPOSER, command, asked)
     try:
@@ -69,8 +72,18 @@ def choose(
     candidates: Sequence[Candidate],
     wasted: Mapping[str, int],
     rng: random.Random,
+    *,
+    rewrite: bool = False,
 ) -> str:
-    """Thompson sampling on how often each one's recent candidates were kept, after one try each."""
+    """Thompson sampling on how often each one's recent candidates were kept, after one try each.
+
+    A rewrite goes to the first, which reads failures, unless it has nothing usable or another has
+    yet to have its try.
+    """
+    tried = {candidate.proposer for candidate in candidates} | {n for n in wasted if wasted[n]}
+    others_wait = any(each.proposer == names[0] for each in candidates) and set(names) - tried
+    if rewrite and wasted.get(names[0], 0) < WASTED_REWRITES and not others_wait:
+        return names[0]
 
     def promise(name: str) -> float:
         verdicts = [c.standing.verdict for c in candidates if c.proposer == name][-30:]

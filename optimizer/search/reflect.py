@@ -1,18 +1,13 @@
 """dspy reads the failures. It opens with a few whole rewrites, then makes focused edits."""
 
-import threading
-from collections.abc import Sequence
-
 import dspy
 from pydantic import BaseModel
 
-from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask, quoted
 from optimizer.search import digest
 from optimizer.search.engine import predict
 from optimizer.search.proposal import Brief, MalformedReply, Proposal
 from optimizer.search.subject import Subject
-from optimizer.store.models import Candidate
 
 REWRITES = {
     "situations": "Describe the situations that call for the skill as a user would put them, "
@@ -96,29 +91,15 @@ class Reflector:
             "other_skills": quoted(digest.other_skills(subject)),
             "surfaces": quoted(digest.surfaces(subject)),
         }
-        self._claimed: set[str] = set()
-        self._lock = threading.Lock()
+        self._angles = 0
+        """How many rewrites it has written, whether or not the lint let them run."""
 
     def __call__(self, brief: Brief) -> Proposal:
-        angle = self._claim_rewrite(brief.candidates)
-        try:
-            return self._propose(brief, angle)
-        except Fault:
-            with self._lock:
-                self._claimed -= {angle}
-            raise
-
-    def _claim_rewrite(self, candidates: Sequence[Candidate]) -> str | None:
-        """A rewrite that is neither in the ledger nor with another thread."""
-        with self._lock:
-            for angle in REWRITES:
-                made = any(candidate.rewrite == angle for candidate in candidates)
-                if not made and angle not in self._claimed:
-                    self._claimed.add(angle)
-                    return angle
-        return None
-
-    def _propose(self, brief: Brief, angle: str | None) -> Proposal:
+        angle = None
+        if brief.rewrite:
+            made = sum(candidate.rewrite is not None for candidate in brief.candidates)
+            self._angles = max(self._angles, made)
+            angle = list(REWRITES)[self._angles % len(REWRITES)]
         failures = digest.failures(brief)
         reply = predict(
             Reflect,
@@ -142,6 +123,7 @@ class Reflector:
         aims = tuple(name for name in shown if name in named and name not in unfair)
         why = reply.why or "No reason given."
         if angle:
+            self._angles += 1
             why = f"Rewrite ({angle}): {why}"
         return Proposal(wording, why, aims, broad=angle is not None, unfair=unfair, rewrite=angle)
 

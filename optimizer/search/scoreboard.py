@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.rates import wilson
 from optimizer.stats.score import Flags, Floats, balanced_score, fixed_and_broke, weights
-from optimizer.stats.slots import Slot, slots
+from optimizer.stats.slots import Slot, is_large
+from optimizer.store.models import RaceStatus, Standing
 
 Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class RaceEntry:
+class Entry:
     """What the search is told of a candidate. It never sees the text."""
 
     parent: int | None
@@ -23,76 +25,74 @@ class RaceEntry:
     aims: tuple[int, ...] = ()
     """The tasks whose failures it was written for."""
     broad: bool = False
-    """A rewrite or a change of form, which may move any task."""
-    owed: int = 0
-    """Cells that it gets whatever is thought of it."""
+    """Whether it may move any task."""
+    rewrite: bool = False
+    """Whether it was written from all the known failures."""
+    users_own: bool = False
+    touches: frozenset[str] = frozenset()
+    """The skills whose own texts differ from its parent's."""
 
 
 @dataclass
 class Runner:
     """A candidate's cells. The arrays run over the slots."""
 
-    entry: RaceEntry
+    entry: Entry
     begun: Counts
+    """The highest rep, whether or not it was an error."""
     cells: Counts
     passes: Counts
     errors: int = 0
+    judged: bool = False
 
 
 class Scoreboard:
-    def __init__(self, positive: Sequence[bool], models: int) -> None:
-        self.slots = slots(positive, models)
+    def __init__(
+        self, positive: Sequence[bool], slots: Sequence[Slot], owners: Sequence[str | None] = ()
+    ) -> None:
+        """`owners` names the skill that each task is for, if there are several."""
+        self.slots = slots
         self.tasks = len(positive)
-        self.models = models
-        self.task = np.array([slot.task for slot in self.slots])
-        self.model = np.array([slot.model for slot in self.slots])
-        self.side = np.array(positive, int)[self.task]
-        """1 for a positive, and 0 for a negative."""
-        self.weight: Floats = weights(self.side == 1)
+        self.task = np.array([slot.task for slot in slots])
+        self.positive: Flags = np.array(positive, bool)[self.task]
+        self.weight: Floats = weights(self.positive)
         """Each slot's share of the score."""
+        self.skills: dict[str, list[int]] = {}
+        """Each one's slots."""
+        for number, slot in enumerate(slots):
+            if owners and (owner := owners[slot.task]):
+                self.skills.setdefault(owner, []).append(number)
         self.runners: list[Runner] = []
-        self.flying: set[CellRequest[int, int, int]] = set()
-        self.all_cells: Counts = np.zeros(len(self.slots), int)
-        self.all_passes: Counts = np.zeros(len(self.slots), int)
-        self._numbers = {slot: number for number, slot in enumerate(self.slots)}
+        self.leader = 0
+        self.called_unfair: Counts = np.zeros(self.tasks, int)
+        """How often a proposer held that no true wording could pass each task."""
+        self._numbers = {slot: number for number, slot in enumerate(slots)}
 
-    def enter(self, entry: RaceEntry) -> int:
+    def enter(self, entry: Entry) -> int:
         begun, cells, passes = np.zeros((3, len(self.slots)), int)
-        self.runners.append(Runner(entry, begun, cells, passes))
+        self.runners.append(Runner(entry, begun, cells, passes, judged=entry.parent is None))
         return len(self.runners) - 1
-
-    def slot_of(self, request: CellRequest[int, int, int]) -> int | None:
-        return self._numbers.get(Slot(request.task, request.model))
 
     def request(self, candidate: int, slot: int) -> CellRequest[int, int, int]:
         """The candidate's next cell on this slot."""
-        return CellRequest(
-            candidate, *self.slots[slot], int(self.runners[candidate].begun[slot]) + 1
-        )
+        rep = int(self.runners[candidate].begun[slot]) + 1
+        return CellRequest(candidate, *self.slots[slot], rep)
 
-    def begin(self, request: CellRequest[int, int, int], slot: int) -> None:
-        begun = self.runners[request.wording].begun
-        begun[slot] = max(begun[slot], request.rep)
-        self.flying.add(request)
-
-    def finish(self, request: CellRequest[int, int, int], slot: int, score: int | None) -> None:
-        self.flying.discard(request)
+    def record(self, request: CellRequest[int, int, int], score: int | None) -> None:
+        """A `score` of None is an error. A cell that is on no slot is left out."""
+        slot = self._numbers.get(Slot(request.task, request.model))
+        if slot is None:
+            return
         runner = self.runners[request.wording]
+        runner.begun[slot] = max(runner.begun[slot], request.rep)
         if score is None:
             runner.errors += 1
-            return
-        runner.cells[slot] += 1
-        runner.passes[slot] += score
-        self.all_cells[slot] += 1
-        self.all_passes[slot] += score
+        else:
+            runner.cells[slot] += 1
+            runner.passes[slot] += score
 
-    def in_flight(self, candidate: int) -> int:
-        return sum(request.wording == candidate for request in self.flying)
-
-    @property
-    def varied(self) -> Flags:
-        """The slots that have been seen both to pass and to fail."""
-        return (self.all_passes > 0) & (self.all_passes < self.all_cells)
+    def slots_of(self, tasks: Sequence[int]) -> Flags:
+        return np.isin(self.task, tasks)
 
     def lineage(self, candidate: int | None) -> list[int]:
         """The candidate, then its ancestors."""
@@ -114,26 +114,45 @@ class Scoreboard:
             rates = np.where(np.isnan(rates), self.own_rates(each), rates)
         return rates
 
-    def score(self, rates: Floats) -> float | None:
-        """None until both polarities have been run."""
-        return balanced_score(rates, self.side == 1)
-
     def moves(self, candidate: int) -> tuple[Flags, Flags]:
-        """The slots that it fixed, and those that it broke, against its parent."""
-        return fixed_and_broke(*self._leads(candidate))
-
-    def task_moves(self, candidate: int) -> tuple[Flags, Flags]:
-        """The same for whole tasks."""
-        lead, pairs = (
-            np.bincount(self.task, each).astype(float) for each in self._leads(candidate)
-        )
-        return fixed_and_broke(lead, pairs)
-
-    def _leads(self, candidate: int) -> tuple[Floats, Floats]:
-        """On each slot, its lead over the nearest ancestor that ran there, and their pairs."""
+        """The tasks that it fixed and broke, against the nearest ancestor that ran each."""
         parent = self.runners[candidate].entry.parent
         earlier = np.zeros(len(self.slots))
         for each in self.lineage(parent):
             earlier = np.where(earlier > 0, earlier, self.runners[each].cells)
         pairs = np.minimum(earlier, self.runners[candidate].cells)
-        return np.nan_to_num(self.own_rates(candidate) - self.rates(parent)) * pairs, pairs
+        lead = np.nan_to_num(self.own_rates(candidate) - self.rates(parent)) * pairs
+        return fixed_and_broke(
+            np.bincount(self.task, lead).astype(float), np.bincount(self.task, pairs).astype(float)
+        )
+
+    def standing(self, candidate: int, *, over: bool = False) -> Standing:
+        runner = self.runners[candidate]
+        rates = self.rates(candidate)
+        cells = int(runner.cells.sum())
+        score = balanced_score(rates, self.positive) if cells else None
+        low = high = None
+        if score is not None:
+            low, high = wilson(score, max(cells, int((~np.isnan(rates)).sum())))
+        fixed, broke = (int(moved.sum()) for moved in self.moves(candidate))
+        place = self._place(candidate, over)
+        return Standing(place, score, low, high, cells, int(runner.passes.sum()), fixed, broke)
+
+    def _place(self, candidate: int, over: bool) -> RaceStatus:
+        if candidate == 0:
+            return "baseline"
+        if candidate in self.lineage(self.leader):
+            return "kept"
+        return "dropped" if over or self.runners[candidate].judged else "racing"
+
+    def grid_cells_known(self, reps: int) -> int:
+        """How many cells of confirmation's two full grids the search has paid for already.
+
+        The leader may yet be replaced, so only as many of its cells count as a best usually has.
+        """
+        reps = 1 if is_large(self.tasks) else reps
+        baseline, leader = (self.runners[each].cells for each in (0, self.leader))
+        known = baseline.clip(max=reps).sum()
+        if self.leader and is_large(self.tasks):
+            known += min(leader.clip(max=reps).sum(), len(leader) // 3)
+        return int(known)

@@ -2,9 +2,6 @@
 
 import json
 
-import pytest
-
-from optimizer.search.additions import Clause, without
 from tests.support import (
     GOOD,
     TUNING,
@@ -16,19 +13,12 @@ from tests.support import (
 )
 
 
-def test_a_clause_that_earns_nothing_is_dropped_before_confirmation(workspace, model, tmp_path):
-    command = proposer(tmp_path, f"{GOOD} It is a fine skill.")
-    flags = ("--cells", "100", "--proposer-cmd", command, "--json")
+def test_what_is_confirmed_is_the_text_as_it_was_written(workspace, model, tmp_path):
+    written = f"{GOOD} It is a fine skill."
+    flags = ("--cells", "100", "--proposer-cmd", proposer(tmp_path, written), "--json")
     result = wordopt(workspace, "tune", *flags, env=model()[0]).json
-    assert result["wording"]["description"] == GOOD
-    assert result["verdict"] == "confirmed"
-    candidates = wordopt(workspace, "log", "--json").json["candidates"]
-    trims = {each["why"]: each["verdict"] for each in candidates if each["proposer"] == "trim"}
-    assert trims == {
-        "Drop from description: Use it for any picture.": "dropped",
-        "Drop from description: It is a fine skill.": "kept",
-    }
-    assert wordopt(workspace, "tune", "--resume", "--json", env=model()[0]).json["winner"] == "c3"
+    assert (result["wording"]["description"], result["verdict"]) == (written, "confirmed")
+    assert wordopt(workspace, "tune", "--resume", "--json", env=model()[0]).json["winner"] == "c1"
 
 
 def test_a_mislabelled_task_is_named_and_does_not_take_the_budget(model, tmp_path):
@@ -59,16 +49,3 @@ def test_of_many_tuning_tasks_none_meets_a_wording_on_two_models(model, tmp_path
     on_tuning = [r for r in requests if r.is_agent and "Seen" in r.turns[0] and not r.calls]
     # Two grids of forty, the canary, and a second look at a mend.
     assert 80 <= len(on_tuning) <= 84
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("One. Two. Three.", "One. Three."),
-        ("One. Two.\n\nThree.", "One.\n\nThree."),
-        ("One.\n\nTwo. Three.", "One.\n\nThree."),
-        ("Two. Three.", "Three."),
-    ],
-)
-def test_dropping_a_clause_leaves_the_rest_as_it_stood(text, expected):
-    assert without({"note": text}, Clause("note", "Two.")) == {"note": expected}

@@ -1,7 +1,5 @@
 import json
 import random
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -10,6 +8,7 @@ import pytest
 from optimizer.claude.stand_in.answers import answer
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.surface import Surface
+from optimizer.search.loop import MOST_FAILURES
 from optimizer.search.proposal import Brief, MalformedReply, Proposal
 from optimizer.search.proposers import proposers_for
 from optimizer.search.reflect import REWRITES, Reflector
@@ -28,7 +27,7 @@ HERON = {
     "inherited_from": "c0",
 }
 KETTLE = {"scenario": "kettle", "polarity": "negative", "task": "Descale the kettle."}
-BRIEF = Brief(BASELINE, [BASELINE], [HERON, KETTLE], [], [])
+BRIEF = Brief(BASELINE, [BASELINE], [HERON, KETTLE], [], [], rewrite=True)
 TEXT = "Draws <text> & more."
 EDIT = f"<surface>description</surface><text>{TEXT}</text>"
 AS_JSON = {"surface": "description", "text": TEXT, "confidence": 0.9}
@@ -133,31 +132,19 @@ def test_the_prompt_stays_small_in_a_long_run_on_a_large_plugin(subject):
     skill = replace(subject.skills[0], body=long, description=long)
     others = tuple(replace(skill, name=f"s{n}") for n in range(40))
     edits = [Candidate(n, "c0", {"note": f"{n} {long}"}, "dspy", long) for n in range(1, 100)]
-    failures = [HERON | {"fact": long, "detail": long, "task": long[:900]}] * 50
+    failures = [HERON | {"fact": long, "detail": long, "task": long[:900]}] * MOST_FAILURES
     propose, prompts = replying(replace(subject, skills=(skill,), others=others))
     propose(Brief(BASELINE, [BASELINE, *edits], failures, failures, [long] * 5))
-    assert len(prompts[0].system + prompts[0].user) < 32_000
+    assert len(prompts[0].system + prompts[0].user) < 90_000
 
 
-def test_concurrent_rewrites_differ_and_a_resumed_run_goes_on_to_edits(subject):
-    all_asked = threading.Barrier(len(REWRITES))
-
-    def echo(prompt):
-        all_asked.wait(10)
-        text = element(prompt.user, "assignment")
-        return f"<edits><surface>note</surface><text>{text}</text></edits>"
-
-    with ThreadPoolExecutor(len(REWRITES)) as pool:
-        rewrites = list(pool.map(Reflector(echo, "", subject), [BRIEF] * len(REWRITES)))
-    assert len({rewrite.wording["note"] for rewrite in rewrites}) == len(REWRITES)
-
-    made = [
-        Candidate(n, "c0", p.wording, "dspy", "", rewrite=p.rewrite)
-        for n, p in enumerate(rewrites, 1)
-    ]
+def test_rewrites_take_their_angles_in_turn_across_a_resume(subject):
+    propose, _ = replying(subject)
+    assert [propose(BRIEF).rewrite for _ in REWRITES] == list(REWRITES)
+    made = Candidate(1, "c0", {}, "dspy", "", rewrite="situations")
     resumed, _ = replying(subject)
-    brief = replace(BRIEF, candidates=[BASELINE, *made[:-1]])
-    assert [resumed(brief).broad for _ in range(2)] == [True, False]
+    assert resumed(replace(BRIEF, candidates=[BASELINE, made])).rewrite == "instruction"
+    assert not resumed(replace(BRIEF, rewrite=False)).broad
 
 
 def test_the_stand_in_rewrites_across_surfaces_and_then_edits_one(subject):
@@ -165,7 +152,7 @@ def test_the_stand_in_rewrites_across_surfaces_and_then_edits_one(subject):
         return answer(SimpleNamespace(turns=[prompt.user]), random.Random(0))
 
     propose = Reflector(ask, "", subject)
-    pasted, rewrite, *_, edit = (propose(BRIEF) for _ in range(len(REWRITES) + 1))
+    pasted, rewrite, edit = map(propose, [BRIEF, BRIEF, replace(BRIEF, rewrite=False)])
     assert BRIEF.failures[0]["task"].rstrip(".") in " ".join(pasted.wording.values())
     assert set(rewrite.wording) == {"description", "note"}
     assert rewrite.aims == ("heron", "kettle")

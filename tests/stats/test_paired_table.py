@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from optimizer.search.race import Race
-from optimizer.search.scoreboard import RaceEntry
+from optimizer.search.scoreboard import Entry, Scoreboard
 from optimizer.stats import rates
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.paired_table import AFTER, BEFORE, SIDES, Moves, PairedTable
+from optimizer.stats.slots import slots
 from optimizer.stats.use_counts import paired
 from optimizer.store.models import Cell
 from tests.support.verdicts import VERDICTS
@@ -60,22 +60,22 @@ def test_a_cell_that_is_recorded_again_counts_once():
 def test_the_search_a_grid_and_the_table_agree_on_the_same_cells():
     coins = random.Random(0)
     positive = [task < 20 for task in range(30)]
-    race = Race(positive, 2, 0, (1, 3), None)
-    race.enter(RaceEntry(0, 0))
+    board = Scoreboard(positive, slots(positive, 2))
+    board.enter(Entry(None, 0))
+    board.enter(Entry(0, 0))
     sides = ([], [])
     for side in SIDES:
-        for task, model in race.board.slots:
+        for task, model in board.slots:
             for rep in (1, 2, 3):
                 score = int(coins.random() < (0.8 if task % 2 == side else 0.3))
                 request = CellRequest(side, task, model, rep)
-                race.begin(request)
-                race.finish(request, score)
+                board.record(request, score)
                 polarity = "positive" if positive[task] else "negative"
                 place = (str(task), str(model), rep, polarity)
                 sides[side].append(Cell("", "", *place, "", False, "", VERDICTS[score], 0, 0))
 
     table = PairedTable.of_cells(*sides)
-    standing = race.standing(AFTER)
+    standing = board.standing(AFTER)
     assert standing.score == pytest.approx(table.score(AFTER)) == rates.score(sides[AFTER])
     assert (standing.fixed, standing.broke) == (len(table.moves().fixed), len(table.moves().broke))
     assert standing.fixed and standing.broke

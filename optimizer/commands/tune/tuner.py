@@ -1,6 +1,5 @@
 """The paid part of a tuning run: search within the limits, then confirm."""
 
-import contextlib
 import math
 import os
 
@@ -16,9 +15,8 @@ from optimizer.report.sentences.plan import plan_lines
 from optimizer.report.sentences.refusals import refusals_text
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
 from optimizer.search.lab import BenchLab
-from optimizer.search.loop import search
 from optimizer.search.proposers import proposers_for
-from optimizer.search.trim import cells_to_trim, trim
+from optimizer.search.scoreboard import Scoreboard
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.models import Run, wording_id
 from optimizer.store.stop import Stop
@@ -75,11 +73,12 @@ class Tuner:
             bench=bench,
             proposers=proposers_for(self._workspace, bench, self._proposer_cmd),
             replan=self._replan,
+            cells_left=lambda: self._planner.pace().cells_in(bench.left),
             progress=self._progress,
         )
-        cells = bench.left.cells - self._replan(lab).cells
+        cells = bench.left.cells - self._replan(lab.board).cells
         self._progress.phase("search", None if math.isinf(cells) else int(cells))
-        end = self._race(lab)
+        end = self._run_search(lab)
         refusals = lab.rejections.refusals
         if len(lab.candidates) == 1 and refusals:
             raise CheckFailed(f"no proposal could be raced; the last one: {refusals[-1]}")
@@ -89,18 +88,17 @@ class Tuner:
         run.state = run.state.searched(end, self._planner.reps, usage)
         say(f"The search has ended: {stop_reason(end)}.")
 
-    def _race(self, lab: BenchLab) -> Stop:
+    def _run_search(self, lab: BenchLab) -> Stop:
         try:
-            end = _search_until_limit(lab)
-            self._trim(lab)
-            return end
+            return lab.search.run()
+        except LimitReached as limit:
+            return stop_for(limit)
         except BaseException as error:
             # After a drift the search starts again, so the bench must stay open.
             if not isinstance(error, Drift):
                 self._bench.halt(error)
             raise
         finally:
-            lab.close()
             lab.record(over=True)
             self._run.state = self._run.state.setting_aside(lab.set_aside())
             if refusals := lab.rejections.refusals:
@@ -113,23 +111,12 @@ class Tuner:
             aliases.append(workspace.checker.judge.model)
         return aliases
 
-    def _trim(self, lab: BenchLab) -> None:
-        self._bench.hold_back(self._for_confirmation(lab))
-        # A clause that there is no money to test stays.
-        with contextlib.suppress(LimitReached):
-            trim(lab.race, lab)
-
-    def _for_confirmation(self, lab: BenchLab) -> Amount:
-        known = lab.race.grid_cells_known(max(1, self._planner.reps))
-        return self._planner.to_hold_back(self._bench.left + self._bench.spent, known)
-
-    def _replan(self, lab: BenchLab) -> Amount:
-        """Hold back what trimming and confirmation need at today's prices."""
+    def _replan(self, board: Scoreboard) -> Amount:
+        """Hold back what confirmation needs at today's prices."""
         bench = self._bench
         self._planner.observe(bench.fresh, bench.width)
-        held_back = self._for_confirmation(lab)
-        clauses = len(lab.clauses(lab.race.leader))
-        held_back += self._planner.pace().of(cells_to_trim(clauses))
+        known = board.grid_cells_known(max(1, self._planner.reps))
+        held_back = self._planner.to_hold_back(bench.left + bench.spent, known)
         bench.hold_back(held_back)
         if len(bench.fresh) >= self._next_repricing and not self._run.rehearsal:
             self._next_repricing = 4 * len(bench.fresh)
@@ -139,10 +126,3 @@ class Tuner:
     def _tell_plan(self) -> None:
         plan = self._planner.plan(self._bench.left + self._bench.spent)
         self._progress.say("\n".join(plan_lines(plan, rehearsal=self._run.rehearsal)))
-
-
-def _search_until_limit(lab: BenchLab) -> Stop:
-    try:
-        return search(lab.race, lab)
-    except LimitReached as limit:
-        return stop_for(limit)
