@@ -19,11 +19,13 @@ from optimizer.files.git import GitFailed
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explain_run import gate_of
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
+from optimizer.stats.signs_of_harm import harm_in, harmed_skills
 from optimizer.store.audit_entries import promotions_of, pull_request_of, standing_promotions
 from optimizer.store.audit_log import Audit
 from optimizer.store.candidate_commits import branch_ref
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.models import Run
+from optimizer.store.other_results import other_results
 from optimizer.store.record_branch import RecordBranch
 from optimizer.store.remote_history import RemoteHistory
 from optimizer.store.run_store import RunStore
@@ -113,8 +115,10 @@ def _why_over(workspace: Workspace, run_store: RunStore, last: ScheduledJob) -> 
 
 
 def needs_pull_request(run_store: RunStore, run: Run) -> bool:
-    """Whether it has a wording that the gate may pass, and nobody has been asked yet."""
+    """Whether it has a wording that the gate may pass and that harms no skill, as yet unoffered."""
     if not run.done or run.confirmation is None:
+        return False
+    if harmed_skills(run.confirmation, harm_in(other_results(run_store, run_store.load(run)))):
         return False
     gate = gate_of(run_store, run)
     if gate is None:

@@ -8,7 +8,7 @@ from optimizer.report import grid_summary
 from optimizer.report.call_timing import Calls, calls_in
 from optimizer.report.grid_summary import GridSummary
 from optimizer.report.table_rows import GROUP_NAMES, kind_label
-from optimizer.stats import rates
+from optimizer.stats import rates, slots
 from optimizer.stats.paired_table import Moves, PairedTable
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.run_store import StoredRun
@@ -103,10 +103,19 @@ class Analysis:
             found = rates.grouped(self._graded(each, task), lambda cell: cell.model) | found
         return [cell for cells in found.values() for cell in cells]
 
+    def _to_count(self, candidate: Candidate) -> list[Cell]:
+        """Less the repeats that followed up a skill in doubt, which would outweigh the rest."""
+        result = self.stored_run.run.confirmation
+        cells = self.cells_of(candidate)
+        if not (result and result.skills):
+            return cells
+        reps = 1 if slots.is_large(result.whose["run_set"].tasks) else result.reps
+        return [cell for cell in cells if cell.rep <= reps]
+
     def before_and_after(self) -> BeforeAndAfter:
         """Pass counts by polarity, model and level, and the causes of failure."""
-        old = grid_summary.summary(self.cells_of(self.stored_run.baseline))
-        new = grid_summary.summary(self.cells_of(self.stored_run.best))
+        old = grid_summary.summary(self._to_count(self.stored_run.baseline))
+        new = grid_summary.summary(self._to_count(self.stored_run.best))
         passes = []
         for by, old_groups in old.rates.items():
             for name in sorted({*old_groups, *new.rates[by]}):
@@ -121,8 +130,8 @@ class Analysis:
 
     def by_kind(self) -> list[tuple[str, str, str]]:
         """Pass counts before and after, from the kind on which the best does worst."""
-        old = grid_summary.by_kind(self.cells_of(self.stored_run.baseline), self.kinds)
-        new = grid_summary.by_kind(self.cells_of(self.stored_run.best), self.kinds)
+        old = grid_summary.by_kind(self._to_count(self.stored_run.baseline), self.kinds)
+        new = grid_summary.by_kind(self._to_count(self.stored_run.best), self.kinds)
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]

@@ -20,14 +20,14 @@ def paired(table: PairedTable, own: Collection[str] = ()) -> PairedUse:
     )
 
 
-def search_usage(cells: Sequence[Cell], baseline: str) -> SearchUsage:
+def search_usage(cells: Sequence[Cell], baseline: str, own: Collection[str] = ()) -> SearchUsage:
     """`baseline` is its wording's id."""
     positive = {cell.task: cell.polarity == "positive" for cell in cells}
     graded = [cell for cell in cells if cell.verdict.score is not None]
     of_baseline = [cell for cell in graded if cell.wording == baseline]
     return SearchUsage(
-        baseline=_usage([(cell.task, cell.verdict) for cell in of_baseline], positive),
-        every_wording=_usage([(cell.task, cell.verdict) for cell in graded], positive),
+        baseline=_usage([(cell.task, cell.verdict) for cell in of_baseline], positive, own),
+        every_wording=_usage([(cell.task, cell.verdict) for cell in graded], positive, own),
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
-from optimizer.commands.confirm.each_skill import EachSkill
+from optimizer.commands.confirm.each_skill import EachSkill, own_names
 from optimizer.errors import CheckFailed
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
@@ -78,7 +78,7 @@ def run_confirmation(
         broken=moves.broke,
         whose={"run_set": own_tuning.result()},
         done=_done({"run_set": grid}),
-        counts={"run_set": paired(grid, skills.own)},
+        counts={"run_set": paired(grid, own_names(workspace))},
     )
     if not holds(grid):
         guarded = _settle(tuning_guard, tuning, progress)
@@ -110,7 +110,7 @@ def run_confirmation(
         broken=moves.broke,
         whose=whose,
         done=_done({"reserve": own_held_out.table, "run_set": own_tuning.table}),
-        counts={"reserve": paired(tested.table, skills.own), **untested.counts},
+        counts={"reserve": paired(tested.table, own_names(workspace)), **untested.counts},
     )
     result = _weigh(opened, tested, held_out, {task.kind for task in workspace.tuning_tasks})
     guarded = _settle(tuning_guard, tuning, progress)

@@ -8,19 +8,32 @@ from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.skill_guard import SkillGuard
 from optimizer.store.confirmation import Harm, SkillChange
+from optimizer.workspace.callees import Callee
 from optimizer.workspace.workspace import Workspace
 
 UNNAMED = "what only held-out tasks expect"
 _GRAVEST_FIRST: tuple[Harm, ...] = ("harmed", "unsettled", "clear")
 
 
+def own_names(workspace: Workspace) -> set[str]:
+    """Of the plugin's skills and agents, and of the tools that its tuning tasks expect."""
+    tools = [each for each in _expected(workspace) if each.kind == "mcp"]
+    return set(map(workspace.callees.spelling, [*workspace.callees.own, *tools]))
+
+
+def _expected(workspace: Workspace) -> set[Callee]:
+    rules = map(workspace.act, workspace.tuning_tasks)
+    return {each for rule in rules for each in workspace.callees.named_in(rule)}
+
+
 class EachSkill:
     def __init__(self, workspace: Workspace, baseline: Wording, winner: Wording) -> None:
         callees = workspace.callees
         tuning = workspace.tuning_tasks
-        in_tuning = {each for task in tuning for each in callees.named_in(workspace.act(task))}
         # A name that only held-out tasks hold, or that Claude made up from one, could give it away.
-        self._public = set(map(callees.spelling, {*callees.by_name.values(), *in_tuning}))
+        self._public = set(
+            map(callees.spelling, {*callees.by_name.values(), *_expected(workspace)})
+        )
         self._owners = workspace.owners([*tuning, *workspace.held_out])
         edited = [
             callees.owner(surface)
@@ -28,9 +41,6 @@ class EachSkill:
             if winner.get(name) != baseline.get(name)
         ]
         self._edited = [callees.spelling(each) for each in edited if each]
-        self.own = {callees.spelling(each) for each in callees.own}
-        """The names of the plugin's skills, agents and tools."""
-        self.own |= {callees.spelling(each) for each in in_tuning if each.kind == "mcp"}
 
     def guard(self, table: PairedTable, seed: int = 0) -> SkillGuard:
         """On a copy, so that the cells which it adds bias neither the test nor the counts."""

@@ -39,7 +39,7 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
     # A rehearsal is no reason to keep a wording, or to ship one.
     keep = "" if run.rehearsal else "Keep the current wording. "
     harmed = names(harmed_skills(run.confirmation, context.harms))
-    in_doubt = names(in_state(run.confirmation.skills, "unsettled")) if run.confirmation else ""
+    in_doubt = _in_doubt(run)
     show = f"show {stored_run.best.id} --baseline"
     match ending:
         case "confirmed" | "on_branch" if harmed:
@@ -100,6 +100,11 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "held" | "reverted" | "rejected":
             return on_workspace("To try again, see what a new search would cost.", _PLAN)
     return on_run(f"{keep}See what the edit fixed and broke.", show)
+
+
+def _in_doubt(run: Run) -> str:
+    """The skills whose guard is unsettled."""
+    return names(in_state(run.confirmation.skills, "unsettled")) if run.confirmation else ""
 
 
 def _merge(context: RunContext) -> str:
@@ -190,6 +195,8 @@ def more_money(stored_run: StoredRun, tested: Ending) -> str:
             return f"{more} for the search would not settle this; more held-out tasks could."
         case "never_called":
             return f"{more} would not help until the cause is found."
+        case "confirmed" if _in_doubt(run):
+            return f"{more} could settle whether it harms {_in_doubt(run)}."
         case "confirmed" | "untested" if cut_short:
             return f"{more} might find a better wording still."
         case "refused" | "worse" | "inconclusive" if cut_short:

@@ -1,10 +1,15 @@
 """A winner that gains on average and breaks one skill."""
 
 import json
+from unittest import mock
 
 import pytest
 
 from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.commands.ci_schedule import needs_pull_request
+from optimizer.errors import LimitReached
+from optimizer.measure.bench import Bench
+from optimizer.store.run_store import RunStore
 from tests.support import SECRET, believing, git, proposer, wordopt, write
 
 MENDED = ["alder", "birch", "cedar", "damson", "elm"]
@@ -83,12 +88,43 @@ def test_a_winner_that_breaks_a_skill_names_it(library, pay, tmp_path, edits, ta
         assert "on 10 of the 12 where it should (2 before)" in result.summary
     assert result.promotion.decision == "preview"
     assert "it harms fir" in result.promotion.reasons
+    assert not needs_pull_request(RunStore(root), result.stored_run.run)
 
     page = tmp_path / "report.html"
-    shown = wordopt(root, "report", "--html", page).out + wordopt(root, "status").out
+    wordopt(root, "report", "--html", page)
+    shown = wordopt(root, "report").out + wordopt(root, "status").out
     assert f"0 of {fir.runs}" in shown
+    assert "should use it 1/6 5/6" in " ".join(shown.split())
     assert f"<td>0 of {fir.runs}</td>" in page.read_text()
     for view in (shown, page.read_text()):
         assert "--approve" not in view
         assert SECRET not in view
     assert SECRET not in json.dumps(wordopt(root, "status", "--json").json)
+
+
+def test_a_guard_that_was_cut_short_holds_the_wording_until_confirm_ends_it(library, pay, tmp_path):
+    root = tmp_path / "workspace"
+    gather = Bench.gather
+
+    def without_repeats(bench, requests):
+        if any(request.rep > 1 and SECRET in request.task.text for request in requests):
+            raise LimitReached("cells")
+        return gather(bench, requests)
+
+    def lost_when_held_out(request):
+        is_lost = request.is_agent and SECRET in request.turns[0] and "fir" in request.turns[0]
+        if is_lost and "alder" in request.skills["wood:alder"]:
+            return Reply([say("Done.")])
+        return respond(request)
+
+    pay(lost_when_held_out)
+    with mock.patch.object(Bench, "gather", without_repeats):
+        result = tuned(library, root, {})
+    assert result.confirmation.skills["fir"].state == "unsettled"
+    assert result.promotion.reasons[0].startswith("harm to fir was not ruled out")
+    assert result.explanation.next.command.endswith(" confirm")
+
+    library.confirm(root, cells=60)
+    ended = library.status(root).confirmation
+    assert (ended.skills["fir"].state, ended.opening) == ("harmed", 1)
+    assert ended.confidence == result.confidence
