@@ -1,4 +1,4 @@
-"""What a wording's results and their history say against an automatic promotion."""
+"""What the history, as opposed to the latest result, says against an automatic promotion."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,6 @@ def cautions_from_history(
     assert result is not None
     doubt = None if run.rehearsal else run_store.record.fetch_once()
     others = other_results(run_store, stored_run)
-    yield from skill_doubts(result.skills)
     yield from harm_in(others)
     if missing := _unproven_models(stored_run, others, workspace.config.models):
         asked = _models_asked(stored_run, others, missing)

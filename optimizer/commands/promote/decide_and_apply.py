@@ -30,7 +30,7 @@ from optimizer.report.results.run import Promotion, explained, explained_evidenc
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.verdict import Explanation, as_of_its_result, explain
 from optimizer.stats.significance import MAX_OPENINGS
-from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts
+from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts, skill_doubts
 from optimizer.store.audit_entries import promotions_of
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Confirmation
@@ -189,6 +189,7 @@ def _evidence(
         cautions.append(GateReason("relocked"))
     elif not is_graded_as_today(result, workspace):
         cautions.append(GateReason("checker_corrected"))
+    cautions += skill_doubts(result.skills)
     cautions += own_task_doubts(result.whose)
     cautions += done_doubts(result.done)
     objection = _objection(workspace, old, new)

@@ -6,6 +6,7 @@ import os
 from optimizer.checker.judge import COMMAND_VARIABLE
 from optimizer.commands.confirm.command import confirm_candidate
 from optimizer.commands.confirm.confirmation import why_no_test
+from optimizer.commands.confirm.each_skill import own_names
 from optimizer.commands.shared.lifecycle import Lifecycle, stop_for
 from optimizer.commands.tune.planner import planner_for
 from optimizer.errors import CheckFailed, LimitReached
@@ -83,7 +84,9 @@ class Tuner:
         if len(lab.candidates) == 1 and refusals:
             raise CheckFailed(f"no proposal could be raced; the last one: {refusals[-1]}")
         usage = search_usage(
-            self._run_store.ledger.cells(run), wording_id(lab.candidates[0].wording)
+            self._run_store.ledger.cells(run),
+            wording_id(lab.candidates[0].wording),
+            own_names(self._workspace),
         )
         run.state = run.state.searched(end, self._planner.reps, usage)
         say(f"The search has ended: {stop_reason(end)}.")
