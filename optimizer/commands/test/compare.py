@@ -12,6 +12,7 @@ from pathlib import Path
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
 from optimizer.commands.shared.lifecycle import Lifecycle
+from optimizer.commands.test.edited_skills import edited_without_tasks
 from optimizer.commands.test.old_plugin import at_ref, lost_surfaces, without_lost_surfaces
 from optimizer.commands.test.pair_runner import PairRunner
 from optimizer.commands.test.static_checks import (
@@ -32,6 +33,7 @@ from optimizer.report.results.test import Compared, Tested
 from optimizer.report.sentences.change_verdict import (
     StaticCause,
     measured_reason,
+    no_tasks_note,
     old_side_reason,
     static_reason,
 )
@@ -158,6 +160,8 @@ def _compare(
 
     options.progress.say(f"Comparing {new.label} with {old.label}.")
     faults, notes = breakage(old, new, options.progress, relocked=relocked)
+    if unguarded := edited_without_tasks(old.workspace, new.workspace):
+        notes.append(no_tasks_note(unguarded))
     result = replace(result, notes=[*result.notes, *notes])
     if faults:
         return _broken(result, faults)

@@ -12,6 +12,16 @@ NEIGHBOURS = 3
 """Of each edited skill."""
 
 
+def edited_without_tasks(old: Workspace, new: Workspace) -> list[str]:
+    """Of several skills, the plugin's own that were edited and that no run can speak for."""
+    owners = set(new.owners(new.tuning_tasks).values())
+    if not owners:
+        return []
+    before, after = _texts(old), _texts(new)
+    own = map(new.callees.spelling, new.callees.own)
+    return [name for name in own if name not in owners and before.get(name) != after[name]]
+
+
 def edited_and_neighbours(old: Workspace, new: Workspace) -> list[str]:
     """Those whose text was edited, added or removed, then those described most like them."""
     before, after = _texts(old), _texts(new)

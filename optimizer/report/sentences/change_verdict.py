@@ -25,6 +25,10 @@ def old_side_reason(fault: str) -> str:
     return f"only the new side can be run; on the old one, {fault}"
 
 
+def no_tasks_note(skills: list[str]) -> str:
+    return f"Edited, but with no tasks to judge it by: {names(skills)}. Add some to guard it."
+
+
 def measured_reason(verdict: ChangeVerdict, limit: LimitReached | None) -> str:
     if verdict.outcome == "worse":
         harmed = [part for part in verdict.parts if part.harmed]

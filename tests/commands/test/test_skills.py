@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.commands.test.edited_skills import edited_and_neighbours
+from optimizer.commands.test.edited_skills import edited_and_neighbours, edited_without_tasks
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import edit, git, make_workspace, numbered_tasks, wordopt, write
@@ -76,3 +76,5 @@ def test_edited_skills_come_first_and_then_those_described_alike(twenty):
     old = Workspace(Snapshot.take(twenty))
     edit(skill(twenty, 7), "Do it.", "Do it well.")
     assert edited_and_neighbours(old, Workspace(Snapshot.take(twenty)))[:2] == ["job7", "job6"]
+    edit(twenty / "plugin/skills/draw/SKILL.md", "description: ", "description: Now. ")
+    assert edited_without_tasks(old, Workspace(Snapshot.take(twenty))) == ["draw"]
