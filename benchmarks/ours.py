@@ -1,10 +1,11 @@
 """wordopt's own search, and its whole night, on a simulated world."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from field_worlds import FieldWorld
 from numbering import model_ids, task_ids, verdicts
 
 from optimizer.checker.verdict import Verdict
@@ -13,23 +14,30 @@ from optimizer.measure.plan import Sizes, fitting_reps
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.loop import Assignment, Search
 from optimizer.search.scoreboard import Entry, Scoreboard
+from optimizer.stats import weak_kinds
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.held_out_test import full_grid, held_out_test, holds
 from optimizer.stats.paired_table import AFTER
 from optimizer.stats.slots import slots
+from optimizer.stats.two_part_test import has_two_parts, two_part_test
+from optimizer.stats.weak_kinds import Screening
 
+HELD_OUT = 200
+Scores = dict[CellRequest, int]
 DEFAULT_JOBS = 4
 REPS = 3
 
 
 class SimulatedLab:
-    def __init__(self, world: Any, budget: int, width: int, to_confirm: int) -> None:
+    def __init__(
+        self, world: Any, budget: int, width: int, to_confirm: int, stored: Scores
+    ) -> None:
         self.world = world
         self.budget = budget
         self.width = width
         self.to_confirm = to_confirm
         self.wordings = [world.start]
-        self.scores: dict[CellRequest, int] = {}
+        self.scores = stored
         positive = list(world.positive[: world.tuning_tasks])
         self.board = Scoreboard(positive, slots(positive, world.models))
         self.board.enter(Entry(None, 0))
@@ -65,9 +73,13 @@ class SimulatedLab:
 
 
 def searched(
-    world: Any, budget: int, width: int = DEFAULT_JOBS, to_confirm: int = 0
+    world: Any,
+    budget: int,
+    width: int = DEFAULT_JOBS,
+    to_confirm: int = 0,
+    stored: Scores | None = None,
 ) -> SimulatedLab:
-    lab = SimulatedLab(world, budget, width, to_confirm)
+    lab = SimulatedLab(world, budget, width, to_confirm, stored or {})
     likeness = TaskLikeness(world.features) if world.features else None
     with contextlib.suppress(LimitReached):
         Search(lab.board, lab, likeness).run()
@@ -79,50 +91,97 @@ def wordopt(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Any:
     return lab.wordings[lab.board.leader]
 
 
+def screened(world: FieldWorld) -> tuple[Screening, Scores]:
+    """Drafts the tuning tasks as `draft` does, on the last model. Gives its cells too."""
+    scores: Scores = {}
+
+    def described(tasks: Sequence[int]) -> Mapping[str, str]:
+        return {str(task): str(world.kind[task]) for task in tasks}
+
+    def measure(tasks: Sequence[str], rep: int) -> list[int]:
+        cells = [CellRequest(0, int(task), world.models - 1, rep) for task in tasks]
+        scores.update({cell: world.cell(world.start, cell.task, cell.model) for cell in cells})
+        return [scores[cell] for cell in cells]
+
+    first = round(weak_kinds.FIRST_SHARE * world.tuning_tasks)
+    screening = weak_kinds.screen(
+        described(world.draft_ordinary(first)),
+        world.tuning_tasks - first,
+        lambda kinds: described([world.draft(int(kind)) for kind in kinds]),
+        measure,
+        seed=int(world.rng.integers(2**31)),
+    )
+    return screening, scores
+
+
 @dataclass(frozen=True)
 class Night:
+    start: float
     truth: float
     confirmed: bool
+    good_already: bool
     search_cells: int
+    """All that came before the held-out test."""
     cells: int
 
 
-def night(world: Any, budget: int, width: int = DEFAULT_JOBS) -> Night:
+def field_night(world: FieldWorld, budget: int, width: int = DEFAULT_JOBS) -> Night:
+    """From before any task is drafted."""
+    screening, scores = screened(world)
+    if screening.is_good_already:
+        start = world.truth(world.start)
+        return Night(start, start, False, True, world.spent, world.spent)
+    kinds = screening.weak
+    count = round(weak_kinds.HELD_OUT_SHARE * HELD_OUT) if kinds else 0
+    weak = [world.draft(int(kinds[turn % len(kinds)])) for turn in range(count)]
+    held_out = weak + world.draft_ordinary(HELD_OUT - count)
+    return night(world, held_out, budget, width, weak=weak, stored=scores)
+
+
+def night(
+    world: Any,
+    held_out: Sequence[int],
+    budget: int,
+    width: int = DEFAULT_JOBS,
+    *,
+    weak: Collection[int] = (),
+    stored: Scores | None = None,
+) -> Night:
     """The search, the full grid and the held-out test, within the budget, as `tune` shares it."""
-    held_out = world.positive[world.held_out]
-    sizes = Sizes(world.tuning_tasks, int(held_out.sum()), int((~held_out).sum()), world.models)
+    positive = world.positive
+    sealed = {str(task): bool(positive[task]) for task in held_out}
+    positives = sum(sealed.values())
+    sizes = Sizes(world.tuning_tasks, positives, len(sealed) - positives, world.models)
     reps = fitting_reps(sizes, REPS, budget)
-    lab = searched(world, budget, width, sizes.confirmation(reps, budget))
-    search_cells = world.spent
+    lab = searched(world, budget, width, sizes.confirmation(reps, budget), stored)
     best = lab.board.leader
 
-    def numbered(request: CellRequest) -> CellRequest:
-        """As the search knows it."""
-        wording = best if request.wording == AFTER else 0
-        return CellRequest(wording, int(request.task), int(request.model), request.rep)
-
-    def paid(cell: CellRequest, task: int) -> int:
-        if world.spent >= budget:
-            raise LimitReached("cells")
-        return world.cell(lab.wordings[cell.wording], task, cell.model)
-
-    def on_tuning_tasks(requests: Sequence[CellRequest]) -> list[Verdict]:
-        cells = map(numbered, requests)
-        return verdicts(
-            lab.scores[cell] if cell in lab.scores else paid(cell, cell.task) for cell in cells
-        )
-
-    def on_held_out(requests: Sequence[CellRequest]) -> list[Verdict]:
-        return verdicts(paid(cell, world.held_out[cell.task]) for cell in map(numbered, requests))
+    def measure(requests: Sequence[CellRequest]) -> list[Verdict]:
+        scores = []
+        for each in requests:
+            wording = best if each.wording == AFTER else 0
+            cell = CellRequest(wording, int(each.task), int(each.model), each.rep)
+            if cell not in lab.scores:
+                if world.spent >= budget:
+                    raise LimitReached("cells")
+                lab.scores[cell] = world.cell(lab.wordings[wording], cell.task, cell.model)
+            scores.append(lab.scores[cell])
+        return verdicts(scores)
 
     confirmed = False
-    tuning = task_ids(world.positive[: world.tuning_tasks])
+    tuning = task_ids(positive[: world.tuning_tasks])
     models = model_ids(world.models)
+    search_cells = world.spent
     with contextlib.suppress(LimitReached):
-        if best and holds(full_grid(tuning, models, reps, on_tuning_tasks)):
-            seed = int(world.rng.integers(2**31))
-            result = held_out_test(
-                task_ids(held_out), models, reps, on_held_out, width=width, seed=seed
-            )
-            confirmed = result.test.verdict == "confirmed"
-    return Night(world.truth(lab.wordings[best]), confirmed, search_cells, world.spent)
+        has_held = best and holds(full_grid(tuning, models, reps, measure))
+        search_cells = world.spent
+        how = {"width": width, "seed": int(world.rng.integers(2**31))}
+        of_weak = {str(task) for task in weak}
+        if has_held and has_two_parts(sealed, of_weak):
+            test = two_part_test(sealed, of_weak, models, reps, measure, **how).test
+            confirmed = test.verdict == "confirmed"
+        elif has_held:
+            test = held_out_test(sealed, models, reps, measure, **how).test
+            confirmed = test.verdict == "confirmed"
+    start, truth = (world.truth(lab.wordings[each]) for each in (0, best))
+    return Night(start, truth, confirmed, False, search_cells, world.spent)

@@ -25,8 +25,9 @@ from optimizer.measure.budget import Amount, Budget
 from optimizer.measure.cell_cache import CellCache, cell_version
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.progress import Gauge, Progress
-from optimizer.measure.provider import Provider
+from optimizer.measure.provider import TYPICAL_CELL, Provider
 from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.slots import shares
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -169,6 +170,11 @@ class Bench:
     def identities(self) -> list[str]:
         """For each model, the back end, model and Claude Code that answer now."""
         return [self._identities.of(alias) for alias in self.models]
+
+    @property
+    def shares(self) -> list[float]:
+        """Of the tasks, for each model, by its price. The cheapest has the largest."""
+        return shares([self._model(alias).price(TYPICAL_CELL) for alias in self.models])
 
     @property
     def basis(self) -> str:

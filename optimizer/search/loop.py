@@ -138,9 +138,14 @@ class Search:
             runner = board.runners[board.leader]
             weak = self._belief.weak(board.leader)
             in_doubt = (weak > IN_DOUBT) & (weak <= WEAK) & (runner.begun < MOST_REPS)
-            wanted = ((runner.begun == 0) | in_doubt) & ~self._given_up()
             failures = self._open_failures()
             share = board.weight[failures].sum() / max(board.weight[runner.cells > 0].sum(), 1e-9)
+            if runner.begun.all() and WORTH_AN_EDIT <= share < 2 * WORTH_AN_EDIT:
+                # So few may be flukes.
+                self._top_up(board.leader, np.flatnonzero(failures), 2)
+                if (failures != self._open_failures()).any():
+                    continue
+            wanted = ((runner.begun == 0) | in_doubt) & ~self._given_up()
             is_worth_it = share >= WORTH_AN_EDIT or self._of_lost_skills(failures).any()
             if not wanted.any() or (is_worth_it and failures.sum() >= enough):
                 return bool(is_worth_it)

@@ -54,9 +54,15 @@ class Blocks:
 
 
 def deal(positive: Flags, rng: np.random.Generator) -> Blocks:
-    """One block for each task of the rarer polarity, with the others shared out evenly."""
+    """One block for each task of the rarer polarity, with the others shared out evenly.
+
+    With one polarity alone, each task is a block.
+    """
     sides = [rng.permutation(np.flatnonzero(side)) for side in (positive, ~positive)]
     rare, common = sorted(sides, key=len)
+    if not len(rare):
+        ones = np.ones(len(common))
+        return Blocks(common, np.arange(1, len(common) + 1), ones, ones)
     order: list[int] = []
     stakes: list[float] = []
     mean_stakes: list[float] = []

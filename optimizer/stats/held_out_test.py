@@ -102,10 +102,10 @@ def held_out_test(
     table = PairedTable(tasks, models, groups)
     rng = np.random.default_rng(seed)
     if significance.is_sequential(len(table.positive)):
-        return _Sequential(table, reps, opening, rng).run(measure, width)
+        return SequentialTest(table, reps, opening, rng).run(measure, width)
     every_slot = [slot for rep in range(1, reps + 1) for slot in _whole_rep(table, rep)]
     shuffled = [every_slot[index] for index in rng.permutation(len(every_slot))]
-    table.run(_paired(shuffled, rng), measure)
+    table.run(paired(shuffled, rng), measure)
     differences = np.nan_to_num(table.differences())
     pessimistic = table.lead(AFTER)
     test = significance.decide(differences, table.positive, opening, pessimistic)
@@ -121,7 +121,7 @@ def _whole_rep(table: PairedTable, rep: int) -> list[_Slot]:
     return [(task, model, rep) for task in table.tasks for model in table.models]
 
 
-def _paired(wanted: Sequence[_Slot], rng: np.random.Generator) -> list[CellRequest[int, str, str]]:
+def paired(wanted: Sequence[_Slot], rng: np.random.Generator) -> list[CellRequest[int, str, str]]:
     """Side by side, either one first, so that a provider's bad hour falls on both alike."""
     requests = []
     for slot in wanted:
@@ -130,7 +130,31 @@ def _paired(wanted: Sequence[_Slot], rng: np.random.Generator) -> list[CellReque
     return requests
 
 
-class _Sequential:
+def first_slots(
+    table: PairedTable,
+    blocks: betting.Blocks,
+    rng: np.random.Generator,
+    shares: Sequence[float] | None = None,
+) -> list[_Slot]:
+    """One task and model for each unit, in the blocks' order."""
+    ids = list(table.tasks)
+    tasks = [ids[index] for index in rng.permutation(len(ids))]
+    task_of = {table.unit_of[task]: task for task in tasks}
+    # A model drawn for each task on its own makes the pair's mean the mean over the models.
+    drawn = rng.choice(len(table.models), size=len(table.positive), p=shares)
+    return [(task_of[unit], table.models[drawn[unit]], 1) for unit in blocks.order]
+
+
+def batches(blocks: betting.Blocks, width: int) -> Iterator[tuple[int, int]]:
+    """Whole blocks, with two cells or more for each job, so that few wait for the slowest."""
+    start = 0
+    for end in blocks.ends.tolist():
+        if end - start >= width or end == len(blocks.order):
+            yield start, end
+            start = end
+
+
+class SequentialTest:
     """One pair of cells for each task, and then whole reps, until the answer is known.
 
     `betting.py` shows why the verdict is valid whenever this stops. So the rules for stopping
@@ -138,20 +162,25 @@ class _Sequential:
     """
 
     def __init__(
-        self, table: PairedTable, reps: int, opening: int, rng: np.random.Generator
+        self,
+        table: PairedTable,
+        reps: int,
+        opening: int,
+        rng: np.random.Generator,
+        shares: Sequence[float] | None = None,
+        *,
+        guarded: bool = True,
     ) -> None:
+        """`shares` of the tasks go to the models. If `guarded`, it also waits for the guard."""
         self._table = table
         self._reps = reps
         self._opening = opening
         self._rng = rng
+        self._guarded = guarded
+        # Whole reps weigh the models equally, which would test another gain than the shares do.
+        self._keeps_models = shares is not None
         self._blocks = betting.deal(table.positive, rng)
-        ids = list(table.tasks)
-        tasks = [ids[index] for index in rng.permutation(len(ids))]
-        task_of = {table.unit_of[task]: task for task in tasks}
-        # A model drawn for each task on its own makes the pair's mean the mean over the models.
-        drawn = rng.integers(len(table.models), size=len(table.positive))
-        models = [table.models[index] for index in drawn]
-        self._first_slots = [(task_of[unit], models[unit], 1) for unit in self._blocks.order]
+        self._first_slots = first_slots(table, self._blocks, rng, shares)
         self._leads: dict[int, list[Floats]] = {BEFORE: [], AFTER: []}
         """Each side's rounds, as `betting.p_value` takes them."""
 
@@ -173,8 +202,8 @@ class _Sequential:
 
     def _meet_new_tasks(self, measure: Measure, width: int) -> bool:
         """Returns whether the question is still open."""
-        for start, end in self._batches(width):
-            self._table.run(_paired(self._first_slots[start:end], self._rng), measure)
+        for start, end in batches(self._blocks, width):
+            self._table.run(paired(self._first_slots[start:end], self._rng), measure)
             met = self._blocks.order[:end]
             for side in self._leads:
                 self._leads[side] = [self._table.lead(side)[met]]
@@ -182,22 +211,17 @@ class _Sequential:
                 return False
         return True
 
-    def _batches(self, width: int) -> Iterator[tuple[int, int]]:
-        """Whole blocks, with two cells or more for each job, so that few wait for the slowest."""
-        start = 0
-        for end in self._blocks.ends.tolist():
-            if end - start >= width or end == len(self._first_slots):
-                yield start, end
-                start = end
-
     def _repeat(self, measure: Measure) -> bool:
         """Returns whether the question is still open."""
         done = set(self._first_slots)
         for rep in range(1, self._reps + 1):
-            wanted = [slot for slot in _whole_rep(self._table, rep) if slot not in done]
+            every = _whole_rep(self._table, rep)
+            if self._keeps_models:
+                every = [(task, model, rep) for task, model, _ in self._first_slots]
+            wanted = [slot for slot in every if slot not in done]
             if not wanted:
                 continue
-            self._table.run(_paired(wanted, self._rng), measure)
+            self._table.run(paired(wanted, self._rng), measure)
             for side, rounds in self._leads.items():
                 rounds.append(self._table.lead(side)[self._blocks.order])
             if self._is_over(met=len(self._first_slots)):
@@ -207,7 +231,7 @@ class _Sequential:
     def _is_over(self, met: int) -> bool:
         verdict = self._test().verdict
         if verdict == "confirmed":
-            return guard(self._table, final=False).settled
+            return not self._guarded or guard(self._table, final=False).settled
         return verdict == "worse" or self._is_hopeless(met)
 
     def _is_hopeless(self, met: int) -> bool:

@@ -17,6 +17,15 @@ def is_large(tasks: int) -> bool:
     return tasks >= LARGE
 
 
+def shares(prices: Sequence[float]) -> list[float]:
+    """Each model's share of the tasks: inverse to the root of its price.
+
+    For a given cost, that makes a mean over the models most precise (Neyman's allocation).
+    """
+    weights = [price**-0.5 for price in prices] if all(prices) else [1.0] * len(prices)
+    return [weight / sum(weights) for weight in weights]
+
+
 def slots(positive: Sequence[bool], models: int) -> list[Slot]:
     """Each task on each model; or with many tasks each one once, the models taking turns."""
     tasks = range(len(positive))

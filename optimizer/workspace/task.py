@@ -57,6 +57,8 @@ class Task(Schema):
     """The kind of request that it is an example of. Results are reported by it."""
     group: str | None = None
     """Shared by tasks that are rewordings of one another, which count as one when held out."""
+    weak_kind: bool = False
+    """Whether it was written because the wording failed tasks of its kind. It is not ordinary."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
