@@ -16,7 +16,7 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import prompts
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import HELD_OUT, TUNING, Need
-from optimizer.commands.draft.prompts import Label, Style, TaskKind, WantedTask
+from optimizer.commands.draft.prompts import STYLES, Label, TaskKind, WantedTask
 from optimizer.errors import LimitReached, WordoptError
 from optimizer.files.text import one_line
 from optimizer.files.words import NearDuplicates
@@ -25,15 +25,6 @@ from optimizer.workspace.task import Task
 from optimizer.workspace.task_edits import add_tasks
 from optimizer.workspace.workspace import Workspace
 
-STYLES = (
-    Style("explicit and terse", "L1"),
-    Style("oblique: the need only emerges from the details", "L3"),
-    Style("plain, in everyday words", "L2"),
-    Style("terse, in lower case, with typos", "L2"),
-    Style("rambling, with background and an aside", "L2"),
-    Style("oblique and terse", "L3"),
-    Style("explicit and detailed", "L1"),
-)
 BATCH = 30
 SPARE = 1.15
 """More are ordered than are needed, since some will be dropped."""
