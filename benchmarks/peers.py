@@ -1,6 +1,6 @@
 """Other rules for the search, each on a simulated world.
 
-All get the world's one proposer, and show it failures that they have seen. Each gives its choice
+All get the world's one proposer, and may show it as many failures as we do. Each gives its choice
 after every step, with the cells spent by then. `gepa` is the real package.
 """
 
@@ -21,7 +21,7 @@ def _slots(world: Any) -> list[Slot]:
     every = slots(list(world.positive[: world.tuning_tasks]), world.models)
     shuffled = [every[index] for index in world.rng.permutation(len(every))]
     sides = [[slot for slot in shuffled if world.positive[slot.task] == side] for side in (1, 0)]
-    return [slot for pair in zip(*sides, strict=True) for slot in pair]
+    return [slot for pair in itertools.zip_longest(*sides) for slot in pair if slot is not None]
 
 
 def _edit(world: Any, parent: Any, failures: Sequence[Slot]) -> Any:
@@ -33,47 +33,15 @@ def _measured(world: Any, wording: Any, chosen: Sequence[Slot]) -> dict[Slot, in
     return {slot: world.cell(wording, *slot) for slot in chosen}
 
 
-def keep_if_better(world: Any, budget: int, size: int) -> Choices:
-    """Runs each edit on the same `size` slots, and keeps it if more of them pass."""
-    chosen = _slots(world)[:size]
-    best = world.start
-    scores = _measured(world, best, chosen)
-    choices = []
-    while world.spent < budget:
-        child = _edit(world, best, [slot for slot in chosen if not scores[slot]])
-        new = _measured(world, child, chosen)
-        if sum(new.values()) > sum(scores.values()):
-            best = child
-            scores = new
-        choices.append((world.spent, best))
-    return choices
-
-
-def early_climber(world: Any, budget: int, size: int, keep_at: int, drop_at: int) -> Choices:
-    """Runs each edit slot by slot, and stops as soon as it is far enough ahead or behind."""
-    chosen = _slots(world)[:size]
-    best = world.start
-    scores = _measured(world, best, chosen)
-    choices = []
-    while world.spent < budget:
-        child = _edit(world, best, [slot for slot in chosen if not scores[slot]])
-        new = {}
-        lead = 0
-        for index in world.rng.permutation(len(chosen)):
-            slot = chosen[index]
-            new[slot] = world.cell(child, *slot)
-            lead += new[slot] - scores[slot]
-            if lead >= keep_at or lead <= -drop_at:
-                break
-        if lead > 0:
-            best = child
-            scores |= new
-        choices.append((world.spent, best))
-    return choices
+def one_rewrite(world: Any, budget: int) -> Choices:
+    """The simplest rival: measures every task once, and takes one edit from all the failures."""
+    scores = _measured(world, world.start, _slots(world))
+    failures = [slot for slot, passed in scores.items() if not passed]
+    return [(0, _edit(world, world.start, failures) if failures else world.start)]
 
 
 def mend_and_move_on(world: Any, budget: int, failures_wanted: int) -> Choices:
-    """The simplest rival: meets slots until a few fail, and keeps any edit that passes one."""
+    """Meets slots until a few fail, and keeps any edit that passes one."""
     upcoming = itertools.cycle(_slots(world))
     best = world.start
     failures: list[Slot] = []
@@ -155,11 +123,12 @@ def _grid(**values: Sequence[Any]) -> list[dict[str, Any]]:
 
 def peers(slot_count: int) -> dict[str, tuple[Callable[..., Choices], list[dict[str, Any]]]]:
     """Each rule, with the settings among which its best is chosen."""
-    sizes = sorted({min(size, slot_count) for size in (12, 24, 48, 120)})
-    selections = ("pareto", "current_best")
+    sizes = sorted({min(size, slot_count) for size in (12, 48, 120)})
     return {
-        "gepa": (real_gepa, _grid(size=sizes, minibatch=(3, 8, 16), selection=selections)),
-        "keep if better": (keep_if_better, _grid(size=sizes)),
-        "early climber": (early_climber, _grid(size=sizes, keep_at=(1, 2, 3), drop_at=(1, 2))),
-        "mend and move on": (mend_and_move_on, _grid(failures_wanted=(1, 2, 3))),
+        "one rewrite": (one_rewrite, _grid()),
+        "mend and move on": (mend_and_move_on, _grid(failures_wanted=(1, 2, 3, 6, 12))),
+        "gepa": (
+            real_gepa,
+            _grid(size=sizes, minibatch=(8, 24, 60), selection=("pareto", "current_best")),
+        ),
     }

@@ -1,188 +1,156 @@
-"""How good a wording does a night find, and how many cells do other rules need for the same?
+"""How good a wording does a night find, and what do other rules find with as many cells?
 
-Runs the product's own search, trimming and confirmation on simulated cells. The search was tuned,
+Runs the product's own screening, search and confirmation on simulated cells. The search was tuned,
 and each peer's settings are chosen, on seeds below 20,000. The figures come from later seeds.
 
-    python benchmarks/search.py [--seeds 100] [nights] [longer] [few] [coins]
+    python benchmarks/search.py [--seeds 300] [--peer-seeds 100] [field] [tasks] [few]
 """
 
 import argparse
-import io
 import os
-import subprocess
-import sys
-import tarfile
-import tempfile
-import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import field_worlds
 import numpy as np
-from ours import DEFAULT_JOBS, night, searched, wordopt
+import task_worlds
+from field_worlds import FieldWorld
+from ours import Night, field_night, night, screened, wordopt
 from peers import peers
-from task_worlds import VARIANTS, TaskWorld
-from worlds import WITH_GAIN, World
+from task_worlds import TaskWorld
 
 from optimizer.stats.slots import slots
 
 FIRST_SEED = 20_000
-TUNING_SEEDS = range(12)
+TUNING_SEEDS = range(10)
 NIGHT = 650
-LONGER_NIGHT = 750
-SEARCH = 300
-MOST_TIMES = 4
-"""Peers are followed up to this many times our cells."""
-RELEASE = "0b732cb"
-_RELEASED_SEARCH = """
-import sys
-from rules import wordopt
-from worlds import World
-
-kind, budget, width, first, count = sys.argv[1], *map(int, sys.argv[2:])
-worlds = [World(kind, seed) for seed in range(first, first + count)]
-print(sum(world.truth(wordopt(world, budget, width)) for world in worlds) / count)
-"""
+FEW_TASKS, FEW_CELLS = 12, 300
+MakeWorld = Callable[[int], Any]
+"""From a seed."""
 
 
-def make_world(name: str, tasks: int, seed: int) -> Any:
-    return TaskWorld(name, seed, tasks) if name in VARIANTS else World(name, seed)
+def with_ordinary_tasks(name: str, seed: int) -> FieldWorld:
+    world = FieldWorld(name, seed)
+    world.draft_ordinary(world.tuning_tasks)
+    return world
 
 
-def our_night(name: str, budget: int, seed: int) -> tuple[float, ...]:
+def with_screened_tasks(name: str, seed: int) -> FieldWorld:
+    """The tasks that our screening leads to. A peer is not charged for it."""
+    world = FieldWorld(name, seed)
+    screened(world)
+    world.spent = 0
+    return world
+
+
+def our_field_night(name: str, seed: int) -> Night:
+    return field_night(FieldWorld(name, seed), NIGHT)
+
+
+def our_task_night(name: str, seed: int) -> Night:
     world = TaskWorld(name, seed)
-    return world.truth(world.start), *astuple(night(world, budget))
+    return night(world, world.held_out, NIGHT)
 
 
-def our_search(name: str, tasks: int, width: int, seed: int) -> tuple[float, int]:
-    world = make_world(name, tasks, seed)
-    return world.truth(wordopt(world, SEARCH, width)), world.spent
+def our_short_search(name: str, seed: int) -> tuple[float, int]:
+    world = TaskWorld(name, seed, FEW_TASKS)
+    return world.truth(wordopt(world, FEW_CELLS)), world.spent
 
 
-def peer_curve(name: str, tasks: int, rule: Any, steps: np.ndarray, seed: int) -> list[float]:
-    """The true score of its choice at each number of cells."""
-    world = make_world(name, tasks, seed)
-    spent, chosen = zip((0, world.start), *rule(world, steps[-1]), strict=True)
-    return [world.truth(chosen[index]) for index in np.searchsorted(spent, steps, "right") - 1]
-
-
-def released_score(folder: str, seeds: int, case: tuple[str, int]) -> float:
-    name, width = case
-    arguments = map(str, (name, SEARCH, width, FIRST_SEED, seeds))
-    env = {**os.environ, "PYTHONPATH": os.pathsep.join([folder, f"{folder}/benchmarks"])}
-    command = [sys.executable, "-c", _RELEASED_SEARCH, *arguments]
-    return float(subprocess.check_output(command, cwd=folder, env=env))
+def peer_result(make: MakeWorld, rule: Any, cells: int, seed: int) -> tuple[float, float]:
+    """The true score of its choice after that many cells, and its gain."""
+    world = make(seed)
+    chosen = [world.start, *(best for spent, best in rule(world, cells) if spent <= cells)][-1]
+    return world.truth(chosen), world.truth(chosen) - world.truth(world.start)
 
 
 class Tables:
-    def __init__(self, pool: ProcessPoolExecutor, seeds: int) -> None:
+    def __init__(self, pool: ProcessPoolExecutor, seeds: int, peer_seeds: int) -> None:
         self._pool = pool
         self._seeds = range(FIRST_SEED, FIRST_SEED + seeds)
+        self._peer_seeds = range(FIRST_SEED, FIRST_SEED + peer_seeds)
 
-    def _mean(self, work: Any, seeds: range | None = None) -> np.ndarray:
-        return np.mean(list(self._pool.map(work, seeds or self._seeds, chunksize=4)), 0)
+    def _each(self, work: Any, seeds: range) -> list[Any]:
+        return list(self._pool.map(work, seeds, chunksize=8))
 
-    def _peers(self, name: str, tasks: int, cells: float, target: float | None) -> list[str]:
-        """Each at its best settings: its score at our cells, and the cells that it needs for ours.
-
-        With a target, the best settings for the one figure need not be those for the other.
-        """
-        world = make_world(name, tasks, 0)
+    def _peers(self, make: MakeWorld, cells: float) -> list[np.ndarray]:
+        """Each one's score and gain, at its best settings for this world."""
+        world = make(0)
         slot_count = len(slots(list(world.positive[: world.tuning_tasks]), world.models))
-        steps = cells * np.arange(0, (MOST_TIMES if target else 1) + 0.01, 0.25)
-        at_ours = 4
-
-        def times_ours(curve: np.ndarray) -> float:
-            return float(np.interp(target or 0, np.maximum.accumulate(curve), steps) / cells)
-
-        columns = []
+        results = []
         for rule, settings in peers(slot_count).values():
-            runs = [partial(peer_curve, name, tasks, partial(rule, **s), steps) for s in settings]
-            tuned = [self._mean(run, TUNING_SEEDS) for run in runs]
-            strongest = int(np.argmax([curve[at_ours] for curve in tuned]))
-            curve = self._mean(runs[strongest])
-            column = f"{curve[at_ours]:.3f}"
-            if target:
-                fastest = min(
-                    range(len(runs)), key=lambda i: (times_ours(tuned[i]), -tuned[i].max())
-                )
-                other = curve if fastest == strongest else self._mean(runs[fastest])
-                times = min(times_ours(curve), times_ours(other))
-                column += f", {times:.1f}×" if times < MOST_TIMES else f", over {MOST_TIMES}×"
-            columns.append(column)
-        return columns
+            runs = [partial(peer_result, make, partial(rule, **s), round(cells)) for s in settings]
+            best = max(runs, key=lambda run: np.mean(self._each(run, TUNING_SEEDS), 0)[1])
+            # Only gepa is slow.
+            seeds = self._peer_seeds if len(settings) > 5 else self._seeds
+            results.append(np.mean(self._each(best, seeds), 0))
+        return results
 
-    def nights(self) -> None:
-        print(f"\n120 + 200 tasks, and at most {NIGHT} cells for the whole night.\n")
-        _row("World", "Start", "wordopt", "Confirmed", "Search cells", "All cells", *peers(1))
-        for name in VARIANTS:
-            # The headline gets three times the seeds.
-            seeds = (
-                range(FIRST_SEED, FIRST_SEED + 3 * len(self._seeds)) if name == "plain" else None
+    def field(self) -> None:
+        print("\nTrue gains in points. Peers: on ordinary tasks, and on our screened ones.\n")
+        ours = ("wordopt", "Confirmed", "Falsely", "Good already", "Search cells", "All cells")
+        _row("World", "Start", *ours, *peers(1))
+        for name in field_worlds.VARIANTS:
+            # Its gains are small, and its nights quick.
+            seeds = range(FIRST_SEED, FIRST_SEED + 3 * len(self._seeds))
+            nights = self._each(partial(our_field_night, name), seeds)
+            start, truth, confirmed, good, search, cells = _means(nights)
+            falsely = np.mean([each.confirmed and each.truth <= each.start for each in nights])
+            makers = (partial(each, name) for each in (with_ordinary_tasks, with_screened_tasks))
+            both = zip(*(self._peers(make, search) for make in makers), strict=True)
+            _row(
+                name,
+                f"{start:.2f}",
+                f"{100 * (truth - start):+.1f}",
+                *(f"{confirmed:.0%}", f"{falsely:.1%}", f"{good:.0%}"),
+                *(f"{search:.0f}", f"{cells:.0f}"),
+                *(f"{100 * plain[1]:+.1f}, {100 * ours[1]:+.1f}" for plain, ours in both),
             )
-            figures = self._mean(partial(our_night, name, NIGHT), seeds)
-            start, truth, confirmed, search, cells = figures
-            ours = (f"{start:.3f}", f"{truth:.3f}", f"{confirmed:.0%}", f"{search:.0f}")
-            _row(name, *ours, f"{cells:.0f}", *self._peers(name, 120, search, truth))
 
-    def longer(self) -> None:
-        seeds = range(FIRST_SEED, FIRST_SEED + 3 * len(self._seeds))
-        _, truth, confirmed, _, cells = self._mean(partial(our_night, "plain", LONGER_NIGHT), seeds)
-        print(
-            f"\nWith at most {LONGER_NIGHT} cells in the plain world: {truth:.3f}, "
-            f"confirmed {confirmed:.0%}, in {cells:.0f} cells on average."
-        )
+    def tasks(self) -> None:
+        print("\nTrue scores.\n")
+        _row("World", "Start", "wordopt", "Confirmed", "Search cells", "All cells", *peers(1))
+        for name in task_worlds.VARIANTS:
+            nights = self._each(partial(our_task_night, name), self._seeds)
+            start, truth, confirmed, _, search, cells = _means(nights)
+            others = self._peers(partial(TaskWorld, name), search)
+            _row(
+                name,
+                *(f"{start:.3f}", f"{truth:.3f}", f"{confirmed:.0%}"),
+                *(f"{search:.0f}", f"{cells:.0f}"),
+                *(f"{score:.3f}" for score, _ in others),
+            )
 
     def few(self) -> None:
-        print(f"\n12 tasks, and at most {SEARCH} cells to search.\n")
+        print(f"\nTrue scores with {FEW_TASKS} tasks, and at most {FEW_CELLS} cells to search.\n")
         _row("World", "wordopt", "Cells", *peers(1))
-        for name in VARIANTS:
-            truth, cells = self._mean(partial(our_search, name, 12, DEFAULT_JOBS))
-            _row(name, f"{truth:.3f}", f"{cells:.0f}", *self._peers(name, 12, SEARCH, None))
+        for name in task_worlds.VARIANTS:
+            truth, cells = np.mean(self._each(partial(our_short_search, name), self._seeds), 0)
+            others = self._peers(partial(TaskWorld, name, tuning_tasks=FEW_TASKS), FEW_CELLS)
+            _row(name, f"{truth:.3f}", f"{cells:.0f}", *(f"{score:.3f}" for score, _ in others))
 
-    def coins(self) -> None:
-        widths = (1, DEFAULT_JOBS, 16)
-        print(f"\nCoins: 12 tasks, 2 models, {SEARCH} cells. In brackets, commit {RELEASE}.\n")
-        _row("World", *(f"-j {width}" for width in widths), *peers(1))
-        cases = [(name, width) for name in WITH_GAIN for width in widths]
-        with tempfile.TemporaryDirectory() as folder:
-            root = Path(__file__).resolve().parent.parent
-            archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
-            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-                files.extractall(folder, filter="data")
-            scores = self._pool.map(partial(released_score, folder, len(self._seeds)), cases)
-            released = dict(zip(cases, scores, strict=True))
-        for name in WITH_GAIN:
-            ours = {w: self._mean(partial(our_search, name, 12, w))[0] for w in widths}
-            both = [f"{ours[w]:.3f} ({released[name, w]:.3f})" for w in widths]
-            _row(name, *both, *self._peers(name, 12, SEARCH, ours[DEFAULT_JOBS]))
+
+def _means(nights: list[Night]) -> list[float]:
+    fields = ("start", "truth", "confirmed", "good_already", "search_cells", "cells")
+    return [float(np.mean([getattr(each, name) for each in nights])) for name in fields]
 
 
 def _row(*columns: str) -> None:
     print(f"| {' | '.join(columns)} |", flush=True)
 
 
-def thinking_time(tasks: int) -> float:
-    """The processor's milliseconds for each cell of a search."""
-    world = TaskWorld("two models", FIRST_SEED, tasks)
-    began = time.process_time()
-    searched(world, SEARCH)
-    return 1000 * (time.process_time() - began) / world.spent
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["nights", "longer", "few", "coins"])
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("tables", nargs="*", default=["field", "tasks", "few"])
+    parser.add_argument("--seeds", type=int, default=300)
+    parser.add_argument("--peer-seeds", type=int, default=100, help="for gepa")
     given = parser.parse_args()
-    for tasks in (120, 1200):
-        print(f"Choosing a cell among {tasks:,} tasks takes {thinking_time(tasks):.1f} ms.")
     with ProcessPoolExecutor() as pool:
-        tables = Tables(pool, given.seeds)
+        tables = Tables(pool, given.seeds, given.peer_seeds)
         for name in given.tables:
             getattr(tables, name)()
 

@@ -23,7 +23,7 @@ MOST_FAILURES = 40
 FAILURES_A_REPAIR = 4
 ENOUGH_FAILURES = 3
 MOST_REWRITES = 3
-WORTH_AN_EDIT = 0.03
+WORTH_AN_EDIT = 0.035
 """The share of the score that must fail, since a kept edit has to meet every task again."""
 FIRST_CELLS = 12
 LEAST_BATCH = 4

@@ -18,6 +18,7 @@ from optimizer.claude.faults import fault_of
 from optimizer.claude.job import Job
 from optimizer.claude.loopback.probe import silent
 from optimizer.claude.loopback.server import Reply, say, serve
+from optimizer.claude.mcp import WAITING
 from optimizer.claude.price import COUNTS, Model
 from optimizer.claude.text_model import Prompt, SdkModel
 from optimizer.errors import ProviderStop
@@ -106,7 +107,9 @@ def run_prying_plugin(access):
         "dump.py": DUMP,
     }
     tree = {f"plugin/{name}": File(text.encode()) for name, text in files.items()}
-    job = Job(("Hello.",), "haiku", files=tree, flags=("--plugin-dir", "/sandbox/plugin"))
+    job = Job(
+        ("Hello.",), "haiku", files=tree, flags=("--plugin-dir", "/sandbox/plugin"), env=WAITING
+    )
     transcript = LocalExecutor(BINARY, access).run(job)
     assert fault_of(transcript) is None
     assert transcript.reply == "Done."

@@ -42,7 +42,7 @@ def test(
     as_json: JsonFlag = False,
     **_: object,
 ) -> None:
-    """Did this change break triggering? Exits 1 if it is worse, and 4 if it checked too little."""
+    """Did this change break triggering? Exits 1 or 4 unless it passes."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.test import command
     from optimizer.errors import TooManyErrors
