@@ -23,6 +23,8 @@ TASK_CHARACTERS = 240
 BODY_CHARACTERS = 12_000
 PROJECT_CHARACTERS = 1200
 """The prompt asks for 700, but code takes more tokens a character than prose."""
+WITH_FILES = 1 / 3
+"""The prompt asks for a quarter."""
 DISPUTED = 0.1
 THINKING_TOKENS = (0, 1000, 2500)
 
@@ -57,7 +59,7 @@ class Realistic:
 
 def _longer_task(item: dict, rng: random.Random) -> str:
     task = f"{item['task']} {filler(rng, TASK_CHARACTERS - len(item['task']))}"
-    return json.dumps({**item, "task": task})
+    return json.dumps({"n": item["n"], "task": task, "files": rng.random() < WITH_FILES})
 
 
 def _label(use: str, rng: random.Random) -> str:
@@ -65,10 +67,9 @@ def _label(use: str, rng: random.Random) -> str:
 
 
 def _projects(prompt: str, rng: random.Random) -> str:
-    """Half of the tasks get one."""
     items = []
     for number in map(int, re.findall(r'"n": (\d+)', prompt)):
-        files = {"src/main.py": filler(rng, PROJECT_CHARACTERS)} if number % 2 else {}
+        files = {"src/main.py": filler(rng, PROJECT_CHARACTERS)}
         items.append(json.dumps({"n": number, "files": files}))
     return "\n".join(items)
 

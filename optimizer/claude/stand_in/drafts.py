@@ -83,7 +83,7 @@ def write(kinds: dict[str, Any], orders: list[str], noise: random.Random) -> str
             person=noise.choice(_PEOPLE),
             time=noise.choice(_TIMES),
         )
-        items.append({"n": int(number), "task": task})
+        items.append({"n": int(number), "task": task, "fact": task})
     return _lines(items)
 
 

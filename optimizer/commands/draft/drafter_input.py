@@ -6,7 +6,7 @@ Tasks that echoed the baseline's words would flatter it, and hide the requests t
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from optimizer.errors import BadInput
 from optimizer.files.text import one_line
@@ -32,6 +32,8 @@ SOURCE_BEFORE = 300
 SOURCE_AFTER = 1200
 MAX_OTHERS = 30
 MAX_EXAMPLES = 10
+SURROUNDING_CHARACTERS = 6000
+MAX_SURROUNDING_FILES = 40
 _PROSE = (".md", ".txt", ".rst")
 
 
@@ -43,6 +45,16 @@ class DrafterInput:
     """Their siblings and rivals, in a line each."""
     examples: list[str]
     """The user's own tuning tasks, for their tone and languages."""
+    surroundings: dict[str, str] = field(default_factory=dict)
+    """The start of each file that every cell begins with: the stores' seeds and the fixture."""
+    has_fixture: bool = False
+    """Whether the config names a project for all tasks."""
+    runs_to_the_end: bool = False
+    """If not, only a call is checked, and an earlier turn would multiply a cell's cost."""
+    judges_facts: bool = False
+    """Whether a judge is told a task's `fact`."""
+    matches_facts: bool = False
+    """Whether a rule has `states_fact`."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "DrafterInput":
@@ -59,10 +71,17 @@ class DrafterInput:
             for name, file in rival.skills.items():
                 others[rival.call_name(name)] = _summary(rival, file)
         own_tasks = [each.text for each in workspace.tuning_tasks if not each.model_written]
+        checker = workspace.checker
+        rules = [part for rule in (checker.act, checker.quality) if rule for part in rule.walk()]
         return cls(
             skills=skills or {plugin.name: _what_the_rule_asks(workspace)},
             others=dict(list(others.items())[:MAX_OTHERS]),
             examples=[one_line(text, 300) for text in own_tasks[:MAX_EXAMPLES]],
+            surroundings=_surroundings(workspace),
+            has_fixture=workspace.config.fixture is not None,
+            runs_to_the_end=not checker.act.asks_only_for_a_call,
+            judges_facts=checker.offer is not None or any(rule.judge for rule in rules),
+            matches_facts=any(rule.states_fact for rule in rules),
         )
 
     def about(self, names: list[str]) -> dict[str, str]:
@@ -138,9 +157,30 @@ def _what_the_rule_asks(workspace: Workspace) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _surroundings(workspace: Workspace) -> dict[str, str]:
+    """Each place gets a like share of the files, and short files leave their room to long ones."""
+    fixture = workspace.fixture_files.get(f"frozen/fixtures/{workspace.config.fixture}", {})
+    places = {name: tree for name, tree in {**workspace.stores, "project": fixture}.items() if tree}
+    texts = {}
+    for place, tree in places.items():
+        prose_first = sorted(tree, key=lambda name: (not name.endswith(_PROSE), name))
+        for name in prose_first[: MAX_SURROUNDING_FILES // len(places)]:
+            data = tree[name].data
+            text = "" if b"\0" in data else data.decode(errors="replace")
+            texts[f"{place}/{name}"] = _masked(workspace.plugin, text).replace(MASK, "")
+    room = SURROUNDING_CHARACTERS
+    for done, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
+        texts[name] = texts[name][: room // (len(texts) - done)]
+        room -= len(texts[name])
+    return texts
+
+
 def _untuned(plugin: Plugin, file: str) -> str:
     """The file less its tuned surfaces, and less any of their sentences that it repeats."""
-    text = plugin.fixed_part[file].data.decode(errors="replace")
+    return _masked(plugin, plugin.fixed_part[file].data.decode(errors="replace"))
+
+
+def _masked(plugin: Plugin, text: str) -> str:
     for wording in plugin.baseline.values():
         for sentence in sentences(wording):
             if len(words(sentence)) > 1:

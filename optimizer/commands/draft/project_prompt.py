@@ -12,7 +12,7 @@ from optimizer.files.tree import Tree
 from optimizer.workspace.mentioned_files import mentions
 from optimizer.workspace.task import BY_MODEL, BY_STAND_IN
 
-BATCH = 10
+BATCH = 20
 TASK_CHARACTERS = 1500
 MAX_TOKENS = 8000
 # For the estimate. A project of 700 characters, as JSON, takes 350 tokens at 2.3 characters each.
@@ -32,7 +32,8 @@ makes something from nothing.
 - Keep a project tiny: one file if that will do, three at most unless more are named, and 700 \
 characters in all. A plausible excerpt is enough, even where the request says the file is long.
 - Show the state before the request: leave its bug in and its work undone, and leave out a file \
-that it asks to create. Write no hint, instruction or comment addressed to the assistant.
+that it asks to create. Write no hint, instruction or comment addressed to the assistant, \
+and do not record in a file what the request tells as news.
 - Use the paths in `names` as they are. Paths are relative: none starts with / or ~ or holds `..`. \
 Text only. Never write CLAUDE.md, AGENTS.md, .claude/, .mcp.json or git's own files.
 - `field` is the authors' line of work. Use it only to choose a language or format where a request \
