@@ -134,7 +134,7 @@ def tested_ending(stored_run: StoredRun) -> Ending:
 def _not_confirmed(result: Confirmation) -> Ending:
     if result.not_tested:
         return _NOT_TESTED[result.not_tested.cause]
-    return "inconclusive" if result.gain > 1e-9 else "refused"
+    return "inconclusive" if result.tested_gain > 1e-9 and not result.harms_ordinary else "refused"
 
 
 def _was_never_called(run: Run) -> bool:
@@ -144,7 +144,10 @@ def _was_never_called(run: Run) -> bool:
     # An offer to use the plugin passes without a call.
     if seen.used or seen.passed or not seen.runs:
         return False
-    counts = run.confirmation.counts.values() if run.confirmation else ()
+    result = run.confirmation
+    counts = list(result.counts.values()) if result else []
+    if result and result.weak_kinds:
+        counts.append(result.weak_kinds.counts)
     if any(pair.before.should.used or pair.after.should.used for pair in counts):
         return False
     return seen.runs >= ENOUGH_RUNS or run.stopped == "converged"

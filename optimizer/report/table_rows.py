@@ -9,6 +9,8 @@ from optimizer.store.counts import PairedUse, UseCounts
 
 GROUP_NAMES = {"positive": "should use it", "negative": "should not use it"}
 _KIND_WIDTH = 44
+_HARD = " (hard)"
+_ORDINARY = " (ordinary)"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,10 @@ def measured(result: Confirmation) -> MeasuredRows | None:
     held_out = result.opening > 0
     title = "Passed, on held-out tasks" if held_out else "Passed, on the tuning tasks"
     rows = []
-    if pair := deciding_counts(result):
+    pair = deciding_counts(result)
+    if result.weak_kinds:
+        rows = rows_of(result.weak_kinds.counts, _HARD) + (rows_of(pair, _ORDINARY) if pair else [])
+    elif pair:
         rows = rows_of(pair)
     elif held_out:
         for name, group in reversed(result.by["polarity"].items()):
@@ -50,12 +55,16 @@ def deciding_counts(result: Confirmation) -> PairedUse | None:
     return result.counts.get("reserve" if result.opening else "run_set")
 
 
-def rows_of(pair: PairedUse) -> list[ShareRow]:
+def rows_of(pair: PairedUse, part: str = "") -> list[ShareRow]:
     sides = {
         "positive": (pair.before.should, pair.after.should),
         "negative": (pair.before.should_not, pair.after.should_not),
     }
-    return [_counted_row(GROUP_NAMES[name], *side) for name, side in sides.items() if side[0].runs]
+    return [
+        _counted_row(GROUP_NAMES[name] + part, *side)
+        for name, side in sides.items()
+        if side[0].runs
+    ]
 
 
 def _counted_row(label: str, before: UseCounts, after: UseCounts) -> ShareRow:
@@ -72,7 +81,7 @@ def held_out_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     """By model and by level. A grouping of one would only repeat the total."""
     groupings = [result.by.get(grouping, {}) for grouping in ("model", "level")]
     return [
-        _compared_row(name, group)
+        _compared_row(name + (_ORDINARY if result.weak_kinds else ""), group)
         for groups in groupings
         if len(groups) > 1
         for name, group in groups.items()

@@ -3,12 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from optimizer.store.confirmation import Confirmation, Harm, OwnTasks, SkillChange, WorkDone
+from optimizer.store.confirmation import (
+    ORDINARY,
+    Confirmation,
+    Harm,
+    OwnTasks,
+    SkillChange,
+    WorkDone,
+)
 from optimizer.store.gate_evidence import GateCause, GateReason
 
 
 def guard_doubts(guard: Mapping[str, Harm]) -> list[GateReason]:
     """Harm that was found, or else harm that was not ruled out."""
+    if guard.get(ORDINARY) == "harmed":
+        return [GateReason("ordinary_harmed")]
     harmed = [name for name, state in guard.items() if state == "harmed"]
     if harmed:
         return [GateReason("harm", {"guarded": name}) for name in harmed]
@@ -64,6 +73,8 @@ def harm_in(others: Sequence[Confirmation]) -> list[GateReason]:
 def _gravest_harms(result: Confirmation) -> list[GateReason]:
     if result.verdict == "worse":
         return [GateReason("worse")]
+    if result.harms_ordinary:
+        return [GateReason("ordinary_harmed")]
     if result.grid and result.grid["winner"] < result.grid["baseline"]:
         return [GateReason("lost_on_tuning_tasks")]
     return (

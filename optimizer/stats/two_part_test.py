@@ -6,17 +6,17 @@ A gain there says nothing of ordinary use. So the ordinary tasks must then show 
 rule whose errors are measured in `benchmarks/search.py`, and not proved.
 """
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from optimizer.checker.verdict import Verdict
-from optimizer.stats import betting
+from optimizer.stats import betting, significance
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.harm_guard import Guard, guard
 from optimizer.stats.held_out_test import SequentialTest, batches, first_slots, paired
-from optimizer.stats.paired_table import AFTER, BEFORE, Measure, PairedTable
+from optimizer.stats.paired_table import AFTER, BEFORE, SIDES, Measure, PairedTable
 from optimizer.stats.score import estimate
 from optimizer.stats.significance import Significance
 from optimizer.store.confirmation import Harm
@@ -41,6 +41,28 @@ class TwoPartResult:
     ordinary_state: Harm
     guard: Guard
     """On the ordinary tasks."""
+    table: PairedTable
+    """Both parts."""
+    weak_interval: Callable[[], tuple[float, float]]
+    ordinary_blocks: betting.Blocks
+
+    def ordinary_interval(self) -> tuple[float, float]:
+        """Of the gain on the ordinary tasks, if any was run. Bets hold at any stop."""
+        table = self.ordinary
+        met = self.ordinary_blocks.order[: np.count_nonzero(table.cells(AFTER))]
+        leads = {side: table.lead(side)[met] for side in SIDES}
+        baseline = table.score(BEFORE)
+        gain = table.score(AFTER) - baseline
+
+        def rejects(side: int, null: float) -> bool:
+            p = betting.p_value(self.ordinary_blocks, [leads[side]], null)
+            return bool(p <= significance.ALPHA)
+
+        low, high = significance.invert(
+            lambda null: null < gain and rejects(AFTER, null),
+            lambda null: null > gain and rejects(BEFORE, -null),
+        )
+        return max(low, -baseline), min(high, 1 - baseline)
 
 
 def has_two_parts(tasks: Mapping[str, bool], weak: Collection[str]) -> bool:
@@ -66,32 +88,43 @@ def two_part_test(
     Ordinary tasks are shared equally, since each model must show no harm.
     """
     rng = np.random.default_rng(seed)
-    of_weak = PairedTable({task: tasks[task] for task in tasks if task in weak}, models, groups)
+    # Its own stream, so that a resumed test meets the same tasks wherever the first part ended.
+    (ordinary_rng,) = rng.spawn(1)
+    both = PairedTable(tasks, models, groups)
+    of_weak = [task for task in tasks if task in weak]
     ordinary = PairedTable({t: tasks[t] for t in tasks if t not in weak}, models, groups)
 
     def recording(requests: Sequence[CellRequest[int, str, str]]) -> Sequence[Verdict]:
         verdicts = measure(requests)
         for request, verdict in zip(requests, verdicts, strict=True):
-            of_weak.record(request, verdict)
+            both.record(request, verdict)
         return verdicts
 
     # As if all were of one polarity, so that a few negatives do not weigh half.
-    pooled = PairedTable(dict.fromkeys(of_weak.tasks, True), models, groups)
+    pooled = PairedTable(dict.fromkeys(of_weak, True), models, groups)
     gain = SequentialTest(pooled, reps, opening, rng, shares, guarded=False)
-    test = gain.run(recording, width).test
+    gained = gain.run(recording, width)
+    test = gained.test
+    blocks = betting.deal(ordinary.positive, ordinary_rng)
     state: Harm = "unsettled"
     if test.verdict == "confirmed":
-        state = _look_for_harm(ordinary, measure, width, rng)
+        state = _look_for_harm(ordinary, blocks, recording, width, ordinary_rng)
         if state == "harmed":
             test = replace(test, verdict="inconclusive")
     is_whole = bool(ordinary.cells(AFTER).all())
-    return TwoPartResult(test, of_weak, ordinary, state, guard(ordinary, final=is_whole))
+    guarded = guard(ordinary, final=is_whole)
+    return TwoPartResult(
+        test, both.only(of_weak), ordinary, state, guarded, both, gained.interval, blocks
+    )
 
 
 def _look_for_harm(
-    table: PairedTable, measure: Measure, width: int, rng: np.random.Generator
+    table: PairedTable,
+    blocks: betting.Blocks,
+    measure: Measure,
+    width: int,
+    rng: np.random.Generator,
 ) -> Harm:
-    blocks = betting.deal(table.positive, rng)
     slots = first_slots(table, blocks, rng)
     for start, end in batches(blocks, width):
         table.run(paired(slots[start:end], rng), measure)

@@ -9,6 +9,8 @@ from optimizer.store.counts import PairedUse
 
 Outcome = Literal["confirmed", "inconclusive", "worse"]
 Harm = Literal["clear", "harmed", "unsettled"]
+ORDINARY = "ordinary"
+"""The `guard`'s key for the ordinary tasks as a whole."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,25 @@ class SkillChange:
     """What Claude called instead, in how many of the runs that the new wording lost."""
 
 
+@dataclass(frozen=True)
+class WeakKinds:
+    """The held-out tasks of the kinds that the wording was weak on. No figure of ordinary use."""
+
+    tasks: int
+    """How many the test reached."""
+    runs: int
+    before: int
+    after: int
+    """How many of those runs passed."""
+    gain: float
+    """Each task has the same weight, whatever its polarity."""
+    interval: tuple[float, float]
+    counts: PairedUse
+    runs_by_model: dict[str, int]
+    cheapest: str | None = None
+    """The model that was given more of them for its price, if one was."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ConfirmationFigures:
     """What a confirmation measured, beyond what the summary of any run says."""
@@ -83,7 +104,7 @@ class ConfirmationFigures:
     broken: list[str] = field(default_factory=list)
     sequential: bool = False
     guard: dict[str, Harm] = field(default_factory=dict)
-    """For `negatives`, and each `model NAME`."""
+    """For `negatives` and each `model NAME`; and `ordinary`, if there are `weak_kinds`."""
     whose: dict[str, OwnTasks] = field(default_factory=dict)
     """For the `reserve` and the `run_set`, if each was run."""
     done: dict[str, WorkDone] = field(default_factory=dict)
@@ -95,6 +116,12 @@ class ConfirmationFigures:
     """For the `reserve` and the `run_set`, if each was run."""
     skills: dict[str, SkillChange] = field(default_factory=dict)
     """Over both sets, if the tasks are for several skills, agents or tools."""
+    weak_kinds: WeakKinds | None = None
+    """If the test had two parts. `confidence` is then in the gain on these, while `gain`,
+    `interval`, the scores, `guard`, the `reserve`'s `counts` and `by` (but for `kind`) are of the
+    ordinary tasks."""
+    weak_tasks: dict[str, int] = field(default_factory=dict)
+    """How many tasks of the `reserve` and of the `run_set` are of weak kinds, if any are."""
 
 
 @dataclass(frozen=True)
@@ -114,24 +141,37 @@ class Confirmation(ConfirmationFigures):
     verdict: Outcome = "inconclusive"
     not_tested: NotTested | None = field(default=None, metadata=INTERNAL)
     confidence: float = 0.0
-    gain: float = 0.0
+    gain: float | None = 0.0
+    """None if the test had two parts, and ended before the ordinary tasks."""
     rehearsal: bool = False
+
+    @property
+    def tested_gain(self) -> float:
+        """The gain that `confidence` is about."""
+        return self.weak_kinds.gain if self.weak_kinds else self.gain or 0.0
+
+    @property
+    def harms_ordinary(self) -> bool:
+        return self.guard.get(ORDINARY) == "harmed"
 
     @property
     def tasks_spared(self) -> int:
         """How many of the held-out tasks a sequential test ended without."""
         if not (self.sequential and "reserve" in self.counts and "reserve" in self.whose):
             return 0
-        return self.whose["reserve"].tasks - self.counts["reserve"].after.tasks
+        weak = self.weak_kinds.tasks if self.weak_kinds else 0
+        return self.whose["reserve"].tasks - self.counts["reserve"].after.tasks - weak
 
     @property
     def models(self) -> list[str]:
         """Those that met the held-out tasks."""
-        return list(self.by.get("model", {}))
+        on_weak_kinds = self.weak_kinds.runs_by_model if self.weak_kinds else {}
+        return sorted({*self.by.get("model", {}), *on_weak_kinds})
 
     @property
     def negatives_drop(self) -> float:
-        return -self.by["polarity"]["negative"].gain if self.by else 0.0
+        negatives = self.by.get("polarity", {}).get("negative")
+        return -negatives.gain if negatives else 0.0
 
     @property
     def model_drop(self) -> float:

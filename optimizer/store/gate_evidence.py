@@ -18,6 +18,7 @@ GateCause = Literal[
     "wording_changed",
     "lint_fails",
     "below_floor",
+    "ordinary_harmed",
     # To ask a person.
     "automatic_is_off",
     "below_threshold",

@@ -1,40 +1,37 @@
 """Confirmation: the full grid, and only if the winner holds there, the held-out test.
 
-`stats/held_out_test.py` decides which cells to run and what they show. This module gets them from
-the bench, counts the use of the held-out tasks, and puts the result in the form that is stored.
+This module takes the steps in order, counts the use of the held-out tasks, and stores the result.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
 from optimizer.commands.confirm.each_skill import EachSkill, own_names
-from optimizer.errors import CheckFailed
+from optimizer.commands.confirm.held_out import run_held_out_test
+from optimizer.commands.confirm.paired_cells import PairedCells, require_complete
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import HeldOutTestDoesNotFit
-from optimizer.measure.incomplete import MAX_ERROR_SHARE, incomplete
 from optimizer.measure.plan import Sizes, sizes_of
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats import significance, slots
 from optimizer.stats.cell_request import CellRequest
-from optimizer.stats.held_out_test import HeldOutResult, full_grid, held_out_test, holds
+from optimizer.stats.held_out_test import full_grid, holds
 from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.stats.power import FEEBLE_POWER, can_confirm
 from optimizer.stats.skill_guard import SkillGuard
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
-from optimizer.store.confirmation import Comparison, Confirmation, NotTested, SkillChange, WorkDone
+from optimizer.store.confirmation import Confirmation, NotTested, SkillChange, WorkDone
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.stop import Needs
 from optimizer.store.upgrade import is_graded_as_today
-from optimizer.workspace.task import Task
-from optimizer.workspace.task_groups import count_groups, groups_of
+from optimizer.workspace.task_groups import count_groups
 from optimizer.workspace.workspace import Workspace
 
 
@@ -55,6 +52,7 @@ def run_confirmation(
         rehearsal=rehearsal,
         lock=workspace.digests,
         checker_version=CHECKER_VERSION,
+        weak_tasks=_weak_tasks(workspace),
     )
     if winner.wording == baseline:
         return replace(untested, not_tested=NotTested("no_edit"))
@@ -65,7 +63,7 @@ def run_confirmation(
         progress.say("This wording has met the held-out tasks before; the stored answer stands.")
         return replace(opening.result, candidate=winner.id)
 
-    tuning = _Cells(bench, workspace.tuning_tasks, baseline, winner.wording)
+    tuning = PairedCells(bench, workspace.tuning_tasks, baseline, winner.wording)
     grid = _full_grid(tuning, reps, progress)
     own_tuning = OwnTaskCheck(grid, tuning.own)
     skills = EachSkill(workspace, baseline, winner.wording)
@@ -94,32 +92,36 @@ def run_confirmation(
         _warn_if_feeble(sizes, progress)
         openings.save(opening)
     openings.require_pushed(opening)
-    held_out = _Cells(bench, workspace.held_out, baseline, winner.wording, draw=name)
-    tested = _held_out_test(held_out, reps, opening.number, progress)
-    own_held_out = OwnTaskCheck(tested.table, held_out.own, MOST_HELD_OUT)
+    held_out = PairedCells(bench, workspace.held_out, baseline, winner.wording, draw=name)
+    opened = replace(untested, opening=opening.number)
+    tested, table = run_held_out_test(opened, held_out, workspace, progress)
+    own_held_out = OwnTaskCheck(table, held_out.own, MOST_HELD_OUT)
     whose = {
         "reserve": own_held_out.settle(held_out.measure, int(name, 16)),
         "run_set": own_tuning.settle(tuning.measure),
     }
     # A second look at the user's own tasks may have shown a flip to be a fluke.
     moves = own_tuning.table.moves()
-    opened = replace(
-        untested,
-        opening=opening.number,
+    result = replace(
+        tested,
         fixed=moves.fixed,
         broken=moves.broke,
         whose=whose,
         done=_done({"reserve": own_held_out.table, "run_set": own_tuning.table}),
-        counts={"reserve": paired(tested.table, own_names(workspace)), **untested.counts},
     )
-    result = _weigh(opened, tested, held_out, {task.kind for task in workspace.tuning_tasks})
     guarded = _settle(tuning_guard, tuning, progress)
     if result.verdict == "confirmed":
-        held_out_guard = skills.guard(tested.table, int(name, 16))
+        held_out_guard = skills.guard(table, int(name, 16))
         guarded = skills.together(guarded, _settle(held_out_guard, held_out, progress))
     result = replace(result, skills=guarded)
     openings.save(replace(opening, result=result))
     return result
+
+
+def _weak_tasks(workspace: Workspace) -> dict[str, int]:
+    sets = {"reserve": workspace.held_out, "run_set": workspace.tuning_tasks}
+    counts = {name: sum(task.weak_kind for task in tasks) for name, tasks in sets.items()}
+    return {name: count for name, count in counts.items() if count}
 
 
 def _stands(result: Confirmation, workspace: Workspace) -> bool:
@@ -130,7 +132,7 @@ def _stands(result: Confirmation, workspace: Workspace) -> bool:
     )
 
 
-def _settle(guard: SkillGuard, cells: "_Cells", progress: Progress) -> dict[str, SkillChange]:
+def _settle(guard: SkillGuard, cells: PairedCells, progress: Progress) -> dict[str, SkillChange]:
     if guard.next_cells():
         progress.phase("checking each skill", None)
     return guard.settle(cells.measure)
@@ -169,48 +171,11 @@ def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
         )
 
 
-class _Cells:
-    """The two wordings on one set of tasks, measured by the bench."""
-
-    def __init__(
-        self,
-        bench: Bench,
-        tasks: Sequence[Task],
-        baseline: Wording,
-        winner: Wording,
-        draw: str = "",
-    ) -> None:
-        self.tasks = {task.id: task for task in tasks}
-        self.positive = {task.id: task.positive for task in tasks}
-        self.own = [task.id for task in tasks if not task.model_written]
-        self.bench = bench
-        self.draw = draw
-        self.sides: tuple[list[Cell], list[Cell]] = ([], [])
-        """The baseline's cells so far, and the winner's."""
-        self._wordings = (baseline, winner)
-
-    @property
-    def gathered(self) -> list[Cell]:
-        return [*self.sides[BEFORE], *self.sides[AFTER]]
-
-    def measure(self, requests: Sequence[CellRequest[int, str, str]]) -> list[Verdict]:
-        cells = self.bench.gather([self._for_bench(request) for request in requests])
-        for request, cell in zip(requests, cells, strict=True):
-            # A held-out cell is stored without its task's name.
-            self.sides[request.wording].append(replace(cell, task=request.task))
-        return [cell.verdict for cell in cells]
-
-    def _for_bench(self, request: CellRequest[int, str, str]) -> CellRequest:
-        wording = self._wordings[request.wording]
-        task = self.tasks[request.task]
-        return CellRequest(wording, task, request.model, request.rep, draw=self.draw)
-
-
 def _done(tables: dict[str, PairedTable]) -> dict[str, WorkDone]:
     return {name: done for name, table in tables.items() if (done := work_done(table))}
 
 
-def _full_grid(cells: _Cells, reps: int, progress: Progress) -> PairedTable:
+def _full_grid(cells: PairedCells, reps: int, progress: Progress) -> PairedTable:
     def measure(requests: Sequence[CellRequest[int, str, str]]) -> list[Verdict]:
         side = requests[0].wording
         label = "winner" if side == AFTER else "baseline"
@@ -218,89 +183,7 @@ def _full_grid(cells: _Cells, reps: int, progress: Progress) -> PairedTable:
         verdicts = cells.measure(requests)
         once_each = slots.is_large(len(cells.tasks))
         wording = "new" if side == AFTER else "current"
-        _require_complete(cells.sides[side], f"the {wording} wording's grid", once_each)
+        require_complete(cells.sides[side], f"the {wording} wording's grid", once_each)
         return verdicts
 
     return full_grid(cells.positive, cells.bench.models, reps, measure)
-
-
-def _held_out_test(cells: _Cells, reps: int, opening: int, progress: Progress) -> HeldOutResult:
-    models = cells.bench.models
-    groups = groups_of(list(cells.tasks.values()))
-    every_cell = 2 * len(cells.tasks) * len(models) * reps
-    progress.phase(
-        "held-out test", None if significance.is_sequential(len(set(groups))) else every_cell
-    )
-    tested = held_out_test(
-        cells.positive,
-        models,
-        reps,
-        cells.measure,
-        opening=opening,
-        width=cells.bench.jobs,
-        groups=dict(zip(cells.tasks, groups, strict=True)),
-        seed=int(cells.draw, 16),
-    )
-    for side in cells.sides:
-        _require_complete(side, "the held-out test", once_each=tested.sequential)
-    return tested
-
-
-def _require_complete(cells: Sequence[Cell], name: str, once_each: bool) -> None:
-    """Where a task is run only once, a single error leaves it unmeasured, so some may be."""
-    errors = sum(cell.verdict.status == "error" and not cell.verdict.excused for cell in cells)
-    if once_each and errors <= MAX_ERROR_SHARE * len(cells):
-        return
-    if why := incomplete(cells):
-        raise CheckFailed(
-            f"{name} is incomplete, so it is not scored: {why}. "
-            "`wordopt confirm --resume` retries them."
-        )
-
-
-def _weigh(
-    result: Confirmation, tested: HeldOutResult, cells: _Cells, tuning_kinds: set[str | None]
-) -> Confirmation:
-    table = tested.table
-    guard = {"negatives": tested.guard.negatives}
-    guard |= {f"model {model}": state for model, state in tested.guard.models.items()}
-
-    def compared_by(label_of: Callable[[Task], str | None]) -> dict[str, Comparison]:
-        labelled = defaultdict(list)
-        for task in cells.tasks.values():
-            if label := label_of(task):
-                labelled[label].append(task.id)
-        return _comparisons({label: table.only(ids) for label, ids in labelled.items()})
-
-    by = {
-        "polarity": compared_by(lambda task: task.polarity),
-        "model": _comparisons({model: table.only(model=model) for model in table.models}),
-        "level": compared_by(lambda task: task.level),
-    }
-    # The name of a kind that only held-out tasks have could give them away.
-    if by_kind := compared_by(lambda task: task.kind if task.kind in tuning_kinds else None):
-        by["kind"] = by_kind
-    return replace(
-        result,
-        verdict=tested.test.verdict,
-        confidence=1 - tested.test.p,
-        gain=tested.test.gain,
-        interval=tested.interval(),
-        baseline_score=table.score(BEFORE),
-        winner_score=table.score(AFTER),
-        by=by,
-        reserve_cells=len(cells.gathered),
-        errors=sum(cell.verdict.status == "error" for cell in cells.gathered),
-        sequential=tested.sequential,
-        guard=guard,
-    )
-
-
-def _comparisons(parts: dict[str, PairedTable]) -> dict[str, Comparison]:
-    """For each part that the test reached."""
-    comparisons = {}
-    for label, part in sorted(parts.items()):
-        if part.verdicts:
-            before, after = part.score(BEFORE), part.score(AFTER)
-            comparisons[label] = Comparison(before, after, after - before)
-    return comparisons

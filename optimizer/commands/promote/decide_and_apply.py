@@ -193,6 +193,8 @@ def _evidence(
     cautions += own_task_doubts(result.whose)
     cautions += done_doubts(result.done)
     objection = _objection(workspace, old, new)
+    if result.harms_ordinary:
+        objection = objection or GateReason("ordinary_harmed")
     return Evidence(
         confidence=result.confidence,
         verdict=result.verdict,

@@ -151,7 +151,11 @@ def _test_result(stored_run: StoredRun, candidate: Candidate) -> tuple[str, str]
         each for each in stored_run.run.state.confirmations if each.candidate == candidate.id
     ]
     tested = [result for result in results if result.opening]
-    if tested and tested[-1].verdict == "inconclusive" and tested[-1].gain <= _ROUNDING:
+    if tested and tested[-1].harms_ordinary:
+        return "Refused", "It then gained on hard held-out requests, but lost on ordinary ones."
+    if tested and tested[-1].weak_kinds and tested[-1].verdict == "confirmed":
+        return _RESULTS["confirmed"][0], "It then beat the original on hard held-out requests."
+    if tested and tested[-1].verdict == "inconclusive" and tested[-1].tested_gain <= _ROUNDING:
         return "Refused", "It then did no better than the original on the held-out tasks."
     if tested:
         return _RESULTS[tested[-1].verdict]

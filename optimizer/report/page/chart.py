@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from optimizer.files.english import counted
 from optimizer.report.analysis import Analysis
+from optimizer.report.sentences.weak_kinds import mixed_in
 from optimizer.report.table_rows import MeasuredRows, ShareRow, rows_of, share_row
 from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
@@ -35,7 +36,7 @@ def tuning_panel(analysis: Analysis) -> Panel:
     if result:
         pair = result.counts.get("run_set", pair)
     if rows := rows_of(pair):
-        note = f"{counted(pair.after.tasks, 'task')}."
+        note = f"{counted(pair.after.tasks, 'task')}. {mixed_in(result, 'run_set')}".strip()
         return Panel(
             note if stored_run.best is stored_run.baseline else f"{note} {_FLATTERS}", rows
         )

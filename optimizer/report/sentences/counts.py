@@ -1,6 +1,7 @@
 """What was measured: how often Claude used the plugin, and how often it passed."""
 
 from optimizer.files.english import counted
+from optimizer.report.sentences import weak_kinds
 from optimizer.report.sentences.rehearsal import actor
 from optimizer.report.table_rows import deciding_counts, measured
 from optimizer.store.confirmation import Confirmation
@@ -11,6 +12,8 @@ from optimizer.store.run_store import StoredRun
 
 def tested(run: Run, result: Confirmation) -> str:
     """The new wording against the old. Empty if they were never compared."""
+    if result.weak_kinds:
+        return weak_kinds.both_parts(result, result.weak_kinds)
     if pair := deciding_counts(result):
         tasks = counted(pair.after.tasks, "task")
         where = f"{tasks} that it had never seen"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from optimizer.files.english import counted, first_few
 from optimizer.files.text import visible
 from optimizer.report.figures import confidence_text, points
-from optimizer.report.sentences import counts
+from optimizer.report.sentences import counts, weak_kinds
 from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
 from optimizer.report.sentences.stop_reasons import confirmation_reason, set_aside_reasons
 from optimizer.stats.significance import MAX_OPENINGS
@@ -17,15 +17,17 @@ from optimizer.store.run_store import StoredRun
 
 
 def certainty(result: Confirmation) -> str:
-    if result.interval is None:
-        return ""
-    low, high = result.interval
     runs = counted(result.reserve_cells, "run")
     if result.errors:
         runs += f", {result.errors} of them errors"
+    if result.weak_kinds:
+        return weak_kinds.certainty(result, result.weak_kinds, runs)
+    if result.interval is None:
+        return ""
+    low, high = result.interval
     return (
         f"Verdict: {result.verdict}. "
-        f"Estimated change in the pass rate: {points(result.gain)} points (95% bounds "
+        f"Estimated change in the pass rate: {points(result.tested_gain)} points (95% bounds "
         f"{points(low)} and {points(high)}). Confidence in a gain: "
         f"{confidence_text(result.confidence)}, from {runs} on held-out tasks."
     )
@@ -33,7 +35,7 @@ def certainty(result: Confirmation) -> str:
 
 def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[str]:
     """A wording that is refused needs none."""
-    if result.gain <= 0:
+    if result.tested_gain <= 0 or result.harms_ordinary:
         return []
     drops = counts.drops(result)
     # A drop that is counted above need not be named again.
@@ -77,6 +79,8 @@ def result_lines(result: Confirmation) -> list[str]:
     if result.fixed or result.broken:
         fixed = _tasks(result.fixed)
         found.append(f"Of the tuning tasks it fixed {fixed} and broke {_tasks(result.broken)}.")
+    if result.opening and (mixed := weak_kinds.mixed_in(result, "run_set")):
+        found.append(mixed)
     if result.tasks_spared:
         spared = counted(result.tasks_spared, "held-out task")
         found.append(f"The test reached its answer without another {spared}.")
@@ -139,5 +143,7 @@ def _entry_line(entry: Candidate, best: str) -> str:
 def _earlier(result: Confirmation) -> str:
     models = result.by.get("model", {})
     gains = ", ".join(f"{name} {points(model.gain)}" for name, model in models.items())
+    if result.weak_kinds:
+        gains = weak_kinds.gains(result, result.weak_kinds)
     said = gains or confirmation_reason(result)
     return f"Earlier: {result.candidate} {result.verdict}: {said}."

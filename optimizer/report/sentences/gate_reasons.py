@@ -6,10 +6,15 @@ from typing import Any
 from optimizer.files.text import one_line
 from optimizer.report.endings import GateState
 from optimizer.report.sentences.skills import names
+from optimizer.store.confirmation import ORDINARY
 from optimizer.store.gate_evidence import GateCause, GateReason
 
 SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
-_GUARDED = {"negatives": "tasks that should not use the plugin", "model": "one model"}
+_GUARDED = {
+    "negatives": "tasks that should not use the plugin",
+    "model": "one model",
+    ORDINARY: "ordinary requests",
+}
 # Each field is one of the reason's facts.
 _CLAUSES: dict[GateCause, str] = {
     "no_edit": "no edit beat the current wording",
@@ -17,6 +22,7 @@ _CLAUSES: dict[GateCause, str] = {
     "wording_changed": "the plugin's wording has changed since this edit was tested; tune again",
     "lint_fails": "the lint fails: {message}",
     "below_floor": "the confidence in a gain is below {floor:.2f}",
+    "ordinary_harmed": "it does worse on ordinary requests",
     "automatic_is_off": "automatic promotion is off",
     "below_threshold": "the confidence is below the threshold of {threshold:.2f}",
     "not_confirmed": "the verdict is {verdict}",

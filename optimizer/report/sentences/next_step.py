@@ -78,7 +78,8 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "untested":
             return on_run("Test it on the held-out tasks.", "confirm")
         case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
-            if _is_used_up(run):
+            # More ordinary tasks would settle nothing about the weak kinds.
+            if _is_used_up(run) or (run.confirmation and run.confirmation.weak_kinds):
                 return on_workspace("Get new held-out tasks, relock, and confirm.", "draft --renew")
             draft = f"draft --pairs 0 --reserve-pairs {DRAFT_PAIRS}"
             return on_workspace(f"{keep}Add held-out tasks, relock, and confirm again.", draft)
@@ -115,6 +116,8 @@ def _merge(context: RunContext) -> str:
 def _tasks_could_settle_it(run: Run) -> bool:
     """Not if the test ruled out a gain worth having, or gave up with tasks to spare."""
     result = run.confirmation
+    if result and (weak := result.weak_kinds):
+        return weak.interval[1] >= SMALL_GAIN and weak.tasks == result.weak_tasks["reserve"]
     if result is None or result.interval is None:
         return True
     return result.interval[1] >= SMALL_GAIN and not result.tasks_spared

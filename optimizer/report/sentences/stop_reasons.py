@@ -17,6 +17,11 @@ _AFTER_A_TEST = {
     "inconclusive": "the held-out tasks cannot tell the new wording from the current one",
     "worse": "the new wording lost to the current one on tasks that tuning never saw",
 }
+_AFTER_TWO_PARTS = {
+    "confirmed": "the new wording beat the current one on hard requests that tuning never saw",
+    "inconclusive": "the hard held-out requests cannot tell the new wording from the current one",
+    "worse": "the new wording lost to the current one on hard requests that tuning never saw",
+}
 
 
 def stop_reason(stop: Stop | None) -> str:
@@ -41,6 +46,10 @@ def stop_reason(stop: Stop | None) -> str:
 
 
 def confirmation_reason(result: Confirmation) -> str:
+    if result.harms_ordinary:
+        return "the new wording gained on hard requests, but lost on ordinary ones"
+    if result.weak_kinds:
+        return _AFTER_TWO_PARTS[result.verdict]
     if result.not_tested is None:
         return _AFTER_A_TEST[result.verdict]
     if result.not_tested.cause == "no_gain":

@@ -1,5 +1,6 @@
 """The words of a run's verdict, told once for the terminal, the reports and the commit."""
 
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
@@ -8,14 +9,14 @@ from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
 from optimizer.report.figures import cost
-from optimizer.report.sentences import counts, evidence, skills
+from optimizer.report.sentences import counts, evidence, skills, weak_kinds
 from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.report.sentences.next_step import NextStep, lacking, more_money, next_step
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.stop_reasons import stop_reason
 from optimizer.report.table_rows import MeasuredRows, measured
 from optimizer.stats.signs_of_harm import harmed_skills
-from optimizer.store.confirmation import SkillChange
+from optimizer.store.confirmation import Confirmation, SkillChange
 from optimizer.store.models import BASELINE
 from optimizer.store.run_store import StoredRun
 
@@ -103,9 +104,14 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
     harmed = harmed_skills(result, context.harms)
     if harmed and title.startswith("Better"):
         title, tone = f"Better overall, but it harms {skills.names(harmed)}", "bad"
+    if result and result.weak_kinds:
+        title = re.sub("^Better( overall)?", "Better on hard requests", title)
+        if ending == "refused" and result.harms_ordinary:
+            title, tone = "Worse on ordinary requests", "bad"
     lead = [
         skills.harmed_sentences(each_skill),
         *_findings(stored_run, tested),
+        _mixed_in(result),
         _fate(ending, context),
     ]
     return Explanation(
@@ -177,6 +183,8 @@ def _findings(stored_run: StoredRun, tested: Ending) -> list[str]:
             return [compared, "There are too few held-out tasks to show that this carries over."]
         case "tasks_used_up":
             return [compared, "The held-out tasks allow three tests, and have had them all."]
+        case "refused" if result and result.harms_ordinary:
+            return [compared, "It loses on ordinary requests, so the edit is refused."]
         case "refused":
             return [compared, "That is no gain, so the edit is refused."]
         case "inconclusive":
@@ -184,6 +192,13 @@ def _findings(stored_run: StoredRun, tested: Ending) -> list[str]:
         case "worse":
             return [compared, "The edit does harm, so it is refused."]
     return [compared]
+
+
+def _mixed_in(result: Confirmation | None) -> str:
+    """Of the tasks that the lead's counts are from, unless it gives the hard ones apart."""
+    if result is None or result.weak_kinds:
+        return ""
+    return weak_kinds.mixed_in(result, "reserve" if result.opening else "run_set")
 
 
 def _where_it_stands(stored_run: StoredRun, ending: Ending) -> str:
@@ -243,7 +258,7 @@ def _models(stored_run: StoredRun) -> str:
     run = stored_run.run
     aliases = run.models
     if run.confirmation and run.confirmation.opening:
-        aliases = list(run.confirmation.by["model"])
+        aliases = run.confirmation.models
     if run.rehearsal:
         return f"a stand-in for {', '.join(aliases)}"
     models = ", ".join(run.resolved.get(alias, alias) for alias in aliases)

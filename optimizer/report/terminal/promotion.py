@@ -21,6 +21,8 @@ def decision(result: Promotion) -> View:
     yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
     was_tested = result.confirmation.opening > 0
     confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
+    if result.confirmation.weak_kinds:
+        confidence += " in a gain on hard requests"
     critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
     yield line(f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.")
     for reason in result.reasons:

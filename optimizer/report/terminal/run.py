@@ -14,6 +14,7 @@ from optimizer.report.sentences.evidence import sentence
 from optimizer.report.sentences.gate_reasons import gate_text
 from optimizer.report.sentences.skills import SKILL_COLUMNS, is_unmoved, skill_rows
 from optimizer.report.sentences.verdict import Explanation, Tone
+from optimizer.report.sentences.weak_kinds import gains
 from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
 from optimizer.report.terminal.basics import View, banner, diff, line, table, warnings
 from optimizer.store.models import BASELINE
@@ -178,6 +179,8 @@ def _run_row(result: RunSummary) -> tuple[object, ...]:
     state = explanation.title
     if result.kind == "grid" and result.stored_run.best.standing.score is not None:
         state += f" ({result.stored_run.best.standing.score:.0%})"
+    elif (tested := result.stored_run.run.confirmation) and tested.weak_kinds:
+        state += f" ({gains(tested, tested.weak_kinds)})" if explanation.certainty else ""
     elif result.gain is not None and explanation.certainty:
         state += f" ({points(result.gain)})"
     paid = "rehearsal" if result.rehearsal else f"${result.cost_usd:.2f}"

@@ -1,0 +1,184 @@
+"""Run the held-out test, whole or in two parts, and put what it shows in the stored form.
+
+`stats/held_out_test.py` and `stats/two_part_test.py` decide which cells to run.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import replace
+
+from optimizer.commands.confirm.each_skill import own_names
+from optimizer.commands.confirm.paired_cells import PairedCells, require_complete
+from optimizer.measure.progress import Progress
+from optimizer.stats import significance
+from optimizer.stats.harm_guard import Guard
+from optimizer.stats.held_out_test import held_out_test
+from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
+from optimizer.stats.two_part_test import TwoPartResult, has_two_parts, two_part_test
+from optimizer.stats.use_counts import paired
+from optimizer.store.confirmation import ORDINARY, Comparison, Confirmation, Harm, WeakKinds
+from optimizer.workspace.task import Task
+from optimizer.workspace.task_groups import groups_of
+from optimizer.workspace.workspace import Workspace
+
+
+def run_held_out_test(
+    opened: Confirmation, cells: PairedCells, workspace: Workspace, progress: Progress
+) -> tuple[Confirmation, PairedTable]:
+    """`opened` with the test's verdict and figures, and every cell that the test ran."""
+    tasks = list(cells.tasks.values())
+    groups: dict[str, Hashable] = dict(zip(cells.tasks, groups_of(tasks), strict=True))
+    weak = {task.id for task in tasks if task.weak_kind}
+    own = own_names(workspace)
+    if has_two_parts(cells.positive, weak):
+        result, table = _in_two_parts(opened, cells, weak, groups, own, progress)
+    else:
+        result, table = _as_a_whole(opened, cells, groups, own, progress)
+    # The name of a kind that only held-out tasks have could give them away.
+    public = {task.kind for task in workspace.tuning_tasks}
+    by_kind = _compared_by(table, cells, lambda task: task.kind if task.kind in public else None)
+    result = replace(
+        result,
+        by=result.by | ({"kind": by_kind} if by_kind else {}),
+        reserve_cells=len(cells.gathered),
+        errors=sum(cell.verdict.status == "error" for cell in cells.gathered),
+    )
+    return result, table
+
+
+def _as_a_whole(
+    opened: Confirmation,
+    cells: PairedCells,
+    groups: dict[str, Hashable],
+    own: Collection[str],
+    progress: Progress,
+) -> tuple[Confirmation, PairedTable]:
+    models = cells.bench.models
+    every_cell = 2 * len(cells.tasks) * len(models) * opened.reps
+    is_sequential = significance.is_sequential(len(set(groups.values())))
+    progress.phase("held-out test", None if is_sequential else every_cell)
+    tested = held_out_test(
+        cells.positive,
+        models,
+        opened.reps,
+        cells.measure,
+        opening=opened.opening,
+        width=cells.bench.jobs,
+        groups=groups,
+        seed=int(cells.draw, 16),
+    )
+    for side in cells.sides:
+        require_complete(side, "the held-out test", once_each=tested.sequential)
+    result = replace(
+        _with_scores(opened, tested.table, cells, own),
+        verdict=tested.test.verdict,
+        confidence=1 - tested.test.p,
+        gain=tested.test.gain,
+        interval=tested.interval(),
+        sequential=tested.sequential,
+        guard=_states(tested.guard),
+    )
+    return result, tested.table
+
+
+def _in_two_parts(
+    opened: Confirmation,
+    cells: PairedCells,
+    weak: Collection[str],
+    groups: dict[str, Hashable],
+    own: Collection[str],
+    progress: Progress,
+) -> tuple[Confirmation, PairedTable]:
+    bench = cells.bench
+    progress.phase("held-out test", None)
+    tested = two_part_test(
+        cells.positive,
+        weak,
+        bench.models,
+        opened.reps,
+        cells.measure,
+        shares=bench.shares,
+        opening=opened.opening,
+        width=bench.jobs,
+        groups=groups,
+        seed=int(cells.draw, 16),
+    )
+    ordinary = tested.ordinary
+    for part in (tested.weak, ordinary):
+        for side in cells.sides:
+            of_part = [cell for cell in side if cell.task in part.tasks]
+            require_complete(of_part, "the held-out test", once_each=True)
+    result = replace(
+        opened,
+        verdict=tested.test.verdict,
+        confidence=1 - tested.test.p,
+        weak_kinds=_weak_kinds(tested, dict(zip(bench.models, bench.shares, strict=True)), own),
+        gain=None,
+        sequential=True,
+        guard={ORDINARY: "unsettled"},
+    )
+    if ordinary.graded_pairs():
+        result = replace(
+            _with_scores(result, ordinary, cells, own),
+            gain=ordinary.score(AFTER) - ordinary.score(BEFORE),
+            interval=tested.ordinary_interval(),
+            guard={ORDINARY: tested.ordinary_state, **_states(tested.guard)},
+        )
+    return result, tested.table
+
+
+def _weak_kinds(tested: TwoPartResult, shares: dict[str, float], own: Collection[str]) -> WeakKinds:
+    counts = paired(tested.weak, own)
+    runs = {model: len(tested.weak.only(model=model).graded_pairs()) for model in shares}
+    return WeakKinds(
+        tasks=counts.after.tasks,
+        runs=counts.after.runs,
+        before=counts.before.passed,
+        after=counts.after.passed,
+        gain=tested.test.gain,
+        interval=tested.weak_interval(),
+        counts=counts,
+        runs_by_model={model: count for model, count in runs.items() if count},
+        cheapest=max(shares, key=shares.__getitem__) if len(set(shares.values())) > 1 else None,
+    )
+
+
+def _states(guard: Guard) -> dict[str, Harm]:
+    of_models = {f"model {model}": state for model, state in guard.models.items()}
+    return {"negatives": guard.negatives, **of_models}
+
+
+def _with_scores(
+    result: Confirmation, table: PairedTable, cells: PairedCells, own: Collection[str]
+) -> Confirmation:
+    return replace(
+        result,
+        baseline_score=table.score(BEFORE),
+        winner_score=table.score(AFTER),
+        by={
+            "polarity": _compared_by(table, cells, lambda task: task.polarity),
+            "model": _comparisons({model: table.only(model=model) for model in table.models}),
+            "level": _compared_by(table, cells, lambda task: task.level),
+        },
+        counts={"reserve": paired(table, own), **result.counts},
+    )
+
+
+def _compared_by(
+    table: PairedTable, cells: PairedCells, label_of: Callable[[Task], str | None]
+) -> dict[str, Comparison]:
+    labelled = defaultdict(list)
+    for task in table.tasks:
+        if label := label_of(cells.tasks[task]):
+            labelled[label].append(task)
+    return _comparisons({label: table.only(ids) for label, ids in labelled.items()})
+
+
+def _comparisons(parts: dict[str, PairedTable]) -> dict[str, Comparison]:
+    """For each part that the test reached."""
+    comparisons = {}
+    for label, part in sorted(parts.items()):
+        if part.verdicts:
+            before, after = part.score(BEFORE), part.score(AFTER)
+            comparisons[label] = Comparison(before, after, after - before)
+    return comparisons

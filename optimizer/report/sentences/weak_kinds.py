@@ -1,0 +1,75 @@
+"""A verdict in two parts. A gain on hard requests must never read as one in ordinary use."""
+
+from optimizer.files.english import counted
+from optimizer.report.figures import confidence_text, points
+from optimizer.store.confirmation import Confirmation, WeakKinds
+from optimizer.store.counts import PairedUse
+
+# By whether the weak kinds have positives, and whether they have negatives.
+_REQUESTS = {
+    (True, False): "the requests that it used to miss",
+    (False, True): "the requests that it should leave alone but used to take",
+}
+
+
+def both_parts(result: Confirmation, weak: WeakKinds) -> str:
+    seen = weak.counts.after
+    polarities = (seen.should.runs > 0, seen.should_not.runs > 0)
+    requests = _REQUESTS.get(polarities, "the requests that it used to get wrong")
+    # Alone, a count of those that it should leave alone could be read as a count of uses.
+    first = f"On {requests}, {_became(weak.counts, ' right' if seen.should_not.runs else '')}."
+    if ordinary := result.counts.get("reserve"):
+        return f"{first} On ordinary ones, {_became(ordinary)}."
+    return f"{first} Ordinary ones were not tested."
+
+
+def _became(pair: PairedUse, what: str = "") -> str:
+    unit = " runs" if pair.after.runs > pair.after.tasks else ""
+    return f"{pair.before.passed} of {pair.after.runs}{unit}{what} became {pair.after.passed}"
+
+
+def certainty(result: Confirmation, weak: WeakKinds, runs: str) -> str:
+    sentences = [
+        f"Verdict: {result.verdict}.",
+        f"Estimated change on hard requests: {_change(weak.gain, weak.interval)}.",
+        f"Confidence in a gain on those: {confidence_text(result.confidence)}.",
+        _mostly_cheaper(weak),
+    ]
+    if result.gain is not None and result.interval:
+        sentences.append(f"On ordinary requests: {_change(result.gain, result.interval)}.")
+    return " ".join(filter(None, [*sentences, f"From {runs} on held-out tasks."]))
+
+
+def _change(gain: float, interval: tuple[float, float]) -> str:
+    low, high = map(points, interval)
+    return f"{points(gain)} points (95% bounds {low} and {high})"
+
+
+def _mostly_cheaper(weak: WeakKinds) -> str:
+    runs = weak.runs_by_model.get(weak.cheapest or "", 0)
+    if 2 * runs <= weak.runs:
+        return ""
+    if runs == weak.runs:
+        return f"That was measured only on the cheaper model, {weak.cheapest}."
+    return (
+        f"That was measured mostly on the cheaper model, {weak.cheapest}: "
+        f"{runs} of {weak.runs} runs of each wording."
+    )
+
+
+def gains(result: Confirmation, weak: WeakKinds) -> str:
+    """In points, as briefly as a table needs."""
+    ordinary = "not tested" if result.gain is None else points(result.gain)
+    return f"hard {points(weak.gain)}, ordinary {ordinary}"
+
+
+def mixed_in(result: Confirmation | None, key: str) -> str:
+    """For figures of the `reserve` or the `run_set` that count its hard tasks with the rest."""
+    count = result.weak_tasks.get(key) if result else None
+    if not count:
+        return ""
+    name = "held-out" if key == "reserve" else "tuning"
+    return (
+        f"The {name} tasks include {counted(count, 'hard request')}, written for the wording's "
+        "weak kinds, so their figures are not those of ordinary use."
+    )
