@@ -24,13 +24,14 @@ from optimizer.stats.weak_kinds import Screening
 
 HELD_OUT = 200
 Scores = dict[CellRequest, int]
+Shares = Sequence[float] | None
 DEFAULT_JOBS = 4
 REPS = 3
 
 
 class SimulatedLab:
     def __init__(
-        self, world: Any, budget: int, width: int, to_confirm: int, stored: Scores
+        self, world: Any, budget: int, width: int, to_confirm: int, stored: Scores, shares: Shares
     ) -> None:
         self.world = world
         self.budget = budget
@@ -39,7 +40,8 @@ class SimulatedLab:
         self.wordings = [world.start]
         self.scores = stored
         positive = list(world.positive[: world.tuning_tasks])
-        self.board = Scoreboard(positive, slots(positive, world.models))
+        sorts = [(str(kind),) for kind in world.kind] if shares else []
+        self.board = Scoreboard(positive, slots(positive, world.models, shares, sorts))
         self.board.enter(Entry(None, 0))
 
     @property
@@ -78,8 +80,9 @@ def searched(
     width: int = DEFAULT_JOBS,
     to_confirm: int = 0,
     stored: Scores | None = None,
+    shares: Shares = None,
 ) -> SimulatedLab:
-    lab = SimulatedLab(world, budget, width, to_confirm, stored or {})
+    lab = SimulatedLab(world, budget, width, to_confirm, stored or {}, shares)
     likeness = TaskLikeness(world.features) if world.features else None
     with contextlib.suppress(LimitReached):
         Search(lab.board, lab, likeness).run()
@@ -125,7 +128,9 @@ class Night:
     cells: int
 
 
-def field_night(world: FieldWorld, budget: int, width: int = DEFAULT_JOBS) -> Night:
+def field_night(
+    world: FieldWorld, budget: int, width: int = DEFAULT_JOBS, shares: Shares = None
+) -> Night:
     """From before any task is drafted."""
     screening, scores = screened(world)
     if screening.is_good_already:
@@ -135,7 +140,7 @@ def field_night(world: FieldWorld, budget: int, width: int = DEFAULT_JOBS) -> Ni
     count = round(weak_kinds.HELD_OUT_SHARE * HELD_OUT) if kinds else 0
     weak = [world.draft(int(kinds[turn % len(kinds)])) for turn in range(count)]
     held_out = weak + world.draft_ordinary(HELD_OUT - count)
-    return night(world, held_out, budget, width, weak=weak, stored=scores)
+    return night(world, held_out, budget, width, weak=weak, stored=scores, shares=shares)
 
 
 def night(
@@ -146,6 +151,7 @@ def night(
     *,
     weak: Collection[int] = (),
     stored: Scores | None = None,
+    shares: Shares = None,
 ) -> Night:
     """The search, the full grid and the held-out test, within the budget, as `tune` shares it."""
     positive = world.positive
@@ -153,7 +159,7 @@ def night(
     positives = sum(sealed.values())
     sizes = Sizes(world.tuning_tasks, positives, len(sealed) - positives, world.models)
     reps = fitting_reps(sizes, REPS, budget)
-    lab = searched(world, budget, width, sizes.confirmation(reps, budget), stored)
+    lab = searched(world, budget, width, sizes.confirmation(reps, budget), stored, shares)
     best = lab.board.leader
 
     def measure(requests: Sequence[CellRequest]) -> list[Verdict]:
@@ -173,12 +179,12 @@ def night(
     models = model_ids(world.models)
     search_cells = world.spent
     with contextlib.suppress(LimitReached):
-        has_held = best and holds(full_grid(tuning, models, reps, measure))
+        has_held = best and holds(full_grid(tuning, models, reps, measure, lab.board.slots))
         search_cells = world.spent
         how = {"width": width, "seed": int(world.rng.integers(2**31))}
         of_weak = {str(task) for task in weak}
         if has_held and has_two_parts(sealed, of_weak):
-            test = two_part_test(sealed, of_weak, models, reps, measure, **how).test
+            test = two_part_test(sealed, of_weak, models, reps, measure, shares=shares, **how).test
             confirmed = test.verdict == "confirmed"
         elif has_held:
             test = held_out_test(sealed, models, reps, measure, **how).test

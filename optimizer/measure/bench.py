@@ -23,11 +23,12 @@ from optimizer.errors import Interrupted, LimitReached, ProviderStop, WordoptErr
 from optimizer.files.text import digest
 from optimizer.measure.budget import Amount, Budget
 from optimizer.measure.cell_cache import CellCache, cell_version
+from optimizer.measure.cell_price import shares_of, tuning_slots
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.progress import Gauge, Progress
-from optimizer.measure.provider import TYPICAL_CELL, Provider
+from optimizer.measure.provider import Provider
 from optimizer.stats.cell_request import CellRequest
-from optimizer.stats.slots import shares
+from optimizer.stats.slots import Slot
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
@@ -174,7 +175,11 @@ class Bench:
     @property
     def shares(self) -> list[float]:
         """Of the tasks, for each model, by its price. The cheapest has the largest."""
-        return shares([self._model(alias).price(TYPICAL_CELL) for alias in self.models])
+        return shares_of(map(self._model, self.models))
+
+    @property
+    def tuning_slots(self) -> list[Slot]:
+        return tuning_slots(self._workspace, self.shares)
 
     @property
     def basis(self) -> str:

@@ -25,7 +25,6 @@ from optimizer.search.proposers import choose
 from optimizer.search.rejections import Rejections, refusal_of
 from optimizer.search.scoreboard import Entry, Scoreboard
 from optimizer.stats.cell_request import CellRequest
-from optimizer.stats.slots import slots
 from optimizer.store.candidate_commits import commit_candidate, point_refs
 from optimizer.store.models import USER, Candidate, Cell, Run, wording_id
 from optimizer.store.run_state import SetAside
@@ -76,7 +75,7 @@ class BenchLab:
         owners = workspace.owners(self._tasks)
         self.board = Scoreboard(
             positive,
-            slots(positive, len(run.models)),
+            bench.tuning_slots,
             [owners.get(task.id) for task in self._tasks],
         )
         self.search = Search(self.board, self, self._likeness, workspace.config.inner_reps)

@@ -37,9 +37,17 @@ REPEAT_Z = 1.8
 
 
 def full_grid(
-    tasks: Mapping[str, bool], models: Sequence[str], reps: int, measure: Measure
+    tasks: Mapping[str, bool],
+    models: Sequence[str],
+    reps: int,
+    measure: Measure,
+    dealt: Sequence[slots.Slot] = (),
 ) -> PairedTable:
-    """Asks for the baseline's cells in one batch, and then for the winner's."""
+    """Asks for the baseline's cells in one batch, and then for the winner's.
+
+    `dealt` are the search's slots. By default the models share the tasks equally.
+    """
+    dealt = dealt or slots.slots(list(tasks.values()), len(models))
     if slots.is_large(len(tasks)):
         reps = 1
     table = PairedTable(tasks, models)
@@ -47,7 +55,7 @@ def full_grid(
     for side in SIDES:
         requests = [
             CellRequest(side, ids[task], models[model], rep)
-            for task, model in slots.slots(list(tasks.values()), len(models))
+            for task, model in dealt
             for rep in range(1, reps + 1)
         ]
         table.run(requests, measure)

@@ -1,6 +1,5 @@
 """Which tuning task meets which model. The search and the full grid share these cells."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,15 +25,27 @@ def shares(prices: Sequence[float]) -> list[float]:
     return [weight / sum(weights) for weight in weights]
 
 
-def slots(positive: Sequence[bool], models: int) -> list[Slot]:
-    """Each task on each model; or with many tasks each one once, the models taking turns."""
+def slots(
+    positive: Sequence[bool],
+    models: int,
+    shares: Sequence[float] | None = None,
+    sorts: Sequence[tuple[str, ...]] = (),
+) -> list[Slot]:
+    """Each task on each model; or with many tasks each one once, the models taking turns.
+
+    They take their `shares` of each polarity, by default equal ones. Tasks of one sort, such as a
+    skill and a kind, are dealt one after another, so each sort is shared as evenly as it can be.
+    """
     tasks = range(len(positive))
     if not is_large(len(positive)):
         return [Slot(task, model) for task in tasks for model in range(models)]
-    # Turns are taken within a polarity, or alternating labels would give each model only one.
-    seen: Counter[bool] = Counter()
+    shares = shares or [1 / models] * models
     chosen = []
-    for task in tasks:
-        chosen.append(Slot(task, seen[positive[task]] % models))
-        seen[positive[task]] += 1
-    return chosen
+    for side in (True, False):
+        alike = [task for task in tasks if positive[task] == side]
+        due = [0.5 / share for share in shares]
+        for task in sorted(alike, key=lambda task: sorts[task] if sorts else ()):
+            model = due.index(min(due))
+            due[model] += 1 / shares[model]
+            chosen.append(Slot(task, model))
+    return sorted(chosen)

@@ -186,4 +186,4 @@ def _full_grid(cells: PairedCells, reps: int, progress: Progress) -> PairedTable
         require_complete(cells.sides[side], f"the {wording} wording's grid", once_each)
         return verdicts
 
-    return full_grid(cells.positive, cells.bench.models, reps, measure)
+    return full_grid(cells.positive, cells.bench.models, reps, measure, cells.bench.tuning_slots)
