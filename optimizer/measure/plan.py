@@ -13,6 +13,7 @@ from optimizer.measure.provider import TYPICAL_CELL
 from optimizer.stats import power, rates, significance, slots
 from optimizer.stats.own_tasks import MOST_HELD_OUT
 from optimizer.stats.skill_guard import LEAST_PASSES
+from optimizer.store.good_already import good_already
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups
@@ -285,8 +286,20 @@ def require_learnable(budget: Amount, speed: Pace) -> None:
         )
 
 
+def good_already_warning(workspace: Workspace) -> str | None:
+    if (screened := good_already(workspace)) is None:
+        return None
+    return (
+        f"the wording is good already: it passed {screened.passed} of {screened.tasks} tuning "
+        f"tasks on {screened.model}, so no held-out task was drafted; to confirm a change all the "
+        "same, first run `wordopt draft --reserve-pairs 100`"
+    )
+
+
 def held_out_warnings(workspace: Workspace) -> list[str]:
     """For a set that would miss a gain of 20 points more often than not."""
+    if warning := good_already_warning(workspace):
+        return [warning]
     sizes = sizes_of(workspace, len(workspace.config.models), opening=1)
     if sizes.power >= power.WEAK_POWER:
         return []

@@ -85,11 +85,10 @@ def init(
     next_verb = "tune --rehearse" if result.scenarios else "draft"
     if result.drafted and not rehearse:
         next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"
-    emit(
-        as_json,
-        result,
-        [*views.initialised(result), f"Next: {explain_run.command(folder, next_verb)}"],
-    )
+    view = views.initialised(result)
+    if not (result.drafted and result.drafted.good_already):
+        view.append(f"Next: {explain_run.command(folder, next_verb)}")
+    emit(as_json, result, view)
 
 
 def _may_ask(plugin: Path | None) -> bool:

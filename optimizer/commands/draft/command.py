@@ -1,21 +1,20 @@
-"""Fill a workspace with model-written tasks: the price, the kinds, the tasks, their projects."""
+"""Fill a workspace with model-written tasks, most of all of the kinds that its wording fails."""
 
-import json
-import math
 import random
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from optimizer.claude.faults import Fault
-from optimizer.claude.price import Model
 from optimizer.claude.text_model import Ask
-from optimizer.commands.draft import kinds, projects, prompts, renew
-from optimizer.commands.draft.drafter import BATCH, SPARE, DraftCounts, Drafter
+from optimizer.commands.draft import kinds, prompts, renew
 from optimizer.commands.draft.drafter_input import DrafterInput
-from optimizer.commands.draft.needs import HELD_OUT, MAX_PAIRS, TUNING, Need, need_of
-from optimizer.commands.draft.project_prompt import estimate_tokens
+from optimizer.commands.draft.filling import Filling
+from optimizer.commands.draft.needs import HELD_OUT, MAX_PAIRS, TUNING, needs_of
+from optimizer.commands.draft.price import cell_price, tell_price
 from optimizer.commands.draft.prompts import KindList
+from optimizer.commands.draft.screener import Screener
+from optimizer.commands.draft.supply import Supply, opened
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags, require_count
 from optimizer.commands.shared.verb import verb
@@ -26,24 +25,15 @@ from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.report.results.workspace import Drafted, Sampled
 from optimizer.store.ledger import Ledger
-from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
 from optimizer.workspace.config import CONFIG
-from optimizer.workspace.snapshot import Snapshot
-from optimizer.workspace.task import BY_MODEL, BY_STAND_IN, Task
+from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.task_edits import remove_tasks
 from optimizer.workspace.workspace import Workspace
 
-LEAST_USD = 2.0
-LIMIT_OVER_PRICE = 2.0
-"""With no `--usd`, the limit is this many times the price, and at least `LEAST_USD`."""
 SAMPLE = 10
 MANY_DISPUTED = 0.25
-# For the price, in tokens.
-INSTRUCTIONS = 1200
-THINKING = 1000
-A_TASK = 70
-A_LABEL = 15
+ALL_DROPPED = "each was disputed, or a rewording of another"
 
 
 @verb
@@ -59,9 +49,12 @@ def draft(
 ) -> Drafted:
     """Have a model write tasks, by default 120 to tune on and 200 held out. Then call `lock`.
 
+    The present wording is measured on the tuning tasks as they come, and both sets get more of the
+    kinds that it fails. If little fails, the result is `good_already`, and none is held out.
+
     Args:
         pairs: How many pairs of a positive and a negative to add to the tuning tasks.
-        reserve_pairs: The same for the held-out tasks.
+        reserve_pairs: The same for the held-out tasks, even if the wording is good already.
         renew: First make the used held-out tasks into tuning tasks.
         usd: Spend at most this. The default is twice the price, and at least $2.
         rehearse: Let the stand-in write them: free, and good only for rehearsals.
@@ -81,110 +74,72 @@ def draft_tasks(
     renewing: bool = False,
 ) -> Drafted:
     """A count of None tops that set up to full size."""
-    workspace = _opened(root)
+    workspace = opened(root)
     with connect(workspace, options) as connection:
         notes = []
         if renewing:
             notes.append(renew.retire_held_out(workspace, rehearsal=options.rehearse))
-            workspace = _opened(root)
+            workspace = opened(root)
         drafter_input = DrafterInput.of(workspace)
-        needs = _needs(workspace, drafter_input, options.rehearse, pairs, reserve_pairs)
-        count = needs[TUNING].total() + needs[HELD_OUT].total()
+        replaced = _to_replace(workspace, options.rehearse)
+        tuning, held_out = (
+            [task for task in tasks if task.id not in replaced]
+            for tasks in (workspace.tuning_tasks, workspace.held_out)
+        )
+        needs = needs_of(tuning, held_out, list(drafter_input.skills), pairs, reserve_pairs)
+        run = connection.new_run("grid")
         alias = workspace.config.proposer_model
-        limit = _tell_price(connection.model(alias), drafter_input, count, options)
-        with connection.bench(connection.new_run("grid"), limit) as bench:
+        models = connection.models([alias, *run.models])
+        cheapest = min(run.models, key=lambda name: cell_price(models[name]))
+        limit = tell_price(models[alias], models[cheapest], drafter_input, needs, options)
+        with connection.bench(run, limit) as bench:
             ask = bench.asker("draft", alias)
             try:
-                counts = DraftCounts()
-                if count:
+                listed = KindList(workspace.config.goal, [])
+                if needs.total:
                     listed = _kind_list(workspace, drafter_input, ask, connection.access.backend)
-                    counts = _fill(
-                        workspace, drafter_input, listed, needs, ask, options, bench.jobs
-                    )
-                made = projects.draft_projects(_opened(root), ask, options.progress, bench.jobs)
+                if needs.total and replaced:
+                    remove_tasks(workspace, replaced)
+                    options.progress.say(f"Removed the stand-in's {len(replaced)} tasks.")
+                supply = Supply(opened(root), drafter_input, listed, ask, options, bench.jobs)
+                screener = Screener(supply, connection, run, bench, cheapest, options)
+                filling = Filling(supply, screener, reserve_pairs, rehearsal=options.rehearse)
+                filling.fill(needs)
             except WordoptError as error:
-                error.add_note("The tasks so far are saved. To go on: wordopt draft")
+                error.add_note("The tasks and runs so far are saved. To go on: wordopt draft")
                 raise
             usd = bench.spent.usd
 
-    if count and not counts.written.total():
-        why = counts.problem or "each was disputed, or a rewording of another"
-        raise CheckFailed(f"no usable task was drafted: {why}")
-    workspace = _opened(root)
-    missing = count - counts.written.total()
+    counts = supply.counts
+    wanted = needs.total if filling.holds_out else needs.tuning
+    if wanted and not counts.written.total() and not filling.is_stopped:
+        raise CheckFailed(f"no usable task was drafted: {counts.problem or ALL_DROPPED}")
+    missing = max(0, wanted - counts.written.total())
     return Drafted(
         scenarios=counts.written[TUNING],
         reserve=counts.written[HELD_OUT],
         files=[f"{TUNING}/tasks.csv"] if counts.written[TUNING] else [],
         cost_usd=usd,
         rehearsal=options.rehearse,
-        warnings=_warnings(drafter_input, counts, missing, made),
-        goal=workspace.config.goal,
+        warnings=_warnings(supply, missing),
+        goal=supply.workspace.config.goal,
         dropped=counts.disputed / max(1, counts.labelled),
         repeats=counts.repeats,
-        projects=made.written,
+        projects=supply.projects,
         missing=missing,
-        sample=_sample(workspace),
+        sample=_sample(supply.workspace),
         notes=notes,
+        screened=filling.screened,
+        good_already=filling.is_good_already,
+        weak_reserve=filling.weak_held_out,
     )
 
 
-def _opened(root: Path) -> Workspace:
-    return Workspace(Snapshot.take(root))
-
-
-def _to_replace(workspace: Workspace, rehearsal: bool) -> list[str]:
+def _to_replace(workspace: Workspace, rehearsal: bool) -> set[str]:
     """A real model's tasks take the place of the stand-in's."""
     if rehearsal:
-        return []
-    return [each.id for each in workspace.tasks.values() if each.labelled == BY_STAND_IN]
-
-
-def _needs(
-    workspace: Workspace,
-    drafter_input: DrafterInput,
-    rehearsal: bool,
-    pairs: int | None,
-    reserve_pairs: int | None,
-) -> dict[str, Need]:
-    replaced = set(_to_replace(workspace, rehearsal))
-
-    def need(folder: str, have: tuple[Task, ...], wanted: int | None) -> Need:
-        staying = [task for task in have if task.id not in replaced]
-        return need_of(folder, staying, list(drafter_input.skills), wanted)
-
-    return {
-        TUNING: need(TUNING, workspace.tuning_tasks, pairs),
-        HELD_OUT: need(HELD_OUT, workspace.held_out, reserve_pairs),
-    }
-
-
-def price(model: Model, drafter_input: DrafterInput, tasks: int) -> float:
-    """At list prices, with half of the tasks needing a project."""
-    drafts = math.ceil(tasks * SPARE)
-    calls = (
-        2 * math.ceil(drafts / BATCH) + kinds.calls_for(len(drafter_input.skills)) if tasks else 0
-    )
-    shown = list(drafter_input.skills)[: kinds.SKILLS_A_CALL]
-    context = json.dumps(
-        [drafter_input.about(shown), drafter_input.besides(shown), drafter_input.examples]
-    )
-    tokens = {
-        "input_tokens": calls * (INSTRUCTIONS + len(context) // 4) + drafts * A_TASK,
-        "output_tokens": calls * THINKING + drafts * (A_TASK + A_LABEL),
-    }
-    return model.price(tokens) + model.price(estimate_tokens(tasks))
-
-
-def _tell_price(model: Model, drafter_input: DrafterInput, tasks: int, options: Options) -> Limits:
-    usd = price(model, drafter_input, tasks)
-    most = options.limits.usd or max(LEAST_USD, math.ceil(LIMIT_OVER_PRICE * usd))
-    cost = f"about ${usd:.2f}, and at most ${most:.2f} (--usd)"
-    if options.rehearse:
-        cost = f"free in a rehearsal, and otherwise about ${usd:.2f}"
-    options.progress.say(f"Drafting {tasks} tasks with {model.alias}: {cost}.")
-    # The stand-in's dollars are notional, so only a limit that was given binds it.
-    return options.limits if options.rehearse else Limits(usd=most)
+        return set()
+    return {each.id for each in workspace.tasks.values() if each.labelled == BY_STAND_IN}
 
 
 def _kind_list(
@@ -211,42 +166,15 @@ def _kind_list(
     return listed
 
 
-def _fill(
-    workspace: Workspace,
-    drafter_input: DrafterInput,
-    listed: KindList,
-    needs: dict[str, Need],
-    ask: Ask,
-    options: Options,
-    jobs: int,
-) -> DraftCounts:
-    if replaced := _to_replace(workspace, options.rehearse):
-        remove_tasks(workspace, replaced)
-        options.progress.say(f"Removed the stand-in's {len(replaced)} tasks.")
-        workspace = _opened(workspace.root)
-    drafter = Drafter(
-        workspace,
-        drafter_input,
-        listed.goal,
-        listed.kinds,
-        ask=ask,
-        labelled=BY_STAND_IN if options.rehearse else BY_MODEL,
-        is_spent=renew.spent_tasks(workspace),
-        progress=options.progress,
-    )
-    drafter.fill(needs, jobs)
-    return drafter.counts
-
-
-def _warnings(
-    drafter_input: DrafterInput, counts: DraftCounts, missing: int, made: projects.ProjectsDrafted
-) -> list[str]:
+def _warnings(supply: Supply, missing: int) -> list[str]:
+    counts = supply.counts
+    drafter_input = supply.drafter_input
     warnings = []
     if missing:
         why = counts.problem or "the rest were disputed, or rewordings of others"
         warnings.append(f"{missing} tasks are missing ({why}); `wordopt draft` goes on from here")
-    if made.missing:
-        warnings.append(f"{made.missing} tasks still lack their files ({made.problem})")
+    if bare := len(supply.without_project):
+        warnings.append(f"{bare} tasks still lack their files ({supply.project_problem})")
     if counts.disputed > MANY_DISPUTED * counts.labelled:
         warnings.append(
             "many drafts were disputed, so it may be unclear when the skill should be used; "

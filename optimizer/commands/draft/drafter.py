@@ -1,22 +1,22 @@
-"""Write tasks across the kinds of request, have each labelled blind, and share them out.
+"""Write tasks across the kinds of request, and have each labelled blind.
 
-A batch is written before it is split, so the two sets are alike. Each batch is saved as it comes.
+Each batch is saved as it comes.
 """
 
 import itertools
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import prompts
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import HELD_OUT, TUNING, Need
-from optimizer.commands.draft.prompts import STYLES, Label, TaskKind, WantedTask
+from optimizer.commands.draft.prompts import STYLES, Label, Style, TaskKind, WantedTask
 from optimizer.errors import LimitReached, WordoptError
 from optimizer.files.text import one_line
 from optimizer.files.words import NearDuplicates
@@ -56,6 +56,29 @@ class Draft:
     label: Label
 
 
+@dataclass(frozen=True)
+class Miss:
+    """A tuning task that the present wording got wrong."""
+
+    kind: str
+    task: str
+
+
+@dataclass
+class _Job:
+    """Tasks for one set."""
+
+    folder: str
+    lacking: Need
+    """Counted down as tasks are kept."""
+    counted_under: Callable[[TaskKind], str | None]
+    """The key of `lacking` that a task of this kind goes to."""
+    batches: Callable[[int], list[list[WantedTask]]]
+    """For what is lacking, with so many further orders."""
+    weak: Container[str] = ()
+    missed: Sequence[Miss] = ()
+
+
 class Drafter:
     def __init__(
         self,
@@ -69,16 +92,20 @@ class Drafter:
         is_spent: Callable[[str], bool],
         progress: Progress,
         always_expect: bool = False,
+        counts: DraftCounts | None = None,
+        hidden: Sequence[Task] = (),
     ) -> None:
         """`is_spent` knows the tasks that were searched or opened, which cannot be held out.
 
         With `always_expect`, a positive names its skill even if there is no other.
+        No prompt shows a `hidden` task.
         """
         has_siblings = len(drafter_input.skills) > 1 and workspace.checker.act.asks_only_for_a_call
         self._expects = always_expect or has_siblings
-        self.counts = DraftCounts()
+        self.counts = counts or DraftCounts()
+        self.written: list[tuple[Task, Style]] = []
         self._workspace = workspace
-        self._drafter_input = drafter_input
+        self._drafter_input = _without(drafter_input, hidden)
         self._goal = goal
         self._kinds = kinds
         self._ask = ask
@@ -88,25 +115,58 @@ class Drafter:
         self._seen = NearDuplicates()
         for task in workspace.tasks.values():
             self._seen.add(task.text, task.id)
-        self._tuning_tasks = list(workspace.tuning_tasks)
+        unseen = {task.id for task in hidden}
+        self._tuning_tasks = [task for task in workspace.tuning_tasks if task.id not in unseen]
         self._ids = _free_ids(workspace)
-        self._placed: Counter[tuple[str, str]] = Counter()
-        """By folder and kind."""
-        self._ordered = Counter(task.kind for task in workspace.tasks.values())
+        self._ordered: Counter[str | None] = Counter()
+        """By kind."""
         self._rng = random.Random(len(workspace.tasks))
 
-    def fill(self, needs: dict[str, Need], jobs: int) -> None:
-        """Counts `needs` down, until they are met, the limit is reached or nothing more comes."""
-        shares = {folder: need.total() for folder, need in needs.items()}
-        self._progress.phase("drafting", sum(shares.values()))
+    def fill(self, folder: str, need: Need, jobs: int) -> None:
+        """Evenly across the kinds. It counts `need` down, for as long as it can."""
+        there = self._workspace.held_out if folder == HELD_OUT else self._workspace.tuning_tasks
+        self._ordered = Counter(task.kind for task in there if not task.weak_kind)
+        job = _Job(folder, need, lambda kind: kind.skill, lambda extra: self._batches(need, extra))
+        self._work(job, jobs)
+
+    def fill_orders(
+        self,
+        folder: str,
+        orders: Sequence[WantedTask],
+        weak: Container[str],
+        missed: Sequence[Miss],
+        jobs: int,
+    ) -> None:
+        """As many tasks as orders. Where one is dropped, another order's kind may take its place.
+
+        Those of the `weak` kinds are marked, and each call sees the `missed` tasks of its kinds.
+        """
+        lacking: Need = Counter({None: len(orders)})
+        turns = itertools.cycle(orders)
+
+        def batches(extra: int) -> list[list[WantedTask]]:
+            size = math.ceil(lacking[None] * SPARE) + extra if lacking[None] else 0
+            taken = sorted(
+                itertools.islice(turns, size),
+                key=lambda each: (each.kind.skill or "", each.kind.name),
+            )
+            count = math.ceil(size / BATCH)
+            return [_part(taken, number, count) for number in range(count)]
+
+        self._work(_Job(folder, lacking, lambda _: None, batches, weak, missed), jobs)
+
+    def _work(self, job: _Job, jobs: int) -> None:
+        """Until nothing is lacking, the limit is reached or nothing more comes."""
+        if job.lacking.total():
+            self._progress.phase("drafting", job.lacking.total())
         idle_rounds = 0
         for _ in range(MAX_ROUNDS):
-            batches = self._batches(needs[TUNING] + needs[HELD_OUT], idle_rounds * IDLE_SPARE)
+            batches = job.batches(idle_rounds * IDLE_SPARE)
             if not batches or idle_rounds >= MAX_IDLE_ROUNDS:
                 return
             before = self.counts.written.total()
             try:
-                self._run(batches, needs, shares, jobs)
+                self._run(batches, job, jobs)
             except LimitReached as limit:
                 self.counts.problem = str(limit)
                 self.counts.limit = limit
@@ -132,21 +192,17 @@ class Drafter:
             self._ordered[kind.name] += 1
         return sorted(orders, key=lambda order: kinds.index(order.kind))
 
-    def _run(
-        self,
-        batches: list[list[WantedTask]],
-        needs: dict[str, Need],
-        shares: dict[str, int],
-        jobs: int,
-    ) -> None:
+    def _run(self, batches: list[list[WantedTask]], job: _Job, jobs: int) -> None:
         """Batches that were paid for are kept, even when another has stopped the work."""
         stop: WordoptError | None = None
         pool = ThreadPoolExecutor(jobs)
         try:
-            futures = [pool.submit(self._draft, batch, self._avoid(batch)) for batch in batches]
+            futures = [
+                pool.submit(self._draft, batch, self._avoid(batch), job.missed) for batch in batches
+            ]
             for future in as_completed(futures):
                 try:
-                    self._keep(future.result(), needs, shares)
+                    self._keep(future.result(), job)
                 except Fault as fault:
                     self.counts.problem = str(fault)
                 except WordoptError as error:
@@ -162,11 +218,15 @@ class Drafter:
         alike = [task for task in self._tuning_tasks if task.kind in kinds]
         return [one_line(task.text, 120) for task in alike[-MAX_AVOIDED:]]
 
-    def _draft(self, orders: list[WantedTask], avoid: list[str]) -> list[Draft]:
+    def _draft(
+        self, orders: list[WantedTask], avoid: list[str], missed: Sequence[Miss]
+    ) -> list[Draft]:
+        kinds = {order.kind.name for order in orders}
+        seeds = [miss.task for miss in missed if miss.kind in kinds]
         drafter_input = self._drafter_input
         skills = list(dict.fromkeys(order.kind.skill for order in orders if order.kind.skill))
         skills = skills or list(drafter_input.skills)
-        written = prompts.write(self._ask, self._goal, drafter_input, skills, orders, avoid)
+        written = prompts.write(self._ask, self._goal, drafter_input, skills, orders, avoid, seeds)
         if not written:
             raise Fault("broken", "a reply held no task")
         # The order would tell the labeller what each was written as.
@@ -184,8 +244,8 @@ class Drafter:
             raise Fault("broken", "a reply held no label")
         return drafts
 
-    def _keep(self, drafts: list[Draft], needs: dict[str, Need], shares: dict[str, int]) -> None:
-        kept: dict[str, list[Task]] = {TUNING: [], HELD_OUT: []}
+    def _keep(self, drafts: list[Draft], job: _Job) -> None:
+        kept = []
         self._rng.shuffle(drafts)
         for draft in drafts:
             self.counts.labelled += 1
@@ -194,33 +254,24 @@ class Drafter:
                 self.counts.disputed += 1
             elif draft.label.same_as is not None or self._seen.like(draft.task):
                 self.counts.repeats += 1
-            elif folder := self._folder_for(draft, needs, shares):
-                task = self._task(draft)
+            elif job.lacking[job.counted_under(kind)] > 0 and self._may_join(job.folder, draft):
+                task = self._task(draft, is_weak=kind.name in job.weak)
                 self._seen.add(task.text, task.id)
-                self._placed[folder, kind.name] += 1
-                needs[folder][kind.skill] -= 1
-                kept[folder].append(task)
-        for folder, tasks in kept.items():
-            if tasks:
-                add_tasks(self._workspace.root, folder, tasks)
-            self.counts.written[folder] += len(tasks)
-            for _ in tasks:
-                self._progress.finished()
-        self._tuning_tasks += kept[TUNING]
+                job.lacking[job.counted_under(kind)] -= 1
+                kept.append((task, draft.order.style))
+        tasks = [task for task, _ in kept]
+        add_tasks(self._workspace.root, job.folder, tasks)
+        self.written += kept
+        self.counts.written[job.folder] += len(tasks)
+        for _ in tasks:
+            self._progress.finished()
+        if job.folder == TUNING:
+            self._tuning_tasks += tasks
 
-    def _folder_for(self, draft: Draft, needs: dict[str, Need], shares: dict[str, int]) -> str:
-        """The set that is furthest behind its share of this kind, or "" if neither has room."""
-        kind = draft.order.kind
-        folders = [folder for folder, need in needs.items() if need[kind.skill] > 0]
-        if HELD_OUT in folders and self._is_spent(draft.task):
-            folders.remove(HELD_OUT)
+    def _may_join(self, folder: str, draft: Draft) -> bool:
+        return folder == TUNING or not self._is_spent(draft.task)
 
-        def fullness(folder: str) -> float:
-            return (self._placed[folder, kind.name] + 0.5) / shares[folder]
-
-        return min(folders, key=fullness, default="")
-
-    def _task(self, draft: Draft) -> Task:
+    def _task(self, draft: Draft, *, is_weak: bool) -> Task:
         kind = draft.order.kind
         callees = self._workspace.callees
         fields = {
@@ -228,11 +279,23 @@ class Drafter:
             "polarity": "positive" if kind.skill else "negative",
             "task": draft.task,
             "kind": kind.name,
+            "weak_kind": is_weak,
             "level": draft.order.style.level,
             **callees.expecting([kind.skill] if kind.skill and self._expects else []),
             "labelled": self._labelled,
         }
         return Task.model_validate(fields)
+
+
+def _without(drafter_input: DrafterInput, hidden: Sequence[Task]) -> DrafterInput:
+    """An example is the start of a task, with a mark at its end if it was cut."""
+    texts = [one_line(task.text, len(task.text)) for task in hidden]
+    examples = [
+        example
+        for example in drafter_input.examples
+        if not any(text.startswith(example.rstrip(".…")) for text in texts)
+    ]
+    return replace(drafter_input, examples=examples)
 
 
 def _part(orders: list[WantedTask], number: int, parts: int) -> list[WantedTask]:

@@ -51,13 +51,15 @@ def _list_for(ask: Ask, goal: str, drafter_input: DrafterInput, skills: list[str
         fullest = max(fullest, listed, key=lambda each: len(each.kinds))
     if not fullest.kinds:
         raise Fault("broken", "the model listed no kind of request")
-    general = [
-        TaskKind(f"uses {skill}", "Any request that calls for it.", skill)
-        if skill
-        else TaskKind("near miss", "Shares a topic with a skill, and calls for none.", None)
-        for skill in _uncovered(fullest.kinds, skills)
-    ]
-    return KindList(fullest.goal, [*fullest.kinds, *general])
+    lacking = map(general, _uncovered(fullest.kinds, skills))
+    return KindList(fullest.goal, [*fullest.kinds, *lacking])
+
+
+def general(skill: str | None) -> TaskKind:
+    """For where the model gave no kind."""
+    if skill:
+        return TaskKind(f"uses {skill}", "Any request that calls for it.", skill)
+    return TaskKind("near miss", "Shares a topic with a skill, and calls for none.", None)
 
 
 def _uncovered(kinds: Sequence[TaskKind], skills: list[str]) -> list[str | None]:

@@ -37,12 +37,16 @@ MAX_FRUITLESS_CALLS = 12
 class ProjectsDrafted:
     written: int
     """How many tasks got a project."""
-    missing: int
-    """How many tasks got no usable answer. Another call asks about just these."""
+    unanswered: frozenset[str]
+    """The ids of the tasks that got no usable answer. Another call asks about just these."""
     problem: str
     """Why some are missing. It never quotes a task or a reply."""
     limit: LimitReached | None = None
     """What ended the drafting, if a limit did."""
+
+    @property
+    def missing(self) -> int:
+        return len(self.unanswered)
 
 
 def draft_projects(
@@ -58,7 +62,7 @@ def draft_projects(
     """
     waiting = [task for task in _without_project(workspace) if only is None or task.id in only]
     if not waiting:
-        return ProjectsDrafted(0, 0, "")
+        return ProjectsDrafted(0, frozenset(), "")
     progress.phase("projects", len(waiting))
     drafter = _Drafter(workspace, ask, progress)
     for size in BATCH_SIZES:
@@ -66,7 +70,8 @@ def draft_projects(
             list(pool.map(drafter.draft, _batches(workspace, waiting, size)))
         waiting = [task for task in waiting if task.id not in drafter.answered]
     problem = drafter.problem if waiting else ""
-    return ProjectsDrafted(drafter.written, len(waiting), problem, drafter.limit)
+    unanswered = frozenset(task.id for task in waiting)
+    return ProjectsDrafted(drafter.written, unanswered, problem, drafter.limit)
 
 
 def _without_project(workspace: Workspace) -> list[Task]:

@@ -23,6 +23,7 @@ from optimizer.measure.budget import HeldOutTestDoesNotFit
 from optimizer.measure.cell_cache import cell_version
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
+from optimizer.measure.plan import good_already_warning
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.stats.cell_request import CellRequest
@@ -89,6 +90,8 @@ class Lifecycle:
             if run.kind == "tune":
                 for note in check_copies(self.workspace.plugin).notes:
                     self._say(f"Warning: {note}.")
+                if warning := good_already_warning(self.workspace):
+                    self._say(f"Warning: {warning}.")
             self._begin_search(run)
         except (CheckFailed, BadInput):
             self._ledger.delete_run(run.id)

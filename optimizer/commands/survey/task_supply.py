@@ -1,6 +1,5 @@
 """A survey's tasks: drafted when they are wanted, from the skills' bodies, and kept."""
 
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +8,7 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import kinds
 from optimizer.commands.draft.drafter import Drafter
 from optimizer.commands.draft.drafter_input import DrafterInput, without_listed_texts
-from optimizer.commands.draft.needs import HELD_OUT, TUNING, Need
+from optimizer.commands.draft.needs import TUNING, Need
 from optimizer.commands.draft.projects import draft_projects
 from optimizer.commands.draft.prompts import TaskKind
 from optimizer.commands.survey.folder import GOAL, callee_of, with_new_tasks
@@ -92,7 +91,7 @@ class TaskSupply:
         )
         lacking = need.copy()
         try:
-            drafter.fill({TUNING: lacking, HELD_OUT: Counter()}, jobs)
+            drafter.fill(TUNING, lacking, jobs)
         finally:
             self.workspace = with_new_tasks(self.workspace)
         if drafter.counts.limit:

@@ -5,6 +5,7 @@ from typing import Any
 
 from optimizer.checks.check_result import CheckResult
 from optimizer.results import Result
+from optimizer.store.good_already import Screened
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ class Drafted(Result):
     sample: list[Sampled]
     """Some of the tuning tasks, to glance at."""
     notes: list[str]
+    screened: Screened | None = None
+    """How the present wording did, if it was measured."""
+    good_already: bool = False
+    """So little failed that a search has next to nothing to mend."""
+    weak_reserve: int = 0
+    """How many of the new held-out tasks are of the weak kinds."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,30 @@ def _drafts(result: Drafted) -> list[str]:
         lines.append(
             "A stand-in wrote these, so no paid run takes them; `wordopt draft` replaces them."
         )
+    return [*lines, "", *_screening(result)]
+
+
+def _screening(result: Drafted) -> list[str]:
+    if (screened := result.screened) is None:
+        return []
+    passed = f"passed {screened.passed} of {screened.tasks} tuning tasks on {screened.model}"
+    if result.good_already:
+        lines = [f"Good already: the present wording {passed}, and no kind of request is weak."]
+        if not result.reserve:
+            lines.append(
+                "No held-out tasks were drafted, and there is no need to tune. To tune all the "
+                "same, first run `wordopt draft --reserve-pairs 100`."
+            )
+    elif screened.weak_kinds:
+        lines = [
+            f"The present wording {passed}. They lean to what it fails, so that is no rate for "
+            "ordinary use.",
+            f"Weak kinds: {first_few(screened.weak_kinds, _MAX_NAMED)}.",
+        ]
+        if result.weak_reserve:
+            lines.append(f"Of the new held-out tasks, {result.weak_reserve} are of these kinds.")
+    else:
+        lines = [f"The present wording {passed}, and no kind of request stands out as weak."]
     return [*lines, ""]
 
 
