@@ -16,6 +16,7 @@ from optimizer.search.belief import Belief, Likeness
 from optimizer.search.scoreboard import Counts, Scoreboard
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.score import Flags, Floats, Indices
+from optimizer.stats.slots import is_large
 from optimizer.store.stop import LeaderCounts, Stop
 
 MOST_FAILURES = 40
@@ -38,11 +39,13 @@ IN_DOUBT = 0.25
 # In mended tasks:
 COST_OF_A_BREAK = 3
 """So much, since an edit meets all the tasks that it should mend and few that it may break."""
+COST_OF_A_BREAK_AMONG_FEW = 1.25
+"""Of few tasks it meets all."""
 CHARACTERS_A_TASK = 1000
 """Users pay for them in every conversation."""
-TRIES_BEFORE_SETTING_ASIDE = 6
+TRIES_BEFORE_SETTING_ASIDE = 8
 COST_OF_A_TRY = 0.1
-UNFAIR_TRIES = 3
+UNFAIR_TRIES = 4
 """A proposer's word that a task is unfair counts as this many edits that did not mend it."""
 PLATEAU = 20
 MAX_BARREN = 12
@@ -91,6 +94,8 @@ class Search:
         self._lab = lab
         self._belief = Belief(board, likeness)
         self._reps = reps
+        self._grid_reps = 1 if is_large(board.tasks) else 2
+        """Few tasks are repeated in the full grid anyway."""
         # A fixed shuffle, so that the order of the files does not decide which tasks are met. The
         # polarities take turns in it.
         order = np.random.default_rng(0).permutation(len(board.slots))
@@ -146,6 +151,9 @@ class Search:
                 if (failures != self._open_failures()).any():
                     continue
             wanted = ((runner.begun == 0) | in_doubt) & ~self._given_up()
+            has_ever_failed = len(board.runners) > 1 or (runner.passes < runner.cells).any()
+            if has_ever_failed and not (wanted.any() or failures.any()):
+                wanted = runner.begun < self._grid_reps
             is_worth_it = share >= WORTH_AN_EDIT or self._of_lost_skills(failures).any()
             if not wanted.any() or (is_worth_it and failures.sum() >= enough):
                 return bool(is_worth_it)
@@ -208,15 +216,19 @@ class Search:
         if 2 * runner.passes[first].sum() >= runner.cells[first].sum():
             self._top_up(candidate, rest, self._reps)
         passed = failures[runner.passes[failures] > 0]
-        if len(passed) == 1:
+        if len(passed) <= self._grid_reps:
+            # Either the pass or the leader's failure may have been a fluke.
             self._top_up(candidate, passed, 2)
+            self._top_up(leader, passed, self._grid_reps)
         if not (self._mended(candidate, leader) or entry.users_own):
             return
 
         sound = self._belief.weak(leader) < IN_DOUBT
         risk = self._belief.weak(candidate, unseen=True)
         at_risk = int(np.clip((sound & (risk > AT_RISK)).sum(), *CHECKS_OF_A_REPAIR))
-        checks = self._ranked(sound, risk)[: CHECKS_OF_A_REWRITE if is_broad else at_risk]
+        checks = self._ranked(sound, risk)
+        if is_large(board.tasks):
+            checks = checks[: CHECKS_OF_A_REWRITE if is_broad else at_risk]
         self._top_up(candidate, checks, 1)
         # A lone failure may be a fluke, or the leader may fail there too.
         self._top_up(candidate, checks[runner.passes[checks] == 0], 2)
@@ -228,13 +240,14 @@ class Search:
             return False
         longer = (new.entry.length - old.entry.length) / CHARACTERS_A_TASK
         # Each error counts as a task that it broke, so that no candidate gains by them.
-        return self._lead(candidate, leader, COST_OF_A_BREAK) - new.errors - longer > 0
+        cost = COST_OF_A_BREAK if is_large(self._board.tasks) else COST_OF_A_BREAK_AMONG_FEW
+        return self._lead(candidate, leader, cost) - new.errors - longer > 0
 
     def _mended(self, candidate: int, earlier: int) -> int:
         passes = self._board.own_rates(candidate) > 0.5
         return int((passes & self._failing(earlier)).sum())
 
-    def _lead(self, candidate: int, earlier: int, cost_of_a_break: int) -> int:
+    def _lead(self, candidate: int, earlier: int, cost_of_a_break: float) -> float:
         broke = self._failing(candidate) & (self._board.own_rates(earlier) > 0.5)
         return self._mended(candidate, earlier) - cost_of_a_break * int(broke.sum())
 

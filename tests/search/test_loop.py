@@ -107,15 +107,15 @@ def test_a_kept_edit_is_given_up_when_the_other_tasks_show_a_greater_loss():
 
 
 def test_an_edit_is_checked_on_the_tasks_that_read_like_its_failures():
-    failing, near_misses = {0, 2, 4, 6}, {1, 3, 5, 7}
-    features = [{"heron" if task < 8 else f"word {task}"} for task in range(120)]
+    failing, near_misses = set(range(0, 12, 2)), set(range(1, 12, 2))
+    features = [{"heron" if task < 12 else f"word {task}"} for task in range(120)]
 
     def passes(candidate, task):
         return task not in (near_misses if candidate else failing)
 
     lab = Lab(passes, edits=1, likeness=TaskLikeness(features))
     lab.run()
-    assert set(lab.tasks_of(1)[4:8]) == near_misses and lab.board.leader == 0
+    assert set(lab.tasks_of(1)[6:12]) == near_misses and lab.board.leader == 0
 
 
 @pytest.mark.parametrize("knows_skills", [True, False])
@@ -134,7 +134,7 @@ def test_a_task_that_always_fails_is_set_aside_and_the_money_is_kept():
     lab = Lab(lambda _, task: task != 0, positive=[True] * 3 + [False] * 35)
     assert not lab.run().left_no_room, "37 of 38 pass, but the balanced score is 0.83"
     assert lab.search.set_aside() == [0]
-    assert lab.cells_left > 940
+    assert lab.cells_left > 900
 
 
 def test_a_proposer_s_word_that_a_task_is_unfair_sets_it_aside_sooner():
@@ -142,7 +142,7 @@ def test_a_proposer_s_word_that_a_task_is_unfair_sets_it_aside_sooner():
     trusting.board.called_unfair[0] = 1
     for lab in (trusting, plain):
         lab.run()
-    assert (len(trusting.assignments), len(plain.assignments)) == (3, 6)
+    assert (len(trusting.assignments), len(plain.assignments)) == (4, 8)
 
 
 def test_it_stops_on_a_plateau():
