@@ -28,7 +28,6 @@ THINKING_TOKENS = 16_000
 CUT_OFF = "the reply was cut off"
 _SILENCE_SECONDS = 180.0
 _WHOLE = ("end_turn", "stop_sequence")
-_JSON_ALONE = "Give those fields as one JSON object, whatever layout is described above."
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,6 @@ class SdkModel:
         if prompt.shape:
             schema = anthropic.transform_schema(prompt.shape)
             options["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-            options["system"] += f"\n\n{_JSON_ALONE}"
         begun = False
         try:
             with self._client.messages.stream(

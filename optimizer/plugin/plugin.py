@@ -29,6 +29,7 @@ from optimizer.plugin.marketplace_entry import MarketplaceEntry, entry_at, files
 from optimizer.plugin.settings import for_cells, shaping_in
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.plugin.surfaces.surface import Surface, Wording
 from optimizer.plugin.unloaded import (
     has_nothing,
@@ -60,6 +61,8 @@ class Plugin:
     """Those that a hook or a server may load, and their real paths. Cells get links."""
     withheld: frozenset[str] = frozenset()
     """Files that hold held-out tasks. They are locked like any other, and cells get none."""
+    style: WordingStyle = field(default_factory=WordingStyle)
+    """The workspace's, which the lint holds every edit to."""
 
     @classmethod
     def read(

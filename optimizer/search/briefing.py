@@ -22,7 +22,9 @@ class Briefing:
         lineage: Sequence[int],
         cells: Mapping[CellRequest[int, int, int], Cell],
         tasks: Sequence[Task],
+        owners: Mapping[str, str] | None = None,
     ) -> None:
+        self._owners = owners or {}
         self._lineage = lineage
         self._tasks = tasks
         self._cells: dict[int, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
@@ -42,7 +44,8 @@ class Briefing:
             counts[model] = (sum(scores), len(scores))
         miss = _misses(cells)[-1]
         inherited_from = None if failer == self._lineage[0] else f"c{failer}"
-        return failed(miss, self._tasks[task], read(miss.key), counts, inherited_from)
+        owner = self._owners.get(self._tasks[task].id)
+        return failed(miss, self._tasks[task], read(miss.key), counts, inherited_from, owner)
 
     def passes(self, nearness: Sequence[float], rng: random.Random) -> list[dict[str, Any]]:
         """Those nearest to the failures first, since an edit is likeliest to break them."""

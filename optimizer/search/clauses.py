@@ -1,10 +1,11 @@
 """optuna chooses which forms and clauses stand in which places.
 
 The study is rebuilt from the candidates for each proposal. So it survives a resume, and always
-sees the latest scores.
+sees the latest scores. It is about one skill: the one that the failures most concern.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import optuna
@@ -16,9 +17,10 @@ from optimizer.claude.faults import Fault
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.lint import lint
-from optimizer.search.forms import OFF, Arrangement, Form, arranged, arrangement_of
+from optimizer.search.forms import OFF, Arrangement, Form, arranged, arrangement_of, for_one_skill
 from optimizer.search.proposal import Brief, Proposal
 from optimizer.search.sampler import FormSampler
+from optimizer.search.subject import Subject
 from optimizer.store.models import Candidate
 
 MAX_ASKS = 40
@@ -36,42 +38,48 @@ class ClauseSearch:
         self._plugin = plugin
         self._forms = forms
         self._sampler = sampler
-        self._space: dict[str, BaseDistribution] = {
-            form.name: CategoricalDistribution([OFF, *form.texts]) for form in forms
-        }
+        self._subject = Subject.of(plugin)
         # What is on its way to the ledger, or was turned down, is among no brief's candidates.
-        self._offered: list[Arrangement] = []
+        self._offered: dict[str, list[Arrangement]] = defaultdict(list)
         self._lock = threading.Lock()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
 
     def __call__(self, brief: Brief) -> Proposal:
-        present = arrangement_of(brief.parent.wording, self._forms)
-        tried = [arrangement_of(each.wording, self._forms) for each in brief.candidates]
+        concerned = self._subject.by_concern(brief.failures)[:1]
+        forms = for_one_skill(self._forms, self._subject, *concerned) if concerned else self._forms
+        space: dict[str, BaseDistribution] = {
+            form.name: CategoricalDistribution([OFF, *form.texts]) for form in forms
+        }
+        present = arrangement_of(brief.parent.wording, forms)
+        tried = [arrangement_of(each.wording, forms) for each in brief.candidates]
         with self._lock:
-            study = self._study(brief.candidates, [*tried, *self._offered])
+            offered = self._offered[concerned[0].name if concerned else ""]
+            study = self._study(space, worths(brief.candidates, forms), [*tried, *offered])
             for _ in range(MAX_ASKS):
-                wanted = study.ask(self._space).params
-                if wanted in tried or wanted in self._offered:
+                wanted = study.ask(space).params
+                if wanted in tried or wanted in offered:
                     continue
-                self._offered.append(wanted)
-                wording = arranged(brief.parent.wording, self._forms, wanted)
+                offered.append(wanted)
+                wording = arranged(brief.parent.wording, forms, wanted)
                 if lint(wording, self._plugin) is None:
                     return Proposal(wording, _changes(present, wanted), broad=True)
         raise Fault("broken", "every arrangement of the forms that fits has been tried")
 
-    def _study(self, candidates: Sequence[Candidate], taken: list[Arrangement]) -> optuna.Study:
-        sampler = self._sampler(len(candidates) + len(self._offered))
-        study = optuna.create_study(direction="maximize", sampler=sampler)
-        measured = worths(candidates, self._forms)
+    def _study(
+        self,
+        space: dict[str, BaseDistribution],
+        measured: list[tuple[Arrangement, float]],
+        taken: list[Arrangement],
+    ) -> optuna.Study:
+        study = optuna.create_study(direction="maximize", sampler=self._sampler(len(taken)))
         for params, worth in measured:
-            trial = optuna.create_trial(params=params, distributions=self._space, value=worth)
-            study.add_trial(trial)
+            study.add_trial(optuna.create_trial(params=params, distributions=space, value=worth))
         known = [params for params, _ in measured]
         for params in taken:
             if params not in known:
                 known.append(params)
                 trial = optuna.create_trial(
-                    params=params, distributions=self._space, state=TrialState.FAIL
+                    params=params, distributions=space, state=TrialState.FAIL
                 )
                 study.add_trial(trial)
         return study

@@ -10,11 +10,12 @@ from optimizer.search.proposal import Brief
 from optimizer.search.subject import Subject
 from optimizer.store.models import Candidate
 
-BODY_CHARACTERS = 4000
+BODY_CHARACTERS = 60_000
 MAX_SKILLS = 12
-MAX_PASSES = 6
+MAX_TRACES = 6
+MAX_TASKS = 8
 MAX_TRIED = 8
-CHANGE_CHARACTERS = 400
+EDIT_CHARACTERS = 6000
 LINE_CHARACTERS = 300
 
 
@@ -24,15 +25,29 @@ def surfaces(subject: Subject) -> dict[str, str]:
         kind = kind_of(subject.plugin.surfaces[name])
         owner = subject.owner(name)
         whose = f"belongs to {owner.name}; " if owner else ""
-        described[name] = f"{whose}{kind.when_seen}; at most {kind.length_limit(text)} characters"
+        limit = kind.length_limit(text)
+        limit = min(limit, subject.plugin.style.max_characters or limit)
+        described[name] = f"{whose}{kind.when_seen}; at most {limit} characters"
     return described
 
 
-def bodies(subject: Subject) -> dict[str, str]:
+def within(texts: Mapping[str, str], room: int) -> dict[str, str]:
+    """Each text whole, in order, until the room is used up. A cut is marked."""
+    shown = {}
+    for name, text in texts.items():
+        if room <= 0:
+            break
+        shown[name] = text if len(text) <= room else f"{text[:room]} [cut here]"
+        room -= len(text)
+    return shown
+
+
+def bodies(subject: Subject, brief: Brief) -> dict[str, str]:
     """A body that is tuned is left out, since the wording holds it."""
     tuned_texts = [text.strip() for text in subject.plugin.baseline.values()]
-    skills = [skill for skill in subject.skills if skill.body not in tuned_texts][:MAX_SKILLS]
-    return {skill.name: one_line(skill.body, BODY_CHARACTERS // len(skills)) for skill in skills}
+    skills = subject.by_concern(brief.failures)
+    texts = {skill.name: skill.body for skill in skills if skill.body not in tuned_texts}
+    return within(texts, BODY_CHARACTERS)
 
 
 def other_skills(subject: Subject) -> dict[str, str]:
@@ -45,19 +60,26 @@ def other_skills(subject: Subject) -> dict[str, str]:
 
 
 def failures(brief: Brief) -> list[dict[str, Any]]:
+    """All of them. Only the first few have a trace, which is their longest part."""
     shown = []
-    for failure in brief.failures:
-        filled = {key: value for key, value in failure.items() if value}
-        for key in filled.keys() & {"fact", "detail"}:
+    for number, failure in enumerate(brief.failures):
+        left_out = {"level", "model", "counts"} | ({"trace"} if number >= MAX_TRACES else set())
+        filled = {key: value for key, value in failure.items() if value and key not in left_out}
+        for key in filled.keys() & {"fact", "detail", "kind"}:
             filled[key] = one_line(filled[key], LINE_CHARACTERS)
+        if counts := failure.get("counts"):
+            filled["failed"] = ", ".join(
+                f"{count['cells'] - count['passed']} of {count['cells']} on {model}"
+                for model, count in counts.items()
+            )
         shown.append(filled)
     return shown
 
 
-def passes(brief: Brief) -> list[dict[str, Any]]:
+def tasks(cases: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return [
         {"polarity": case["polarity"], "task": one_line(case["task"], LINE_CHARACTERS)}
-        for case in brief.passes[:MAX_PASSES]
+        for case in cases
     ]
 
 
@@ -67,30 +89,35 @@ def tried(brief: Brief) -> list[dict[str, Any]]:
     edits = [candidate for candidate in brief.candidates if candidate.parent]
     edits.sort(key=lambda edit: (not failing.isdisjoint(edit.aims), edit.number))
     by_id = {candidate.id: candidate for candidate in brief.candidates}
-    shown = [_edit(edit, by_id[str(edit.parent)], failing) for edit in edits[-MAX_TRIED:]]
+    shown = [_edit(edit, by_id[str(edit.parent)], brief) for edit in edits[-MAX_TRIED:]]
     refused = [one_line(reason, LINE_CHARACTERS) for reason in brief.rejected[-MAX_TRIED:]]
     return shown + [{"rejected_before_it_ran": reason} for reason in refused]
 
 
-def _edit(child: Candidate, parent: Candidate, failing: set[str]) -> dict[str, Any]:
+def _edit(child: Candidate, parent: Candidate, brief: Brief) -> dict[str, Any]:
+    """Its new texts whole. Of one as long as a skill's body, the sentences that changed."""
     standing = child.standing
-    changes = {
-        "added": _only_in(child.wording, parent.wording),
-        "removed": _only_in(parent.wording, child.wording),
-        "written_for": sorted(failing.intersection(child.aims)),
-    }
+    new = {name: text for name, text in child.wording.items() if text != parent.wording.get(name)}
+    changes: dict[str, Any] = {"wrote": new}
+    if sum(map(len, new.values())) > EDIT_CHARACTERS:
+        changes = {
+            "added": _only_in(child.wording, parent.wording),
+            "removed": _only_in(parent.wording, child.wording),
+        }
+    failing = [failure["scenario"] for failure in brief.failures]
+    changes["written_for"] = [name for name in failing if name in child.aims]
+    changes["broke"] = tasks(brief.broke.get(child.id, ())[:MAX_TASKS])
     return {
         "id": child.id,
-        **{key: value for key, value in changes.items() if value},
         "result": f"{standing.verdict}: fixed {standing.fixed} tasks and broke {standing.broke}",
+        **{key: value for key, value in changes.items() if value},
     }
 
 
 def _only_in(wording: Mapping[str, str], other: Mapping[str, str]) -> dict[str, str]:
     """By surface, the sentences that the other wording lacks."""
-    new: dict[str, Sequence[str]] = {}
+    new = {}
     for name, text in wording.items():
         if lacking := [each for each in sentences(text) if each not in other.get(name, "")]:
-            new[name] = lacking
-    shown = list(new)[:4]
-    return {name: one_line(" ".join(new[name]), CHANGE_CHARACTERS // len(shown)) for name in shown}
+            new[name] = " ".join(lacking)
+    return within(new, EDIT_CHARACTERS // 2)

@@ -11,7 +11,6 @@ from optimizer.claude.faults import Fault
 from optimizer.claude.text_model import Ask, Prompt
 from optimizer.errors import WordoptError
 from optimizer.search.proposal import MalformedReply
-from optimizer.search.replies import LenientAdapter
 
 
 class _Engine:
@@ -51,7 +50,7 @@ def predict(signature: Any, ask: Ask, **inputs: str) -> Any:
     engine = _Engine(ask, _shape_of(signature))
     try:
         lm = dspy.LM("wordopt/model", engine=engine, cache=False, num_retries=0)
-        with dspy.context(lm=lm, adapter=LenientAdapter(), disable_history=True, trace=None):
+        with dspy.context(lm=lm, adapter=dspy.JSONAdapter(), disable_history=True, trace=None):
             return dspy.Predict(signature)(**inputs)
     except Exception as error:
         raise engine.stop or MalformedReply(type(error).__name__) from None

@@ -71,6 +71,21 @@ def forms_for(subject: Subject, clauses: Sequence[str] = ()) -> list[Form]:
     return [form for form in forms if form.texts and form.place_in(subject.plugin.baseline) == OFF]
 
 
+def for_one_skill(forms: Sequence[Form], subject: Subject, skill: TunedSkill) -> list[Form]:
+    """The forms, less their places in the texts of the other skills."""
+    theirs = {name for other in subject.skills if other != skill for name in other.surfaces}
+    narrowed = []
+    for form in forms:
+        texts = {
+            place: own
+            for place, additions in form.texts.items()
+            if (own := {name: text for name, text in additions.items() if name not in theirs})
+        }
+        if texts:
+            narrowed.append(Form(form.name, texts))
+    return narrowed
+
+
 def _form(name: str, text: str, places: Mapping[str, Sequence[str]], subject: Subject) -> Form:
     def filled(surface: str) -> str:
         owner = subject.owner(surface)

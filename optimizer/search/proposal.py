@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from optimizer.claude.faults import Fault
-from optimizer.claude.transcript import Transcript
+from optimizer.claude.transcript import Call, Transcript
 from optimizer.files.text import one_line
 from optimizer.store.models import Candidate, Cell
 from optimizer.workspace.task import Task
@@ -71,8 +71,12 @@ def failed(
     transcript: Transcript | None,
     counts: Mapping[str, tuple[int, int]] | None = None,
     inherited_from: str | None = None,
+    owner: str | None = None,
 ) -> dict[str, Any]:
-    """`counts` are the passes and cells by model. They and `cell` may be an ancestor's."""
+    """`counts` are the passes and cells by model. They and `cell` may be an ancestor's.
+
+    `owner` is the skill, agent or tool that the task is for, where there are several.
+    """
     calls = transcript.calls if transcript else []
     trace = [
         one_line(f"{c.name} {c.path or next(iter(c.input.values()), '')}", 90) for c in calls[-8:]
@@ -84,6 +88,9 @@ def failed(
     )
     facts = {
         "scenario": task.id,
+        "kind": task.kind,
+        "expected": [owner] if owner else list(task.expected),
+        "called": list(dict.fromkeys(filter(None, map(_callee, calls)))),
         "model": cell.model,
         "cause": cell.verdict.cause,
         "detail": cell.verdict.detail,
@@ -91,3 +98,11 @@ def failed(
     by_model = {model: {"passed": p, "cells": n} for model, (p, n) in (counts or {}).items()}
     more = {"fact": task.fact, "counts": by_model, "inherited_from": inherited_from}
     return {**passed(task), **facts, **more, "trace": trace}
+
+
+def _callee(call: Call) -> str:
+    """The skill, agent or MCP tool that it calls, if any."""
+    if call.name.startswith("mcp__"):
+        return call.name
+    named = call.input.get("skill" if call.name == "Skill" else "subagent_type")
+    return one_line(named, 100) if isinstance(named, str) else ""

@@ -1,12 +1,14 @@
 """The proposers of a run, and which of them is asked next."""
 
 import json
+import math
 import random
 from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
 from optimizer.measure.bench import Bench
+from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.search.forms import forms_for
 from optimizer.search.proposal import Brief, MalformedReply, Proposal, Proposer
 from optimizer.search.subject import Subject
@@ -15,6 +17,9 @@ from optimizer.workspace.workspace import Workspace
 
 PROPOSER = "proposer"
 WASTED_REWRITES = 3
+MISSES_A_TRIAL = 3
+"""How many of the first proposer's candidates are dropped for each trial that another is lent."""
+TRIALS_A_WIN = 2
 _SHAPE = 'print {"wording": {surface: text}, "why": "..."}'
 
 
@@ -29,13 +34,13 @@ class _Printed(BaseModel):
 
 
 def proposers_for(workspace: Workspace, bench: Bench, command: str | None) -> dict[str, Proposer]:
+    config = workspace.config
     if command:
-        return {"command": lambda brief: _from_command(command, brief, bench)}
+        return {"command": lambda brief: _from_command(command, brief, bench, config.style)}
     # dspy and optuna are slow to import.
     from optimizer.search.clauses import ClauseSearch
     from optimizer.search.reflect import Reflector
 
-    config = workspace.config
     subject = Subject.of(workspace.plugin, workspace.snapshot.rivals)
     ask = bench.asker(PROPOSER, config.proposer_model)
     proposers: dict[str, Proposer] = {"dspy": Reflector(ask, config.goal, subject)}
@@ -44,13 +49,14 @@ def proposers_for(workspace: Workspace, bench: Bench, command: str | None) -> di
     return proposers
 
 
-def _from_command(command: str, brief: Brief, bench: Bench) -> Proposal:
+def _from_command(command: str, brief: Brief, bench: Bench, style: WordingStyle) -> Proposal:
     asked = {
         "wording": brief.parent.wording,
         "failures": brief.failures,
         "rejected": brief.rejected,
         "rewrite": brief.rewrite,
         "mended": brief.mended,
+        "style": style.model_dump(mode="json"),
     }
     printed = bench.run_command(PROPOSER, command, asked)
     try:
@@ -75,22 +81,32 @@ def choose(
     *,
     rewrite: bool = False,
 ) -> str:
-    """Thompson sampling on how often each one's recent candidates were kept, after one try each.
+    """The first reads failures, and has every turn while its candidates are kept.
 
-    A rewrite goes to the first, which reads failures, unless it has nothing usable or another has
-    yet to have its try.
+    Another earns its trials: one at the first's first miss, one for every few after it, and more
+    for each candidate of its own that is kept. Thompson sampling picks among those with a trial
+    left. If the first has nothing usable, all have.
     """
-    tried = {candidate.proposer for candidate in candidates} | {n for n in wasted if wasted[n]}
-    others_wait = any(each.proposer == names[0] for each in candidates) and set(names) - tried
-    if rewrite and wasted.get(names[0], 0) < WASTED_REWRITES and not others_wait:
-        return names[0]
+    verdicts = {
+        name: [each.standing.verdict for each in candidates if each.proposer == name]
+        for name in names
+    }
+    first, *others = names
+    if wasted.get(first, 0) < WASTED_REWRITES:
+        lent = math.ceil(verdicts[first].count("dropped") / MISSES_A_TRIAL)
+        others = [
+            name
+            for name in others
+            if not rewrite
+            and verdicts[name].count("dropped") < lent + TRIALS_A_WIN * verdicts[name].count("kept")
+        ]
 
     def promise(name: str) -> float:
-        verdicts = [c.standing.verdict for c in candidates if c.proposer == name][-30:]
-        if not verdicts and not wasted.get(name):
+        recent = verdicts[name][-30:]
+        if not recent and not wasted.get(name):
             return 2.0
         return rng.betavariate(
-            1 + verdicts.count("kept"), 1 + verdicts.count("dropped") + wasted.get(name, 0)
+            1 + recent.count("kept"), 1 + recent.count("dropped") + wasted.get(name, 0)
         )
 
-    return max(names, key=promise)
+    return max([first, *others], key=promise)

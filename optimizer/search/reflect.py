@@ -10,28 +10,33 @@ from optimizer.search.proposal import Brief, MalformedReply, Proposal
 from optimizer.search.subject import Subject
 
 REWRITES = {
-    "situations": "Describe the situations that call for the skill as a user would put them, "
-    "those where the need is only implied too.",
+    "all-round": "Write the best all-round text that you can, since this may be the only rewrite: "
+    "what the skill does, the situations that call for it as a user would put them, those where "
+    "the need is only implied too, and what only looks like them.",
     "instruction": "Write a direct instruction: what Claude sees, and that it must then call the "
     "skill before doing the work itself.",
     "boundary": "Draw the boundary: what belongs to the skill, what only looks like it, and what "
     "goes to another skill or tool.",
 }
-_REWRITE = "Rewrite from scratch every surface that bears on the failures, so that they agree."
+_REWRITE = (
+    "Rewrite every surface that bears on the failures, so that they agree. Mend all the failures "
+    "together, and keep what the present wording gets right."
+)
 _FOCUSED_EDIT = (
     "Make one focused edit for the failures that share a cause, and leave the rest of the text "
     "as it is. If there are no failures, shorten the wording."
 )
 
 
+# An item ends in its short field: after long text, a model held to a schema may close the list.
 class Edit(BaseModel):
-    surface: str
     text: str
+    surface: str
 
 
 class Unfair(BaseModel):
-    scenario: str
     reason: str = "No reason given."
+    scenario: str
 
 
 class Reflect(dspy.Signature):  # type: ignore[misc]
@@ -45,12 +50,19 @@ class Reflect(dspy.Signature):  # type: ignore[misc]
     - Put each rule on the surface that Claude has in view when its precondition arises.
     - If something else gets chosen instead, such as auto-memory or another skill, name that rival
       and say which case goes where.
+    - If Claude skips the skill for a quick request that it could answer unaided, say to use it
+      even then, and why.
     - Say when not to act. A lost negative costs more than a won positive earns.
-    - Users pay for every word in every conversation: cut what earns nothing.
 
-    In a failure, `fact` is what its author says is at stake, and `counts` are its passes on each
-    model. One with `inherited_from` was seen under that earlier wording and not run since, so the
-    present wording may already mend it.
+    Write a text that the plugin's author would ship. A description first says what the skill is
+    and does. Every text stands alone, in whole sentences, for a reader who has seen neither the
+    old one nor these tasks. It is no longer than it must be, since users pay for every word in
+    every conversation. It will be used exactly as you write it. Follow the author's `style`.
+
+    In a failure, `kind` is the kind of request, `expected` what should have been called, `called`
+    the skills, agents and MCP tools that were (absent if none), `failed` how often it failed, and
+    `fact` what its author says is at stake. One with `inherited_from` was seen under that earlier
+    wording and not run since, so the present wording may already mend it.
 
     A task is unfair if no true wording could pass it: its label contradicts the goal or what the
     skill does, or it needs something that its project lacks. Say so, and do not bend the wording
@@ -65,11 +77,13 @@ class Reflect(dspy.Signature):  # type: ignore[misc]
     skill: str = dspy.InputField(desc="the name by which Claude calls the skill")
     bodies: str = dspy.InputField(desc="what the skill does once it is called")
     other_skills: str = dspy.InputField(desc="what Claude may choose instead; you cannot edit it")
+    style: str = dspy.InputField(desc="the author's guide and forbidden phrases, if any")
     surfaces: str = dspy.InputField(desc="when Claude sees each surface, and its length limit")
     wording: str = dspy.InputField(desc="the present text of each surface")
     failures: str = dspy.InputField()
+    mended: str = dspy.InputField(desc="tasks that only earlier wordings failed; keep them mended")
     passes: str = dspy.InputField(desc="tasks that must keep passing")
-    tried: str = dspy.InputField(desc="earlier edits and how they fared")
+    tried: str = dspy.InputField(desc="earlier edits, how they fared and which tasks they broke")
     assignment: str = dspy.InputField()
     why: str = dspy.OutputField(default="", desc="one sentence: the change and the reason for it")
     edits: list[Edit] = dspy.OutputField(
@@ -84,49 +98,43 @@ class Reflect(dspy.Signature):  # type: ignore[misc]
 class Reflector:
     def __init__(self, ask: Ask, goal: str, subject: Subject) -> None:
         self._ask = ask
+        self._subject = subject
+        style = subject.plugin.style.model_dump(include={"guide", "forbid"}, exclude_defaults=True)
         self._fixed = {
             "goal": goal,
             "skill": subject.name,
-            "bodies": quoted(digest.bodies(subject)),
+            "style": quoted(style),
             "other_skills": quoted(digest.other_skills(subject)),
             "surfaces": quoted(digest.surfaces(subject)),
         }
-        self._angles = 0
-        """How many rewrites it has written, whether or not the lint let them run."""
 
     def __call__(self, brief: Brief) -> Proposal:
         angle = None
         if brief.rewrite:
             made = sum(candidate.rewrite is not None for candidate in brief.candidates)
-            self._angles = max(self._angles, made)
-            angle = list(REWRITES)[self._angles % len(REWRITES)]
+            angle = list(REWRITES)[made % len(REWRITES)]
         failures = digest.failures(brief)
         reply = predict(
             Reflect,
             self._ask,
             **self._fixed,
+            bodies=quoted(digest.bodies(self._subject, brief)),
             wording=quoted(brief.parent.wording),
             failures=quoted(failures),
-            passes=quoted(digest.passes(brief)),
+            mended=quoted(digest.tasks(brief.mended)),
+            passes=quoted(digest.tasks(brief.passes[: digest.MAX_TASKS])),
             tried=quoted(digest.tried(brief)),
             assignment=f"{_REWRITE} {REWRITES[angle]}" if angle else _FOCUSED_EDIT,
         )
         shown = [failure["scenario"] for failure in failures]
-        unfair = {_bare(task.scenario): task.reason for task in reply.unfair}
-        unfair = {name: reason for name, reason in unfair.items() if name in shown}
-        wording = {_bare(edit.surface): edit.text for edit in reply.edits}
+        unfair = {task.scenario: task.reason for task in reply.unfair if task.scenario in shown}
+        wording = {edit.surface: edit.text for edit in reply.edits}
         if not wording and not unfair:
             raise MalformedReply("it held no edit")
         if unfair and wording.items() <= brief.parent.wording.items():
             wording = {}
-        named = {_bare(aim) for aim in reply.aims}
-        aims = tuple(name for name in shown if name in named and name not in unfair)
+        aims = tuple(name for name in shown if name in reply.aims and name not in unfair)
         why = reply.why or "No reason given."
         if angle:
-            self._angles += 1
             why = f"Rewrite ({angle}): {why}"
         return Proposal(wording, why, aims, broad=angle is not None, unfair=unfair, rewrite=angle)
-
-
-def _bare(name: str) -> str:
-    return name.strip(" \n\"'`")

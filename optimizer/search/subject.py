@@ -1,8 +1,11 @@
 """What is being tuned, in the plugin's own words. It holds no task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
 
+from optimizer.files.words import fingerprint
 from optimizer.plugin import frontmatter
 from optimizer.plugin.mcp import is_prefix
 from optimizer.plugin.plugin import Plugin
@@ -18,6 +21,15 @@ class TunedSkill:
     body: str
     surfaces: tuple[str, ...]
     """The tuned surfaces that stand in its file."""
+
+    def is_among(self, names: Sequence[str]) -> bool:
+        """A task or a call may leave out the plugin's name."""
+        own = self.name.rpartition(":")[2]
+        return any(
+            fnmatchcase(name.removeprefix("agent:"), spelling)
+            for name in names
+            for spelling in (self.name, own)
+        )
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,22 @@ class Subject:
         if len(self.skills) in (1, 2):
             return " or ".join(skill.name for skill in self.skills)
         return f"the {self.plugin.name} plugin"
+
+    def by_concern(self, failures: Sequence[Mapping[str, Any]]) -> list[TunedSkill]:
+        """The tuned skills, first those that most often were missed or wrongly called.
+
+        Where the failures name none, the words that they share with its description decide.
+        """
+        words = fingerprint(" ".join(failure["task"] for failure in failures))
+        at_fault = [
+            failure.get("expected" if failure["polarity"] == "positive" else "called", ())
+            for failure in failures
+        ]
+
+        def concern(skill: TunedSkill) -> tuple[int, int]:
+            return sum(map(skill.is_among, at_fault)), len(words & fingerprint(skill.description))
+
+        return sorted(self.skills, key=concern, reverse=True)
 
     def owner(self, surface: str) -> TunedSkill | None:
         return next((skill for skill in self.skills if surface in skill.surfaces), None)

@@ -20,11 +20,17 @@ def _message(run: Run, candidate: Candidate) -> str:
     standing = candidate.standing
     why = one_line(candidate.why, 2000)
     subject = one_line(f"{candidate.id}: {why}", 72)
+    score = "none" if standing.score is None else f"{standing.score:.3f}"
+    if candidate.parent and standing.score is not None:
+        score += " (estimated; a task that it did not run counts as for its parent)"
     trailers = {
         "Proposer": candidate.proposer,
-        "Score": "none" if standing.score is None else f"{standing.score:.3f}",
+        "Score": score,
         "Cells": standing.cells,
         "Verdict": standing.verdict,
+        "Passed": "unknown"
+        if standing.passes is None
+        else f"{standing.passes} of {standing.cells}",
         "Run": run.id,
         "Backend": "rehearsal (a stand-in model; no evidence about Claude)"
         if run.rehearsal

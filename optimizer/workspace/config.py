@@ -9,6 +9,7 @@ from optimizer.errors import BadInput
 from optimizer.files.schema import Schema, Version, load
 from optimizer.files.text import read_bytes
 from optimizer.plugin.allowance import Allowance
+from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.plugin.surfaces.surface import Surface
 
 CONFIG = "wordopt.yaml"
@@ -55,6 +56,7 @@ class Config(Schema):
     """The plugin's files that repeat a tuned text or its version. The lock leaves those out."""
     caps: Caps = Caps()
     clauses: tuple[str, ...] = ()
+    style: WordingStyle = WordingStyle()
     mandatory: tuple[str, ...] = ()
     proposer_model: ModelName = "sonnet"
     critic_model: ModelName | None = None

@@ -42,7 +42,7 @@ class Snapshot:
         rivals = tuple(Plugin.read(root / rival, None, root) for rival in config.rivals)
         plugin = Plugin.read(root / config.plugin, config.surfaces, root)
         plugin, *others = (replace(each, allowance=config.jail) for each in (plugin, *rivals))
-        return cls(root, config, plugin, files, tuple(others))
+        return cls(root, config, replace(plugin, style=config.style), files, tuple(others))
 
     @cached_property
     def hashes(self) -> dict[str, str]:

@@ -141,10 +141,10 @@ def test_a_critique_is_structured_and_read_leniently(asking):
     assert schema_of(requests[0])["required"] == ["A", "B"]
 
 
-@pytest.mark.parametrize("wrapping", ["%s", '{"proposal": %s}', "```json\n%s\n```"])
-def test_a_proposal_in_json_is_read_leniently(wrapping):
-    unfair = [{"scenario": "s1", "reason": None}]
-    proposal = {"why": None, "edits": [EDIT, None], "aims": None, "unfair": unfair, "extra": 1}
+@pytest.mark.parametrize("wrapping", ["%s", "Here it is: %s Anything else?", "```json\n%s\n```"])
+def test_a_proposal_in_json_is_read_whatever_surrounds_it(wrapping):
+    unfair = [{"scenario": "s1"}]
+    proposal = {"edits": [EDIT], "unfair": unfair, "extra": 1}
     reply = predict(Reflect, lambda _: wrapping % json.dumps(proposal), **INPUTS)
     assert [edit.model_dump() for edit in reply.edits] == [EDIT]
     assert (reply.why, reply.aims, reply.unfair[0].scenario) == ("", [], "s1")

@@ -155,7 +155,7 @@ def test_awkward_text_reaches_the_model_whole(kind):
     plugin = plugin_of(kind)
     listed = plugin.surfaces["it"].file == SKILL
     text = NASTY.replace("<y>", "y") if listed else NASTY
-    assert lint({"it": text}, plugin) is None
+    assert lint({"it": text.removeprefix("- ")}, plugin) is None
     if KINDS[kind][2] == "node" and not shutil.which("node"):
         pytest.skip("node is absent")
     surface = plugin.surfaces["it"]

@@ -80,6 +80,6 @@ def test_a_secret_in_a_held_out_task_shows_nowhere(workspace, model):
     (note,) = (workspace / "runs").rglob("*.md")
     shown += [note.read_text(), git(workspace, "log", "--patch", "--all", "--not", "main")]
     asked = [json.dumps(request.body) for request in requests if not request.is_agent]
-    assert {"<failures>" in body for body in asked} == {True, False}
+    assert {"[[ ## failures ## ]]" in body for body in asked} == {True, False}
     lines = "\n".join([*shown, *asked]).splitlines()
     assert [line for line in lines if HIDDEN in line.lower()] == []

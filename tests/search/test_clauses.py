@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -119,6 +120,30 @@ def test_trials_keep_a_form_that_helps_and_leave_one_that_harms_across_resumes(a
         candidates.append(candidate(number, leader.id, wording, score))
         leader = max(candidates, key=lambda each: each.standing.score)
     assert [each.standing.score for each in candidates[-4:]] == [0.6] * 4
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        {"polarity": "positive", "task": "Fix it.", "expected": ["erase"], "called": ["art:draw"]},
+        {"polarity": "negative", "task": "Fix it.", "expected": ["draw"], "called": ["art:erase"]},
+        {"polarity": "positive", "task": "My drawing has smudges."},
+    ],
+)
+def test_a_form_goes_only_to_the_skill_that_the_failures_concern(art, failure):
+    plugin = art("draw", "erase")
+    search = ClauseSearch(plugin, forms_for(Subject.of(plugin)))
+    wording = search(replace(opening(plugin), failures=[failure])).wording
+    assert [name for name in wording if wording[name] != plugin.baseline[name]] == ["erase"]
+
+
+@pytest.mark.parametrize(("fate", "trials"), [("kept", {0}), ("dropped", {1, 2, 3})])
+def test_forms_that_earn_nothing_get_few_trials(fate, trials):
+    history, rng = [], random.Random(0)
+    for number in range(12):
+        name = choose(["dspy", "optuna"], history, {}, rng)
+        history.append(candidate(number, "c0", {}, 0, name, fate if name == "dspy" else "dropped"))
+    assert sum(each.proposer == "optuna" for each in history) in trials
 
 
 def test_proposals_go_to_the_proposer_that_pays_off():

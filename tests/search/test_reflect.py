@@ -7,12 +7,12 @@ import pytest
 
 from optimizer.claude.stand_in.answers import answer
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.search.loop import MOST_FAILURES
 from optimizer.search.proposal import Brief, MalformedReply, Proposal
 from optimizer.search.proposers import proposers_for
-from optimizer.search.reflect import REWRITES, Reflector
-from optimizer.search.replies import element
+from optimizer.search.reflect import Reflector
 from optimizer.search.subject import Subject
 from optimizer.store.models import Candidate, Standing
 from tests.support.workspaces import make_plugin, write
@@ -29,8 +29,13 @@ HERON = {
 KETTLE = {"scenario": "kettle", "polarity": "negative", "task": "Descale the kettle."}
 BRIEF = Brief(BASELINE, [BASELINE], [HERON, KETTLE], [], [], rewrite=True)
 TEXT = "Draws <text> & more."
-EDIT = f"<surface>description</surface><text>{TEXT}</text>"
-AS_JSON = {"surface": "description", "text": TEXT, "confidence": 0.9}
+REPLY = json.dumps(
+    {
+        "why": "Cue.",
+        "edits": [{"text": TEXT, "surface": "description"}],
+        "aims": ["heron", "unknown"],
+    }
+)
 
 
 @pytest.fixture
@@ -46,7 +51,7 @@ def subject(tmp_path):
     return Subject.of(Plugin.read(tmp_path / "art", surfaces), [Plugin.read(tmp_path / "oils")])
 
 
-def replying(subject, reply=f"<edits>{EDIT}</edits>"):
+def replying(subject, reply=REPLY):
     prompts = []
 
     def ask(prompt):
@@ -56,36 +61,23 @@ def replying(subject, reply=f"<edits>{EDIT}</edits>"):
     return Reflector(ask, "Draw when it helps.", subject), prompts
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        f"<why>Cue.</why><edits><item>{EDIT}</item></edits><aims><item>heron</item></aims>",
-        f"Sure.\n```xml\n<why>Cue.</why><mood>ok</mood><edits>\n<item>{EDIT}<n>1</n></item>"
-        "</edits><aims>heron, unknown</aims><unfair>None</unfair>\n```\nAnything else?",
-        f'<why>Cue.</why><edits>{json.dumps([AS_JSON])}</edits><aims>["heron"]</aims><unfair />',
-        f"<why>Cue.</why><edits>{EDIT}</edits><aims>heron</aims>"
-        "<unfair><item><scenario></scenario><reason></reason></item></unfair>",
-        "I {think} so: "
-        + json.dumps({"why": "Cue.", "edits": [AS_JSON], "aims": "heron", "unfair": None, "x": 1}),
-    ],
-)
-def test_a_reply_is_read_in_any_reasonable_shape(subject, reply):
-    propose, prompts = replying(subject, reply)
-    why = "Rewrite (situations): Cue."
-    rewritten = Proposal({"description": TEXT}, why, ("heron",), broad=True, rewrite="situations")
-    assert propose(BRIEF) == rewritten
-    assert len(prompts) == 1
+def shown(prompt, name):
+    return json.JSONDecoder().raw_decode(prompt.user.partition(f"[[ ## {name} ## ]]\n")[2])[0]
+
+
+def test_one_format_is_asked_for_and_no_item_ends_in_long_text(subject):
+    propose, prompts = replying(subject)
+    why = "Rewrite (all-round): Cue."
+    assert propose(BRIEF) == Proposal({"description": TEXT}, why, ("heron",), True, {}, "all-round")
+    (prompt,) = prompts
+    assert "JSON object" in prompt.system
+    assert "</" not in prompt.system + prompt.user
+    items = prompt.shape.model_json_schema()["$defs"].values()
+    assert {list(item["properties"])[-1] for item in items} == {"surface", "scenario"}
 
 
 @pytest.mark.parametrize(
-    "reply",
-    [
-        "I would rather not.",
-        "",
-        EDIT,
-        f"<edits><item>{EDIT}</item><item><surf",
-        '{"edits": [{"a": 1}]}',
-    ],
+    "reply", ["I would rather not.", "", REPLY.partition(" more")[0], '{"edits": [{"a": 1}]}']
 )
 def test_a_useless_reply_costs_one_call_and_no_rewrite(subject, reply):
     propose, prompts = replying(subject, reply)
@@ -108,23 +100,38 @@ def test_the_model_is_told_of_the_skill_its_neighbours_and_what_was_tried(subjec
     wording = BASELINE.wording | {"note": "Draw birds."}
     earlier = Candidate(1, "c0", wording, "dspy", "", Standing("dropped", fixed=1, broke=2))
     propose, prompts = replying(subject)
-    propose(replace(BRIEF, candidates=[BASELINE, earlier], rejected=["note is empty"]))
-
-    def shown(name):
-        return json.loads(element(prompts[0].user, name))
-
-    assert shown("bodies") == {"art:draw": "Draw it."}
-    assert shown("other_skills") == {"art:erase": "Rubs out.", "oils:paint": "Paints in oil."}
-    assert shown("failures") == [HERON, KETTLE]
-    assert shown("tried") == [
+    oven = {"polarity": "negative", "task": "Clean the oven."}
+    told = {"rejected": ["note is empty"], "mended": [oven], "broke": {"c1": [oven]}}
+    propose(replace(BRIEF, candidates=[BASELINE, earlier], **told))
+    (prompt,) = prompts
+    assert shown(prompt, "bodies") == {"art:draw": "Draw it."}
+    assert shown(prompt, "other_skills") == {
+        "art:erase": "Rubs out.",
+        "oils:paint": "Paints in oil.",
+    }
+    heron, kettle = shown(prompt, "failures")
+    assert (heron["failed"], heron["fact"], kettle) == ("2 of 2 on haiku", HERON["fact"], KETTLE)
+    assert shown(prompt, "mended") == [oven]
+    assert shown(prompt, "tried") == [
         {
             "id": "c1",
-            "added": {"note": "Draw birds."},
-            "removed": {"note": "Here."},
             "result": "dropped: fixed 1 tasks and broke 2",
+            "wrote": {"note": "Draw birds."},
+            "broke": [oven],
         },
         {"rejected_before_it_ran": "note is empty"},
     ]
+
+
+def test_the_model_gets_the_style_and_the_whole_body_of_the_skill_that_fails(subject):
+    body = "A line.\n" * 4000
+    skills = tuple(replace(subject.skills[0], name=f"art:s{n}", body=body) for n in range(16))
+    plugin = replace(subject.plugin, style=WordingStyle(guide="Be calm.", max_characters=90))
+    propose, prompts = replying(replace(subject, plugin=plugin, skills=skills))
+    propose(replace(BRIEF, failures=[HERON | {"expected": ["s15"]}]))
+    assert shown(prompts[0], "bodies")["art:s15"] == body
+    assert shown(prompts[0], "style") == {"guide": "Be calm."}
+    assert "at most 90 characters" in shown(prompts[0], "surfaces")["note"]
 
 
 def test_the_prompt_stays_small_in_a_long_run_on_a_large_plugin(subject):
@@ -135,13 +142,14 @@ def test_the_prompt_stays_small_in_a_long_run_on_a_large_plugin(subject):
     failures = [HERON | {"fact": long, "detail": long, "task": long[:900]}] * MOST_FAILURES
     propose, prompts = replying(replace(subject, skills=(skill,), others=others))
     propose(Brief(BASELINE, [BASELINE, *edits], failures, failures, [long] * 5))
-    assert len(prompts[0].system + prompts[0].user) < 90_000
+    assert len(prompts[0].system + prompts[0].user) < 160_000
 
 
 def test_rewrites_take_their_angles_in_turn_across_a_resume(subject):
     propose, _ = replying(subject)
-    assert [propose(BRIEF).rewrite for _ in REWRITES] == list(REWRITES)
-    made = Candidate(1, "c0", {}, "dspy", "", rewrite="situations")
+    # One that the lint refused is asked for again.
+    assert [propose(BRIEF).rewrite for _ in range(2)] == ["all-round"] * 2
+    made = Candidate(1, "c0", {}, "dspy", "", rewrite="all-round")
     resumed, _ = replying(subject)
     assert resumed(replace(BRIEF, candidates=[BASELINE, made])).rewrite == "instruction"
     assert not resumed(replace(BRIEF, rewrite=False)).broad
@@ -152,7 +160,8 @@ def test_the_stand_in_rewrites_across_surfaces_and_then_edits_one(subject):
         return answer(SimpleNamespace(turns=[prompt.user]), random.Random(0))
 
     propose = Reflector(ask, "", subject)
-    pasted, rewrite, edit = map(propose, [BRIEF, BRIEF, replace(BRIEF, rewrite=False)])
+    again = replace(BRIEF, rejected=["it copies a task"])
+    pasted, rewrite, edit = map(propose, [BRIEF, again, replace(again, rewrite=False)])
     assert BRIEF.failures[0]["task"].rstrip(".") in " ".join(pasted.wording.values())
     assert set(rewrite.wording) == {"description", "note"}
     assert rewrite.aims == ("heron", "kettle")
@@ -162,8 +171,13 @@ def test_the_stand_in_rewrites_across_surfaces_and_then_edits_one(subject):
 
 def test_a_command_may_add_aims_and_unfair_tasks():
     def propose(**printed):
-        bench = SimpleNamespace(run_command=lambda *_: json.dumps(printed))
-        return proposers_for(None, bench, "propose")["command"](BRIEF)
+        def run_command(_role, _command, asked):
+            assert asked["style"]["guide"] == "Be calm."
+            return json.dumps(printed)
+
+        bench = SimpleNamespace(run_command=run_command)
+        workspace = SimpleNamespace(config=SimpleNamespace(style=WordingStyle(guide="Be calm.")))
+        return proposers_for(workspace, bench, "propose")["command"](BRIEF)
 
     wording = {"note": "New."}
     assert propose(wording=wording, other=1) == Proposal(wording, "No reason given.")

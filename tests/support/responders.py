@@ -36,10 +36,9 @@ def believing(draws):
 
 
 def _answer(prompt):
-    if "<failures>" in prompt:
-        surface = re.search(r"[\w-]*description", prompt.partition("<wording>")[2])[0]
-        edit = f"<surface>{surface}</surface><text>{GOOD}</text>"
-        return f"<why>Name the cue.</why><edits><item>{edit}</item></edits>"
+    if "[[ ## failures ## ]]" in prompt:
+        surface = re.search(r"[\w-]*description", prompt.partition("[[ ## wording ## ]]")[2])[0]
+        return json.dumps({"why": "Name the cue.", "edits": [{"text": GOOD, "surface": surface}]})
     faultless = {"why": "Fine.", "true": 1, "general": 1, "fair": 1}
     return json.dumps({"A": faultless, "B": faultless})
 

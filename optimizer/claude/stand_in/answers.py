@@ -26,7 +26,7 @@ def answer(request: ApiRequest, noise: random.Random) -> str:
         return drafts.label(_data(prompt, "skills"), _data(prompt, "requests"))
     if "<examples>" in prompt:
         return drafts.survey(_data(prompt, "goal"), _data(prompt, "skills"))
-    if "<failures>" in prompt:
+    if "[[ ## failures ## ]]" in prompt:
         return _propose(prompt, noise)
     return "Done."
 
@@ -68,20 +68,16 @@ def _criticise(prompt: str) -> str:
 
 
 def _propose(prompt: str, noise: random.Random) -> str:
+    # dspy heads each input with its name, and ends with how to reply.
+    inputs = prompt.rpartition("\n\nRespond with")[0]
+    _, *parts = re.split(r"^\[\[ ## (\w+) ## \]\]$", inputs, flags=re.MULTILINE)
+    given = dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
+    data = ("bodies", "surfaces", "wording", "failures", "passes", "tried")
     asked = proposals.Asked(
-        skill=_element(prompt, "skill"),
-        bodies=_data(prompt, "bodies"),
-        surfaces=_data(prompt, "surfaces"),
-        wording=_data(prompt, "wording"),
-        failures=_data(prompt, "failures"),
-        passes=_data(prompt, "passes"),
-        assignment=_element(prompt, "assignment"),
+        skill=given["skill"],
+        assignment=given["assignment"],
+        **{name: json.loads(given[name]) for name in data},
     )
     offered = proposals.propose(asked, noise)
-    edits = [f"<surface>{name}</surface><text>{new}</text>" for name, new in offered.edits.items()]
-    aims = _items(offered.aims)
-    return f"<why>{offered.why}</why>\n<edits>{_items(edits)}</edits>\n<aims>{aims}</aims>"
-
-
-def _items(values: list[str]) -> str:
-    return "".join(f"<item>{value}</item>" for value in values)
+    edits = [{"text": text, "surface": name} for name, text in offered.edits.items()]
+    return json.dumps({"why": offered.why, "edits": edits, "aims": offered.aims, "unfair": []})

@@ -1,7 +1,7 @@
 """The stand-in as a proposer. It borrows sentences, since it cannot write any.
 
 It takes them from the skill's own text where that speaks of the failed tasks, and otherwise quotes
-a phrase of theirs, as authors list trigger phrases. Like a real model, it sometimes pastes in whole
+a phrase of theirs, as authors list trigger phrases. Like a real model, it first pastes in whole
 tasks, which the lint turns down.
 """
 
@@ -41,6 +41,7 @@ class Asked:
     wording: Mapping[str, str]
     failures: Sequence[FailedCase]
     passes: Sequence[FailedCase]
+    tried: Sequence[Mapping[str, Any]]
     assignment: str
 
     def owners(self, surface: str) -> list[str]:
@@ -62,7 +63,7 @@ def propose(asked: Asked, noise: random.Random) -> Offered:
     """An edit adds a sentence to one surface, and a rewrite several, for each polarity."""
     surfaces = noise.sample(sorted(asked.wording), len(asked.wording))
     missed = [case for case in asked.failures if case["polarity"] == "positive"]
-    if missed and "as a user would put them" in asked.assignment:
+    if missed and not asked.tried:
         return _pasting(asked, surfaces[0], missed[:2])
 
     is_rewrite = asked.assignment.startswith("Rewrite")

@@ -17,9 +17,11 @@ from optimizer.claude.text_model import Ask, Prompt, quoted
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.search.digest import within
 
 CRITIC = "critic"
-MAX_PLUGIN_CHARACTERS = 16_000
+MAX_TUNED_CHARACTERS = 100_000
+MAX_OTHER_CHARACTERS = 16_000
 RUBRIC = """You are a strict reviewer of the text that tells Claude when to use a Claude \
 Code plugin.
 You get the plugin's purpose and instructions, sample tasks, and two versions of that text, A and B.
@@ -74,7 +76,8 @@ def criticise(
     ask: Ask, plugin: Plugin, goal: str, tasks: Sequence[str], old: Wording, new: Wording
 ) -> Critique:
     """Raises a `Fault` if either answer is outside the schema."""
-    background = _background(plugin, goal, tasks)
+    changed = [name for name in plugin.baseline if old.get(name) != new.get(name)]
+    background = _background(plugin, goal, tasks, changed)
     shortfalls = [0.0]
     reasons = []
     for first, second in ((old, new), (new, old)):
@@ -89,14 +92,21 @@ def criticise(
     return Critique(round(1 - max(shortfalls), 6), list(dict.fromkeys(reasons)))
 
 
-def _background(plugin: Plugin, goal: str, tasks: Sequence[str]) -> str:
+def _background(plugin: Plugin, goal: str, tasks: Sequence[str], changed: Sequence[str]) -> str:
+    """The skills whose text changed are shown whole; if only a note changed, all are."""
     # The files as the lock sees them: with the present wording in them, the critic could tell
     # which text is old.
-    files = [name for name in plugin.skills.values() if name in plugin.fixed_part]
-    room = MAX_PLUGIN_CHARACTERS // max(1, len(files))
-    about = {"purpose": goal}
-    for name in files:
-        about[name] = plugin.fixed_part[name].data.decode(errors="replace")[:room]
+    texts = {
+        name: plugin.fixed_part[name].data.decode(errors="replace")
+        for name in (*plugin.skills.values(), *plugin.agents.values())
+        if name in plugin.fixed_part
+    }
+    edited = {plugin.surfaces[name].file for name in changed}
+    tuned = {name: text for name, text in texts.items() if plugin.real_file(name) in edited}
+    about = {"purpose": goal, **within(tuned or texts, MAX_TUNED_CHARACTERS)}
+    others = [name for name in texts if name not in about]
+    for name in others:
+        about |= within({name: texts[name]}, MAX_OTHER_CHARACTERS // len(others))
     samples = [one_line(task, 300) for task in tasks[:20]]
     return f"<plugin>{quoted(about)}</plugin>\n<tasks>{quoted(samples)}</tasks>"
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from optimizer.errors import BadInput
@@ -22,6 +23,13 @@ _ERROR_MESSAGE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
+_LIST_ITEM = re.compile(r"\A\s*(?:[-*+•]|\d{1,2}[.)])\s+\w")
+_FRAGMENTS = {
+    "starts in the middle of a sentence or a thought": re.compile(
+        r"\A\s*(?:[,;:)\]…、，。]|\.+\s|(?i:and|or|but|also|otherwise|however)[ ,])"
+    ),
+    "ends in the middle of a sentence": re.compile(r"(?:[,:(、，]|\s(?:and|or|the|an))\s*\Z"),
+}
 RefusalCause = Literal["duplicate", "copied", "malformed", "unusable"]
 
 
@@ -59,7 +67,12 @@ def lint(
         before = plugin.baseline[name]
         if text == before:
             continue
-        if problem := next(_problems(text, before, plugin.surfaces[name]), None):
+        problems = chain(
+            _problems(text, before, plugin.surfaces[name]),
+            _fragments(text, before),
+            plugin.style.problems(text, before),
+        )
+        if problem := next(problems, None):
             return Refusal("unusable", f"{name} {problem}")
     if lost := _lost_in_file(wording, plugin):
         return Refusal("unusable", lost)
@@ -88,6 +101,15 @@ def _problems(text: str, before: str, surface: Surface) -> Iterator[str]:
         yield "holds invisible characters, which Claude Code would drop"
     if reason := kind.why_altered(text, before):
         yield reason
+
+
+def _fragments(text: str, before: str) -> Iterator[str]:
+    """Signs that a text does not stand alone, unless its author's own has them too."""
+    if before.strip() and _LIST_ITEM.search(text) and not _LIST_ITEM.search(before):
+        yield "starts with a list item that nothing introduces"
+    for problem, sign in _FRAGMENTS.items():
+        if sign.search(text) and not sign.search(before):
+            yield problem
 
 
 def _lost_in_file(wording: Wording, plugin: Plugin) -> str | None:

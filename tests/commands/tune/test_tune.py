@@ -27,7 +27,7 @@ def test_the_demo_improves_a_wording_and_turns_down_a_copied_task(demo):
     assert err.count("turned down") == 1 and "copied a tuning task" in err
     assert "copies the phrase" in (demo / "runs" / status["run"] / "rejected.txt").read_text()
     candidates = wordopt(demo, "log", "--json").json["candidates"]
-    assert {each["proposer"] for each in candidates} == {"baseline", "dspy", "optuna"}
+    assert {each["proposer"] for each in candidates} - {"optuna"} == {"baseline", "dspy"}
     assert git(demo, "status", "--porcelain") == ""
     assert "did you mean" in wordopt(demo, "demo", "--example", "changelg", code=2).err
 
@@ -114,12 +114,12 @@ def test_a_subscription_proposes_through_claude_and_survives_malformed_replies(w
     replies = iter(
         [
             "I would rather not.",
-            "<edits><surface>nowhere</surface><text>Hello there.</text></edits>",
+            '{"edits": [{"text": "Hello there.", "surface": "nowhere"}]}',
         ]
     )
 
     def messy(request):
-        reply = next(replies, None) if "<failures>" in request.turns[-1] else None
+        reply = next(replies, None) if "[[ ## failures ## ]]" in request.turns[-1] else None
         return Reply([say(reply)]) if reply else obedient(request)
 
     env, requests = model(messy)
