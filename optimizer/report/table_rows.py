@@ -91,7 +91,10 @@ def held_out_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
 def held_out_kind_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     """The least gain first."""
     kinds = sorted(result.by.get("kind", {}).items(), key=lambda kind: kind[1].gain)
-    return [_compared_row(kind_label(name), group) for name, group in kinds]
+    return [
+        _compared_row(kind_label(name) + (_HARD if name in result.hard_kinds else ""), group)
+        for name, group in kinds
+    ]
 
 
 def kind_label(kind: str) -> str:

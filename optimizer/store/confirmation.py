@@ -122,6 +122,8 @@ class ConfirmationFigures:
     ordinary tasks."""
     weak_tasks: dict[str, int] = field(default_factory=dict)
     """How many tasks of the `reserve` and of the `run_set` are of weak kinds, if any are."""
+    hard_kinds: list[str] = field(default_factory=list)
+    """Those in `by["kind"]` whose figures count tasks that were written for a weak kind."""
 
 
 @dataclass(frozen=True)

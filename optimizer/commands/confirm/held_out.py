@@ -40,6 +40,7 @@ def run_held_out_test(
     result = replace(
         result,
         by=result.by | ({"kind": by_kind} if by_kind else {}),
+        hard_kinds=sorted(by_kind.keys() & {task.kind or "" for task in tasks if task.weak_kind}),
         reserve_cells=len(cells.gathered),
         errors=sum(cell.verdict.status == "error" for cell in cells.gathered),
     )
