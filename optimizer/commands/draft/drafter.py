@@ -16,7 +16,7 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import prompts
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import HELD_OUT, TUNING, Need
-from optimizer.commands.draft.prompts import STYLES, Label, Style, TaskKind, WantedTask
+from optimizer.commands.draft.prompts import STYLES, Label, Style, TaskKind, WantedTask, WrittenTask
 from optimizer.errors import LimitReached, WordoptError
 from optimizer.files.text import one_line
 from optimizer.files.words import NearDuplicates
@@ -25,7 +25,7 @@ from optimizer.workspace.task import Task
 from optimizer.workspace.task_edits import add_tasks
 from optimizer.workspace.workspace import Workspace
 
-BATCH = 30
+BATCH = 48
 SPARE = 1.15
 """More are ordered than are needed, since some will be dropped."""
 IDLE_SPARE = 4
@@ -52,7 +52,7 @@ class DraftCounts:
 @dataclass(frozen=True)
 class Draft:
     order: WantedTask
-    task: str
+    task: WrittenTask
     label: Label
 
 
@@ -234,7 +234,7 @@ class Drafter:
         drafts = []
         # A reply that is cut off leaves some unlabelled, and asking again is cheaper than writing.
         for _ in range(2):
-            tasks = [task for _, task in written]
+            tasks = [task.text for _, task in written]
             labels = (
                 prompts.label(self._ask, self._goal, drafter_input, skills, tasks) if tasks else {}
             )
@@ -252,7 +252,7 @@ class Drafter:
             kind = draft.order.kind
             if not draft.label.is_sure or draft.label.skill != kind.skill:
                 self.counts.disputed += 1
-            elif draft.label.same_as is not None or self._seen.like(draft.task):
+            elif draft.label.same_as is not None or self._seen.like(draft.task.text):
                 self.counts.repeats += 1
             elif job.lacking[job.counted_under(kind)] > 0 and self._may_join(job.folder, draft):
                 task = self._task(draft, is_weak=kind.name in job.weak)
@@ -269,7 +269,7 @@ class Drafter:
             self._tuning_tasks += tasks
 
     def _may_join(self, folder: str, draft: Draft) -> bool:
-        return folder == TUNING or not self._is_spent(draft.task)
+        return folder == TUNING or not self._is_spent(draft.task.text)
 
     def _task(self, draft: Draft, *, is_weak: bool) -> Task:
         kind = draft.order.kind
@@ -277,7 +277,7 @@ class Drafter:
         fields = {
             "id": next(self._ids),
             "polarity": "positive" if kind.skill else "negative",
-            "task": draft.task,
+            **draft.task.fields,
             "kind": kind.name,
             "weak_kind": is_weak,
             "level": draft.order.style.level,

@@ -218,20 +218,6 @@ def write(
     orders: Sequence[WantedTask],
     avoid: Sequence[str],
     missed: Sequence[str] = (),
-) -> list[tuple[WantedTask, str]]:
-    """The texts alone."""
-    tasks = write_tasks(ask, goal, drafter_input, skills, orders, avoid, missed)
-    return [(order, task.text) for order, task in tasks]
-
-
-def write_tasks(
-    ask: Ask,
-    goal: str,
-    drafter_input: DrafterInput,
-    skills: list[str],
-    orders: Sequence[WantedTask],
-    avoid: Sequence[str],
-    missed: Sequence[str] = (),
 ) -> list[tuple[WantedTask, WrittenTask]]:
     """`missed` are tuning tasks that the present wording got wrong. Never for held-out orders."""
     kinds = {

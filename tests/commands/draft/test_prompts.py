@@ -6,13 +6,14 @@ from dataclasses import replace
 import pytest
 
 from optimizer.checker.facts import states_fact
+from optimizer.claude.stand_in.agent import StandIn
 from optimizer.commands.draft import prompts
 from optimizer.commands.draft.drafter_input import SURROUNDING_CHARACTERS, DrafterInput
 from optimizer.commands.shared.yaml_key import set_key
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
-from tests.support import write
+from tests.support import wordopt, write
 
 PLAIN = DrafterInput({"keep": "Keeps notes."}, {}, [])
 WITH_FACTS = replace(PLAIN, matches_facts=True, runs_to_the_end=True)
@@ -23,7 +24,7 @@ FACT = "Acme's API v2.1 gives at most 50 items a page."
 def written(drafter_input, skill="keep", **item):
     order = prompts.WantedTask(prompts.TaskKind("kind", "About.", skill), prompts.STYLES[0])
     reply = json.dumps({"n": 1, "task": SAID, **item})
-    tasks = prompts.write_tasks(lambda _: reply, "Goal.", drafter_input, ["keep"], [order], [])
+    tasks = prompts.write(lambda _: reply, "Goal.", drafter_input, ["keep"], [order], [])
     return next((Task(id="t", polarity="positive", **each.fields) for _, each in tasks), None)
 
 
@@ -44,7 +45,7 @@ def test_both_see_the_stores_and_the_fixture_but_not_the_wording_in_them(workspa
         sent.append(prompt.user)
         return ""
 
-    prompts.write_tasks(ask, "Goal.", shown, list(shown.skills), [], [], missed=["A missed one."])
+    prompts.write(ask, "Goal.", shown, list(shown.skills), [], [], missed=["A missed one."])
     prompts.label(ask, "Goal.", shown, list(shown.skills), ["A task."])
     assert "A missed one." in sent[0]
     for user in sent:
@@ -84,3 +85,15 @@ def test_an_earlier_turn_is_kept_only_where_cells_run_to_the_end():
 )
 def test_no_project_is_asked_for_if_a_task_plainly_needs_none(drafter_input, item, fixture):
     assert written(drafter_input, **item).fixture == fixture
+
+
+def test_drafted_positives_are_saved_with_their_facts(workspace, model):
+    write(
+        workspace / "frozen/checker.yaml",
+        "act: {skill: draw}\nquality: {wrote: project/*.md, states_fact: true}\n",
+    )
+    flags = ("--pairs", "2", "--reserve-pairs", "0")
+    wordopt(workspace, "draft", *flags, env=model(StandIn())[0])
+    tasks = Workspace(Snapshot.take(workspace)).tuning_tasks
+    drafts = [task for task in tasks if task.model_written]
+    assert len(drafts) == 4 and all(bool(task.fact) == task.positive for task in drafts)
