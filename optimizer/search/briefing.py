@@ -22,9 +22,9 @@ class Briefing:
         lineage: Sequence[int],
         cells: Mapping[CellRequest[int, int, int], Cell],
         tasks: Sequence[Task],
-        owners: Mapping[str, str] | None = None,
+        owners: Mapping[str, str],
     ) -> None:
-        self._owners = owners or {}
+        self._owners = owners
         self._lineage = lineage
         self._tasks = tasks
         self._cells: dict[int, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))

@@ -72,11 +72,11 @@ class BenchLab:
         self.candidates = self._ledger.candidates(run.id)
         self._rng = random.Random(len(self.candidates))
         positive = [task.positive for task in self._tasks]
-        owners = workspace.owners(self._tasks)
+        self._owners = workspace.owners(self._tasks)
         self.board = Scoreboard(
             positive,
             bench.tuning_slots,
-            [owners.get(task.id) for task in self._tasks],
+            [self._owners.get(task.id) for task in self._tasks],
         )
         self.search = Search(self.board, self, self._likeness, workspace.config.inner_reps)
         self._replay()
@@ -156,7 +156,8 @@ class BenchLab:
         return self._admit(name, assignment, proposal)
 
     def _brief(self, assignment: Assignment) -> Brief:
-        briefing = Briefing(self.board.lineage(assignment.parent), self._cells, self._tasks)
+        lineage = self.board.lineage(assignment.parent)
+        briefing = Briefing(lineage, self._cells, self._tasks, self._owners)
         nearness = sum(map(self._likeness, assignment.failures), np.zeros(len(self._tasks)))
         read = self._ledger.transcript
         return Brief(
