@@ -22,6 +22,8 @@ def answer(request: ApiRequest, noise: random.Random) -> str:
         return _criticise(prompt)
     if "<orders>" in prompt:
         return drafts.write(_data(prompt, "kinds"), _data(prompt, "orders"), noise)
+    if "<unsorted>" in prompt:
+        return drafts.sort(_data(prompt, "kinds"), _data(prompt, "unsorted"))
     if "<requests>" in prompt:
         return drafts.label(_data(prompt, "skills"), _data(prompt, "requests"))
     if "<examples>" in prompt:

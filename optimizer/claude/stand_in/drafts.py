@@ -106,6 +106,19 @@ def label(skills: dict[str, str], requests: dict[str, str]) -> str:
     return _lines(items)
 
 
+def sort(kinds: dict[str, Any], unsorted: list[dict[str, Any]]) -> str:
+    """Of the kinds of a request's skill, the one that shares most words with it."""
+    items = []
+    for each in unsorted:
+        nearness = {
+            name: overlap(each["request"], kind["about"])
+            for name, kind in kinds.items()
+            if kind["skill"] == each["skill"] or (kind["skill"] and each["skill"] == "any")
+        }
+        items.append({"n": each["n"], "kind": max(nearness, key=nearness.__getitem__, default="")})
+    return _lines(items)
+
+
 def projects(requests: list[dict[str, Any]]) -> str:
     """Placeholder files under the names that each task gives."""
     return _lines([_project(request) for request in requests])

@@ -288,12 +288,11 @@ class Drafter:
 
 
 def _without(drafter_input: DrafterInput, hidden: Sequence[Task]) -> DrafterInput:
-    """An example is the start of a task, with a mark at its end if it was cut."""
-    texts = [one_line(task.text, len(task.text)) for task in hidden]
+    """An example is a task on one line, which may have been cut."""
     examples = [
         example
         for example in drafter_input.examples
-        if not any(text.startswith(example.rstrip(".…")) for text in texts)
+        if not any(one_line(task.text, len(example)) == example for task in hidden)
     ]
     return replace(drafter_input, examples=examples)
 

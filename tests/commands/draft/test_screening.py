@@ -109,3 +109,14 @@ def test_a_check_that_fails_stops_it_after_the_first_batch_and_before_any_run(ni
         library.draft(night)
     library.lock(night)
     assert len(open_locked(night).tasks) == 24 + 1 and not cells(requests)
+
+
+def test_a_hook_that_fails_stops_it_before_the_held_out_tasks(tmp_path, library, pay):
+    skill(tmp_path / "kit/skills/draw")
+    write(tmp_path / "kit/.claude-plugin/plugin.json", {"name": "kit"})
+    hook = {"hooks": [{"type": "command", "command": "exit 1"}]}
+    write(tmp_path / "kit/hooks/hooks.json", {"hooks": {"SessionStart": [hook]}})
+    requests = pay(claude(lambda _: False))
+    with pytest.raises(CheckFailed, match="hook"):
+        library.init(tmp_path / "night", plugin=tmp_path / "kit", draft=True)
+    assert len(open_locked(tmp_path / "night").tasks) <= 24 and not cells(requests)
