@@ -26,7 +26,7 @@ A_LABEL = 15
 
 
 def writing_price(model: Model, drafter_input: DrafterInput, tasks: int) -> float:
-    """At list prices, with half of the tasks needing a project."""
+    """At list prices, with their projects."""
     drafts = math.ceil(tasks * SPARE)
     calls = (
         2 * math.ceil(drafts / BATCH) + kinds.calls_for(len(drafter_input.skills)) if tasks else 0
@@ -34,7 +34,7 @@ def writing_price(model: Model, drafter_input: DrafterInput, tasks: int) -> floa
     shown = list(drafter_input.skills)[: kinds.SKILLS_A_CALL]
     context = json.dumps(
         [drafter_input.about(shown), drafter_input.besides(shown), drafter_input.examples]
-    )
+    ) + json.dumps(drafter_input.surroundings)
     tokens = {
         "input_tokens": calls * (INSTRUCTIONS + len(context) // 4) + drafts * A_TASK,
         "output_tokens": calls * THINKING + drafts * (A_TASK + A_LABEL),

@@ -19,7 +19,7 @@ MAX_TOKENS = 8000
 _PROMPT_TOKENS = 600
 _TASK_TOKENS = 70
 _PROJECT_TOKENS = 350
-_NO_PROJECT_TOKENS = 12
+_SHARE_WITH_FILES = 1 / 3
 
 _SYSTEM = """\
 Each request below will be typed to a coding assistant in a project folder. Write the files that \
@@ -56,12 +56,13 @@ class Project:
 
 
 def estimate_tokens(tasks: int) -> dict[str, int]:
-    """For asking about this many tasks, if half of them need a project."""
+    """For the projects of this many new tasks. Their writer says which need one."""
+    asked = math.ceil(tasks * _SHARE_WITH_FILES)
     # The tuning tasks and the held-out tasks each end in a batch that is not full.
-    calls = math.ceil(tasks / BATCH) + 1 if tasks else 0
+    calls = math.ceil(asked / BATCH) + 1 if tasks else 0
     return {
-        "input_tokens": calls * _PROMPT_TOKENS + tasks * _TASK_TOKENS,
-        "output_tokens": tasks * (_PROJECT_TOKENS + _NO_PROJECT_TOKENS) // 2,
+        "input_tokens": calls * _PROMPT_TOKENS + asked * _TASK_TOKENS,
+        "output_tokens": asked * _PROJECT_TOKENS,
     }
 
 
