@@ -10,7 +10,7 @@ from optimizer.checks.check_result import CheckResult
 from optimizer.checks.checker_fits_surfaces import agreement
 from optimizer.checks.copies import check_copies
 from optimizer.checks.delivery.reach import standing_losses
-from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
+from optimizer.checks.delivery.tuned_surfaces import NoteRequest, undelivered_surfaces
 from optimizer.checks.jail import check_jail
 from optimizer.checks.passable.conformance import conformance
 from optimizer.checks.stand_in_drafts import stand_in_warnings
@@ -82,6 +82,7 @@ def require_checks(
     check_halted: Callable[[], None],
     access: Access,
     models: Sequence[str],
+    note_request: NoteRequest | None = None,
 ) -> None:
     """The checks that come before spending. Raises `CheckFailed` at the first that fails."""
 
@@ -96,7 +97,8 @@ def require_checks(
     require(jail)
     for note in jail.notes:
         progress.say(f"Warning: {note}.")
-    require(_delivery(undelivered_surfaces(workspace, binary, wording, access, models)))
+    lost = undelivered_surfaces(workspace, binary, wording, access, models, note=note_request)
+    require(_delivery(lost))
     require(conformance(workspace, binary, progress, reuse=True, check_halted=check_halted))
 
 

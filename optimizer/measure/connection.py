@@ -15,12 +15,14 @@ from optimizer.claude.binary import find_binary, require_recent
 from optimizer.claude.cluster import ClusterExecutor
 from optimizer.claude.executor import Executor, executor_for
 from optimizer.claude.loopback.probe import resolve
+from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import serve
 from optimizer.claude.price import Model
 from optimizer.claude.scheduler import Scheduler
 from optimizer.claude.stand_in.agent import StandIn
 from optimizer.files.git import Repo
 from optimizer.measure.bench import Bench
+from optimizer.measure.cell_price import FirstRequest
 from optimizer.measure.machine import awake, exclusive, processors
 from optimizer.measure.options import Options
 from optimizer.store.ledger import Ledger
@@ -53,6 +55,11 @@ class Connection:
         )
         self._probes = ThreadPoolExecutor()
         self._resolving: dict[str, Future[Model]] = {}
+        self.first_requests: dict[str, FirstRequest] = {}
+        """By alias, as the free checks saw them."""
+
+    def note_request(self, alias: str, request: ApiRequest) -> None:
+        self.first_requests[alias] = FirstRequest.of(request)
 
     def resolve_meanwhile(self, aliases: Iterable[str]) -> None:
         """Start asking the binary about these models. A failure shows when they are needed."""

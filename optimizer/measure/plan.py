@@ -1,21 +1,21 @@
 """How a budget is shared between search and confirmation, and what that can then detect."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import NamedTuple
 
-from optimizer.claude.price import Model
 from optimizer.errors import BadInput
 from optimizer.files.english import counted
 from optimizer.measure.budget import Amount
-from optimizer.measure.provider import TYPICAL_CELL
 from optimizer.stats import power, rates, significance, slots
 from optimizer.stats.own_tasks import MOST_HELD_OUT
 from optimizer.stats.skill_guard import LEAST_PASSES
+from optimizer.stats.two_part_test import LEAST_ORDINARY, has_two_parts
 from optimizer.store.good_already import good_already
 from optimizer.store.models import Cell
-from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups
 from optimizer.workspace.workspace import Workspace
 
@@ -26,9 +26,15 @@ LEAST_HELD_OUT = 180
 """The cells in which a sequential test usually confirms a worthwhile gain."""
 HELD_OUT_SHARE = 0.35
 """Of a budget that allows more than that."""
-CELLS_A_PROPOSAL = 6
-TYPICAL_PROPOSAL = {"input_tokens": 6000, "output_tokens": 1500}
-"""Both are guesses, used until the run's own spend says otherwise."""
+CELLS_ON_WEAK_KINDS = 80
+"""In which the first part of a two-part test usually ends."""
+LIKELY_ORDINARY = 80
+"""The tasks in which its second part does."""
+LIKELY_PROPOSALS = 3
+CELLS_A_PROPOSAL = 24
+"""Beyond the full grids. These four are from simulated nights."""
+TYPICAL_PROPOSAL = {"input_tokens": 8000, "output_tokens": 2000}
+"""A guess, thinking included, used until the run's own spend says otherwise."""
 PAIRS_TO_NAME_A_SKILL = 12
 """About what it takes to show that a skill has stopped firing."""
 MARGIN = 1.2
@@ -51,26 +57,53 @@ class Pace:
         return min(amount.cells, by_usd, amount.seconds / (self.seconds * MARGIN))
 
 
-def pace(
-    cells: Sequence[Cell],
-    models: Mapping[str, Model],
-    tasks: Sequence[Task],
-    jobs: float,
-    guess: float,
-) -> Pace:
-    """The race picks cells unevenly, so each model and level is priced apart and then weighted."""
-    usd, seconds = [], []
-    by_model = rates.grouped(
-        (cell for cell in cells if cell.verdict.status != "error"), lambda cell: cell.model
-    )
-    for alias, model in models.items():
-        own = by_model.get(alias, [])
-        levels = rates.grouped(own, lambda cell: cell.level)
-        for level in (task.level for task in tasks):
-            alike = levels.get(level) or own
-            usd.append(fmean([cell.usd for cell in alike] or [model.price(TYPICAL_CELL)]))
-            seconds.append(fmean([cell.seconds for cell in alike or cells] or [guess]))
-    return Pace(fmean(usd), max(fmean(seconds), 0.01) / jobs, len(cells))
+class Expected(NamedTuple):
+    """A cell that a run may need."""
+
+    model: str
+    polarity: str
+    level: str
+    usd: float
+    """Estimated from its requests."""
+    weight: float = 1.0
+
+
+def pace(cells: Sequence[Cell], expected: Sequence[Expected], jobs: float, guess: float) -> Pace:
+    """Cells are run unevenly, so each model, polarity and level is priced apart, then weighted."""
+    graded = [cell for cell in cells if cell.verdict.status != "error"]
+    sides = rates.grouped(graded, lambda cell: f"{cell.model} {cell.polarity}")
+    usd, seconds, weights = [], [], []
+    for sort, count in Counter(expected).items():
+        side = sides.get(f"{sort.model} {sort.polarity}", [])
+        alike = [cell for cell in side if cell.level == sort.level] or side
+        usd.append(fmean([cell.usd for cell in alike] or [sort.usd]))
+        seconds.append(fmean([cell.seconds for cell in alike or cells] or [guess]))
+        weights.append(count * sort.weight)
+    return Pace(fmean(usd, weights), max(fmean(seconds, weights), 0.01) / jobs, len(cells))
+
+
+@dataclass(frozen=True)
+class Paces:
+    """The parts of a run share their tasks between the models differently."""
+
+    tuning: Pace
+    held_out: Pace
+    """The ordinary tasks, shared equally."""
+    weak: Pace
+    """The held-out tasks of weak kinds, shared by price."""
+
+    def of(self, cells: "CellsByPart", margin: float = 1.0) -> Amount:
+        return (
+            self.tuning.of(cells.tuning, margin)
+            + self.held_out.of(cells.held_out, margin)
+            + self.weak.of(cells.weak, margin)
+        )
+
+
+class CellsByPart(NamedTuple):
+    tuning: int
+    held_out: int
+    weak: int
 
 
 @dataclass(frozen=True)
@@ -102,6 +135,11 @@ class Plan:
     """For confirmation; 0 if there is none."""
     cost_usd: float
     hours: float
+    """Both if every cell is used. With no limit, they leave out the search."""
+    likely_usd: float
+    likely_hours: float
+    """Both if the search ends by itself after `likely_proposals`, and its best is confirmed."""
+    likely_proposals: int
     priced_from: int
     smallest_gain: float | None
     power: float
@@ -120,6 +158,10 @@ class Plan:
     resolved: dict[str, str] = field(default_factory=dict)
     """The model that each alias stands for."""
     claude_code: str = ""
+    stored_cells: int = 0
+    """Of the baseline's full grid. They cost nothing, and are not among `cells`."""
+    weak_tasks: int = 0
+    """In a two-part test, the held-out tasks that `power` and `smallest_gain` speak of."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +178,10 @@ class Sizes:
     """The user's own among model-written held-out tasks, which are run however soon a test ends."""
     skills: int = 0
     """How many the tasks are for, if several."""
+    weak: int = 0
+    """The held-out groups of weak kinds, if the test has two parts."""
+    shares: tuple[float, ...] = ()
+    """Each model's, of a large tuning set. By default they are equal."""
 
     @property
     def opens(self) -> bool:
@@ -148,13 +194,24 @@ class Sizes:
         """The one figure that the plan, `check` and a run all quote."""
         if not self.opens:
             return 0.0
-        return power.power(self.positives, self.negatives, self.models, opening=self.opening)
+        return self._power_for(power.WORTHWHILE_GAIN)
+
+    def _power_for(self, gain: float) -> float:
+        if self.weak:
+            return power.power_on_weak_kinds(self.weak, gain, self.opening)
+        return power.power(self.positives, self.negatives, self.models, gain, self.opening)
 
     @property
     def smallest_gain(self) -> float | None:
-        if not self.opens:
-            return None
-        return power.smallest_gain(self.positives, self.negatives, self.models, self.opening)
+        return power.least_confirmed(self._power_for) if self.opens else None
+
+    @property
+    def ordinary(self) -> int:
+        return self.positives + self.negatives - self.weak
+
+    @property
+    def is_sequential(self) -> bool:
+        return bool(self.weak) or significance.is_sequential(self.ordinary)
 
     def grid(self, reps: int) -> int:
         """One wording's cells on the full grid."""
@@ -168,41 +225,73 @@ class Sizes:
             return 0
         tasks = self.positives + self.negatives
         most = 2 * (tasks + self.rewordings) * self.models * reps
-        if not significance.is_sequential(tasks):
+        if not self.is_sequential:
             return most
-        # Cells grow with the log of the wealth that the test must reach.
-        harder = math.log(significance.ALPHA / self.opening) / math.log(significance.ALPHA)
-        least = LEAST_HELD_OUT * harder
+        least = LEAST_HELD_OUT * self._harder
         ample = max(2 * tasks, 2 * least)
+        if self.weak:
+            least = self._on_weak_kinds(reps) + 2 * min(self.ordinary, LEAST_ORDINARY)
+            ample = self._on_weak_kinds(reps) + 2 * self.ordinary
         for_test = min(ample, max(least, HELD_OUT_SHARE * budget))
         for_own = 2 * min(self.own, MOST_HELD_OUT)
         return int(min(most, for_test + for_own))
 
+    @property
+    def _harder(self) -> float:
+        """Cells grow with the log of the wealth that the test must reach."""
+        return math.log(significance.ALPHA / self.opening) / math.log(significance.ALPHA)
+
+    def _on_weak_kinds(self, reps: int) -> int:
+        return int(min(2 * self.weak * reps, CELLS_ON_WEAK_KINDS * self._harder))
+
     def to_open(self, reps: int) -> int:
         """The fewest cells worth starting with. A sequential test may end early, or be resumed."""
         least = self.held_out(reps, budget=0)
-        return least // 2 if significance.is_sequential(self.positives + self.negatives) else least
+        return least // 2 if self.is_sequential else least
 
     def skill_guard(self, reps: int, budget: float = math.inf) -> int:
         """What each skill lacks in each set, a pair each for flukes, and one break's follow-up."""
         if not (self.skills and reps):
             return 0
-        sets = [self.grid(reps), *([self.held_out(reps, budget) // 2] if self.opens else [])]
-        least = LEAST_PASSES * self.models * self.skills
+        equal = (1 / self.models,) * self.models
+        of_grid = self.shares if self.shares and slots.is_large(self.tuning) else equal
+        on_each_model = [self.grid(reps) * share for share in of_grid]
+        if self.opens:
+            on_each_model += [self.held_out(reps, budget) // 2 * share for share in equal]
         # About half of a set's pairs are on positives.
-        lacking = sum(max(0, least - pairs // 2) for pairs in sets)
+        least = LEAST_PASSES * self.skills
+        lacking = math.ceil(sum(max(0, least - pairs / 2) for pairs in on_each_model))
         return 2 * (lacking + self.skills + PAIRS_TO_NAME_A_SKILL)
 
     def confirmation(self, reps: int, budget: float = math.inf) -> int:
         """Baseline and winner, on the full grid and in the held-out test if that can be run."""
         return 2 * self.grid(reps) + self.held_out(reps, budget) + self.skill_guard(reps, budget)
 
+    def by_part(self, reps: int, budget: float, known: int = 0) -> CellsByPart:
+        """`confirmation`, less the full grids' cells that are `known` already."""
+        weak = self._on_weak_kinds(reps) if self.opens else 0
+        # The guard shares its cells equally, as the ordinary tasks do.
+        equally = self.held_out(reps, budget) - weak + self.skill_guard(reps, budget)
+        return CellsByPart(max(0, 2 * self.grid(reps) - known), equally, weak)
+
+    def likely(self, reps: int, budget: float, known: int) -> CellsByPart:
+        """What a gain usually takes of those."""
+        held = self.by_part(reps, budget, known)
+        usual = self.held_out(reps, budget=0) - held.weak
+        if self.weak:
+            usual += 2 * max(0, min(self.ordinary, LIKELY_ORDINARY) - LEAST_ORDINARY)
+        return held._replace(held_out=min(held.held_out, usual + self.skill_guard(reps, budget)))
+
 
 def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
     positives, negatives = count_groups(workspace.held_out)
     tasks = len(workspace.held_out)
     own = sum(not task.model_written for task in workspace.held_out)
+    weak = [task for task in workspace.held_out if task.weak_kind]
+    polarities = {task.id: task.positive for task in workspace.held_out}
+    in_two = has_two_parts(polarities, {task.id for task in weak})
     return Sizes(
+        weak=sum(count_groups(weak)) if in_two else 0,
         tuning=len(workspace.tuning_tasks),
         positives=positives,
         negatives=negatives,
@@ -224,27 +313,44 @@ def fitting_reps(sizes: Sizes, most: int, affordable: float) -> int:
     return 0
 
 
+def cells_afforded(sizes: Sizes, budget: Amount, paces: Paces, stored: int = 0) -> float:
+    """At the prices of the least confirmation. `stored` cells come on top, as they are free."""
+    least = sizes.by_part(1, 0, stored)
+    cost = paces.of(least)
+    return stored + Pace(cost.usd / cost.cells, cost.seconds / cost.cells, 0).cells_in(budget)
+
+
 def make_plan(
     sizes: Sizes,
     most_reps: int,
     budget: Amount,
-    speed: Pace,
+    paces: Paces,
     proposals: Proposals | None = None,
     baseline_cells: Sequence[Cell] = (),
+    stored: int = 0,
 ) -> Plan:
+    """`stored` counts the slots on which earlier work has paid for the baseline's first cell."""
     proposals = proposals or Proposals()
-    affordable = speed.cells_in(budget)
+    affordable = cells_afforded(sizes, budget, paces, stored)
     reps = fitting_reps(sizes, most_reps, affordable)
-    confirm_cells = sizes.confirmation(reps, affordable)
+    to_confirm = sizes.by_part(reps, affordable, stored)
+    confirm_cells = sum(to_confirm)
 
-    held = speed.of(confirm_cells, MARGIN)
+    held = paces.of(to_confirm, MARGIN)
     left = Amount(budget.cells - held.cells, budget.usd - held.usd, budget.seconds - held.seconds)
-    search_pace = proposals.search_pace(speed)
-    searchable = search_pace.cells_in(left)
+    search_pace = proposals.search_pace(paces.tuning)
+    searchable = max(0, search_pace.cells_in(left))
     unlimited = math.isinf(searchable)
-    search_cells = 0 if unlimited else max(0, int(searchable))
-    priced = speed.of(confirm_cells) + search_pace.of(search_cells)
+    search_cells = 0 if unlimited else int(searchable)
+    priced = paces.of(to_confirm) + search_pace.of(search_cells)
     calls = proposals.share * search_cells
+
+    # Without confirmation, it is the search that runs the baseline and its best on every task.
+    grids = 0 if reps else 2 * sizes.grid(1) - stored
+    room = searchable if unlimited else search_cells
+    edits = min(room, LIKELY_PROPOSALS / proposals.share)
+    likely = paces.of(sizes.likely(reps, affordable, stored))
+    likely += search_pace.of(edits) + paces.tuning.of(min(grids, room - edits))
 
     baseline_score = rates.score(baseline_cells)
     return Plan(
@@ -254,16 +360,21 @@ def make_plan(
         reps=reps,
         cost_usd=priced.usd,
         hours=priced.seconds / 3600,
-        priced_from=speed.measured,
+        likely_usd=likely.usd,
+        likely_hours=likely.seconds / 3600,
+        likely_proposals=round(edits * proposals.share),
+        priced_from=paces.tuning.measured,
         smallest_gain=sizes.smallest_gain,
         power=sizes.power,
         note=_note(sizes, reps, most_reps),
-        sequential=sizes.opens and significance.is_sequential(sizes.positives + sizes.negatives),
+        sequential=sizes.opens and sizes.is_sequential,
         proposer_calls=round(calls),
         proposer_usd=calls * proposals.usd,
         baseline_score=baseline_score,
         baseline_tasks=len({cell.task for cell in baseline_cells}),
         room=None if baseline_score is None else 1 - baseline_score,
+        stored_cells=stored,
+        weak_tasks=sizes.weak,
     )
 
 
@@ -303,6 +414,12 @@ def held_out_warnings(workspace: Workspace) -> list[str]:
     sizes = sizes_of(workspace, len(workspace.config.models), opening=1)
     if sizes.power >= power.WEAK_POWER:
         return []
+    if sizes.weak:
+        warning = (
+            f"the {sizes.weak} held-out tasks of weak kinds are too few: they have "
+            f"{sizes.power:.0%} power to confirm a 20-point gain; `wordopt draft` writes more"
+        )
+        return [warning]
     positives, negatives = power.tasks_lacking(sizes.positives, sizes.negatives, sizes.models)
     warning = (
         f"the held-out set of {sizes.positives + sizes.negatives} is too small: it has "

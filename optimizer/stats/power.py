@@ -1,12 +1,13 @@
 """What gain a number of held-out tasks can confirm."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
 from optimizer.stats import betting
-from optimizer.stats.score import weights
+from optimizer.stats.score import Floats, weights
 from optimizer.stats.significance import ALPHA, chance_of_hidden_loss, is_sequential
 
 WORTHWHILE_GAIN = 0.2
@@ -44,11 +45,7 @@ def power(
         return 0.0
     rng = np.random.default_rng(0)
     positive = np.arange(positives + negatives) < positives
-    shape = (_WORLDS, len(positive), models)
-    fixed = rng.random((*shape[:2], 1)) < gain / (2 * STEADINESS - 1)
-    before = rng.random(shape) < np.where(fixed, 1 - STEADINESS, STEADINESS)
-    after = rng.random(shape) < STEADINESS
-    pairs = after.astype(float) - before
+    pairs = _pairs(len(positive), models, gain, rng)
     means = pairs.mean(axis=2)
     if is_sequential(len(positive)):
         # The simulated tasks are alike, so they need not be put in the blocks' order.
@@ -61,14 +58,32 @@ def power(
     return float((p * opening <= ALPHA).mean())
 
 
+@cache
+def power_on_weak_kinds(tasks: int, gain: float = WORTHWHILE_GAIN, opening: int = 1) -> float:
+    """As `power`, for the first part of a two-part test: one pair a task, of any polarity."""
+    rng = np.random.default_rng(0)
+    pairs = _pairs(tasks, 1, gain, rng)
+    p = betting.p_value(betting.deal(np.ones(tasks, bool), rng), [pairs[:, :, 0]])
+    return float((p * opening <= ALPHA).mean())
+
+
+def _pairs(tasks: int, models: int, gain: float, rng: np.random.Generator) -> Floats:
+    shape = (_WORLDS, tasks, models)
+    fixed = rng.random((*shape[:2], 1)) < gain / (2 * STEADINESS - 1)
+    before = rng.random(shape) < np.where(fixed, 1 - STEADINESS, STEADINESS)
+    after = rng.random(shape) < STEADINESS
+    pairs: Floats = after.astype(float) - before
+    return pairs
+
+
 def smallest_gain(positives: int, negatives: int, models: int, opening: int = 1) -> float | None:
+    return least_confirmed(lambda gain: power(positives, negatives, models, gain, opening))
+
+
+def least_confirmed(power_for: Callable[[float], float]) -> float | None:
     """The least gain that is confirmed four times in five, or None if none is."""
     gains = [points / 100 for points in range(1, 91)]
-
-    def is_enough(gain: float) -> bool:
-        return power(positives, negatives, models, gain, opening) >= WANTED_POWER
-
-    index = bisect_left(gains, True, key=is_enough)
+    index = bisect_left(gains, True, key=lambda gain: power_for(gain) >= WANTED_POWER)
     return gains[index] if index < len(gains) else None
 
 

@@ -4,14 +4,18 @@ import pytest
 
 from optimizer.checker.verdict import Verdict
 from optimizer.claude.price import COUNTS, Model
-from optimizer.commands.tune.planner import Planner
+from optimizer.commands.tune.planner import Planner, Workload
 from optimizer.measure.budget import Amount
-from optimizer.measure.plan import MARGIN, Pace, Proposals, Sizes, make_plan
+from optimizer.measure.cell_price import FirstRequest
+from optimizer.measure.plan import MARGIN, Expected, Pace, Paces, Proposals, Sizes, make_plan, pace
+from optimizer.report.sentences.plan import plan_lines
 from optimizer.store.models import Cell, Run
 from optimizer.store.run_state import TuneRequest
-from optimizer.workspace.task import Task
 
-TASKS = [Task(id=f"s{n}", polarity="positive", task="Draw.") for n in range(4)]
+TASKS = Workload([Expected("haiku", "positive", "L2", 0.05)] * 4)
+A_CENT = Paces(*[Pace(0.01, 1, 0)] * 3)
+BY_PRICE = Paces(Pace(0.005, 1, 0), Pace(0.01, 1, 0), Pace(0.003, 1, 0))
+TWO_PARTS = Sizes(120, 120, 80, 2, weak=80)
 MODELS = {"haiku": Model("haiku", "id", "1", dict.fromkeys(COUNTS, 1e-6))}
 
 
@@ -60,19 +64,68 @@ def test_one_back_off_hardly_moves_the_expected_pace():
 
 @pytest.mark.parametrize(("budget", "held_out"), [(500, 180), (650, 227), (5000, 400)])
 def test_a_sequential_test_is_held_what_a_gain_needs_and_more_if_there_is_plenty(budget, held_out):
-    plan = make_plan(Sizes(120, 100, 100, 2), 3, cells(budget), Pace(0.01, 1, 0))
+    plan = make_plan(Sizes(120, 100, 100, 2), 3, cells(budget), A_CENT)
     assert (plan.reps, plan.confirm_cells) == (3, 240 + held_out)
 
 
 def test_a_dear_proposer_shortens_the_search():
     budget = Amount(math.inf, 12.0, math.inf)
-    plan = make_plan(Sizes(4, 4, 4, 1), 0, budget, Pace(0.01, 1, 0), Proposals(usd=0.14))
+    plan = make_plan(Sizes(4, 4, 4, 1), 0, budget, A_CENT, Proposals(0.14, share=1 / 7))
     assert plan.search_cells == pytest.approx(350, abs=1)
     assert plan.proposer_calls == 50
     assert plan.proposer_usd == pytest.approx(7, abs=0.05)
 
 
 def test_the_proposer_is_priced_from_the_spend_once_there_is_some():
-    guess = Proposals(usd=0.14)
+    guess = Proposals(0.14, share=1 / 7)
     assert guess.updated(0, 0.0, 50) == guess
     assert guess.updated(99, 9.9, 94) == Proposals(pytest.approx(0.1), 0.5)
+
+
+def dollars(usd):
+    return Amount(math.inf, usd, math.inf)
+
+
+def test_a_later_reply_reads_the_earlier_request_from_the_cache():
+    assert FirstRequest(shared=1000, own=100).usage(replies=3) == {
+        "cache_read_input_tokens": 1000 + 1100 + 1550,
+        "cache_creation_input_tokens": 100 + 450 + 450,
+        "output_tokens": 450,
+    }
+
+
+def test_a_cheap_positive_does_not_price_a_negative_or_another_model():
+    expected = [
+        Expected("haiku", "positive", "L2", 9.0, weight=2),
+        Expected("haiku", "negative", "L2", 0.03),
+        Expected("sonnet", "positive", "L2", 0.15),
+    ]
+    assert pace([cell(0.01)], expected, 1, 40).usd == pytest.approx((0.02 + 0.03 + 0.15) / 4)
+
+
+@pytest.mark.parametrize("limit", [6, 40, math.inf])
+def test_the_likely_cost_does_not_grow_with_the_limit_and_stored_cells_are_free(limit):
+    plan = make_plan(TWO_PARTS, 3, dollars(limit), BY_PRICE, Proposals(0.04), stored=96)
+    grids, edits, weak, ordinary = 144 * 0.005, 3 * (0.04 + 24 * 0.005), 80 * 0.003, 160 * 0.01
+    assert plan.likely_usd == pytest.approx(grids + edits + weak + ordinary)
+    assert plan.reps == 3
+    assert plan.cost_usd <= limit
+
+
+def test_each_part_is_held_back_at_its_own_price():
+    held = BY_PRICE.of(TWO_PARTS.by_part(3, math.inf, known=120))
+    assert held.cells == 120 + 80 + 240
+    assert held.usd == pytest.approx(120 * 0.005 + 80 * 0.003 + 240 * 0.01)
+
+
+def said(sizes, budget):
+    return " ".join(plan_lines(make_plan(sizes, 3, cells(budget), A_CENT)))
+
+
+def test_power_is_quoted_once_for_the_test_that_will_run():
+    assert "no confirmation" in said(Sizes(120, 100, 100, 2), 100)
+    assert "held-out tasks" not in said(Sizes(120, 100, 100, 2), 100)
+    ample = said(Sizes(120, 22, 22, 2), 900)
+    assert "four times in five" in ample and "%" not in ample
+    assert "On the weak kinds, 80 held-out tasks" in said(TWO_PARTS, 900)
+    assert TWO_PARTS.smallest_gain > Sizes(120, 120, 80, 2).smallest_gain

@@ -1,6 +1,6 @@
 """Proof, through the real binary, that a wording reaches the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from optimizer.claude.job import cell_job, plugin_job
 from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.probe import converse, require_hooks
 from optimizer.claude.loopback.provoke import provoke
+from optimizer.claude.loopback.request import ApiRequest
 from optimizer.plugin.hooks import declared_hooks
 from optimizer.plugin.layout import SETTINGS
 from optimizer.plugin.plugin import Plugin
@@ -21,6 +22,9 @@ from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.workspace import Workspace
+
+NoteRequest = Callable[[str, ApiRequest], None]
+"""Is told a model's alias, and the first request that it was sent."""
 
 
 def undelivered_surfaces(
@@ -31,6 +35,7 @@ def undelivered_surfaces(
     models: Sequence[str] = (),
     *,
     on_disk: bool = True,
+    note: NoteRequest | None = None,
 ) -> Iterator[str]:
     """A line for each part of the wording that is missing where the model should see it.
 
@@ -43,7 +48,7 @@ def undelivered_surfaces(
         return
     access = access or Access.from_environment()
     for model in models or workspace.config.models:
-        if lost := list(_missing(workspace, binary, wording, access, model, on_disk=on_disk)):
+        if lost := list(_missing(workspace, binary, wording, access, model, note, on_disk=on_disk)):
             if declared_hooks(workspace.plugin):
                 require_hooks(binary)
             yield from (line + _settings_in_force(workspace) for line in lost)
@@ -90,6 +95,7 @@ def _missing(
     wording: Wording,
     access: Access,
     model: str,
+    note: NoteRequest | None,
     *,
     on_disk: bool,
 ) -> Iterator[str]:
@@ -109,6 +115,8 @@ def _missing(
         yield "a UserPromptSubmit hook blocks a greeting, so nothing can be shown to arrive"
         return
     request = requests[0]
+    if note and probed.agent_requests:
+        note(model, probed.agent_requests[0])
     if "Skill" in transcript.init.get("tools", ()) and not request.skills:
         yield "no skill listing reaches the model; remove what turns it off from `env` or a fixture"
         return

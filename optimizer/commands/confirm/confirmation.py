@@ -23,6 +23,7 @@ from optimizer.stats.held_out_test import full_grid, holds
 from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.stats.power import FEEBLE_POWER, can_confirm
+from optimizer.stats.rates import grouped
 from optimizer.stats.skill_guard import SkillGuard
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
@@ -151,7 +152,9 @@ def why_no_test(workspace: Workspace, opening: int) -> NotTested | None:
 def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
     """An opening is too precious to spend on a test that cannot finish."""
     left = bench.left
-    usd = count * fmean(cell.usd for cell in like)
+    # The grid ran mostly on the cheap model, and ordinary held-out tasks are shared equally.
+    by_model = grouped(like, lambda cell: cell.model).values()
+    usd = count * fmean(fmean(cell.usd for cell in cells) for cells in by_model)
     seconds = count * fmean(cell.seconds for cell in like) / bench.jobs
     needs = Needs(count, usd, seconds)
     if left.cells < count:

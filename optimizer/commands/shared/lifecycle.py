@@ -73,6 +73,7 @@ class Lifecycle:
                 connection.check,
                 self._access,
                 models,
+                connection.note_request,
             )
         except CheckFailed:
             # This refuses a Claude Code that is too old, which would be the cause.

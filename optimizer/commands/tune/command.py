@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
+from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
+from optimizer.checks.jail import check_jail
 from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access
 from optimizer.commands.promote.decide_and_apply import apply, weigh
@@ -127,12 +129,28 @@ def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
     with connect(workspace, options, spends=False, writes=False) as connection:
         run = connection.new_run("tune")
         run.request = wanted.request
+        connection.models(run.models)
+        problems = _probe(workspace, connection, run)
         planner = planner_for(workspace, run_store, connection, run)
     if not run.rehearsal and (doubt := run_store.record.fetch_once()):
         options.progress.say(f"Warning: {doubt}.")
     planned = planner.plan(_allowed(run_store.ledger, run))
     warnings = [] if run.rehearsal else stand_in_warnings(workspace)
-    return Planned(**vars(planned), rehearsal=run.rehearsal, warnings=warnings)
+    return Planned(**vars(planned), rehearsal=run.rehearsal, warnings=problems + warnings)
+
+
+def _probe(workspace: Workspace, connection: Connection, run: Run) -> list[str]:
+    """Shows the connection each model's first request. Gives what would stop a run."""
+    return check_jail(workspace).failures or list(
+        undelivered_surfaces(
+            workspace,
+            connection.binary,
+            workspace.baseline,
+            connection.access,
+            run.models,
+            note=connection.note_request,
+        )
+    )
 
 
 def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:

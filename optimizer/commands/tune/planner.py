@@ -1,20 +1,26 @@
 """A run's plan, kept up to date from its own cells."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from optimizer.claude.price import Model
 from optimizer.measure.budget import CELL, Amount
+from optimizer.measure.cell_cache import cell_key
+from optimizer.measure.cell_price import FirstRequest, likely_replies, shares_of, tuning_slots
 from optimizer.measure.connection import Connection
+from optimizer.measure.model_identity import Identities
 from optimizer.measure.plan import (
     MARGIN,
     REHEARSED_SECONDS,
     TYPICAL_PROPOSAL,
     TYPICAL_SECONDS,
+    Expected,
     Pace,
+    Paces,
     Plan,
     Proposals,
     Sizes,
+    cells_afforded,
     fitting_reps,
     make_plan,
     pace,
@@ -22,6 +28,8 @@ from optimizer.measure.plan import (
 )
 from optimizer.search.proposers import PROPOSER
 from optimizer.stats import rates
+from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.slots import Slot
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import RECENT_CELLS, Ledger
 from optimizer.store.models import CELL_VERSION, Cell, Run, wording_id
@@ -33,6 +41,15 @@ SMOOTHING = 0.03
 """How far each cell moves the expected concurrency, so that one back-off ends no search."""
 
 
+@dataclass(frozen=True)
+class Workload:
+    """The cells that each part of a run draws from. See `Paces`."""
+
+    tuning: Sequence[Expected]
+    held_out: Sequence[Expected] = ()
+    weak: Sequence[Expected] = ()
+
+
 class Planner:
     """Says what confirmation will need, priced anew as cells come in."""
 
@@ -40,21 +57,23 @@ class Planner:
         self,
         run: Run,
         sizes: Sizes,
-        tasks: Sequence[Task],
+        workload: Workload,
         models: Mapping[str, Model],
         earlier_cells: Sequence[Cell],
         jobs: int,
         *,
         proposals: Callable[[], Proposals] = Proposals,
         baseline_cells: Callable[[], Sequence[Cell]] = tuple,
+        stored: int = 0,
     ) -> None:
-        """The last two are asked anew for each plan."""
+        """The callables are asked anew for each plan. `stored` is as in `make_plan`."""
+        self._stored = stored
         self._proposals = proposals
         self._baseline_cells = baseline_cells
         self.sizes = sizes
         self.reps = 0
         """For confirmation, as of the last `to_hold_back`."""
-        self._tasks = tasks
+        self._workload = workload
         self._models = models
         self._cells = earlier_cells
         self._width = float(jobs)
@@ -66,16 +85,26 @@ class Planner:
         self._width += SMOOTHING * (width - self._width)
 
     def pace(self) -> Pace:
-        return pace(self._cells, self._models, self._tasks, self._width, self._guessed_seconds)
+        """Of the search."""
+        return self._pace_of(self._workload.tuning)
+
+    def _pace_of(self, expected: Sequence[Expected]) -> Pace:
+        expected = expected or self._workload.tuning
+        return pace(self._cells, expected, self._width, self._guessed_seconds)
+
+    def _paces(self) -> Paces:
+        work = self._workload
+        return Paces(*map(self._pace_of, (work.tuning, work.held_out, work.weak)))
 
     def plan(self, budget: Amount) -> Plan:
         plan = make_plan(
             self.sizes,
             self._most_reps,
             budget,
-            self.pace(),
+            self._paces(),
             self._proposals(),
             self._baseline_cells(),
+            self._stored,
         )
         resolved = {alias: model.id for alias, model in self._models.items()}
         version = next(iter(self._models.values())).claude_code
@@ -83,11 +112,11 @@ class Planner:
 
     def to_hold_back(self, budget: Amount, grid_cells_known: int) -> Amount:
         """The full grids' cells that the search has run need not be paid for again."""
-        speed = self.pace()
-        affordable = speed.cells_in(budget)
+        paces = self._paces()
+        affordable = cells_afforded(self.sizes, budget, paces, self._stored)
         self.reps = fitting_reps(self.sizes, self._most_reps, affordable)
-        known = min(grid_cells_known, 2 * self.sizes.grid(self.reps))
-        return speed.of(self.sizes.confirmation(self.reps, affordable) - known, MARGIN)
+        known = max(grid_cells_known, self._stored)
+        return paces.of(self.sizes.by_part(self.reps, affordable, known), MARGIN)
 
 
 def planner_for(
@@ -100,16 +129,56 @@ def planner_for(
     guess = Proposals()
     if not run.request.own_proposer:
         guess = Proposals(connection.model(workspace.config.proposer_model).price(TYPICAL_PROPOSAL))
+    models = connection.models(run.models)
+    shares = shares_of(models.values())
+    dealt = tuning_slots(workspace, shares)
+    stored = _stored_cells(workspace, ledger, connection, run, dealt)
+    # What a resumed run has paid for itself is counted in its budget, and so is not free.
+    free = [cell for cell in stored if not ledger.was_charged(run.id, CELL, cell.key)]
     return Planner(
         run,
-        sizes,
-        workspace.tuning_tasks,
-        connection.models(run.models),
-        ledger.recent_cells(run.backend),
+        replace(sizes, shares=tuple(shares)),
+        _workload(workspace, connection, run, dealt, two_parts=bool(sizes.weak)),
+        models,
+        ledger.recent_cells(run.backend) or stored,
         connection.jobs,
         proposals=lambda: _proposals(ledger, run, guess),
-        baseline_cells=lambda: _baseline_cells(workspace, ledger, run),
+        baseline_cells=lambda: _baseline_cells(workspace, ledger, run) or stored,
+        stored=len(free),
     )
+
+
+def _workload(
+    workspace: Workspace, connection: Connection, run: Run, dealt: list[Slot], *, two_parts: bool
+) -> Workload:
+    models = connection.models(run.models)
+    shares = dict(zip(models, shares_of(models.values()), strict=True))
+
+    def expected(task: Task, alias: str, weight: float = 1.0) -> Expected:
+        request = connection.first_requests.get(alias, FirstRequest())
+        usd = models[alias].price(request.usage(likely_replies(workspace, task)))
+        return Expected(alias, task.polarity, task.level, usd, weight)
+
+    tuning = workspace.tuning_tasks
+    weak = [task for task in workspace.held_out if two_parts and task.weak_kind]
+    ordinary = [task for task in workspace.held_out if not (two_parts and task.weak_kind)]
+    return Workload(
+        [expected(tuning[task], run.models[model]) for task, model in dealt],
+        [expected(task, alias) for task in ordinary for alias in models],
+        [expected(task, alias, share) for task in weak for alias, share in shares.items()],
+    )
+
+
+def _stored_cells(
+    workspace: Workspace, ledger: Ledger, connection: Connection, run: Run, dealt: list[Slot]
+) -> list[Cell]:
+    """The baseline's first on each slot, whichever verb ran it."""
+    identities = Identities(ledger, run.backend, connection.model, say=lambda _: None)
+    tasks = workspace.tuning_tasks
+    baseline = workspace.baseline
+    requests = (CellRequest(baseline, tasks[task], run.models[model], 1) for task, model in dealt)
+    cells = (ledger.cell(cell_key(workspace, each, identities.of(each.model))) for each in requests)
+    return [cell for cell in cells if cell and cell.verdict.status != "error"]
 
 
 def _proposals(ledger: Ledger, run: Run, guess: Proposals) -> Proposals:

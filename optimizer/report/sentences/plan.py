@@ -4,37 +4,60 @@ from optimizer.files.english import counted
 from optimizer.measure.plan import Plan
 from optimizer.report.figures import duration
 from optimizer.report.sentences.models import models_line
+from optimizer.stats.power import WANTED_POWER
 
 
 def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
-    search = f"{plan.search_cells} runs to search"
-    if plan.search_cells is None:
-        search = "no limit on the search"
     confirm = "no confirmation"
     if plan.reps and plan.sequential:
         confirm = f"{plan.confirm_cells} held back to confirm, by a test that may end sooner"
     elif plan.reps:
         confirm = f"{plan.confirm_cells} to confirm at {counted(plan.reps, 'repeat')}"
-    dollars = "free, and about" if rehearsal else f"about ${plan.cost_usd:.2f} and"
-    source = "a guess until some have run"
-    if plan.priced_from:
-        source = f"priced from {counted(plan.priced_from, 'run')}"
-    lines = [f"Plan: {search}, {confirm}; {dollars} {duration(3600 * plan.hours)} ({source})."]
+    allowed = f"The limit allows {plan.search_cells} runs to search, and {confirm}"
+    if plan.search_cells is None:
+        allowed = f"There is no limit on the search, and {confirm}"
+    else:
+        allowed += f": {_cost(plan.cost_usd, plan.hours, rehearsal)} if all are used"
+    lines = [_likely_line(plan, rehearsal), f"{allowed}."]
+    if plan.stored_cells:
+        stored = counted(plan.stored_cells, "stored run")
+        lines.append(f"It reuses {stored} of the current wording, at no cost.")
     if plan.resolved and not rehearsal:
         lines.append(models_line(plan.resolved, plan.claude_code))
-    if plan.proposer_calls:
-        calls = f"The search includes about {counted(plan.proposer_calls, 'call')} to the proposer"
-        paid = plan.proposer_usd and not rehearsal
-        lines.append(f"{calls}, for ${plan.proposer_usd:.2f}." if paid else f"{calls}.")
     lines.append(_room_line(plan))
-    power = f"The held-out tasks' chance to confirm a 20-point gain is {plan.power:.0%}"
-    if plan.smallest_gain is None:
-        lines.append(f"{power}, and they cannot reliably confirm any gain.")
-    else:
-        lines.append(f"{power}, and 80% for {100 * plan.smallest_gain:.0f} points.")
+    if plan.reps:
+        lines.append(_power_line(plan))
     if plan.note:
         lines.append(f"Note: {plan.note}.")
     return lines
+
+
+def _cost(usd: float, hours: float, rehearsal: bool) -> str:
+    dollars = "free, and about" if rehearsal else f"about ${usd:.2f} and"
+    return f"{dollars} {duration(3600 * hours)}"
+
+
+def _likely_line(plan: Plan, rehearsal: bool) -> str:
+    source = "estimated until some runs have been priced"
+    if plan.priced_from:
+        source = f"priced from {counted(plan.priced_from, 'run')}"
+    cost = _cost(plan.likely_usd, plan.likely_hours, rehearsal)
+    edits = counted(max(1, plan.likely_proposals), "edit")
+    return f"Plan: {cost}, for a search that ends after {edits} ({source})."
+
+
+def _power_line(plan: Plan) -> str:
+    tasks = "The held-out tasks"
+    chance = f"{tasks}' chance to confirm a 20-point gain is {plan.power:.0%}"
+    if plan.weak_tasks:
+        tasks = f"On the weak kinds, {plan.weak_tasks} held-out tasks"
+        chance = f"{tasks} have a {plan.power:.0%} chance to confirm a 20-point gain"
+    if plan.smallest_gain is None:
+        return f"{chance}, and they cannot reliably confirm any gain."
+    points = f"{100 * plan.smallest_gain:.0f} points"
+    if round(plan.power, 2) >= WANTED_POWER:
+        return f"{tasks} can confirm a gain of {points}, four times in five."
+    return f"{chance}; it reaches 80% at {points}."
 
 
 def _room_line(plan: Plan) -> str:
@@ -44,6 +67,7 @@ def _room_line(plan: Plan) -> str:
         f"The current wording scores {plan.baseline_score:.0%} on {plan.baseline_tasks} tuning "
         f"tasks, which leaves {100 * plan.room:.0f} points to gain"
     )
-    if plan.smallest_gain is not None and plan.room < plan.smallest_gain:
+    is_tested_whole = plan.reps and not plan.weak_tasks
+    if is_tested_whole and plan.smallest_gain is not None and plan.room < plan.smallest_gain:
         return f"{line}: less than the held-out tasks can reliably confirm."
     return f"{line}."
