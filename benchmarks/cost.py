@@ -29,6 +29,7 @@ from optimizer.claude.job import cell_job
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.scripted_agent import scripted
+from optimizer.claude.price import Model
 from optimizer.claude.transcript import blocks
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.lock import open_locked
@@ -38,7 +39,12 @@ from optimizer.workspace.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
 TRIGGER_SETS = ROOT.parent / "shared" / "trigger-sets"
-READ, WRITE, OUTPUT = 0.1, 1.25, 5.0
+UNITS = {
+    "cache_read_input_tokens": 0.1,
+    "cache_creation_input_tokens": 1.25,
+    "input_tokens": 1.0,
+    "output_tokens": 5.0,
+}
 OUTPUT_TOKENS = 150
 CANDIDATES = 4
 MOST_REPLIES = 20
@@ -46,6 +52,11 @@ MOST_REPLIES = 20
 
 def price(request: ApiRequest, cache: set[str]) -> float:
     """In units of one uncached input token."""
+    return Model("", "", "", UNITS).price(usage(request, cache))
+
+
+def usage(request: ApiRequest, cache: set[str]) -> dict[str, float]:
+    """As the provider would count it. The request's breakpoints are added to the `cache`."""
     body = request.body
     # Claude Code's billing line is for the API itself. It varies with the task, and is not counted
     # as prompt.
@@ -71,9 +82,12 @@ def price(request: ApiRequest, cache: set[str]) -> float:
             written = size
             fresh.add(prefix.hexdigest())
     cache |= fresh
-    return (
-        READ * read + WRITE * max(0, written - read) + size - max(read, written)
-    ) / 4 + OUTPUT * OUTPUT_TOKENS
+    return {
+        "cache_read_input_tokens": read / 4,
+        "cache_creation_input_tokens": max(0, written - read) / 4,
+        "input_tokens": (size - max(read, written)) / 4,
+        "output_tokens": OUTPUT_TOKENS,
+    }
 
 
 @dataclass(frozen=True)
