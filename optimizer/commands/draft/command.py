@@ -90,8 +90,10 @@ def draft_tasks(
         run = connection.new_run("grid")
         alias = workspace.config.proposer_model
         models = connection.models([alias, *run.models])
-        cheapest = min(run.models, key=lambda name: cell_price(models[name]))
-        limit = tell_price(models[alias], models[cheapest], drafter_input, needs, options)
+        cheapest = min(run.models, key=lambda name: cell_price(models[name], workspace))
+        limit = tell_price(
+            workspace, models[alias], models[cheapest], drafter_input, needs, options
+        )
         with connection.bench(run, limit) as bench:
             ask = bench.asker("draft", alias)
             try:

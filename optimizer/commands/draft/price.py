@@ -2,6 +2,8 @@
 
 import json
 import math
+from statistics import fmean
+from typing import get_args
 
 from optimizer.claude.price import Model
 from optimizer.commands.draft import kinds
@@ -9,9 +11,11 @@ from optimizer.commands.draft.drafter import BATCH, SPARE
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import Needs
 from optimizer.commands.draft.project_prompt import estimate_tokens
+from optimizer.measure.cell_price import FirstRequest, likely_replies
 from optimizer.measure.options import Options
-from optimizer.measure.provider import TYPICAL_CELL
 from optimizer.store.limits import Limits
+from optimizer.workspace.task import Polarity, Task
+from optimizer.workspace.workspace import Workspace
 
 LEAST_USD = 2.0
 LIMIT_OVER_PRICE = 2.0
@@ -42,15 +46,23 @@ def writing_price(model: Model, drafter_input: DrafterInput, tasks: int) -> floa
     return model.price(tokens) + model.price(estimate_tokens(tasks))
 
 
-def cell_price(model: Model) -> float:
-    return model.price(TYPICAL_CELL)
+def cell_price(model: Model, workspace: Workspace) -> float:
+    """The mean of a positive and a negative, since the tasks are not written yet."""
+    tasks = [Task(id="task", polarity=each, task="A task.") for each in get_args(Polarity)]
+    usages = [FirstRequest().usage(likely_replies(workspace, task)) for task in tasks]
+    return fmean(map(model.price, usages))
 
 
 def tell_price(
-    writer: Model, screener: Model, drafter_input: DrafterInput, needs: Needs, options: Options
+    workspace: Workspace,
+    writer: Model,
+    screener: Model,
+    drafter_input: DrafterInput,
+    needs: Needs,
+    options: Options,
 ) -> Limits:
     usd = writing_price(writer, drafter_input, needs.total)
-    usd += needs.to_screen * RUNS_A_TASK * cell_price(screener)
+    usd += needs.to_screen * RUNS_A_TASK * cell_price(screener, workspace)
     most = options.limits.usd or max(LEAST_USD, math.ceil(LIMIT_OVER_PRICE * usd))
     cost = f"about ${usd:.2f}, and at most ${most:.2f} (--usd)"
     if options.rehearse:

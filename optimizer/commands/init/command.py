@@ -6,6 +6,7 @@ from pathlib import Path
 
 from optimizer.claude.access import Access
 from optimizer.commands.draft.command import draft_tasks
+from optimizer.commands.draft.supply import opened
 from optimizer.commands.init.create import create, lock_new_tasks
 from optimizer.commands.init.examples import example_files
 from optimizer.commands.init.from_survey import SurveyImport
@@ -16,6 +17,7 @@ from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, WordoptError
 from optimizer.files.git import Repo
 from optimizer.measure.options import Options
+from optimizer.measure.plan import good_already_warning
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
 from optimizer.report.results.workspace import Initialised
@@ -134,5 +136,7 @@ def _with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initia
         raise
     finally:
         locked = lock_new_tasks(root, commit=commit)
-    facts = {**vars(locked), "changed": [], "warnings": [*drafted.warnings, *locked.warnings]}
+    said = good_already_warning(opened(root)) if drafted.good_already else None
+    warnings = [*drafted.warnings, *(each for each in locked.warnings if each != said)]
+    facts = {**vars(locked), "changed": [], "warnings": warnings}
     return replace(made, **facts, drafted=drafted)

@@ -88,9 +88,12 @@ def test_the_user_s_miss_leads_to_a_weak_kind_whose_text_no_held_out_prompt_sees
     assert len(baseline) < len(requests) and all("gulls" in said for _, said in cells(baseline))
 
 
-def test_a_wording_that_is_good_already_gets_no_held_out_task_unless_asked(night, library, pay):
+def test_a_wording_that_is_good_already_gets_no_held_out_task_unless_asked(tmp_path, library, pay):
     requests = pay(claude(lambda _: False))
-    drafted = library.draft(night)
+    night = tmp_path / "night"
+    made = library.init(night, plugin=skill(tmp_path / "draw"), draft=True)
+    assert not any("held-out" in warning for warning in made.warnings)
+    drafted = made.drafted
     assert drafted.good_already and (drafted.reserve, drafted.missing) == (0, 0)
     assert (drafted.screened.passed, drafted.screened.tasks) == (40, 40)
     assert any("good already" in warning for warning in library.lock(night).warnings)
