@@ -81,7 +81,7 @@ def test_too_few_held_out_tasks_to_confirm_stay_unused(workspace, model, tmp_pat
     assert not any(SECRET in request.turns[0] for request in requests)
 
 
-@pytest.mark.parametrize(("reps", "score"), [(2, 1 / 2), (3, 1 / 3)], ids=["level", "behind"])
+@pytest.mark.parametrize(("reps", "score"), [(4, 1 / 2), (6, 1 / 3)], ids=["level", "behind"])
 def test_the_full_grid_vetoes_a_winner_that_was_lucky(workspace, model, tmp_path, reps, score):
     lucky = True
 
