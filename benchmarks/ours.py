@@ -81,11 +81,12 @@ def searched(
     to_confirm: int = 0,
     stored: Scores | None = None,
     shares: Shares = None,
+    has_weak_kinds: bool = False,
 ) -> SimulatedLab:
     lab = SimulatedLab(world, budget, width, to_confirm, stored or {}, shares)
     likeness = TaskLikeness(world.features) if world.features else None
     with contextlib.suppress(LimitReached):
-        Search(lab.board, lab, likeness).run()
+        Search(lab.board, lab, likeness, has_weak_kinds=has_weak_kinds).run()
     return lab
 
 
@@ -159,7 +160,9 @@ def night(
     positives = sum(sealed.values())
     sizes = Sizes(world.tuning_tasks, positives, len(sealed) - positives, world.models)
     reps = fitting_reps(sizes, REPS, budget)
-    lab = searched(world, budget, width, sizes.confirmation(reps, budget), stored, shares)
+    lab = searched(
+        world, budget, width, sizes.confirmation(reps, budget), stored, shares, bool(weak)
+    )
     best = lab.board.leader
 
     def measure(requests: Sequence[CellRequest]) -> list[Verdict]:

@@ -78,7 +78,13 @@ class BenchLab:
             bench.tuning_slots,
             [self._owners.get(task.id) for task in self._tasks],
         )
-        self.search = Search(self.board, self, self._likeness, workspace.config.inner_reps)
+        self.search = Search(
+            self.board,
+            self,
+            self._likeness,
+            workspace.config.inner_reps,
+            has_weak_kinds=any(task.weak_kind for task in workspace.held_out),
+        )
         self._replay()
 
     @property

@@ -87,9 +87,19 @@ class Search:
     """All its state is on the board, so one that is resumed goes on as it would have."""
 
     def __init__(
-        self, board: Scoreboard, lab: Lab, likeness: Likeness | None = None, reps: int = 1
+        self,
+        board: Scoreboard,
+        lab: Lab,
+        likeness: Likeness | None = None,
+        reps: int = 1,
+        *,
+        has_weak_kinds: bool = False,
     ) -> None:
-        """An edit is run `reps` times on each of its failures."""
+        """An edit is run `reps` times on each of its failures.
+
+        With weak kinds to test a gain on, even a few failures are worth a first edit.
+        """
+        self._has_weak_kinds = has_weak_kinds
         self._board = board
         self._lab = lab
         self._belief = Belief(board, likeness)
@@ -155,6 +165,7 @@ class Search:
             if has_ever_failed and not (wanted.any() or failures.any()):
                 wanted = runner.begun < self._grid_reps
             is_worth_it = share >= WORTH_AN_EDIT or self._of_lost_skills(failures).any()
+            is_worth_it |= self._has_weak_kinds and len(board.runners) == 1 and failures.any()
             if not wanted.any() or (is_worth_it and failures.sum() >= enough):
                 return bool(is_worth_it)
             self._measure(board.leader, self._ranked(wanted, weak)[: self._batch])

@@ -1,7 +1,6 @@
 """The proposers of a run, and which of them is asked next."""
 
 import json
-import math
 import random
 from collections.abc import Mapping, Sequence
 
@@ -81,11 +80,11 @@ def choose(
     *,
     rewrite: bool = False,
 ) -> str:
-    """The first reads failures, and has every turn while its candidates are kept.
+    """The first reads failures, and has most turns.
 
-    Another earns its trials: one at the first's first miss, one for every few after it, and more
-    for each candidate of its own that is kept. Thompson sampling picks among those with a trial
-    left. If the first has nothing usable, all have.
+    Another has one trial if the first edit leaves failures. It earns more: one for every few misses
+    of the first, and some for each candidate of its own that is kept. Thompson sampling picks among
+    those with a trial left. If the first has nothing usable, all have.
     """
     verdicts = {
         name: [each.standing.verdict for each in candidates if each.proposer == name]
@@ -93,11 +92,11 @@ def choose(
     }
     first, *others = names
     if wasted.get(first, 0) < WASTED_REWRITES:
-        lent = math.ceil(verdicts[first].count("dropped") / MISSES_A_TRIAL)
+        lent = bool(verdicts[first]) + verdicts[first].count("dropped") // MISSES_A_TRIAL
         others = [
             name
             for name in others
-            if not rewrite
+            if not (rewrite and verdicts[name])
             and verdicts[name].count("dropped") < lent + TRIALS_A_WIN * verdicts[name].count("kept")
         ]
 

@@ -137,7 +137,7 @@ def test_a_form_goes_only_to_the_skill_that_the_failures_concern(art, failure):
     assert [name for name in wording if wording[name] != plugin.baseline[name]] == ["erase"]
 
 
-@pytest.mark.parametrize(("fate", "trials"), [("kept", {0}), ("dropped", {1, 2, 3})])
+@pytest.mark.parametrize(("fate", "trials"), [("kept", {1}), ("dropped", {1, 2, 3, 4})])
 def test_forms_that_earn_nothing_get_few_trials(fate, trials):
     history, rng = [], random.Random(0)
     for number in range(12):

@@ -28,7 +28,7 @@ class Lab:
         self.edits = edits
         self.board = Scoreboard(positive, slots(positive, models), more.get("owners", ()))
         self.board.enter(Entry(None, 100))
-        self.search = Search(self.board, self, more.get("likeness"))
+        self.search = Search(self.board, self, more.get("likeness"), has_weak_kinds="weak" in more)
         self.rng = random.Random(0)
         self.requests = []
         self.assignments = []
@@ -157,6 +157,8 @@ def test_a_good_baseline_meets_every_task_and_no_edit_is_bought():
     assert stop.left_no_room and stop.leader == LeaderCounts(True, 24, 24)
     lab = Lab(lambda _, task: task > 2)
     assert lab.run().left_no_room and not lab.assignments
+    lab = Lab(lambda candidate, task: task > 2 or candidate > 0, weak=True)
+    assert lab.run().left_no_room and lab.board.leader == 1
 
 
 def test_a_small_limit_is_not_all_spent_on_the_baseline():

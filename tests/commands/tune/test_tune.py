@@ -27,7 +27,7 @@ def test_the_demo_improves_a_wording_and_turns_down_a_copied_task(demo):
     assert err.count("turned down") == 1 and "copied a tuning task" in err
     assert "copies the phrase" in (demo / "runs" / status["run"] / "rejected.txt").read_text()
     candidates = wordopt(demo, "log", "--json").json["candidates"]
-    assert {each["proposer"] for each in candidates} - {"optuna"} == {"baseline", "dspy"}
+    assert {each["proposer"] for each in candidates} == {"baseline", "dspy", "optuna"}
     assert git(demo, "status", "--porcelain") == ""
     assert "did you mean" in wordopt(demo, "demo", "--example", "changelg", code=2).err
 
