@@ -45,6 +45,8 @@ class TuneRequest:
     confirm: bool = True
     own_proposer: bool = False
     neutral: int = 0
+    margin: float | None = None
+    """If the aim is a shorter wording: the loss in the score that must be ruled out."""
 
 
 @dataclass(frozen=True)
