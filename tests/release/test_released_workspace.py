@@ -197,13 +197,19 @@ def test_the_released_lock_notices_an_edited_task(old):
     assert "scenarios/heron.yaml" in refusal["error"]
 
 
+ESTIMATES = {
+    "tune-plan": ("cost_usd", "proposer_calls", "proposer_usd", "search_cells", "confirm_cells")
+}
+"""They follow today's search and prices. The cells that the limit buys in all must not change."""
+
+
 @needs_the_same_claude_code
 @each_stored("confirm", "grid-resume", "tune-plan")
 def test_stored_work_gives_the_released_answer_and_asks_no_model(checked, repeat, name):
     model = Model()
     with serving(model):
         # A plan's hours depend on the machine.
-        repeat(checked, name, may_vary={"seconds", "hours"})
+        repeat(checked, name, may_vary={"seconds", "hours", *ESTIMATES.get(name, ())})
 
     assert model.requests == []
 
