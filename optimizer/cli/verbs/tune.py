@@ -29,6 +29,12 @@ def tune(
     neutral: Annotated[
         int, typer.Option(min=0, metavar="N", help="Add up to 32 everyday tasks as negatives.")
     ] = 0,
+    shorten: Annotated[
+        bool, typer.Option("--shorten", help="Look for shorter descriptions that are no worse.")
+    ] = False,
+    margin: Annotated[
+        float | None, typer.Option(metavar="0.05", help="With --shorten, the loss to rule out.")
+    ] = None,
     as_json: JsonFlag = False,
     **_: object,
 ) -> None:

@@ -8,6 +8,7 @@ from optimizer.commands.shared.arguments import Names, names
 from optimizer.errors import BadInput
 from optimizer.measure.options import Options
 from optimizer.measure.progress import Cancel, Progress
+from optimizer.stats.change_test import MAX_MARGIN
 from optimizer.store.limits import Limits
 
 MAX_JOBS = 512
@@ -67,6 +68,17 @@ def require_count(name: str, value: int | None, least: int, most: float = math.i
         return
     allowed = f"of {least} or more" if math.isinf(most) else f"from {least} to {most}"
     raise BadInput(f"--{name} is {value!r}; give a whole number {allowed}")
+
+
+def read_margin(given: float | None, default: float) -> float:
+    if given is None:
+        return default
+    if not (isinstance(given, int | float) and 0 < given <= MAX_MARGIN):
+        raise BadInput(
+            f"--margin is {given!r}; give a fraction above 0 and up to {MAX_MARGIN}, "
+            "such as 0.05 for 5 points"
+        )
+    return given
 
 
 def _require_positive(name: str, value: float | None) -> None:

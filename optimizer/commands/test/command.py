@@ -9,14 +9,14 @@ from typing import Unpack
 from optimizer.claude.binary import named_binary
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.output_files import inside_plugins, writable
-from optimizer.commands.shared.run_flags import MeasureFlags, read_flags
+from optimizer.commands.shared.run_flags import MeasureFlags, read_flags, read_margin
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.test.compare import Against, compare
 from optimizer.errors import BadInput, WordoptError
 from optimizer.files.text import one_line
 from optimizer.report.results.test import Tested
 from optimizer.report.terminal import test as views
-from optimizer.stats.change_test import MARGIN, MAX_MARGIN
+from optimizer.stats.change_test import MARGIN
 from optimizer.workspace.snapshot import Snapshot
 
 
@@ -57,7 +57,7 @@ def test(
         given = replace(read_flags(flags, reps=reps), free=free)
         old = Against(against, _model(against_model), _binary(against_claude, given.cluster))
         snapshot = Snapshot.take(workspace_root(workspace))
-        result = compare(snapshot, given, old, _margin(margin))
+        result = compare(snapshot, given, old, read_margin(margin, MARGIN))
     except WordoptError as error:
         # A full disk must not hide the first error.
         with contextlib.suppress(OSError):
@@ -73,17 +73,6 @@ def test(
 
 # Or pytest would collect it from a test module that imports it.
 test.__test__ = False  # type: ignore[attr-defined]
-
-
-def _margin(given: float | None) -> float:
-    if given is None:
-        return MARGIN
-    if not (isinstance(given, int | float) and 0 < given <= MAX_MARGIN):
-        raise BadInput(
-            f"--margin is {given!r}; give a fraction above 0 and up to {MAX_MARGIN}, "
-            "such as 0.05 for 5 points"
-        )
-    return given
 
 
 def _model(given: str | None) -> str | None:

@@ -13,7 +13,7 @@ from optimizer.commands.promote.decide_and_apply import apply, weigh
 from optimizer.commands.shared.arguments import PathLike, Paths, paths, workspace_root
 from optimizer.commands.shared.lifecycle import connected
 from optimizer.commands.shared.on_finish import followed_by
-from optimizer.commands.shared.run_flags import RunFlags, read_flags, require_count
+from optimizer.commands.shared.run_flags import RunFlags, read_flags, read_margin, require_count
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.tune.planner import planner_for
 from optimizer.commands.tune.tuner import Tuner
@@ -37,6 +37,7 @@ from optimizer.workspace.user_wording import read_wording
 from optimizer.workspace.workspace import Workspace
 
 REHEARSED_SEARCH_CELLS = 200
+SHORTENING_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ class SearchOptions:
     entries: Sequence[Path] = ()
     """The user's own wordings, to race beside the proposers'."""
     neutral: int = 0
+    margin: float | None = None
+    """Set if the aim is a shorter wording."""
 
     @property
     def request(self) -> TuneRequest:
-        return TuneRequest(self.confirm, bool(self.proposer_cmd), self.neutral)
+        return TuneRequest(self.confirm, bool(self.proposer_cmd), self.neutral, self.margin)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class TuneFlags(RunFlags, total=False):
     proposer_cmd: str | None
     try_: Paths
     neutral: int
+    shorten: bool
+    margin: float | None
 
 
 @overload
@@ -93,6 +98,8 @@ def tune(
     proposer_cmd: str | None = None,
     try_: Paths = (),
     neutral: int = 0,
+    shorten: bool = False,
+    margin: float | None = None,
     **flags: Unpack[RunFlags],
 ) -> Tuned | Planned:
     """Search for better wording within your limits, then confirm it.
@@ -107,13 +114,18 @@ def tune(
         try_: Wordings of your own to race: a version of a SKILL.md, files named after their
             surfaces, or folders of them.
         neutral: Add up to 32 everyday tasks as negatives.
+        shorten: Look for shorter descriptions that are no worse.
+        margin: With `shorten`, the loss in the score to rule out, as a fraction. 0.05 by default.
 
     Raises:
         ProviderStop, Interrupted: The run has stopped, and can be resumed.
     """
     root = workspace_root(workspace)
     require_count("neutral", neutral, 0)
-    wanted = SearchOptions(not no_confirm, proposer_cmd, paths(try_), neutral)
+    if margin is not None and not shorten:
+        raise BadInput("--margin goes with --shorten; add that, or leave it out")
+    margin = read_margin(margin, SHORTENING_MARGIN) if shorten else None
+    wanted = SearchOptions(not no_confirm, proposer_cmd, paths(try_), neutral, margin)
     options = read_flags(flags)
     if plan:
         return _plan(root, options, wanted)
@@ -168,6 +180,11 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
             if wanted.entries:
                 raise BadInput(
                     "--try goes with a new run; leave out --resume, and the cells so far are reused"
+                )
+            if wanted.margin not in (None, run.request.margin):
+                raise BadInput(
+                    f"run {run.id} keeps its own aim and margin; "
+                    "leave out --shorten and --margin, or leave out --resume"
                 )
             run_store.adopt(run)
             lifecycle.resume(run, workspace.baseline)
