@@ -128,6 +128,12 @@ class ApiRequest:
         """Each listed skill or command, and as much of its description as arrived."""
         return self._listed(_LISTING)
 
+    @property
+    def skill_listing(self) -> str:
+        """The entries that came with the task, as they were sent."""
+        section = self.context.partition(_LISTING)[2].partition("\n")[2]
+        return _END_OF_LISTING.split(section)[0].strip().replace("&lt;", "<").replace("&gt;", ">")
+
     @cached_property
     def agents(self) -> dict[str, str]:
         return self._listed(_AGENTS)
