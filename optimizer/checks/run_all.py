@@ -83,6 +83,8 @@ def require_checks(
     access: Access,
     models: Sequence[str],
     note_request: NoteRequest | None = None,
+    *,
+    may_overflow: bool = False,
 ) -> None:
     """The checks that come before spending. Raises `CheckFailed` at the first that fails."""
 
@@ -97,7 +99,9 @@ def require_checks(
     require(jail)
     for note in jail.notes:
         progress.say(f"Warning: {note}.")
-    lost = undelivered_surfaces(workspace, binary, wording, access, models, note=note_request)
+    lost = undelivered_surfaces(
+        workspace, binary, wording, access, models, note=note_request, may_overflow=may_overflow
+    )
     require(_delivery(lost))
     require(conformance(workspace, binary, progress, reuse=True, check_halted=check_halted))
 

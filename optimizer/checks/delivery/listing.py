@@ -23,7 +23,7 @@ UNREAD = "not-read"
 LISTING_FULL = "listing-full"
 
 
-def _names(artifact: Artifact) -> Iterator[str]:
+def listed_names(artifact: Artifact) -> Iterator[str]:
     """Claude Code respells some names, and puts an agent's subfolders into its name."""
     yield artifact.name
     yield re.sub(r"[^\w:-]", "-", artifact.name)
@@ -39,7 +39,7 @@ def _names(artifact: Artifact) -> Iterator[str]:
 def listed_as(artifact: Artifact, seen: Replayed) -> str | None:
     """As much of its description as arrived, or None if it is not listed."""
     listing = seen.request.agents if artifact.kind == "agent" else seen.request.skills
-    listed = next((listing[name] for name in _names(artifact) if name in listing), None)
+    listed = next((listing[name] for name in listed_names(artifact) if name in listing), None)
     if listed is None and " " in artifact.name:
         # A name with a space cannot be told from a description's bullet without knowing it.
         entry = rf"(?m)^- {re.escape(artifact.name)}(?: \([^)]*\))?(?:: (.*))?$"
@@ -150,7 +150,7 @@ def _why_cut(artifact: Artifact, listed: str, seen: Replayed) -> Placement:
 def listing_full(seen: Replayed) -> Placement:
     count = len(seen.request.skills)
     detail = f"with {count} skills the listing is full, so its description is dropped or cut"
-    fix = "shorten the other descriptions, or remove skills"
+    fix = "shorten the descriptions with `wordopt tune --shorten`, or remove skills"
     if budget := seen.switches.context("skillListingBudgetFraction"):
         fix += f", or raise {budget}"
     for file, kept in seen.switches.by_file.items():

@@ -8,6 +8,8 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
+from optimizer.checks.delivery.artifacts import artifacts_of
+from optimizer.checks.delivery.listing import listed_names
 from optimizer.claude.access import Access
 from optimizer.claude.job import Job, cell_job
 from optimizer.claude.listing_room import ListingFit, width
@@ -15,7 +17,10 @@ from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File
+from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.settings import LISTING_BUDGET
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.workspace import Workspace
 
@@ -85,3 +90,20 @@ def _request(binary: Path, job: Job, access: Access) -> ApiRequest:
     if probed.fault or not probed.requests:
         raise CheckFailed(f"Claude Code did not run: {probed.fault or 'it asked no model'}")
     return probed.requests[0]
+
+
+def entries_of(plugin: Plugin, fit: ListingFit) -> dict[str, str]:
+    """For each tuned description or `when_to_use` that is in the listing, its entry's name."""
+    by_file = {
+        plugin.real_file(artifact.file): name
+        for artifact in artifacts_of([plugin])
+        if artifact.kind in ("skill", "command")
+        for name in reversed(list(listed_names(artifact)))
+        if name in fit.descriptions
+    }
+    surfaces = {name: plugin.surfaces[name] for name in plugin.baseline}
+    return {
+        name: by_file[surface.file]
+        for name, surface in surfaces.items()
+        if isinstance(kind_of(surface), ListedField) and surface.file in by_file
+    }

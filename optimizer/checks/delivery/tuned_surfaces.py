@@ -6,20 +6,24 @@ from functools import cache
 from pathlib import Path
 
 from optimizer.checks.delivery.artifacts import artifacts_of
+from optimizer.checks.delivery.listing_fit import fit_of_job
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
 from optimizer.claude.binary import find_binary
 from optimizer.claude.faults import undelivered
 from optimizer.claude.job import cell_job, plugin_job
+from optimizer.claude.listing_room import ListingFit
 from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.probe import converse, require_hooks
 from optimizer.claude.loopback.provoke import provoke
 from optimizer.claude.loopback.request import ApiRequest
+from optimizer.files.english import first_few
 from optimizer.plugin.hooks import declared_hooks
 from optimizer.plugin.layout import SETTINGS
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.workspace import Workspace
 
@@ -36,19 +40,31 @@ def undelivered_surfaces(
     *,
     on_disk: bool = True,
     note: NoteRequest | None = None,
+    may_overflow: bool = False,
 ) -> Iterator[str]:
     """A line for each part of the wording that is missing where the model should see it.
 
     How much of the skill listing fits depends on the model, so each is tried as the back end
     resolves it. By default those are the workspace's models and the environment's back end.
     Only a plugin that is `on_disk` can be looked into with `wordopt sandbox`.
+    With `may_overflow`, a description may be dropped from a full listing, as in a shortening run.
     """
     if switched_off := list(_switched_off(workspace.plugin, wording)):
         yield from switched_off
         return
     access = access or Access.from_environment()
     for model in models or workspace.config.models:
-        if lost := list(_missing(workspace, binary, wording, access, model, note, on_disk=on_disk)):
+        missing = _missing(
+            workspace,
+            binary,
+            wording,
+            access,
+            model,
+            note,
+            on_disk=on_disk,
+            may_overflow=may_overflow,
+        )
+        if lost := list(missing):
             if declared_hooks(workspace.plugin):
                 require_hooks(binary)
             yield from (line + _settings_in_force(workspace) for line in lost)
@@ -98,6 +114,7 @@ def _missing(
     note: NoteRequest | None,
     *,
     on_disk: bool,
+    may_overflow: bool,
 ) -> Iterator[str]:
     task = workspace.tuning_tasks[0]
     job = cell_job(workspace, wording, task, model)
@@ -131,13 +148,31 @@ def _missing(
         context = provoked.requests[0].context if provoked.requests else ""
         return replace(opening, context=context, notes=provoked.by_event())
 
+    @cache
+    def fit() -> ListingFit:
+        return fit_of_job(binary, job, access)
+
+    @cache
+    def left_out() -> ShownToModel:
+        return ShownToModel("\n".join(fit().descriptions[name] for name in fit().dropped), "")
+
+    crowded_out = []
     for name, text in wording.items():
         surface = workspace.plugin.surfaces[name]
         kind = kind_of(surface)
         provocation = kind.provocation(surface)
         if kind.reaches_model(text, surface, shown_after(provocation)):
             continue
+        if isinstance(kind, ListedField) and kind.reaches_model(text, surface, left_out()):
+            crowded_out.append(name)
+            continue
         advice = "`wordopt reach` gives the cause"
         if provocation is not None:
             advice = f"say in its `provoked_by` what makes the hook speak, or else {advice}"
         yield f"{name} ({surface.file}) does not reach the model ({request.model}); {advice}"
+    if crowded_out and not may_overflow:
+        yield (
+            f"the skill listing is about {fit().excess:,} characters too long for {request.model}, "
+            f"which gets no text of {first_few(crowded_out)}; "
+            "`wordopt tune --shorten` looks for descriptions that fit"
+        )

@@ -59,6 +59,8 @@ class Lifecycle:
         self._access = connection.access
         self._options = options
         self._say = options.progress.say
+        self.may_overflow = False
+        """Whether the checks accept a description that a full listing drops."""
 
     def require_checks(self, wording: Wording) -> None:
         connection = self.connection
@@ -74,6 +76,7 @@ class Lifecycle:
                 self._access,
                 models,
                 connection.note_request,
+                may_overflow=self.may_overflow,
             )
         except CheckFailed:
             # This refuses a Claude Code that is too old, which would be the cause.
@@ -83,6 +86,7 @@ class Lifecycle:
 
     def start(self, run: Run, candidates: list[Candidate]) -> None:
         """The run is stored first, so that it can be resumed from any moment."""
+        self.may_overflow = run.request.margin is not None
         note_kinds(self._ledger, run.lock, self.workspace.tuning_tasks)
         self._ledger.save_candidates(run.id, candidates)
         self._ledger.save_run(run)
@@ -238,7 +242,9 @@ def connected(
         options = replace(options, rehearse=True)
     refuse_stand_in_drafts(workspace, rehearsal=options.rehearse)
     with connect(workspace, options) as connection:
-        yield Lifecycle(workspace, run_store, connection, options)
+        lifecycle = Lifecycle(workspace, run_store, connection, options)
+        lifecycle.may_overflow = earlier is not None and earlier.request.margin is not None
+        yield lifecycle
 
 
 def stop_for(error: BaseException) -> Stop:
