@@ -7,7 +7,9 @@ from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
 from optimizer.measure.plan import held_out_warnings
+from optimizer.plugin.repository import promotion_repo
 from optimizer.report.results.workspace import Locked
+from optimizer.workspace.accepted_files import accept_files, tuned_files
 from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.missing_files import missing_file_warnings
 from optimizer.workspace.snapshot import LOCK, Snapshot
@@ -38,6 +40,8 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     warnings += missing_file_warnings(workspace)
     warnings += unread_tables(snapshot.files)
     warnings += _refresh_mirror(workspace)
+    if promotion_repo(workspace.plugin) is None:
+        accept_files(root, tuned_files(workspace.plugin))
     if changed:
         write_lock(workspace, reason)
     return Locked(

@@ -72,7 +72,8 @@ class Repo:
         if found is None:
             raise BadInput(
                 f"{self.folder}: is in no git repository, and wordopt keeps its history there; "
-                "run `git init`"
+                "run `wordopt tune` in the skill's own folder, which needs none, or put the "
+                "workspace in a repository"
             )
         return found
 

@@ -1,5 +1,6 @@
 """The git repository that holds a plugin."""
 
+import os
 from pathlib import Path
 
 from optimizer.errors import BadInput
@@ -13,11 +14,42 @@ def plugin_repo(plugin: Plugin) -> Repo:
     top = Repo(plugin.root).top
     if top is None:
         raise BadInput(
-            f"{plugin.root.resolve()}: is in no git repository, "
-            "so there is no state to go back to; "
-            "run `git init` there, commit the plugin, and try again"
+            f"{plugin.root.resolve()}: is in no git repository, and this needs one; "
+            "`wordopt promote --approve` changes it in place"
         )
     return Repo(top)
+
+
+def promotion_repo(plugin: Plugin) -> Repo | None:
+    """The repository that gets a new wording as a commit. None if files are changed in place."""
+    repo = _tracking_repo(plugin)
+    return None if repo is None or _is_personal(plugin) else repo
+
+
+def _tracking_repo(plugin: Plugin) -> Repo | None:
+    """None unless HEAD has each tuned file: one that git ignores or lacks has no history."""
+    top = Repo(plugin.root).top
+    if top is None:
+        return None
+    repo = Repo(top)
+    paths = [path for path in _tuned_paths(plugin) if path.is_relative_to(top)]
+    names = {path_in(repo, path) for path in paths}
+    listed = repo.maybe("ls-tree", "-z", "--name-only", "HEAD", "--", *names)
+    return repo if listed is not None and names <= set(listed.split("\0")) else None
+
+
+def _tuned_paths(plugin: Plugin) -> set[Path]:
+    tuned = (surface for surface in plugin.surfaces.values() if surface.tune)
+    return {(plugin.root / surface.file).resolve() for surface in tuned}
+
+
+def _is_personal(plugin: Plugin) -> bool:
+    """Claude Code reads these from the disk, so a branch of the user's dotfiles is never seen."""
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    folders = [home / name for name in ("skills", "commands", "agents")]
+    places = {home / "CLAUDE.md", *folders, *(each for it in folders for each in it.glob("*"))}
+    real = {place.resolve() for place in (*places, *home.glob("skills/*/SKILL.md"))}
+    return any(not real.isdisjoint([path, *path.parents]) for path in _tuned_paths(plugin))
 
 
 def path_in(repo: Repo, path: Path) -> str:

@@ -68,7 +68,7 @@ def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
         reasons=decision.causes,
         critique=decision.critique,
         applied=applied is not None,
-        commit=applied.commit if applied else None,
+        commit=applied.commit if applied and not applied.backup else None,
         undone=undone is not None,
         rejected=isinstance(undone, RejectedEntry),
         branch=branch if branch and branch.startswith(SANDBOX) else None,

@@ -46,6 +46,9 @@ class AppliedEntry(WordingEntry):
     branch: str
     before: dict[str, str]
     after: dict[str, str]
+    backup: str | None = None
+    """If files were changed in place, the workspace's folder that has them as they were. Then
+    `commit` only names the change, and `base` and `branch` are empty."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +133,10 @@ def has_landed(entries: Entries, commit: str) -> bool:
     return any(
         isinstance(entry, AppliedEntry | UndoEntry) and entry.commit == commit for entry in entries
     )
+
+
+def is_undone(entries: Entries, commit: str) -> bool:
+    return any(entry.promotion == commit for entry in of_kind(entries, RevertedEntry))
 
 
 def waiting(entries: Entries) -> list[DecisionEntry]:

@@ -9,6 +9,7 @@ from optimizer.claude.faults import Fault
 from optimizer.commands.promote import gate, pull_request
 from optimizer.commands.promote.cautions import cautions_from_history
 from optimizer.commands.promote.critic import CRITIC, RUBRIC, Critique, criticise
+from optimizer.commands.promote.in_place import apply_in_place, reworded
 from optimizer.commands.promote.landing import enabled, land
 from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.commands.promote.thresholds import read_thresholds
@@ -17,7 +18,8 @@ from optimizer.files.text import digest, one_line
 from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
-from optimizer.plugin.repository import plugin_repo
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.repository import plugin_repo, promotion_repo
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.claude_md import ClaudeMd
 from optimizer.plugin.surfaces.lint import lint
@@ -92,7 +94,7 @@ def promote_run(
         elif not dry:
             promotion = apply(workspace, run_store, connection.binary, promotion, approve=approve)
     explanation = Explainer(run_store).of(as_of_its_result(run_store.load(run)))
-    return replace(promotion, ending=explanation.ending, explanation=explanation)
+    return replace(promotion, approved=approve, ending=explanation.ending, explanation=explanation)
 
 
 def _propose(
@@ -107,7 +109,12 @@ def _propose(
     audit = Audit(run_store.record)
     if opened := pull_request.opened_before(audit, promotion):
         return opened
-    repo = plugin_repo(workspace.plugin)
+    repo = promotion_repo(workspace.plugin)
+    if repo is None:
+        raise BadInput(
+            f"{workspace.plugin.root.resolve()}: is changed in place, with no commit, so there "
+            "can be no pull request; leave out --pr"
+        )
     remote = pull_request.remote_of(repo)
     earlier = promotions_of(audit.entries(), promotion.run, promotion.candidate)
     pull_request.fetch_branches(repo, remote, earlier)
@@ -265,10 +272,12 @@ def apply(
     if promotion.decision == "discard" or not (approve or automatic):
         return promotion
     plugin = workspace.plugin
+    if promotion_repo(plugin) is None:
+        return _apply_in_place(workspace, run_store, binary, promotion, approve=approve)
     audit = Audit(run_store.record)
     for earlier in promotions_of(audit.entries(), promotion.run, promotion.candidate):
         branch = earlier.branch
-        if plugin_repo(plugin).resolve(branch):
+        if branch and plugin_repo(plugin).resolve(branch):
             note = f"It was applied before, and waits on {branch}."
             return replace(promotion, commit=earlier.commit, branch=branch, notes=[note])
 
@@ -279,12 +288,7 @@ def apply(
     harms = tuple(harm_in(other_results(run_store, stored_run)))
     explanation = explain(stored_run, RunContext(harms=harms))
     change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, explanation, by))
-    promoted = Workspace(replace(workspace.snapshot, plugin=change.plugin))
-    problem = next(undelivered_surfaces(promoted, binary, promoted.baseline), None)
-    if problem:
-        raise CheckFailed(
-            f"nothing was applied, since the promoted plugin fails to deliver: {problem}"
-        )
+    _require_delivery(workspace, change.plugin, binary)
     facts = {**promotion.subject, "by": by, "before": old, "after": new}
     may_be_main = not promotion.rehearsal
     landed = land(
@@ -301,6 +305,33 @@ def apply(
         kinds_notes.pop(ClaudeMd.promotion_note, None)
     notes = [*promotion.notes, *landed.notes, *filter(None, kinds_notes)]
     return replace(promotion, applied=True, commit=landed.commit, branch=landed.branch, notes=notes)
+
+
+def _apply_in_place(
+    workspace: Workspace, run_store: RunStore, binary: Path, promotion: Promotion, *, approve: bool
+) -> Promotion:
+    """There is no branch to look at first, so it takes a person."""
+    if not approve:
+        note = "Files are changed in place only with --approve."
+        return replace(promotion, notes=[*promotion.notes, note])
+    plugin = workspace.plugin
+    old = {name: promotion.before[name] for name in promotion.surfaces}
+    new = {name: promotion.after[name] for name in promotion.surfaces}
+    _require_delivery(workspace, reworded(plugin, new), binary)
+    facts = {**promotion.subject, "by": "approved", "before": old, "after": new}
+    backup = apply_in_place(plugin, workspace.root, Audit(run_store.record), new, facts)
+    notes = list(promotion.notes)
+    if promotion.rehearsal:
+        notes.append("Warning: this wording comes from a rehearsal, and Claude now reads it.")
+    return replace(promotion, applied=True, backup=str(backup), notes=notes)
+
+
+def _require_delivery(workspace: Workspace, plugin: Plugin, binary: Path) -> None:
+    promoted = Workspace(replace(workspace.snapshot, plugin=plugin))
+    if problem := next(undelivered_surfaces(promoted, binary, promoted.baseline), None):
+        raise CheckFailed(
+            f"nothing was applied, since the promoted plugin fails to deliver: {problem}"
+        )
 
 
 def _commit_message(promotion: Promotion, explanation: Explanation, by: str) -> str:

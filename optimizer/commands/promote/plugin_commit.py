@@ -1,5 +1,6 @@
 """A new wording as one commit in the plugin's own repository. Making it moves no ref or file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -55,14 +56,8 @@ def prepare(
     """`bytes_of` is a commit whose own spelling is to be restored, and the plugin's root then."""
     repo = plugin_repo(plugin)
     base = repo.resolve("HEAD")
-    _require_inside(repo, plugin, new)
-    for name, text in wording_at(repo, base or "HEAD", plugin, old).items():
-        if base is None or text != old[name]:
-            file = plugin.root.resolve() / plugin.surfaces[name].file
-            raise CheckFailed(
-                f"{file}: the wording to be replaced is not what HEAD holds; "
-                "commit the plugin first"
-            )
+    if problem := next(obstacles_to_commit(repo, plugin, old), None):
+        raise CheckFailed(problem)
     assert base is not None
 
     files = _reworded_files(repo, base, plugin, new, bytes_of)
@@ -95,13 +90,18 @@ def prepare(
     return PluginCommit(repo, base, commit, promoted, tuple(notes))
 
 
-def _require_inside(repo: Repo, plugin: Plugin, wording: Wording) -> None:
-    for name in wording:
+def obstacles_to_commit(repo: Repo, plugin: Plugin, old: Wording) -> Iterator[str]:
+    for name, text in wording_at(repo, "HEAD", plugin, old).items():
         path = plugin.root / plugin.surfaces[name].file
         if not path.resolve().is_relative_to(repo.folder):
-            raise CheckFailed(
+            yield (
                 f"{path}: is a link to {path.resolve()}, outside the repository, so it cannot be "
-                "committed here; copy the wording there from `wordopt status`"
+                "committed here; tune it in that folder, or copy the wording there by hand"
+            )
+        elif text != old[name]:
+            yield (
+                f"{path.resolve()}: the wording to be replaced is not what HEAD holds; "
+                "commit the plugin first"
             )
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from optimizer.commands.promote.in_place import undo_in_place
 from optimizer.commands.promote.landing import Landed, land
 from optimizer.commands.promote.plugin_commit import plugin_before, prepare
 from optimizer.errors import BadInput, CheckFailed
@@ -32,6 +33,10 @@ def revert(root: Path, run: str | None) -> Reverted:
         notice_reverts(plugin, audit)
         promotion = _latest_undoable(plugin, audit.entries(), run)
         facts = {**_about(promotion), "by": "revert"}
+        if promotion.backup:
+            undo_in_place(plugin, root, audit, promotion, facts)
+            notes = ["The old wording is back in place."]
+            return Reverted(**facts, reverted=True, commit=None, branch=None, notes=notes)
         if _was_live(plugin, promotion):
             landed = _undo(root, plugin, audit, promotion, facts)
             return Reverted(**facts, reverted=True, **vars(landed))
@@ -55,7 +60,9 @@ def notice_reverts(plugin: Plugin, audit: Audit) -> None:
             text for later in promotions[number + 1 :] for text in later.after.items()
         }
         restored = promotion.before.items() & plugin.baseline.items()
-        if restored - promoted_later and _was_live(plugin, promotion):
+        if promotion.backup and promotion.after.items() & plugin.baseline.items():
+            continue  # The rest of it still stands, and `revert` can undo that.
+        if restored - promoted_later and (promotion.backup or _was_live(plugin, promotion)):
             audit.append("reverted", **_about(promotion), by="noticed")
 
 
@@ -85,7 +92,7 @@ def _latest_undoable(plugin: Plugin, entries: list[AuditEntry], run: str | None)
         if not entry.run.endswith(run or ""):
             continue
         # A revert that waits on its own branch has undone nothing yet, so it may be asked again.
-        if entry in standing or _holds(plugin, "HEAD", entry):
+        if entry in standing or (not entry.backup and _holds(plugin, "HEAD", entry)):
             return entry
     raise BadInput("there is no promotion to undo; `wordopt monitor` counts those that were made")
 

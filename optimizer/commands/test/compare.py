@@ -25,7 +25,7 @@ from optimizer.commands.test.static_checks import (
     vanished_callees,
 )
 from optimizer.errors import BadInput, WordoptError
-from optimizer.files.text import digest, one_line
+from optimizer.files.text import digest
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
@@ -83,7 +83,7 @@ def compare(snapshot: Snapshot, options: Options, against: Against, margin: floa
         if against.is_a_ref:
             earlier = stack.enter_context(at_ref(snapshot, against.ref))
             old = _tuning_only(earlier.snapshot)
-            version = f"{one_line(earlier.ref)} ({earlier.commit[:7]})"
+            version = earlier.label
             changed = changed_files(old, new)
             result = replace(result, commit=earlier.commit, changed=changed, notes=earlier.notes)
         old_models = (against.model,) if against.model else models

@@ -15,28 +15,39 @@ from optimizer.files.schema import load
 from optimizer.files.text import one_line
 from optimizer.plugin.layout import layout_of
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.repository import promotion_repo
 from optimizer.plugin.surfaces.surface import Surface
+from optimizer.workspace.accepted_files import accepted_files
 from optimizer.workspace.config import CONFIG, Config
-from optimizer.workspace.lock import changes_since, in_brief, locked_files
+from optimizer.workspace.lock import RELOCK, changes_since, in_brief, locked_files
 from optimizer.workspace.snapshot import LOCK, Snapshot
 
 
 @dataclass(frozen=True)
 class OldPlugin:
     ref: str
-    commit: str
+    commit: str | None
     snapshot: Snapshot
     notes: list[str]
+
+    @property
+    def label(self) -> str:
+        return one_line(self.ref) + (f" ({self.commit[:7]})" if self.commit else "")
 
 
 @contextlib.contextmanager
 def at_ref(now: Snapshot, ref: str | None) -> Iterator[OldPlugin]:
     """The ref is one of the plugin's repository. Rivals in that repository go back with it."""
     top = _repository_of(now.plugin, now.root)
+    # A personal skill's promotions are not committed, so its dotfiles lack them too.
+    was_kept = accepted_files(now.root) and promotion_repo(now.plugin) is None
+    if ref is None and (top is None or was_kept):
+        yield _as_accepted(now)
+        return
     if top is None:
         raise BadInput(
-            f"{now.plugin.root}: is in no git repository, so it has no earlier version; "
-            "run `git init` there, and commit it"
+            f"{now.plugin.root}: is in no git repository, so it has no refs; leave out --against "
+            "to compare it with the wording that was last locked or promoted"
         )
     name, commit = find_commit(top, ref)
     with tempfile.TemporaryDirectory(prefix="wordopt-ref-") as scratch:
@@ -46,6 +57,21 @@ def at_ref(now: Snapshot, ref: str | None) -> Iterator[OldPlugin]:
         snapshot = reader.snapshot()
         standing = _beside_head(Repo(top), one_line(name), commit, is_default=ref is None)
         yield OldPlugin(name, commit, snapshot, [*reader.notes, *standing])
+
+
+def _as_accepted(now: Snapshot) -> OldPlugin:
+    texts = accepted_files(now.root)
+    if not texts:
+        raise BadInput(
+            f"{now.plugin.root}: is in no git repository, and no earlier version was kept; "
+            f"keep this one to compare later edits with: {RELOCK}"
+        )
+    files = dict(now.plugin.files)
+    for name in texts.keys() & files.keys():
+        files[name] = replace(files[name], data=texts[name].encode())
+    snapshot = without_lost_surfaces(replace(now, plugin=replace(now.plugin, files=files)))
+    note = "Only the tuned files are compared; both sides have the others as they are now."
+    return OldPlugin("the last locked or promoted wording", None, snapshot, [note])
 
 
 def _beside_head(repo: Repo, branch: str, commit: str, *, is_default: bool) -> Iterator[str]:

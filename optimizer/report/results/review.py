@@ -34,6 +34,6 @@ class Reverted(Result):
     by: str
     reverted: bool
     commit: str | None
-    """None if the promotion was never merged, and its branch was deleted instead."""
+    """None if the promotion was made in place, or was never merged and its branch was deleted."""
     branch: str | None
     notes: list[str]

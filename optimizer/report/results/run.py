@@ -51,6 +51,9 @@ class Promotion(Result):
     applied: bool = False
     commit: str | None = None
     branch: str | None = None
+    backup: str | None = None
+    """If files were changed in place, the folder that has them as they were."""
+    approved: bool = field(default=False, metadata=INTERNAL, repr=False)
     notes: list[str] = field(default_factory=list)
     url: str | None = None
     """The pull request's, with `--pr`."""

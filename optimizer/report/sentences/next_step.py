@@ -86,7 +86,7 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "confirmed" if gate is None:
             return on_run("Have the gate review it.", "promote")
         case "confirmed":
-            return on_run("Read the new wording, and commit it to a branch.", "promote --approve")
+            return on_run("Read the new wording, and apply it.", "promote --approve")
         case "on_branch" if gate and gate.url:
             url = shlex.quote(gate.url)
             return NextStep("Review and merge the pull request.", f"gh pr view --web {url}")

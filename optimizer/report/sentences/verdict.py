@@ -231,7 +231,7 @@ def _fate(ending: Ending, context: RunContext) -> str:
     if ending == "applied":
         if context.in_use:
             return "The plugin has this wording now."
-        return "It was committed, though the plugin's files hold another wording now."
+        return "It was applied, though the plugin's files hold another wording now."
     if ending == "on_branch" and gate:
         return f"It is committed on the branch {gate.branch}."
     if ending == "held" and gate:

@@ -17,7 +17,9 @@ _WEEK_COLUMNS = (
 
 def decision(result: Promotion) -> View:
     evidence = result.evidence
-    state = "applied" if result.commit else "a dry run"
+    state = "nothing was applied" if result.approved else "a dry run"
+    if result.commit or result.applied:
+        state = "applied"
     yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
     was_tested = result.confirmation.opening > 0
     confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
@@ -32,6 +34,8 @@ def decision(result: Promotion) -> View:
     yield from warnings(*result.warnings)
     if result.applied and result.commit:
         yield f"Committed {result.commit[:12]} on {result.branch}."
+    if result.backup:
+        yield f"Changed in place. `wordopt revert` undoes it; the backup is in {result.backup}."
     yield from result.notes
     if result.url:
         yield f"Pull request: {result.url}"
@@ -102,7 +106,7 @@ def reviewed(result: Reviewed) -> View:
 
 def _fate(promotion: ReviewedPromotion) -> str:
     if promotion.applied:
-        return f"applied on {promotion.branch}"
+        return "applied in place" if promotion.backup else f"applied on {promotion.branch}"
     if promotion.rejected:
         return "rejected"
     if promotion.decision == "discard":

@@ -82,12 +82,9 @@ def test_a_detached_head_gets_a_branch_and_a_squashed_then_reverted_promotion_is
     assert wordopt(confirmed, "monitor", "--json").json["reverts"] == 1
 
 
-def test_a_plugin_in_no_repository_is_refused_and_one_in_another_is_committed_there(
-    confirmed, tmp_path
-):
+def test_a_plugin_in_another_repository_is_committed_there(confirmed, tmp_path):
     plugin = shutil.move(confirmed / "plugin", tmp_path / "elsewhere")
     configure(confirmed, plugin="../elsewhere")
-    assert "no git repository" in approve(confirmed, code=2)["error"]
     for arguments in (["init"], ["add", "."], ["commit", "--message", "Start"]):
         git(plugin, *arguments)
     branch = approve(confirmed)["branch"]
