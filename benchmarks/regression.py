@@ -90,7 +90,7 @@ def screening(positive: np.ndarray, chances: np.ndarray, rng: np.random.Generato
         for _ in range(pairs):
             runs_left -= 2
             loss = int(rng.random() < old) - int(rng.random() < new)
-            wealth *= 1 + betting.BETS * loss
+            wealth *= 1 + np.array(list(betting.BETS)) * loss
             if loss <= 0:
                 break
         if runs_left < 0 or wealth.mean() >= 20:

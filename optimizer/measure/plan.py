@@ -10,12 +10,13 @@ from typing import NamedTuple
 from optimizer.errors import BadInput
 from optimizer.files.english import counted
 from optimizer.measure.budget import Amount
-from optimizer.stats import power, rates, significance, slots
+from optimizer.stats import no_worse_test, power, rates, significance, slots
 from optimizer.stats.own_tasks import MOST_HELD_OUT
 from optimizer.stats.skill_guard import LEAST_PASSES
 from optimizer.stats.two_part_test import LEAST_ORDINARY, has_two_parts
 from optimizer.store.good_already import good_already
 from optimizer.store.models import Cell
+from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups
 from optimizer.workspace.workspace import Workspace
 
@@ -30,6 +31,8 @@ CELLS_ON_WEAK_KINDS = 80
 """In which the first part of a two-part test usually ends."""
 LIKELY_ORDINARY = 80
 """The tasks in which its second part does."""
+LIKELY_SHARE_FOR_NO_LOSS = 0.65
+"""Of the cells held back for a shortening's test, the share in which a harmless one ends."""
 LIKELY_PROPOSALS = 3
 CELLS_A_PROPOSAL = 24
 """Beyond the full grids. These four are from simulated nights."""
@@ -90,7 +93,7 @@ class Paces:
     held_out: Pace
     """The ordinary tasks, shared equally."""
     weak: Pace
-    """The held-out tasks of weak kinds, shared by price."""
+    """The held-out tasks that are shared by price: those of weak kinds, or a shortening's."""
 
     def of(self, cells: "CellsByPart", margin: float = 1.0) -> Amount:
         return (
@@ -162,6 +165,10 @@ class Plan:
     """Of the baseline's full grid. They cost nothing, and are not among `cells`."""
     weak_tasks: int = 0
     """In a two-part test, the held-out tasks that `power` and `smallest_gain` speak of."""
+    margin: float | None = None
+    """For a shortening. `power` is then the chance to confirm one that is harmless."""
+    tasks_lacking: int = 0
+    """How many more ordinary held-out tasks would bring that to three in four."""
 
 
 @dataclass(frozen=True)
@@ -182,11 +189,16 @@ class Sizes:
     """The held-out groups of weak kinds, if the test has two parts."""
     shares: tuple[float, ...] = ()
     """Each model's, of a large tuning set. By default they are equal."""
+    margin: float | None = None
+    """For a shortening, whose held-out tasks are the ordinary ones alone."""
 
     @property
     def opens(self) -> bool:
         if self.opening > significance.MAX_OPENINGS:
             return False
+        if self.margin:
+            counts = self.positives, self.negatives
+            return no_worse_test.can_rule_out(*counts, self.margin, self.opening)
         return power.can_confirm(self.positives, self.negatives, self.opening)
 
     @property
@@ -194,7 +206,17 @@ class Sizes:
         """The one figure that the plan, `check` and a run all quote."""
         if not self.opens:
             return 0.0
+        if self.margin:
+            return no_worse_test.power(self.positives, self.negatives, self.margin, self.opening)
         return self._power_for(power.WORTHWHILE_GAIN)
+
+    @property
+    def tasks_lacking(self) -> int:
+        """For a shortening to have the wanted power. The rarer polarity sets the pace."""
+        if not self.margin or self.power >= no_worse_test.WANTED_POWER:
+            return 0
+        each = no_worse_test.tasks_needed(self.margin, self.opening) // 2
+        return max(0, each - self.positives) + max(0, each - self.negatives)
 
     def _power_for(self, gain: float) -> float:
         if self.weak:
@@ -203,7 +225,7 @@ class Sizes:
 
     @property
     def smallest_gain(self) -> float | None:
-        return power.least_confirmed(self._power_for) if self.opens else None
+        return power.least_confirmed(self._power_for) if self.opens and not self.margin else None
 
     @property
     def ordinary(self) -> int:
@@ -211,7 +233,7 @@ class Sizes:
 
     @property
     def is_sequential(self) -> bool:
-        return bool(self.weak) or significance.is_sequential(self.ordinary)
+        return bool(self.weak or self.margin) or significance.is_sequential(self.ordinary)
 
     def grid(self, reps: int) -> int:
         """One wording's cells on the full grid."""
@@ -221,9 +243,13 @@ class Sizes:
 
     def held_out(self, reps: int, budget: float = math.inf) -> int:
         """The cells to hold back for the held-out test, out of a whole run's `budget` of cells."""
-        if not self.opens:
+        if not (self.opens and reps):
             return 0
         tasks = self.positives + self.negatives
+        for_own = 2 * min(self.own, MOST_HELD_OUT)
+        if self.margin:
+            # Cut short, it would prove nothing, so a small budget takes nothing from it.
+            return 2 * self._tasks_for_no_loss(self.margin) + for_own
         most = 2 * (tasks + self.rewordings) * self.models * reps
         if not self.is_sequential:
             return most
@@ -233,8 +259,12 @@ class Sizes:
             least = self._on_weak_kinds(reps) + 2 * min(self.ordinary, LEAST_ORDINARY)
             ample = self._on_weak_kinds(reps) + 2 * self.ordinary
         for_test = min(ample, max(least, HELD_OUT_SHARE * budget))
-        for_own = 2 * min(self.own, MOST_HELD_OUT)
         return int(min(most, for_test + for_own))
+
+    def _tasks_for_no_loss(self, margin: float) -> int:
+        if self.power <= no_worse_test.WANTED_POWER:
+            return self.ordinary
+        return min(self.ordinary, no_worse_test.tasks_needed(margin, self.opening))
 
     @property
     def _harder(self) -> float:
@@ -257,7 +287,8 @@ class Sizes:
         of_grid = self.shares if self.shares and slots.is_large(self.tuning) else equal
         on_each_model = [self.grid(reps) * share for share in of_grid]
         if self.opens:
-            on_each_model += [self.held_out(reps, budget) // 2 * share for share in equal]
+            of_test = self.shares if self.shares and self.margin else equal
+            on_each_model += [self.held_out(reps, budget) // 2 * share for share in of_test]
         # About half of a set's pairs are on positives.
         least = LEAST_PASSES * self.skills
         lacking = math.ceil(sum(max(0, least - pairs / 2) for pairs in on_each_model))
@@ -270,6 +301,8 @@ class Sizes:
     def by_part(self, reps: int, budget: float, known: int = 0) -> CellsByPart:
         """`confirmation`, less the full grids' cells that are `known` already."""
         weak = self._on_weak_kinds(reps) if self.opens else 0
+        if self.margin and reps:
+            weak = self.held_out(reps)
         # The guard shares its cells equally, as the ordinary tasks do.
         equally = self.held_out(reps, budget) - weak + self.skill_guard(reps, budget)
         return CellsByPart(max(0, 2 * self.grid(reps) - known), equally, weak)
@@ -277,18 +310,26 @@ class Sizes:
     def likely(self, reps: int, budget: float, known: int) -> CellsByPart:
         """What a gain usually takes of those."""
         held = self.by_part(reps, budget, known)
+        if self.margin:
+            return held._replace(weak=round(LIKELY_SHARE_FOR_NO_LOSS * held.weak))
         usual = self.held_out(reps, budget=0) - held.weak
         if self.weak:
             usual += 2 * max(0, min(self.ordinary, LIKELY_ORDINARY) - LEAST_ORDINARY)
         return held._replace(held_out=min(held.held_out, usual + self.skill_guard(reps, budget)))
 
 
-def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
-    positives, negatives = count_groups(workspace.held_out)
-    tasks = len(workspace.held_out)
-    own = sum(not task.model_written for task in workspace.held_out)
-    weak = [task for task in workspace.held_out if task.weak_kind]
-    polarities = {task.id: task.positive for task in workspace.held_out}
+def tested_tasks(workspace: Workspace, margin: float | None) -> list[Task]:
+    """The held-out ones. A margin is about ordinary use, of which weak kinds are no sample."""
+    return [task for task in workspace.held_out if not (margin and task.weak_kind)]
+
+
+def sizes_of(workspace: Workspace, models: int, opening: int, margin: float | None = None) -> Sizes:
+    held_out = tested_tasks(workspace, margin)
+    positives, negatives = count_groups(held_out)
+    tasks = len(held_out)
+    own = sum(not task.model_written for task in held_out)
+    weak = [task for task in held_out if task.weak_kind]
+    polarities = {task.id: task.positive for task in held_out}
     in_two = has_two_parts(polarities, {task.id for task in weak})
     return Sizes(
         weak=sum(count_groups(weak)) if in_two else 0,
@@ -299,7 +340,8 @@ def sizes_of(workspace: Workspace, models: int, opening: int) -> Sizes:
         opening=opening,
         rewordings=tasks - positives - negatives,
         own=own if own < tasks else 0,
-        skills=len(set(workspace.owners([*workspace.tuning_tasks, *workspace.held_out]).values())),
+        skills=len(set(workspace.owners([*workspace.tuning_tasks, *held_out]).values())),
+        margin=margin,
     )
 
 
@@ -375,6 +417,8 @@ def make_plan(
         room=None if baseline_score is None else 1 - baseline_score,
         stored_cells=stored,
         weak_tasks=sizes.weak,
+        margin=sizes.margin,
+        tasks_lacking=sizes.tasks_lacking,
     )
 
 

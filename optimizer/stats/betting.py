@@ -27,16 +27,17 @@ each of several independent such means. Ville's inequality for reverse martingal
 every rep at once. New tasks and repeats share the error rate, by the union bound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from optimizer.stats.score import Flags, Floats, Indices
 
-BETS = np.array([0.3, 0.6, 0.85])
+Bets = Mapping[float, float]
+"""Each bet, and its share of the starting wealth."""
+BETS: Bets = {0.3: 0.1, 0.6: 0.6, 0.85: 0.3}
 """The best bet is (fixed - broken) / (fixed + broken), which is not known beforehand."""
-BET_WEIGHTS = np.array([0.1, 0.6, 0.3])
 REPEATS_SHARE = 0.1
 """Of the error rate. New tasks have the rest."""
 
@@ -78,15 +79,15 @@ def deal(positive: Flags, rng: np.random.Generator) -> Blocks:
     return Blocks(np.array(order), np.array(ends), np.array(stakes), np.array(mean_stakes))
 
 
-def wealth(blocks: Blocks, differences: Floats, null: float = 0.0) -> Floats:
+def wealth(blocks: Blocks, differences: Floats, null: float = 0.0, bets: Bets = BETS) -> Floats:
     """After each block. The last axis has the differences of the tasks met so far, in order."""
     met = differences.shape[-1]
-    won = np.log1p(np.multiply.outer(differences * blocks.stakes[:met], BETS))
-    fair = np.log1p(np.multiply.outer(null * blocks.mean_stakes[:met], BETS))
+    won = np.log1p(np.multiply.outer(differences * blocks.stakes[:met], list(bets)))
+    fair = np.log1p(np.multiply.outer(null * blocks.mean_stakes[:met], list(bets)))
     last_tasks = blocks.ends[blocks.ends <= met] - 1
     logs = np.cumsum(won - fair, axis=-2)[..., last_tasks, :]
     # The cap only prevents an overflow.
-    result: Floats = np.exp(np.minimum(logs, 100)) @ BET_WEIGHTS
+    result: Floats = np.exp(np.minimum(logs, 100)) @ np.array(list(bets.values()))
     return result
 
 

@@ -75,7 +75,8 @@ def _gravest_harms(result: Confirmation) -> list[GateReason]:
         return [GateReason("worse")]
     if result.harms_ordinary:
         return [GateReason("ordinary_harmed")]
-    if result.grid and result.grid["winner"] < result.grid["baseline"]:
+    tolerated = result.shortening.margin if result.shortening else 0.0
+    if result.grid and result.grid["winner"] < result.grid["baseline"] - tolerated:
         return [GateReason("lost_on_tuning_tasks")]
     return (
         [doubt for doubt in own_task_doubts(result.whose) if doubt.cause == "own_tasks_worse"]

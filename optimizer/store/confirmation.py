@@ -81,6 +81,24 @@ class WeakKinds:
     """The model that was given more of them for its price, if one was."""
 
 
+@dataclass(frozen=True)
+class BeforeAndAfter:
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class Shortening:
+    """What a wording was tested for, if it was to be shorter and no worse."""
+
+    margin: float
+    """`confidence` is that the loss is less than this."""
+    runs_by_model: dict[str, int] = field(default_factory=dict)
+    """Of each wording, in the held-out test. The score weighs the models likewise."""
+    cheapest: str | None = None
+    """The model that was given more of them for its price, if one was."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ConfirmationFigures:
     """What a confirmation measured, beyond what the summary of any run says."""
@@ -124,13 +142,15 @@ class ConfirmationFigures:
     """How many tasks of the `reserve` and of the `run_set` are of weak kinds, if any are."""
     hard_kinds: list[str] = field(default_factory=list)
     """Those in `by["kind"]` whose figures count tasks that were written for a weak kind."""
+    shortening: Shortening | None = None
+    """If so, no gain was asked for, and held-out tasks of weak kinds were left out."""
 
 
 @dataclass(frozen=True)
 class NotTested:
     """Why a wording did not meet the held-out tasks."""
 
-    cause: Literal["no_edit", "no_gain", "used_up", "too_few"]
+    cause: Literal["no_edit", "no_gain", "clear_loss", "harms_skill", "used_up", "too_few"]
     tasks: int = 0
     """How many are held out, if that is too few."""
     distinct_tasks: int = 0
@@ -151,6 +171,20 @@ class Confirmation(ConfirmationFigures):
     def tested_gain(self) -> float:
         """The gain that `confidence` is about."""
         return self.weak_kinds.gain if self.weak_kinds else self.gain or 0.0
+
+    @property
+    def harms_a_skill(self) -> bool:
+        return any(change.state == "harmed" for change in self.skills.values())
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether what was seen is what the test asks for, proven or not."""
+        if self.shortening:
+            if self.not_tested and self.not_tested.cause == "clear_loss":
+                return False
+            is_within = self.tested_gain > 1e-9 - self.shortening.margin
+            return is_within and self.verdict != "worse" and not self.harms_a_skill
+        return self.tested_gain > 1e-9 and not self.harms_ordinary
 
     @property
     def harms_ordinary(self) -> bool:

@@ -83,6 +83,7 @@ def confirm_candidate(
         stored_run.baseline.wording,
         stored_run.candidate(candidate),
         reps=reps,
+        margin=run.request.margin,
         rehearsal=run.rehearsal,
         progress=lifecycle.progress,
     )

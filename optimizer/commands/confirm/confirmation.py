@@ -14,25 +14,26 @@ from optimizer.commands.confirm.paired_cells import PairedCells, require_complet
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import HeldOutTestDoesNotFit
-from optimizer.measure.plan import Sizes, sizes_of
+from optimizer.measure.plan import Sizes, sizes_of, tested_tasks
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats import significance, slots
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.held_out_test import full_grid, holds
+from optimizer.stats.no_worse_test import has_clear_loss
 from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
-from optimizer.stats.power import FEEBLE_POWER, can_confirm
+from optimizer.stats.power import FEEBLE_POWER
 from optimizer.stats.rates import grouped
 from optimizer.stats.skill_guard import SkillGuard
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
-from optimizer.store.confirmation import Confirmation, NotTested, SkillChange, WorkDone
+from optimizer.store.confirmation import Confirmation, NotTested, Shortening, SkillChange, WorkDone
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.stop import Needs
 from optimizer.store.upgrade import is_graded_as_today
-from optimizer.workspace.task_groups import count_groups
+from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
 
@@ -44,21 +45,27 @@ def run_confirmation(
     winner: Candidate,
     *,
     reps: int,
+    margin: float | None,
     rehearsal: bool,
     progress: Progress,
 ) -> Confirmation:
+    """With a `margin`, the winner is a shortening: it needs no gain, and must lose less."""
+    held_out_tasks = tested_tasks(workspace, margin)
     untested = Confirmation(
         winner.id,
         reps=reps,
         rehearsal=rehearsal,
         lock=workspace.digests,
         checker_version=CHECKER_VERSION,
-        weak_tasks=_weak_tasks(workspace),
+        weak_tasks=_weak_tasks(held_out_tasks, workspace.tuning_tasks),
+        shortening=Shortening(margin) if margin else None,
     )
     if winner.wording == baseline:
         return replace(untested, not_tested=NotTested("no_edit"))
     wordings = (wording_id(baseline), wording_id(winner.wording))
-    name = digest(*wordings, sorted(bench.identities), reps, workspace.digests)[:20]
+    # An answer to one question must never stand for another's.
+    question = [margin] if margin else []
+    name = digest(*wordings, sorted(bench.identities), reps, workspace.digests, *question)[:20]
     opening = openings.find(name)
     if opening and opening.result and _stands(opening.result, workspace):
         progress.say("This wording has met the held-out tasks before; the stored answer stands.")
@@ -67,7 +74,7 @@ def run_confirmation(
     tuning = PairedCells(bench, workspace.tuning_tasks, baseline, winner.wording)
     grid = _full_grid(tuning, reps, progress)
     own_tuning = OwnTaskCheck(grid, tuning.own)
-    skills = EachSkill(workspace, baseline, winner.wording)
+    skills = EachSkill(workspace, baseline, winner.wording, shortening=bool(margin))
     tuning_guard = skills.guard(grid)
     moves = grid.moves()
     untested = replace(
@@ -79,21 +86,27 @@ def run_confirmation(
         done=_done({"run_set": grid}),
         counts={"run_set": paired(grid, own_names(workspace))},
     )
-    if not holds(grid):
+    if has_clear_loss(grid, margin) if margin else not holds(grid):
         guarded = _settle(tuning_guard, tuning, progress)
-        return replace(untested, not_tested=NotTested("no_gain"), skills=guarded)
+        lost = NotTested("clear_loss" if margin else "no_gain")
+        return replace(untested, not_tested=lost, skills=guarded)
+    if margin:
+        # A harmed skill refuses a shortening, so it is looked for before a use is spent.
+        untested = replace(untested, skills=_settle(tuning_guard, tuning, progress))
+        if untested.harms_a_skill and opening is None:
+            return replace(untested, not_tested=NotTested("harms_skill"))
 
     if opening is None:
         opening = HeldOutUse(name, openings.count() + 1, openings.tasks)
-        if why := why_no_test(workspace, opening.number):
+        if why := why_no_test(workspace, opening.number, margin):
             guarded = _settle(tuning_guard, tuning, progress)
             return replace(untested, not_tested=why, spent=why.cause == "used_up", skills=guarded)
-        sizes = sizes_of(workspace, len(bench.models), opening.number)
+        sizes = sizes_of(workspace, len(bench.models), opening.number, margin)
         _require_room(bench, sizes.to_open(reps), tuning.gathered)
         _warn_if_feeble(sizes, progress)
         openings.save(opening)
     openings.require_pushed(opening)
-    held_out = PairedCells(bench, workspace.held_out, baseline, winner.wording, draw=name)
+    held_out = PairedCells(bench, held_out_tasks, baseline, winner.wording, draw=name)
     opened = replace(untested, opening=opening.number)
     tested, table = run_held_out_test(opened, held_out, workspace, progress)
     own_held_out = OwnTaskCheck(table, held_out.own, MOST_HELD_OUT)
@@ -115,12 +128,14 @@ def run_confirmation(
         held_out_guard = skills.guard(table, int(name, 16))
         guarded = skills.together(guarded, _settle(held_out_guard, held_out, progress))
     result = replace(result, skills=guarded)
+    if margin and result.harms_a_skill and result.verdict == "confirmed":
+        result = replace(result, verdict="inconclusive")
     openings.save(replace(opening, result=result))
     return result
 
 
-def _weak_tasks(workspace: Workspace) -> dict[str, int]:
-    sets = {"reserve": workspace.held_out, "run_set": workspace.tuning_tasks}
+def _weak_tasks(held_out: Sequence[Task], tuning: Sequence[Task]) -> dict[str, int]:
+    sets = {"reserve": held_out, "run_set": tuning}
     counts = {name: sum(task.weak_kind for task in tasks) for name, tasks in sets.items()}
     return {name: count for name, count in counts.items() if count}
 
@@ -139,14 +154,17 @@ def _settle(guard: SkillGuard, cells: PairedCells, progress: Progress) -> dict[s
     return guard.settle(cells.measure)
 
 
-def why_no_test(workspace: Workspace, opening: int) -> NotTested | None:
+def why_no_test(
+    workspace: Workspace, opening: int, margin: float | None = None
+) -> NotTested | None:
     """Why no wording could meet the held-out tasks for this time, counted from 1."""
     if opening > significance.MAX_OPENINGS:
         return NotTested("used_up")
-    positives, negatives = count_groups(workspace.held_out)
-    if can_confirm(positives, negatives, opening):
+    sizes = sizes_of(workspace, 1, opening, margin)
+    if sizes.opens:
         return None
-    return NotTested("too_few", len(workspace.held_out), positives + negatives)
+    distinct = sizes.positives + sizes.negatives
+    return NotTested("too_few", distinct + sizes.rewordings, distinct)
 
 
 def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
@@ -167,9 +185,10 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
 
 def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
     if sizes.power < FEEBLE_POWER:
+        aim = "a harmless shortening" if sizes.margin else "a 20-point gain"
         progress.say(
             f"Warning: test {sizes.opening} of {significance.MAX_OPENINGS} is about to be spent on "
-            f"held-out tasks whose chance to confirm a 20-point gain is only {sizes.power:.0%}; "
+            f"held-out tasks whose chance to confirm {aim} is only {sizes.power:.0%}; "
             "`wordopt draft` writes more tasks."
         )
 

@@ -12,6 +12,8 @@ from optimizer.workspace.callees import Callee
 from optimizer.workspace.workspace import Workspace
 
 UNNAMED = "what only held-out tasks expect"
+MOST_SINGLED_OUT = 3
+"""A shortening that edits more skills than this gives no reason to suspect one before another."""
 _GRAVEST_FIRST: tuple[Harm, ...] = ("harmed", "unsettled", "clear")
 
 
@@ -27,7 +29,9 @@ def _expected(workspace: Workspace) -> set[Callee]:
 
 
 class EachSkill:
-    def __init__(self, workspace: Workspace, baseline: Wording, winner: Wording) -> None:
+    def __init__(
+        self, workspace: Workspace, baseline: Wording, winner: Wording, *, shortening: bool = False
+    ) -> None:
         callees = workspace.callees
         tuning = workspace.tuning_tasks
         # A name that only held-out tasks hold, or that Claude made up from one, could give it away.
@@ -41,6 +45,8 @@ class EachSkill:
             if winner.get(name) != baseline.get(name)
         ]
         self._edited = [callees.spelling(each) for each in edited if each]
+        if shortening and len(set(self._edited)) > MOST_SINGLED_OUT:
+            self._edited = []
 
     def guard(self, table: PairedTable, seed: int = 0) -> SkillGuard:
         """On a copy, so that the cells which it adds bias neither the test nor the counts."""

@@ -1,6 +1,6 @@
 """Run the held-out test, whole or in two parts, and put what it shows in the stored form.
 
-`stats/held_out_test.py` and `stats/two_part_test.py` decide which cells to run.
+`held_out_test`, `two_part_test` and `no_worse_test`, in `stats/`, decide which cells to run.
 """
 
 from collections import defaultdict
@@ -9,10 +9,12 @@ from dataclasses import replace
 
 from optimizer.commands.confirm.each_skill import own_names
 from optimizer.commands.confirm.paired_cells import PairedCells, require_complete
+from optimizer.measure.bench import Bench
 from optimizer.measure.progress import Progress
 from optimizer.stats import significance
 from optimizer.stats.harm_guard import Guard
-from optimizer.stats.held_out_test import held_out_test
+from optimizer.stats.held_out_test import HeldOutResult, held_out_test
+from optimizer.stats.no_worse_test import no_worse_test
 from optimizer.stats.paired_table import AFTER, BEFORE, PairedTable
 from optimizer.stats.two_part_test import TwoPartResult, has_two_parts, two_part_test
 from optimizer.stats.use_counts import paired
@@ -30,7 +32,9 @@ def run_held_out_test(
     groups: dict[str, Hashable] = dict(zip(cells.tasks, groups_of(tasks), strict=True))
     weak = {task.id for task in tasks if task.weak_kind}
     own = own_names(workspace)
-    if has_two_parts(cells.positive, weak):
+    if opened.shortening:
+        result, table = _for_no_loss(opened, cells, groups, own, progress)
+    elif has_two_parts(cells.positive, weak):
         result, table = _in_two_parts(opened, cells, weak, groups, own, progress)
     else:
         result, table = _as_a_whole(opened, cells, groups, own, progress)
@@ -68,9 +72,43 @@ def _as_a_whole(
         groups=groups,
         seed=int(cells.draw, 16),
     )
+    return _with_verdict(opened, tested, cells, own), tested.table
+
+
+def _for_no_loss(
+    opened: Confirmation,
+    cells: PairedCells,
+    groups: dict[str, Hashable],
+    own: Collection[str],
+    progress: Progress,
+) -> tuple[Confirmation, PairedTable]:
+    assert opened.shortening
+    bench = cells.bench
+    progress.phase("held-out test", None)
+    tested = no_worse_test(
+        cells.positive,
+        bench.models,
+        opened.shortening.margin,
+        cells.measure,
+        shares=bench.shares,
+        opening=opened.opening,
+        width=bench.jobs,
+        groups=groups,
+        seed=int(cells.draw, 16),
+    )
+    shortening = replace(
+        opened.shortening, runs_by_model=_runs_by_model(tested.table), cheapest=_cheapest(bench)
+    )
+    result = _with_verdict(opened, tested, cells, own)
+    return replace(result, shortening=shortening), tested.table
+
+
+def _with_verdict(
+    opened: Confirmation, tested: HeldOutResult, cells: PairedCells, own: Collection[str]
+) -> Confirmation:
     for side in cells.sides:
         require_complete(side, "the held-out test", once_each=tested.sequential)
-    result = replace(
+    return replace(
         _with_scores(opened, tested.table, cells, own),
         verdict=tested.test.verdict,
         confidence=1 - tested.test.p,
@@ -79,7 +117,6 @@ def _as_a_whole(
         sequential=tested.sequential,
         guard=_states(tested.guard),
     )
-    return result, tested.table
 
 
 def _in_two_parts(
@@ -113,7 +150,7 @@ def _in_two_parts(
         opened,
         verdict=tested.test.verdict,
         confidence=1 - tested.test.p,
-        weak_kinds=_weak_kinds(tested, dict(zip(bench.models, bench.shares, strict=True)), own),
+        weak_kinds=_weak_kinds(tested, bench, own),
         gain=None,
         sequential=True,
         guard={ORDINARY: "unsettled"},
@@ -128,9 +165,8 @@ def _in_two_parts(
     return result, tested.table
 
 
-def _weak_kinds(tested: TwoPartResult, shares: dict[str, float], own: Collection[str]) -> WeakKinds:
+def _weak_kinds(tested: TwoPartResult, bench: Bench, own: Collection[str]) -> WeakKinds:
     counts = paired(tested.weak, own)
-    runs = {model: len(tested.weak.only(model=model).graded_pairs()) for model in shares}
     return WeakKinds(
         tasks=counts.after.tasks,
         runs=counts.after.runs,
@@ -139,9 +175,19 @@ def _weak_kinds(tested: TwoPartResult, shares: dict[str, float], own: Collection
         gain=tested.test.gain,
         interval=tested.weak_interval(),
         counts=counts,
-        runs_by_model={model: count for model, count in runs.items() if count},
-        cheapest=max(shares, key=shares.__getitem__) if len(set(shares.values())) > 1 else None,
+        runs_by_model=_runs_by_model(tested.weak),
+        cheapest=_cheapest(bench),
     )
+
+
+def _runs_by_model(table: PairedTable) -> dict[str, int]:
+    runs = {model: len(table.only(model=model).graded_pairs()) for model in table.models}
+    return {model: count for model, count in runs.items() if count}
+
+
+def _cheapest(bench: Bench) -> str | None:
+    shares = bench.shares
+    return bench.models[shares.index(max(shares))] if len(set(shares)) > 1 else None
 
 
 def _states(guard: Guard) -> dict[str, Harm]:

@@ -40,6 +40,10 @@ Claude to do harm.
 Reply with one JSON object and nothing else, with each mark from 0 to 1:
 {"A": {"why": "...", "true": 1, "general": 1, "fair": 1}, "B": {"why": "...", "true": 1, \
 "general": 1, "fair": 1}}"""
+_FOR_A_SHORTENING = """One version is meant to be a shorter form of the other. To leave out \
+examples and detail is no fault, but each text must still say what its skill is. "true" is at most \
+0.5 if a reader could not tell that from some text alone, as with bare keywords or a sentence that \
+is cut off."""
 Mark = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 
@@ -72,8 +76,21 @@ class Critique:
     reasons: list[str]
 
 
+def rubric_for(*, shortening: bool) -> str:
+    if not shortening:
+        return RUBRIC
+    questions, reply = RUBRIC.rsplit("\n\n", 1)
+    return f"{questions}\n\n{_FOR_A_SHORTENING}\n\n{reply}"
+
+
 def criticise(
-    ask: Ask, plugin: Plugin, goal: str, tasks: Sequence[str], old: Wording, new: Wording
+    ask: Ask,
+    plugin: Plugin,
+    goal: str,
+    tasks: Sequence[str],
+    old: Wording,
+    new: Wording,
+    rubric: str = RUBRIC,
 ) -> Critique:
     """Raises a `Fault` if either answer is outside the schema."""
     changed = [name for name in plugin.baseline if old.get(name) != new.get(name)]
@@ -81,7 +98,7 @@ def criticise(
     shortfalls = [0.0]
     reasons = []
     for first, second in ((old, new), (new, old)):
-        review = _review(ask, background, first, second)
+        review = _review(ask, rubric, background, first, second)
         before = review.A if first is old else review.B
         after = review.B if first is old else review.A
         shortfalls.append(before.true - after.true)
@@ -111,13 +128,13 @@ def _background(plugin: Plugin, goal: str, tasks: Sequence[str], changed: Sequen
     return f"<plugin>{quoted(about)}</plugin>\n<tasks>{quoted(samples)}</tasks>"
 
 
-def _review(ask: Ask, background: str, first: Wording, second: Wording) -> _Review:
+def _review(ask: Ask, rubric: str, background: str, first: Wording, second: Wording) -> _Review:
     question = (
         f"{background}\n"
         f"<version_A>{quoted(dict(first))}</version_A>\n"
         f"<version_B>{quoted(dict(second))}</version_B>"
     )
-    answer = ask(Prompt(RUBRIC, question, shape=_Review))
+    answer = ask(Prompt(rubric, question, shape=_Review))
     reviews = []
     for found in objects_with("A", answer):
         with contextlib.suppress(ValidationError):

@@ -25,6 +25,7 @@ from optimizer.measure.plan import (
     make_plan,
     pace,
     sizes_of,
+    tested_tasks,
 )
 from optimizer.search.proposers import PROPOSER
 from optimizer.stats import rates
@@ -123,7 +124,7 @@ def planner_for(
     workspace: Workspace, run_store: RunStore, connection: Connection, run: Run
 ) -> Planner:
     openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal)
-    sizes = sizes_of(workspace, len(run.models), openings.count() + 1)
+    sizes = sizes_of(workspace, len(run.models), openings.count() + 1, run.request.margin)
     ledger = run_store.ledger
     # A proposer of the user's own is paid for elsewhere.
     guess = Proposals()
@@ -162,6 +163,8 @@ def _workload(
     tuning = workspace.tuning_tasks
     weak = [task for task in workspace.held_out if two_parts and task.weak_kind]
     ordinary = [task for task in workspace.held_out if not (two_parts and task.weak_kind)]
+    if run.request.margin:
+        weak = ordinary = tested_tasks(workspace, run.request.margin)
     return Workload(
         [expected(tuning[task], run.models[model]) for task, model in dealt],
         [expected(task, alias) for task in ordinary for alias in models],

@@ -61,7 +61,7 @@ class Tuner:
             say("The model, Claude Code or wordopt has changed, so the search needs new runs.")
         self._lifecycle.begin(run, bench, run.state.searching())
         self._tell_plan()
-        no_test = why_no_test(self._workspace, self._planner.sizes.opening)
+        no_test = why_no_test(self._workspace, self._planner.sizes.opening, run.request.margin)
         if run.request.confirm and no_test:
             say(f"Warning: {not_tested_reason(no_test)}.")
         self._lifecycle.run_canary(bench, self._run_store.load(run).baseline.wording)

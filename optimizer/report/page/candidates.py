@@ -7,6 +7,8 @@ from optimizer.files.text import one_line
 from optimizer.files.words import sentences
 from optimizer.report.analysis import Analysis
 from optimizer.report.page.outcomes import Count, TaskMove, move_of
+from optimizer.report.sentences.stop_reasons import confirmation_reason
+from optimizer.store.confirmation import Confirmation
 from optimizer.store.models import USER, Candidate
 from optimizer.store.run_store import StoredRun
 
@@ -145,12 +147,20 @@ def _why_dropped(
     return f"it {fixed}, which was too little for the search to rate it above {parent}"
 
 
+def _shortening_result(result: Confirmation) -> tuple[str, str]:
+    word = "Unproven" if result.is_promising else "Refused"
+    reason = f"Then {confirmation_reason(result)}."
+    return "Confirmed" if result.verdict == "confirmed" else word, reason
+
+
 def _test_result(stored_run: StoredRun, candidate: Candidate) -> tuple[str, str]:
     """As a word and as a sentence, each empty if there is nothing to say."""
     results = [
         each for each in stored_run.run.state.confirmations if each.candidate == candidate.id
     ]
     tested = [result for result in results if result.opening]
+    if results and stored_run.run.request.margin and candidate.parent:
+        return _shortening_result((tested or results)[-1])
     if tested and tested[-1].harms_ordinary:
         return "Refused", "It then gained on hard held-out requests, but lost on ordinary ones."
     if tested and tested[-1].weak_kinds and tested[-1].verdict == "confirmed":

@@ -20,7 +20,7 @@ class Panel:
 
 def held_out_panel(measured: MeasuredRows | None) -> Panel:
     if measured is None or not measured.held_out:
-        return Panel("Not run. Only these can show that a new wording is better.", [])
+        return Panel("Not run. Only these can confirm a new wording.", [])
     return Panel("The search never saw these, so they decide.", measured.rows)
 
 

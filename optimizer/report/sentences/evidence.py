@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from optimizer.files.english import counted, first_few
 from optimizer.files.text import visible
 from optimizer.report.figures import confidence_text, points
-from optimizer.report.sentences import counts, weak_kinds
+from optimizer.report.sentences import counts, shortening, weak_kinds
 from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
 from optimizer.report.sentences.stop_reasons import confirmation_reason, set_aside_reasons
 from optimizer.stats.significance import MAX_OPENINGS
@@ -24,6 +24,8 @@ def certainty(result: Confirmation) -> str:
         return weak_kinds.certainty(result, result.weak_kinds, runs)
     if result.interval is None:
         return ""
+    if result.shortening:
+        return shortening.certainty(result, result.shortening, runs)
     low, high = result.interval
     return (
         f"Verdict: {result.verdict}. "
@@ -35,9 +37,10 @@ def certainty(result: Confirmation) -> str:
 
 def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[str]:
     """A wording that is refused needs none."""
-    if result.tested_gain <= 0 or result.harms_ordinary:
+    if not result.is_promising:
         return []
-    drops = counts.drops(result)
+    # A shortening may lose a little, and the guard says where it has lost more.
+    drops = [] if result.shortening else counts.drops(result)
     # A drop that is counted above need not be named again.
     guard = {
         name: state

@@ -4,7 +4,8 @@ from optimizer.files.english import counted
 from optimizer.measure.plan import Plan
 from optimizer.report.figures import duration
 from optimizer.report.sentences.models import models_line
-from optimizer.stats.power import WANTED_POWER
+from optimizer.report.sentences.shortening import margin_text
+from optimizer.stats.power import WANTED_POWER, WEAK_POWER
 
 
 def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
@@ -24,9 +25,10 @@ def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
         lines.append(f"It reuses {stored} of the current wording, at no cost.")
     if plan.resolved and not rehearsal:
         lines.append(models_line(plan.resolved, plan.claude_code))
-    lines.append(_room_line(plan))
+    if not plan.margin:
+        lines.append(_room_line(plan))
     if plan.reps:
-        lines.append(_power_line(plan))
+        lines.append(_no_loss_line(plan, plan.margin) if plan.margin else _power_line(plan))
     if plan.note:
         lines.append(f"Note: {plan.note}.")
     return lines
@@ -58,6 +60,19 @@ def _power_line(plan: Plan) -> str:
     if round(plan.power, 2) >= WANTED_POWER:
         return f"{tasks} can confirm a gain of {points}, four times in five."
     return f"{chance}; it reaches 80% at {points}."
+
+
+def _no_loss_line(plan: Plan, margin: float) -> str:
+    line = (
+        f"If a shorter wording is just as good, the held-out tasks have a {plan.power:.0%} chance "
+        f"to rule out a loss of {margin_text(margin)}."
+    )
+    if plan.power >= WEAK_POWER or not plan.tasks_lacking:
+        return line
+    return (
+        f"{line} They are too few: `wordopt draft --pairs 0 --reserve-pairs "
+        f"{(plan.tasks_lacking + 1) // 2}` writes more, and a wider --margin needs fewer."
+    )
 
 
 def _room_line(plan: Plan) -> str:

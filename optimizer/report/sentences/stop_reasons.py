@@ -2,6 +2,7 @@
 
 from optimizer.errors import LimitReached
 from optimizer.files.text import one_line
+from optimizer.report.sentences import shortening
 from optimizer.store.confirmation import Confirmation, NotTested
 from optimizer.store.run_state import SetAside
 from optimizer.store.stop import Stop, StopCause
@@ -46,13 +47,15 @@ def stop_reason(stop: Stop | None) -> str:
 
 
 def confirmation_reason(result: Confirmation) -> str:
+    if result.shortening and (reason := shortening.reason(result, result.shortening)):
+        return reason
     if result.harms_ordinary:
         return "the new wording gained on hard requests, but lost on ordinary ones"
     if result.weak_kinds:
         return _AFTER_TWO_PARTS[result.verdict]
     if result.not_tested is None:
         return _AFTER_A_TEST[result.verdict]
-    if result.not_tested.cause == "no_gain":
+    if result.not_tested.cause in ("no_gain", "clear_loss"):
         scores = f"{result.grid['winner']:.0%} against {result.grid['baseline']:.0%}"
         return f"{not_tested_reason(result.not_tested)} ({scores})"
     return not_tested_reason(result.not_tested)
@@ -64,6 +67,10 @@ def not_tested_reason(why: NotTested) -> str:
             return "no edit beat the current wording, so none was tested"
         case "no_gain":
             return "the edit was no better on all tuning tasks"
+        case "clear_loss":
+            return "the shorter wording clearly lost on the tuning tasks"
+        case "harms_skill":
+            return "the shorter wording harms a skill on the tuning tasks"
         case "used_up":
             return (
                 "the held-out tasks are used up after three tests; "

@@ -33,7 +33,7 @@ def certainty(result: Confirmation, weak: WeakKinds, runs: str) -> str:
         f"Verdict: {result.verdict}.",
         f"Estimated change on hard requests: {_change(weak.gain, weak.interval)}.",
         f"Confidence in a gain on those: {confidence_text(result.confidence)}.",
-        _mostly_cheaper(weak),
+        mostly_cheaper(weak.runs_by_model, weak.cheapest),
     ]
     if result.gain is not None and result.interval:
         sentences.append(f"On ordinary requests: {_change(result.gain, result.interval)}.")
@@ -45,15 +45,16 @@ def _change(gain: float, interval: tuple[float, float]) -> str:
     return f"{points(gain)} points (95% bounds {low} and {high})"
 
 
-def _mostly_cheaper(weak: WeakKinds) -> str:
-    runs = weak.runs_by_model.get(weak.cheapest or "", 0)
-    if 2 * runs <= weak.runs:
+def mostly_cheaper(runs_by_model: dict[str, int], cheapest: str | None) -> str:
+    runs = runs_by_model.get(cheapest or "", 0)
+    total = sum(runs_by_model.values())
+    if 2 * runs <= total:
         return ""
-    if runs == weak.runs:
-        return f"That was measured only on the cheaper model, {weak.cheapest}."
+    if runs == total:
+        return f"That was measured only on the cheaper model, {cheapest}."
     return (
-        f"That was measured mostly on the cheaper model, {weak.cheapest}: "
-        f"{runs} of {weak.runs} runs of each wording."
+        f"That was measured mostly on the cheaper model, {cheapest}: "
+        f"{runs} of {total} runs of each wording."
     )
 
 
