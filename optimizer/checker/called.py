@@ -15,7 +15,7 @@ def callees_called(workspace: Workspace, transcript: Transcript) -> Iterator[Cal
     callees = workspace.callees
     plugins = (workspace.plugin, *workspace.snapshot.rivals)
     of_projects = {
-        name for each in plugins if each.layout == "project" for name in each.skill_names
+        name for each in plugins if not each.loads_as_plugin for name in each.skill_names
     }
     listed = transcript.init.get("skills") or ()
     for call in transcript.calls:

@@ -205,7 +205,7 @@ def undelivered(
     if not transcript.init:
         return None
     loaded = [each.get("name") for each in transcript.init.get("plugins") or ()]
-    if plugin.layout != "project" and plugin.name not in loaded:
+    if plugin.loads_as_plugin and plugin.name not in loaded:
         # Settings that come from the organisation's server drop it with no error.
         silently = "if this is an organisation's account, see disableSideloadFlags in its settings"
         why = transcript.init.get("plugin_errors") or silently

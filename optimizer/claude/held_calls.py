@@ -35,7 +35,8 @@ def holding(job: Job, calls: Collection[str]) -> Job:
         groups.append(_group(f"^({'|'.join(patterns)})$", _WAIT))
     if not groups:
         return job
-    settings = {"hooks": {"PreToolUse": groups}}
+    personal = json.loads(job.files.get(SETTINGS, File(b"{}")).data)
+    settings = {**personal, "hooks": {"PreToolUse": groups}}
     return replace(job, files={**job.files, SETTINGS: File(json.dumps(settings).encode())})
 
 

@@ -14,7 +14,7 @@ from optimizer.files.tree import File, Tree, moved, under
 from optimizer.plugin.allowance import Allowance
 from optimizer.plugin.layout import AGENTS_FILES, hides_agents_files
 from optimizer.plugin.mcp import own_servers_only
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.plugin import PERSONAL_PLACE, Plugin
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.config import Caps
 from optimizer.workspace.task import Task
@@ -119,6 +119,8 @@ def plugin_job(
         linked |= each.linked(folder)
         if each.layout == "project":
             files = own_servers_only(each, files, "project")
+        elif each.layout == "personal":
+            flags += ["--allowedTools", f"Read(/{ROOT}/{PERSONAL_PLACE}/skills/**)"]
         else:
             if not all_servers:
                 files = own_servers_only(each, files, folder)

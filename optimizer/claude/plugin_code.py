@@ -17,7 +17,7 @@ def declares_code(files: Tree, *, hooks: bool) -> bool:
     for name, file in files.items():
         folder, _, inner = name.partition("/")
         is_project_s = folder == "project" and (".claude/" in inner or inner == ".mcp.json")
-        if not (is_project_s or folder in ("plugin", "rivals")):
+        if not (is_project_s or folder in ("plugin", "rivals", "home")):
             continue
         if name.lower().endswith(".md"):
             declared: Any = frontmatter.fields(file.data.decode(errors="replace"))

@@ -19,19 +19,22 @@ from optimizer.plugin.dependencies import (
     is_workspace,
     links,
 )
+from optimizer.plugin.installed import json_object
 from optimizer.plugin.layout import (
     AGENTS_FILES,
     HOOKS,
     INSTRUCTIONS,
     MANIFEST,
     MCP_CONFIG,
+    PERSONAL_FOLDERS,
+    PERSONAL_SETTINGS,
     SETTINGS,
     imported,
     instruction_files,
     redirects,
 )
 from optimizer.plugin.mcp_project import server_files
-from optimizer.plugin.settings import for_cells
+from optimizer.plugin.settings import NO_HOOKS, for_cells, shaping
 
 _PROJECT_FOLDERS = ("skills", "commands", "agents", "hooks", "rules")
 _LISTED = (".claude/skills/", ".claude/commands/", ".claude/agents/")
@@ -134,6 +137,17 @@ class Reader:
 
     def _in_packages(self, name: str) -> bool:
         return any(holds_packages(self.root / folder) for folder in Path(name).parents[:-1])
+
+    def personal(self) -> dict[str, File]:
+        """Of a user's config folder, what is listed and the settings that shape the listing."""
+        files: dict[str, File] = {}
+        for folder in PERSONAL_FOLDERS:
+            files |= moved(self._tree(folder, lambda path: is_foreign(path, self.root)), folder)
+        files = {name: replace(file, link=None) for name, file in files.items()}
+        kept = shaping(json_object(self.root / PERSONAL_SETTINGS))
+        kept.pop(NO_HOOKS, None)  # It would stop the hooks by which a cell holds calls back.
+        settings = File(json.dumps(kept, sort_keys=True).encode())
+        return self._linked(files, files) | {PERSONAL_SETTINGS: settings}
 
     def project(self, also: Sequence[str], *, servers: bool) -> dict[str, File]:
         """Only what steers Claude: a project's code, and a home folder's logins, stay behind."""

@@ -1,6 +1,7 @@
 """Which files are skills, commands, agents and hooks, in a plugin, a bare skill or a project."""
 
 import json
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
@@ -22,11 +23,21 @@ INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
 HIDING_AGENTS = (*INSTRUCTIONS, "CLAUDE.local.md")
 """Claude Code reads `AGENTS_FILES` only in a project where none of these says anything."""
-Layout = Literal["plugin", "skill", "project"]
+PERSONAL_FOLDERS = ("skills", "commands", "agents")
+PERSONAL_SETTINGS = "settings.json"
+Layout = Literal["plugin", "skill", "project", "personal"]
+"""`personal` is a user's config folder, of which only `PERSONAL_FOLDERS` and settings count."""
 _IMPORT = re.compile(r"(?<!\S)@([\w.][\w./-]*\w)")
 
 
+def config_folder() -> Path:
+    """Where the user's Claude Code keeps their skills, settings and plugins."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+
+
 def layout_of(root: Path) -> Layout:
+    if ".claude" in (root.name, root.resolve().name) or root.resolve() == config_folder().resolve():
+        return "personal"
     if (root / MANIFEST).exists():
         return "plugin"
     if (root / "SKILL.md").exists():
@@ -142,6 +153,7 @@ def hook_files(files: Tree, manifest: dict[str, Any], layout: Layout) -> Iterato
         "plugin": [HOOKS, *redirects(manifest, "hooks"), MANIFEST],
         "project": [SETTINGS],
         "skill": [],
+        "personal": [],
     }
     if entry_has_hooks(files):
         places["plugin"] = [ENTRY]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from optimizer.errors import BadInput, DiskError
 from optimizer.files.text import one_line
+from optimizer.plugin.installed import personal_folder
 from optimizer.plugin.layout import MANIFEST, MARKETPLACE, layout_of
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
 from optimizer.plugin.plugin import Plugin
@@ -102,6 +103,8 @@ def _listed_plugins(marketplace: Path) -> FoundPlugins:
 
 
 def _top_folder(given: Path) -> Path:
+    if config := personal_folder(given):
+        return config
     if given.name == "marketplace.json":
         given = given.absolute().parent
     if given.name == ".claude" and given.is_symlink():

@@ -28,6 +28,8 @@ class MarketplaceEntry:
     fields: Mapping[str, Any]
     plugin_root: str | None = None
     """The marketplace's `metadata.pluginRoot`, under which a bare source is found."""
+    copy: Path | None = None
+    """Where Claude Code installed it, if it is to be read from there."""
 
     @property
     def name(self) -> str:
@@ -44,6 +46,10 @@ class MarketplaceEntry:
 
     @property
     def folder(self) -> Path:
+        return self.copy or self._source
+
+    @property
+    def _source(self) -> Path:
         source = str(self.fields.get("source"))
         base = "." if _is_relative(source) else self.plugin_root or "."
         return Path(os.path.normpath(self.marketplace / base / source))
@@ -51,7 +57,7 @@ class MarketplaceEntry:
     @property
     def is_at_the_top(self) -> bool:
         """Whether its source is the marketplace's own folder, which other entries may share."""
-        return self.folder.resolve() == self.marketplace.resolve()
+        return self._source.resolve() == self.marketplace.resolve()
 
     @property
     def has_manifest(self) -> bool:

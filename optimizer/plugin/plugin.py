@@ -11,14 +11,16 @@ from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.text import decode, parse_json
-from optimizer.files.tree import File, Tree, moved
+from optimizer.files.tree import File, Tree, moved, under
 from optimizer.plugin import frontmatter
 from optimizer.plugin.allowance import Allowance
 from optimizer.plugin.included_files import Reader, declared
+from optimizer.plugin.installed import Installation, installation_at
 from optimizer.plugin.layout import (
     ENTRY,
     HOOKS,
     MANIFEST,
+    PERSONAL_SETTINGS,
     Layout,
     components,
     entry_has_hooks,
@@ -37,6 +39,10 @@ from optimizer.plugin.unloaded import (
     skills_out_of_place,
     skipped_links,
 )
+from optimizer.plugin.without_code import without_code
+
+PERSONAL_PLACE = "home/.claude"
+"""Where a sandbox has the user's own skills."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class Plugin:
     """Files that hold held-out tasks. They are locked like any other, and cells get none."""
     style: WordingStyle = field(default_factory=WordingStyle)
     """The workspace's, which the lint holds every edit to."""
+    installation: Installation | None = None
+    """For one that a user installed. Its files are then those that are listed, with no code."""
 
     @classmethod
     def read(
@@ -71,8 +79,26 @@ class Plugin:
         surfaces: Mapping[str, Surface] | None = None,
         workspace: Path | None = None,
     ) -> "Plugin":
-        """`root` is a folder, or the address of a marketplace's entry."""
-        entry = entry_at(root)
+        """`root` is a folder, or the address of a marketplace's entry or an installation."""
+        if installation := installation_at(root):
+            return cls.as_installed(installation)
+        return cls._read(root, entry_at(root), surfaces, workspace)
+
+    @classmethod
+    def as_installed(cls, installation: Installation) -> "Plugin":
+        whole = cls._read(installation.entry.folder, installation.entry, None, None)
+        listed = (*whole.skills.values(), *whole.commands.values(), *whole.agents.values())
+        files = without_code(under(whole.installed({}), "plugin"), listed)
+        return cls(whole.root, files, installation=installation)
+
+    @classmethod
+    def _read(
+        cls,
+        root: Path,
+        entry: MarketplaceEntry | None,
+        surfaces: Mapping[str, Surface] | None,
+        workspace: Path | None,
+    ) -> "Plugin":
         root = entry.folder if entry else root
         if not root.is_dir():
             raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
@@ -80,6 +106,9 @@ class Plugin:
         reader = Reader(root)
         layout = "plugin" if entry else layout_of(root)
         tuned = [surface.file for surface in surfaces.values()]
+        if layout == "personal":
+            files = reader.personal()
+            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))._of(reader)
         if layout == "project":
             # A workspace that tunes no MCP server has none in its lock or its cells.
             tunes_a_server = any(surface.of for surface in surfaces.values())
@@ -114,7 +143,13 @@ class Plugin:
     @property
     def address(self) -> Path:
         """What `read` takes to give this plugin again."""
-        return self.entry.address if self.entry else self.root
+        source = self.installation or self.entry
+        return source.address if source else self.root
+
+    @property
+    def loads_as_plugin(self) -> bool:
+        """A project's skills and a user's own are in no plugin, and their names have no prefix."""
+        return self.layout not in ("project", "personal")
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -133,6 +168,8 @@ class Plugin:
 
     @cached_property
     def name(self) -> str:
+        if self.layout == "personal":
+            return "personal"
         if self.layout == "skill":
             given: Any = self._declared_name("SKILL.md")
         else:
@@ -192,7 +229,7 @@ class Plugin:
         return re.search(r"\bgit\b", "\n".join([hooks, *scripts])) is not None
 
     def call_name(self, skill: str) -> str:
-        return skill if self.layout == "project" else f"{self.name}:{skill}"
+        return f"{self.name}:{skill}" if self.loads_as_plugin else skill
 
     @cached_property
     def skill_names(self) -> dict[str, str]:
@@ -244,7 +281,9 @@ class Plugin:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """Those of a project that shape what Claude sees."""
+        """Those of a project or a user that shape what Claude sees."""
+        if self.layout == "personal":
+            return dict(json.loads(self.files[PERSONAL_SETTINGS].data))
         return shaping_in(self.files) if self.layout == "project" else {}
 
     def installed(self, wording: Wording, folder: str = "plugin") -> dict[str, File]:
@@ -257,6 +296,8 @@ class Plugin:
                 f"project/{name}": replace(file, data=for_cells(name, file.data))
                 for name, file in files.items()
             }
+        if self.layout == "personal":
+            return moved(files, PERSONAL_PLACE)
         if self.layout == "skill":
             files = moved(files, f"skills/{self.name}")
         if self.entry:
@@ -272,6 +313,7 @@ class Plugin:
     def linked(self, folder: str = "plugin") -> dict[str, str]:
         """The links of a sandbox that go with `installed`, and the real path of each."""
         places = {"project": "project", "skill": f"{folder}/skills/{self.name}", "plugin": folder}
+        places["personal"] = PERSONAL_PLACE
         return {f"{places[self.layout]}/{name}": real for name, real in self.dependencies.items()}
 
     def _not_loaded(self) -> set[str]:

@@ -88,7 +88,7 @@ class Loader:
         names = {each.get("name") for each in probed.transcript.init.get("plugins") or ()}
         loaded = Loaded(seen, [])
         for plugin in plugins:
-            if plugin.layout == "project" or plugin.name in names:
+            if not plugin.loads_as_plugin or plugin.name in names:
                 loaded.plugins.append(plugin)
                 if plugin.name in errors:
                     loaded.warnings.append(f"{plugin.name}: {errors[plugin.name]}")

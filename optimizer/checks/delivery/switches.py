@@ -12,7 +12,7 @@ from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.errors import BadInput
 from optimizer.files.text import read_bytes
 from optimizer.files.tree import File, Tree
-from optimizer.plugin.layout import SETTINGS
+from optimizer.plugin.layout import PERSONAL_SETTINGS, SETTINGS
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.settings import NO_HOOKS, shaping
 
@@ -35,12 +35,17 @@ class Switches:
                 with contextlib.suppress(BadInput, OSError, ValueError, RecursionError):
                     by_file[name] = shaping(json.loads(read_bytes(root / name)))
                     by_file[name].pop(NO_HOOKS, None)  # Hooks are probed by hooks.
+        for plugin in plugins:
+            if plugin.layout == "personal":
+                by_file[str(plugin.root / PERSONAL_SETTINGS)] = plugin.settings
         return cls({name: kept for name, kept in by_file.items() if kept})
 
     def installed(self, files: Tree) -> Tree:
         """A sandbox's files, with these settings in its project."""
         added = {}
         for name, kept in self.by_file.items():
+            if name not in _FILES:  # A user's own come with their skills.
+                continue
             present = files.get(f"project/{name}", File(b"{}"))
             added[f"project/{name}"] = File(
                 json.dumps({**json.loads(present.data), **kept}).encode()

@@ -23,8 +23,11 @@ from optimizer.files.schema import dump_yaml, suggestion
 from optimizer.files.tree import File
 from optimizer.plugin.discovery.all_surfaces import find_surfaces
 from optimizer.plugin.discovery.base import Discovery, FoundSurface
+from optimizer.plugin.installed import personal_folder, personal_skill, refuse_cached
+from optimizer.plugin.layout import config_folder
 from optimizer.plugin.marketplace import plugin_folder
 from optimizer.plugin.mcp import servers
+from optimizer.plugin.neighbours import installed_beside
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
@@ -72,6 +75,10 @@ def init_plugin(
 ) -> Initialised:
     """Makes a workspace at `root` for the plugin in `folder`."""
     refuse_existing(root, {CONFIG, "frozen", "scenarios", "reserve", "surfaces"})
+    refuse_cached(folder)
+    if skill := personal_skill(folder):
+        folder, options = config_folder(), replace(options, skills=options.skills or (skill,))
+    folder = personal_folder(folder) or folder
     plugin = Plugin.read(folder)
     if root.resolve() == plugin.root.resolve():
         raise BadInput(
@@ -114,7 +121,7 @@ def _create_for(
 ) -> Initialised:
     given_rule = acting_rule.given_rule(options.act)
     rivals = [Plugin.read(plugin_folder(rival)) for rival in options.rivals]
-    callees = Callees(plugin, rivals)
+    callees = Callees(plugin, [*rivals, *installed_beside(plugin, rivals)])
     warn_of_code([plugin], say)
     tools = _tool_names(plugin)
     asked = acting_rule.asked_for(plugin, options.skills, tools)

@@ -30,7 +30,7 @@ def untunable(plugin: Plugin) -> list[str]:
 def _parts(plugin: Plugin) -> Iterator[str]:
     for what, usual, key in _PARTS:
         places = [*usual, *(redirects(plugin.manifest, key) if key else ())]
-        if plugin.layout == "skill":  # Its folders are its own reading matter.
+        if plugin.layout in ("skill", "personal"):  # The rest is a skill's reading matter.
             places = []
         if plugin.layout == "project":  # The rest of a project is its code.
             places = [place for place in places if place.startswith(".claude/")]

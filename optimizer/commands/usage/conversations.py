@@ -4,7 +4,6 @@ Their format is unstable, so a line that is not known is counted and skipped.
 """
 
 import codecs
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from pydantic_core import from_json
 
 from optimizer.checks.delivery.results import MAX_HARVESTED_TURNS, NotHarvested
 from optimizer.claude.transcript import blocks
+from optimizer.plugin.layout import config_folder
 
 MAX_LINE_BYTES = 8_000_000
 _MAX_PROMPT_CHARACTERS = 4000
@@ -137,7 +137,7 @@ class SavedConversation:
 
 
 def default_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+    return config_folder() / "projects"
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:

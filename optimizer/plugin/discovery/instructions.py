@@ -32,7 +32,7 @@ def find_instructions(plugin: Plugin) -> Iterator[FoundSurface]:
 
 def _templates(plugin: Plugin) -> Iterator[FoundSurface]:
     """Files that are named as a template might be. So are examples, tests and essays."""
-    if plugin.layout == "project":
+    if not plugin.loads_as_plugin:
         return
     names: set[str] = set()
     for file in filter(_TEMPLATE.search, plugin.files):
