@@ -37,7 +37,10 @@ def _version(asked: bool) -> None:
 def root(
     context: typer.Context,
     folder: Annotated[
-        Path, typer.Option("-C", metavar="WORKSPACE", help="The workspace; the default is here.")
+        Path,
+        typer.Option(
+            "-C", metavar="FOLDER", help="A skill, plugin or workspace; by default, here."
+        ),
     ] = Path(),
     _: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")

@@ -33,7 +33,9 @@ RunId = Annotated[
     str | None, typer.Option("--run", metavar="ID", help="The run; the default is the latest.")
 ]
 Usd = Annotated[float | None, typer.Option(metavar="N", help="Spend at most this many dollars.")]
-Hours = Annotated[float | None, typer.Option(metavar="N", help="Run for at most this long.")]
+Hours = Annotated[
+    str | None, typer.Option(metavar="N", help="Run for at most this long: 2, 10m or 1h30m.")
+]
 Until = Annotated[str | None, typer.Option(metavar="HH:MM", help="Be done by this local time.")]
 Cells = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Run Claude Code at most this often.")

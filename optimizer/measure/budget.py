@@ -65,6 +65,11 @@ def on_top_of(spent: Amount, limits: Limits) -> Limits:
     )
 
 
+def left_after(spent: Amount, limits: Limits) -> Limits:
+    """For work that shares its limits with what came before it."""
+    return on_top_of(Amount(-spent.cells, -spent.usd, -spent.seconds), limits)
+
+
 class Budget:
     def __init__(
         self,

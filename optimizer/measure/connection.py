@@ -156,7 +156,7 @@ class Connection:
         kind = ""
         if access.subscription:
             until = " until usage credits pay" if self._scheduler.allows_overage else ""
-            kind = f" (a subscription, so dollars are notional{until})"
+            kind = f" (a subscription, so dollars are notional{until}, and counted at list prices)"
         through = "on the workers" if access.remote_credential else f"through {self.binary}"
         lines = [f"Paying with {access.credential}{kind} at {access.backend}, {through}."]
         if "CLAUDE_CODE_OAUTH_TOKEN" in access.env and not access.subscription:

@@ -47,6 +47,8 @@ class TuneRequest:
     neutral: int = 0
     margin: float | None = None
     """If the aim is a shorter wording: the loss in the score that must be ruled out."""
+    drafting_usd: float = 0.0
+    """What its tasks cost. That came out of the limit that was given, before the run began."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from optimizer.files.text import read_bytes
 from optimizer.plugin.allowance import Allowance
 from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.plugin.surfaces.surface import Surface
+from optimizer.workspace.kept_workspace import tuned_folder
 
 CONFIG = "wordopt.yaml"
 LAYOUT_VERSION = 2
@@ -87,13 +88,30 @@ class Config(Schema):
         return env
 
 
-def find_root(start: Path) -> Path:
+def enclosing_root(start: Path) -> Path | None:
     """The workspace that `start` is in."""
-    if start.is_dir():
-        real = start.resolve()
-        for folder in (real, *real.parents):
-            if (folder / CONFIG).is_file():
-                return folder
+    real = start.resolve()
+    folders = (real, *real.parents) if real.is_dir() else ()
+    return next((folder for folder in folders if (folder / CONFIG).is_file()), None)
+
+
+def root_for(start: Path) -> Path | None:
+    """The workspace that `start` is in, or else the one that `tune` keeps for that folder."""
+    if root := enclosing_root(start):
+        return root
+    tuned = tuned_folder(start)
+    kept = tuned.last_used() if tuned else None
+    return kept if kept and (kept / CONFIG).is_file() else None
+
+
+def find_root(start: Path) -> Path:
+    if root := root_for(start):
+        return root
+    if tuned_folder(start):
+        raise BadInput(
+            f"{start}: has not been tuned yet; run `wordopt tune --usd 5` there, "
+            "or pass -C WORKSPACE"
+        )
     raise BadInput(f"{start}: no {CONFIG} here; pass -C WORKSPACE, or make one with `wordopt init`")
 
 

@@ -14,6 +14,9 @@ from optimizer.cli.flags import JsonFlag
 @flags.with_run_flags()
 def tune(
     context: typer.Context,
+    skill: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Tune only this skill of the folder.")
+    ] = None,
     plan: Annotated[
         bool, typer.Option("--plan", help="Spend nothing; say what the limits would buy.")
     ] = False,
@@ -38,7 +41,10 @@ def tune(
     as_json: JsonFlag = False,
     **_: object,
 ) -> None:
-    """Find a better wording within your limits, then confirm it."""
+    """Find a better wording within your limits, then confirm it.
+
+    In a skill's or plugin's folder it does all the rest too: wordopt tune --usd 5
+    """
     from optimizer.cli.live_run import attending
     from optimizer.commands.tune.command import Planned, tune
     from optimizer.report.sentences.plan import plan_lines

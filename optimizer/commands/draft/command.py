@@ -10,7 +10,14 @@ from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import kinds, prompts, renew
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.filling import Filling
-from optimizer.commands.draft.needs import HELD_OUT, MAX_PAIRS, TUNING, needs_of
+from optimizer.commands.draft.needs import (
+    HELD_OUT,
+    MAX_PAIRS,
+    TUNING,
+    SetSizes,
+    full_sizes,
+    needs_of,
+)
 from optimizer.commands.draft.price import cell_price, tell_price
 from optimizer.commands.draft.prompts import KindList
 from optimizer.commands.draft.screener import Screener
@@ -72,8 +79,9 @@ def draft_tasks(
     reserve_pairs: int | None = None,
     *,
     renewing: bool = False,
+    sets: SetSizes | None = None,
 ) -> Drafted:
-    """A count of None tops that set up to full size."""
+    """A count of None tops that set up to its size in `sets`, which by default are full."""
     workspace = opened(root)
     with connect(workspace, options) as connection:
         notes = []
@@ -86,7 +94,8 @@ def draft_tasks(
             [task for task in tasks if task.id not in replaced]
             for tasks in (workspace.tuning_tasks, workspace.held_out)
         )
-        needs = needs_of(tuning, held_out, list(drafter_input.skills), pairs, reserve_pairs)
+        sets = sets or full_sizes(len(drafter_input.skills))
+        needs = needs_of(tuning, held_out, list(drafter_input.skills), pairs, reserve_pairs, sets)
         run = connection.new_run("grid")
         alias = workspace.config.proposer_model
         models = connection.models([alias, *run.models])
@@ -105,12 +114,14 @@ def draft_tasks(
                     options.progress.say(f"Removed the stand-in's {len(replaced)} tasks.")
                 supply = Supply(opened(root), drafter_input, listed, ask, options, bench.jobs)
                 screener = Screener(supply, connection, run, bench, cheapest, options)
-                filling = Filling(supply, screener, reserve_pairs, rehearsal=options.rehearse)
+                filling = Filling(
+                    supply, screener, sets.held_out, reserve_pairs, rehearsal=options.rehearse
+                )
                 filling.fill(needs)
             except WordoptError as error:
                 error.add_note("The tasks and runs so far are saved. To go on: wordopt draft")
                 raise
-            usd = bench.spent.usd
+            spent = bench.spent
 
     counts = supply.counts
     wanted = needs.total if filling.holds_out else needs.tuning
@@ -121,7 +132,8 @@ def draft_tasks(
         scenarios=counts.written[TUNING],
         reserve=counts.written[HELD_OUT],
         files=[f"{TUNING}/tasks.csv"] if counts.written[TUNING] else [],
-        cost_usd=usd,
+        cost_usd=spent.usd,
+        cells=int(spent.cells),
         rehearsal=options.rehearse,
         warnings=_warnings(supply, missing),
         goal=supply.workspace.config.goal,

@@ -5,6 +5,7 @@ from optimizer.commands.draft.needs import (
     LEAST_TO_SCREEN,
     TUNING,
     Needs,
+    SetSize,
     ordinary_held_out,
     room_for_weak,
 )
@@ -20,7 +21,13 @@ class Filling:
     """Each step asks the workspace what is lacking, so after a stop it goes on when repeated."""
 
     def __init__(
-        self, supply: Supply, screener: Screener, reserve_pairs: int | None, *, rehearsal: bool
+        self,
+        supply: Supply,
+        screener: Screener,
+        held_out: SetSize,
+        reserve_pairs: int | None,
+        *,
+        rehearsal: bool,
     ) -> None:
         self.screened: Screened | None = None
         self.is_good_already = False
@@ -29,6 +36,7 @@ class Filling:
         self.weak_held_out = 0
         self._supply = supply
         self._screener = screener
+        self._size = held_out
         self._pairs = reserve_pairs
         self._rehearsal = rehearsal
         self._skills = list(supply.drafter_input.skills)
@@ -72,14 +80,18 @@ class Filling:
             orders = self._screener.held_out_orders(kinds, count)
             weak += supply.write_weak_held_out(orders, failed)
             self.weak_held_out = len(weak)
-        need = ordinary_held_out(supply.workspace.held_out, self._skills, self._pairs, weak)
+        need = ordinary_held_out(
+            self._size, supply.workspace.held_out, self._skills, self._pairs, weak
+        )
         supply.write_evenly(HELD_OUT, need, failed)
 
     def _weak_parts(self) -> list[tuple[list[str], int]]:
         """Kinds, and how many tasks they share. Pairs that were asked for stay pairs."""
         weak = self.screened.weak_kinds if self.screened else []
         if self._pairs is None:
-            return [(weak, room_for_weak(HELD_OUT, self._supply.workspace.held_out, self._skills))]
+            return [
+                (weak, room_for_weak(self._size, self._supply.workspace.held_out, self._skills))
+            ]
         positive = [name for name in weak if self._screener.kind(name).skill]
         negative = [name for name in weak if name not in positive]
         return [(side, round(HELD_OUT_SHARE * self._pairs)) for side in (positive, negative)]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from optimizer.stats.weak_kinds import FIRST_SHARE, HELD_OUT_SHARE
 from optimizer.workspace.task import Task
@@ -43,62 +43,81 @@ class Needs:
         return self.tuning + self.held_out
 
 
+@dataclass(frozen=True)
+class SetSize:
+    tasks: int
+    """What the ordinary tasks leave of these is for weak kinds."""
+    positives: int
+    negatives: int
+    a_skill: int
+    """These three are the fewest ordinary tasks."""
+
+
+@dataclass(frozen=True)
+class SetSizes:
+    tuning: SetSize
+    held_out: SetSize
+    hunts: bool = True
+    """Whether the present wording is screened, for its weak kinds or for being good already."""
+
+
+def full_sizes(skills: int) -> SetSizes:
+    def full(folder: str) -> SetSize:
+        for_each_skill = min(MAX_PAIRS, PAIRS_A_SKILL[folder] * skills)
+        pairs = max(FULL_PAIRS[folder], for_each_skill)
+        ordinary = round(ORDINARY_SHARE[folder] * pairs)
+        return SetSize(2 * pairs, max(ordinary, for_each_skill), ordinary, LEAST_A_SKILL)
+
+    return SetSizes(full(TUNING), full(HELD_OUT))
+
+
 def needs_of(
     tuning: Sequence[Task],
     held_out: Sequence[Task],
     skills: Sequence[str],
     pairs: int | None,
     reserve_pairs: int | None,
+    sets: SetSizes,
 ) -> Needs:
-    """A count of None tops that set up to full size. Screening is only to steer drafting."""
+    """A count of None tops that set up to its size. Screening is only to steer drafting."""
     if pairs is None:
-        first = _least_ordinary(TUNING, tuning, skills)
-        hunted = room_for_weak(TUNING, tuning, skills)
+        first = _least_ordinary(sets.tuning, tuning, skills)
+        hunted = room_for_weak(sets.tuning, tuning, skills) if sets.hunts else 0
     else:
         first, hunted = _need(tuning, skills, pairs, pairs), 0
-    sealed = ordinary_held_out(held_out, skills, reserve_pairs).total()
+    sealed = ordinary_held_out(sets.held_out, held_out, skills, reserve_pairs).total()
     tasks = len(tuning) + first.total() + hunted
-    screens = (hunted or sealed) and tasks >= LEAST_TO_SCREEN
+    screens = sets.hunts and (hunted or sealed) and tasks >= LEAST_TO_SCREEN
     return Needs(first, hunted, sealed, tasks if screens else 0)
 
 
-def room_for_weak(folder: str, have: Sequence[Task], skills: Sequence[str]) -> int:
-    """What is left of a full set, once each skill and polarity has its ordinary tasks."""
-    ordinary = _least_ordinary(folder, have, skills).total()
-    return max(0, 2 * _full_pairs(folder, skills) - len(have) - ordinary)
+def room_for_weak(size: SetSize, have: Sequence[Task], skills: Sequence[str]) -> int:
+    """What is left of a set, once each skill and polarity has its ordinary tasks."""
+    return max(0, size.tasks - len(have) - _least_ordinary(size, have, skills).total())
 
 
 def ordinary_held_out(
-    have: Sequence[Task], skills: Sequence[str], pairs: int | None, weak: Sequence[Task] = ()
+    size: SetSize,
+    have: Sequence[Task],
+    skills: Sequence[str],
+    pairs: int | None,
+    weak: Sequence[Task] = (),
 ) -> Need:
     """What fills the set; or what makes up `pairs` of each polarity, with the new `weak` tasks."""
     if pairs is not None:
         positives = sum(task.positive for task in weak)
         return _need(have, skills, pairs - positives, pairs - (len(weak) - positives))
-    full = _full_pairs(HELD_OUT, skills)
-    size = 2 * full - sum(task.weak_kind for task in have)
-    positives = max(-(-size // 2), _for_each_skill(HELD_OUT, skills))
-    negatives = max(size - positives, round(ORDINARY_SHARE[HELD_OUT] * full))
-    return _up_to(have, skills, positives, negatives)
+    ordinary = size.tasks - sum(task.weak_kind for task in have)
+    positives = max(-(-ordinary // 2), size.positives)
+    negatives = max(ordinary - positives, size.negatives)
+    return _least_ordinary(replace(size, positives=positives, negatives=negatives), have, skills)
 
 
-def _for_each_skill(folder: str, skills: Sequence[str]) -> int:
-    return min(MAX_PAIRS, PAIRS_A_SKILL[folder] * len(skills))
-
-
-def _full_pairs(folder: str, skills: Sequence[str]) -> int:
-    return max(FULL_PAIRS[folder], _for_each_skill(folder, skills))
-
-
-def _least_ordinary(folder: str, have: Sequence[Task], skills: Sequence[str]) -> Need:
-    pairs = round(ORDINARY_SHARE[folder] * _full_pairs(folder, skills))
-    return _up_to(have, skills, max(pairs, _for_each_skill(folder, skills)), pairs)
-
-
-def _up_to(have: Sequence[Task], skills: Sequence[str], positives: int, negatives: int) -> Need:
+def _least_ordinary(size: SetSize, have: Sequence[Task], skills: Sequence[str]) -> Need:
     """What brings the ordinary tasks to these counts, and covers every skill."""
     there = Counter(task.positive for task in have if not task.weak_kind)
-    return _need(have, skills, positives - there[True], negatives - there[False], LEAST_A_SKILL)
+    positives, negatives = size.positives - there[True], size.negatives - there[False]
+    return _need(have, skills, positives, negatives, size.a_skill)
 
 
 def _need(

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from statistics import fmean
 from typing import get_args
 
@@ -72,4 +73,4 @@ def tell_price(
         work += f", and trying the present wording on {needs.to_screen} with {screener.alias}"
     options.progress.say(f"{work}: {cost}.")
     # The stand-in's dollars are notional, so only a limit that was given binds it.
-    return options.limits if options.rehearse else Limits(usd=most)
+    return options.limits if options.rehearse else replace(options.limits, usd=most)

@@ -1,6 +1,8 @@
 """The flags of the verbs that run cells: each is declared, explained and checked here, once."""
 
+import contextlib
 import math
+import re
 from datetime import datetime, timedelta
 from typing import Annotated, TypedDict, Unpack, cast
 
@@ -13,6 +15,8 @@ from optimizer.store.limits import Limits
 
 MAX_JOBS = 512
 MAX_REPS = 100
+_PART = r"(\d+(?:\.\d+)?)\s*(h|min|m|s)\s*"
+_SECONDS = {"h": 3600, "min": 60, "m": 60, "s": 1}
 
 
 class WatchFlags(TypedDict, total=False):
@@ -22,7 +26,7 @@ class WatchFlags(TypedDict, total=False):
 
 class MeasureFlags(WatchFlags, total=False):
     usd: Annotated[float | None, "Spend at most this many dollars."]
-    hours: Annotated[float | None, "Run for at most this long."]
+    hours: Annotated[float | str | None, 'Run for at most this long, such as 2 or "1h30m".']
     until: Annotated[str | datetime | None, 'Be done by this local time, such as "07:00".']
     cells: Annotated[int | None, "Run Claude Code at most this often."]
     rehearse: Annotated[bool, "Use a stand-in model: free, and no evidence about Claude."]
@@ -44,7 +48,8 @@ def read_flags(given: WatchFlags, /, **named: Unpack[RunFlags]) -> Options:
     """Check a verb's `**flags`, together with those that it has as arguments of its own."""
     flags = cast(RunFlags, {**given, **named})
     _require_positive("usd", flags.get("usd"))
-    _require_positive("hours", flags.get("hours"))
+    hours = _hours(flags.get("hours"))
+    _require_positive("hours", hours)
     require_count("cells", flags.get("cells"), 1)
     require_count("jobs", flags.get("jobs"), 1, MAX_JOBS)
     require_count("reps", flags.get("reps"), 1, MAX_REPS)
@@ -54,7 +59,7 @@ def read_flags(given: WatchFlags, /, **named: Unpack[RunFlags]) -> Options:
         jobs=flags.get("jobs"),
         models=_models(flags.get("models")),
         reps=flags.get("reps"),
-        limits=Limits(flags.get("usd"), flags.get("hours"), deadline, flags.get("cells")),
+        limits=Limits(flags.get("usd"), hours, deadline, flags.get("cells")),
         resume=flags.get("resume", False),
         run=flags.get("run"),
         cluster=flags.get("cluster"),
@@ -84,6 +89,17 @@ def read_margin(given: float | None, default: float) -> float:
 def _require_positive(name: str, value: float | None) -> None:
     if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
         raise BadInput(f"--{name} is {value!r}; give a number above 0")
+
+
+def _hours(given: float | str | None) -> float | None:
+    if not isinstance(given, str):
+        return given
+    with contextlib.suppress(ValueError):
+        return float(given)
+    text = given.strip().lower()
+    if not re.fullmatch(f"(?:{_PART})+", text):
+        raise BadInput(f'--hours is "{given}"; give a number, or a time such as 10m or 1h30m')
+    return sum(float(count) * _SECONDS[unit] for count, unit in re.findall(_PART, text)) / 3600
 
 
 def _models(given: Names | None) -> tuple[str, ...]:

@@ -14,15 +14,16 @@ from optimizer.commands.draft.drafter_input import has_text
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.schema import dump_yaml
-from optimizer.files.text import digest, read_bytes, write_atomically
+from optimizer.files.text import read_bytes, write_atomically
 from optimizer.files.tree import File, moved, read_tree
 from optimizer.plugin.discovery.skill_parts import listed_surfaces
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.surfaces.surface import Surface, slug
+from optimizer.plugin.surfaces.surface import Surface
 from optimizer.report.results.survey import SurveyedSkill
 from optimizer.workspace.acting_rule import checker_document
 from optimizer.workspace.callees import AGENT_PREFIX, Callee, Callees, calling
 from optimizer.workspace.config import CONFIG, LAYOUT_VERSION, read_config
+from optimizer.workspace.kept_workspace import state_folder
 from optimizer.workspace.snapshot import FOLDERS, MAX_FOLDER_FILES, Snapshot
 from optimizer.workspace.workspace import CHECKER, Workspace
 
@@ -71,10 +72,7 @@ class SurveyIndex:
 
 
 def home_of(given: Path, folder: Path | None, *, rehearsal: bool) -> Path:
-    if folder is None:
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-        real = given.resolve()
-        folder = state / "wordopt" / "surveys" / f"{slug(real.name)}-{digest(str(real))[:8]}"
+    folder = folder or state_folder("surveys", given)
     return folder.resolve() / ("rehearsal" if rehearsal else "paid")
 
 

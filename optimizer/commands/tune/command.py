@@ -9,16 +9,21 @@ from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.jail import check_jail
 from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access
+from optimizer.commands.draft.supply import opened
 from optimizer.commands.promote.decide_and_apply import apply, weigh
-from optimizer.commands.shared.arguments import PathLike, Paths, paths, workspace_root
+from optimizer.commands.promote.obstacles import promotion_obstacles
+from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
 from optimizer.commands.shared.lifecycle import connected
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags, read_margin, require_count
 from optimizer.commands.shared.verb import verb
+from optimizer.commands.tune.kept_setup import relock, root_to_tune
+from optimizer.commands.tune.kept_tasks import fill, order_for
 from optimizer.commands.tune.planner import planner_for
 from optimizer.commands.tune.tuner import Tuner
 from optimizer.errors import BadInput, CheckFailed, WordoptError
-from optimizer.measure.budget import Amount, Budget
+from optimizer.files.english import counted
+from optimizer.measure.budget import Amount, Budget, left_after
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
 from optimizer.measure.plan import Plan, require_learnable
@@ -32,12 +37,14 @@ from optimizer.store.memo import Memo
 from optimizer.store.models import Candidate, Run
 from optimizer.store.run_state import TuneRequest
 from optimizer.store.run_store import RunStore
+from optimizer.workspace.kept_workspace import is_kept
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.user_wording import read_wording
 from optimizer.workspace.workspace import Workspace
 
 REHEARSED_SEARCH_CELLS = 200
 SHORTENING_MARGIN = 0.05
+_BLOCKS = "this would keep a new wording from being applied"
 
 
 @dataclass(frozen=True)
@@ -49,26 +56,36 @@ class SearchOptions:
     neutral: int = 0
     margin: float | None = None
     """Set if the aim is a shorter wording."""
+    drafting_usd: float = 0.0
 
     @property
     def request(self) -> TuneRequest:
-        return TuneRequest(self.confirm, bool(self.proposer_cmd), self.neutral, self.margin)
+        return TuneRequest(
+            self.confirm, bool(self.proposer_cmd), self.neutral, self.margin, self.drafting_usd
+        )
 
 
 @dataclass(frozen=True)
 class Planned(Plan, Result):
     rehearsal: bool = False
     warnings: list[str] = field(default_factory=list)
+    workspace: str = ""
+    drafting_usd: float = 0.0
+    """For the tasks that are still to be written. The other figures leave it out."""
 
 
 @dataclass(frozen=True)
 class Tuned(RunSummary):
     promotion: Promotion | None = field(metadata=INTERNAL, repr=False)
+    workspace: str
+    drafting_usd: float
+    """What writing its tasks took of the limit, beside `cost_usd`."""
 
 
 class TuneFlags(RunFlags, total=False):
     """For type checkers, so that `plan` can decide what `tune` returns."""
 
+    skill: Names
     no_confirm: bool
     proposer_cmd: str | None
     try_: Paths
@@ -93,6 +110,7 @@ def tune(
 def tune(
     workspace: PathLike = ".",
     *,
+    skill: Names = (),
     plan: bool = False,
     no_confirm: bool = False,
     proposer_cmd: str | None = None,
@@ -107,7 +125,9 @@ def tune(
     A paid run needs at least one of `usd`, `hours`, `until` and `cells`.
 
     Args:
-        workspace: The workspace, or a folder in it.
+        workspace: A workspace, or the folder of a skill, plugin or project. Such a folder gets a
+            workspace under `XDG_STATE_HOME`, whose tasks are drafted within the limits.
+        skill: In such a folder, the skills to tune, if not all.
         plan: Spend nothing, and return what the limits would buy.
         no_confirm: Search only, and use no held-out task.
         proposer_cmd: A shell command to be the only proposer.
@@ -120,39 +140,87 @@ def tune(
     Raises:
         ProviderStop, Interrupted: The run has stopped, and can be resumed.
     """
-    root = workspace_root(workspace)
     require_count("neutral", neutral, 0)
     if margin is not None and not shorten:
         raise BadInput("--margin goes with --shorten; add that, or leave it out")
     margin = read_margin(margin, SHORTENING_MARGIN) if shorten else None
     wanted = SearchOptions(not no_confirm, proposer_cmd, paths(try_), neutral, margin)
     options = read_flags(flags)
+    root = root_to_tune(Path(workspace), names(skill), options.progress.say, resume=options.resume)
     if plan:
         return _plan(root, options, wanted)
-    return followed_by(
-        flags.get("on_finish"), lambda: run_tuning(root, options, wanted), options.progress
-    )
+
+    def work() -> Tuned:
+        if options.resume or not is_kept(root):
+            return run_tuning(root, options, wanted)
+        spent = _get_ready(root, options, wanted)
+        rest = replace(options, limits=left_after(spent, options.limits))
+        return run_tuning(root, rest, replace(wanted, drafting_usd=spent.usd))
+
+    return followed_by(flags.get("on_finish"), work, options.progress)
+
+
+def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
+    """Give a kept workspace its tasks, once all that is free to check has passed."""
+    _require_limit(options.limits, rehearsal=options.rehearse)
+    if not options.rehearse:
+        Access.from_environment().required()
+    relock(root, options.progress.say)
+    workspace = opened(root)
+    _first_candidates(workspace, wanted.entries)
+    if not options.rehearse and wanted.confirm and (obstacles := promotion_obstacles(workspace)):
+        problem = "a new wording could not be applied, so nothing was spent:"
+        raise CheckFailed("\n  ".join([problem, *obstacles]))
+    with connect(workspace, options, spends=False, writes=False) as connection:
+        order = order_for(workspace, connection, options, wanted.request)
+        if not order.tasks:
+            return Amount()
+        if problems := _probe(workspace, connection, connection.new_run("tune")):
+            raise CheckFailed("\n  ".join(["a free check failed:", *problems]))
+    return fill(root, options, order)
 
 
 def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
-    workspace = open_locked(root)
-    workspace.add_neutral_tasks(wanted.neutral)
+    if is_kept(root):
+        relock(root, options.progress.say)
+    workspace = opened(root) if is_kept(root) else open_locked(root)
     run_store = RunStore(root)
     with connect(workspace, options, spends=False, writes=False) as connection:
         run = connection.new_run("tune")
         run.request = wanted.request
         connection.models(run.models)
         problems = _probe(workspace, connection, run)
+        problems += [f"{_BLOCKS}: {each}" for each in promotion_obstacles(workspace)]
+        if (
+            is_kept(root)
+            and (order := order_for(workspace, connection, options, run.request)).tasks
+        ):
+            tasks = counted(order.tasks, "task")
+            options.progress.say(f"First it drafts {tasks}, for about ${order.usd:.2f}.")
+            return Planned(
+                **vars(order.plan),
+                rehearsal=run.rehearsal,
+                warnings=problems,
+                workspace=str(root),
+                drafting_usd=order.usd,
+            )
+        workspace.add_neutral_tasks(wanted.neutral)
         planner = planner_for(workspace, run_store, connection, run)
     if not run.rehearsal and (doubt := run_store.record.fetch_once()):
         options.progress.say(f"Warning: {doubt}.")
     planned = planner.plan(_allowed(run_store.ledger, run))
     warnings = [] if run.rehearsal else stand_in_warnings(workspace)
-    return Planned(**vars(planned), rehearsal=run.rehearsal, warnings=problems + warnings)
+    return Planned(
+        **vars(planned), rehearsal=run.rehearsal, warnings=problems + warnings, workspace=str(root)
+    )
 
 
 def _probe(workspace: Workspace, connection: Connection, run: Run) -> list[str]:
     """Shows the connection each model's first request. Gives what would stop a run."""
+    if not workspace.tuning_tasks:
+        # Any request shows what Claude is sent.
+        workspace = Workspace(workspace.snapshot)
+        workspace.add_neutral_tasks(1)
     return check_jail(workspace).failures or list(
         undelivered_surfaces(
             workspace,
@@ -170,11 +238,16 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
     run_store = RunStore(root)
     run = run_store.find(options.run, "tune") if options.resume else None
     workspace.add_neutral_tasks(run.request.neutral if run else wanted.neutral)
+    if run:
+        drafted = Amount(usd=run.request.drafting_usd)
+        options = replace(options, limits=left_after(drafted, options.limits))
 
     with connected(workspace, run_store, options, run) as lifecycle:
         connection = lifecycle.connection
         if run is None:
             run = _new_run(workspace, run_store, connection, wanted)
+            for obstacle in promotion_obstacles(workspace):
+                options.progress.say(f"Warning: {_BLOCKS}: {obstacle}.")
             lifecycle.start(run, _first_candidates(workspace, wanted.entries))
         else:
             if wanted.entries:
@@ -219,7 +292,12 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
     stored_run = run_store.load(run)
     gate = promotion.gate_state if promotion else None
     summary = summarise(stored_run, Explainer(run_store).of(stored_run), gate)
-    return Tuned(**vars(summary), promotion=promotion)
+    return Tuned(
+        **vars(summary),
+        promotion=promotion,
+        workspace=str(root),
+        drafting_usd=run.request.drafting_usd,
+    )
 
 
 def _allowed(ledger: Ledger, run: Run) -> Amount:
@@ -227,19 +305,19 @@ def _allowed(ledger: Ledger, run: Run) -> Amount:
     return Budget(ledger, run, run.limits, jobs=1).left
 
 
+def _require_limit(limits: Limits, *, rehearsal: bool) -> None:
+    if not limits and not rehearsal:
+        raise BadInput(
+            "nothing is spent without a limit; give --usd, --hours, --until or --cells (see --plan)"
+        )
+
+
 def _new_run(
     workspace: Workspace, run_store: RunStore, connection: Connection, wanted: SearchOptions
 ) -> Run:
     run = connection.new_run("tune")
     run.request = wanted.request
-    if not run.limits and not run.rehearsal:
-        raise BadInput(
-            "nothing is spent without a limit; give --usd, --hours, --until or --cells (see --plan)"
-        )
-    if connection.access.subscription and not replace(run.limits, usd=None):
-        raise BadInput(
-            "a subscription is not billed in dollars; give --hours, --until or --cells too"
-        )
+    _require_limit(run.limits, rehearsal=run.rehearsal)
     planner = planner_for(workspace, run_store, connection, run)
     if not run.limits:
         to_confirm = planner.sizes.confirmation(run.reps) if wanted.confirm else 0

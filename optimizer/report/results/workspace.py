@@ -1,10 +1,10 @@
 """What `init`, `draft`, `lock`, `check` and `export` did to a workspace, or found in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from optimizer.checks.check_result import CheckResult
-from optimizer.results import Result
+from optimizer.results import INTERNAL, Result
 from optimizer.store.good_already import Screened
 
 
@@ -64,6 +64,8 @@ class Drafted(Result):
     """So little failed that a search has next to nothing to mend."""
     weak_reserve: int = 0
     """How many of the new held-out tasks are of the weak kinds."""
+    cells: int = field(default=0, metadata=INTERNAL, repr=False)
+    """What it counts for against a limit in cells."""
 
 
 @dataclass(frozen=True)

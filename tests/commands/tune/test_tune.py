@@ -98,8 +98,6 @@ def test_nothing_is_spent_without_a_limit_that_means_something(workspace, model)
     env, requests = model()
     assert "without a limit" in wordopt(workspace, "tune", env=env, code=2).err
     assert "too small to learn" in wordopt(workspace, "tune", "--cells", "3", env=env, code=2).err
-    token = subscribing(env)
-    assert "notional" in wordopt(workspace, "tune", "--usd", "5", env=token, code=2).err
     plan = wordopt(
         workspace, "tune", "--plan", "--cells", "100", "--reps", "3", "--json", env=env
     ).json

@@ -1,0 +1,136 @@
+"""The tasks of a kept workspace: sized to the limit, and drafted out of it."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+
+from optimizer.commands.draft.command import draft_tasks
+from optimizer.commands.draft.drafter_input import DrafterInput
+from optimizer.commands.draft.needs import SetSizes, needs_of
+from optimizer.commands.draft.price import cell_price, writing_price
+from optimizer.commands.draft.sizing import Demand, TaskPrices, sized_to
+from optimizer.commands.init.create import lock_new_tasks
+from optimizer.errors import WordoptError
+from optimizer.measure.budget import Amount, Budget
+from optimizer.measure.cell_price import shares_of
+from optimizer.measure.connection import Connection
+from optimizer.measure.options import Options
+from optimizer.measure.plan import (
+    REHEARSED_SECONDS,
+    TYPICAL_PROPOSAL,
+    TYPICAL_SECONDS,
+    Pace,
+    Paces,
+    Plan,
+    Proposals,
+    make_plan,
+    require_learnable,
+)
+from optimizer.stats.significance import MAX_OPENINGS
+from optimizer.store.good_already import good_already
+from optimizer.store.held_out_uses import HeldOutUses
+from optimizer.store.run_state import TuneRequest
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.task import BY_STAND_IN
+from optimizer.workspace.workspace import Workspace
+
+REHEARSED = Amount(cells=400, usd=math.inf, seconds=math.inf)
+"""What the tasks are sized to in a rehearsal with no limit."""
+_SAMPLE = 100
+"""So many tasks are priced, to tell a task's price from that of drafting at all."""
+
+
+@dataclass(frozen=True)
+class TaskOrder:
+    sets: SetSizes
+    tasks: int
+    """How many are to be written."""
+    usd: float
+    """For writing them."""
+    renews: bool
+    plan: Plan
+    """Of the run that would follow."""
+
+
+def order_for(
+    workspace: Workspace, connection: Connection, options: Options, request: TuneRequest
+) -> TaskOrder:
+    """Spends nothing."""
+    run = connection.new_run("tune")
+    store = RunStore(workspace.root)
+    drafter_input = DrafterInput.of(workspace)
+    skills = list(drafter_input.skills)
+    tuning, held_out = (
+        [task for task in tasks if options.rehearse or task.labelled != BY_STAND_IN]
+        for tasks in (workspace.tuning_tasks, workspace.held_out)
+    )
+    uses = HeldOutUses(workspace, store.record, store.ledger, rehearsal=False)
+    is_used_up = not options.rehearse and uses.count() >= MAX_OPENINGS
+    if is_used_up:
+        tuning, held_out = tuning + held_out, []
+
+    budget = Budget(store.ledger, run, run.limits, jobs=1).left
+    if options.rehearse and not run.limits:
+        budget = REHEARSED
+    prices = _prices(workspace, connection, drafter_input, run.models, options)
+    require_learnable(budget, prices.cell)
+    shortens = request.margin is not None
+    demand = Demand(
+        len(skills), len(run.models), len(tuning), len(held_out), request.confirm, shortens
+    )
+    sets = sized_to(budget, demand, prices)
+    needs = needs_of(tuning, held_out, skills, None, None, sets)
+    # A rehearsal must not mix its nonsense in with tasks that were paid for.
+    is_paid_for = any(task.model_written and task.labelled != BY_STAND_IN for task in tuning)
+    is_enough = (
+        (options.rehearse and is_paid_for)
+        or (is_used_up and not sets.held_out.tasks)
+        or (not shortens and good_already(workspace) is not None)
+    )
+    tasks = 0 if is_enough else needs.total
+    usd = prices.writing(tasks)
+    plan = make_plan(
+        demand.sizes(sets),
+        run.reps if request.confirm else 0,
+        replace(budget, usd=budget.usd - usd),
+        Paces(prices.cell, prices.cell, prices.cell),
+        prices.proposals,
+    )
+    return TaskOrder(sets, tasks, usd, is_used_up, plan)
+
+
+def _prices(
+    workspace: Workspace,
+    connection: Connection,
+    drafter_input: DrafterInput,
+    aliases: list[str],
+    options: Options,
+) -> TaskPrices:
+    writer = connection.model(workspace.config.proposer_model)
+    models = list(connection.models(aliases).values())
+    one, many = (writing_price(writer, drafter_input, tasks) for tasks in (1, 1 + _SAMPLE))
+    # Tuning tasks are shared between the models by price, and held-out tasks equally.
+    each = [cell_price(model, workspace) for model in models]
+    usd = fmean([fmean(each), fmean(each, shares_of(models))])
+    seconds = REHEARSED_SECONDS if options.rehearse else TYPICAL_SECONDS
+    cell = Pace(usd, seconds / connection.jobs, 0)
+    return TaskPrices(one, (many - one) / _SAMPLE, cell, Proposals(writer.price(TYPICAL_PROPOSAL)))
+
+
+def fill(root: Path, options: Options, order: TaskOrder) -> Amount:
+    """Draft and lock what is lacking. Gives what that took of the limits."""
+    began = time.time()
+    try:
+        drafted = draft_tasks(root, options, renewing=order.renews, sets=order.sets)
+    except WordoptError as error:
+        error.__notes__ = ["The tasks and runs so far are saved. To go on, repeat the command."]
+        raise
+    finally:
+        lock_new_tasks(root, commit=True)
+    for line in (*drafted.notes, *(f"Warning: {each}." for each in drafted.warnings)):
+        options.progress.say(line)
+    if not options.rehearse:
+        options.progress.say(f"Drafting took ${drafted.cost_usd:.2f} of the limit.")
+    return Amount(drafted.cells, drafted.cost_usd, time.time() - began)

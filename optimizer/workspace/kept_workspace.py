@@ -1,0 +1,92 @@
+"""The workspaces that `tune` keeps out of the way, and how one is found from a plugin's folder."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from optimizer.files.text import digest, read_bytes, write_atomically
+from optimizer.plugin.layout import HOOKS, MANIFEST, MARKETPLACE
+from optimizer.plugin.marketplace_entry import entry_at
+from optimizer.plugin.surfaces.surface import slug
+
+_KEPT = "workspaces"
+_LATEST = "latest"
+_WHOLE = "all"
+_SIGNS = (
+    *("SKILL.md", MANIFEST, MARKETPLACE, HOOKS, "skills/*/SKILL.md"),
+    *(".claude/skills", ".claude/commands", ".claude/agents"),
+)
+
+
+def _state() -> Path:
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(state).resolve() / "wordopt"
+
+
+def state_folder(purpose: str, given: Path) -> Path:
+    """Where wordopt keeps things about a user's folder, outside it."""
+    real = given.resolve()
+    return _state() / purpose / f"{slug(real.name)}-{digest(str(real))[:8]}"
+
+
+def is_kept(root: Path) -> bool:
+    return root.parent.parent == _state() / _KEPT
+
+
+@dataclass(frozen=True)
+class TunedFolder:
+    """A plugin, project or lone skill. Each choice of its skills has a workspace of its own."""
+
+    folder: Path
+    skills: tuple[str, ...] = ()
+    """Empty for all."""
+
+    @property
+    def workspace(self) -> Path:
+        chosen = sorted(set(self.skills))
+        name = f"{slug(chosen[0])}-{digest(chosen)[:8]}" if chosen else _WHOLE
+        return state_folder(_KEPT, self.folder) / name
+
+    def with_skills(self, skills: Sequence[str]) -> "TunedFolder":
+        return TunedFolder(self.folder, tuple(skills)) if skills else self
+
+    def last_used(self) -> Path | None:
+        """That of these skills if there is one, and otherwise the one that was tuned in last."""
+        if self.skills and self.workspace.is_dir():
+            return self.workspace
+        latest = self.workspace.with_name(_LATEST)
+        return latest.parent / read_bytes(latest).decode() if latest.is_file() else None
+
+
+def note_used(root: Path) -> None:
+    write_atomically(root.with_name(_LATEST), root.name)
+
+
+def tuned_folder(start: Path) -> TunedFolder | None:
+    """What someone who stands in `start` means. A skill is tuned among those that load with it."""
+    real = start.resolve()
+    if entry_at(real):
+        return TunedFolder(real)
+    if not real.is_dir():
+        return None
+    home = Path.home().resolve()
+    for folder in (real, *real.parents):
+        if folder.name == ".claude":
+            return TunedFolder(folder.parent)
+        # Nearly every folder is below the home folder, and few have to do with its skills.
+        if folder == home and real != home:
+            return None
+        if any(any(folder.glob(sign)) for sign in _SIGNS):
+            return _with_its_owner(folder)
+    return None
+
+
+def _with_its_owner(folder: Path) -> TunedFolder:
+    if folder.parent.name == "skills" and not (folder / MANIFEST).exists():
+        above = folder.parent.parent
+        if above.name == ".claude":
+            return TunedFolder(above.parent, (folder.name,))
+        if (above / MANIFEST).is_file():
+            return TunedFolder(above, (folder.name,))
+    return TunedFolder(folder)
