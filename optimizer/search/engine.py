@@ -13,6 +13,13 @@ from optimizer.errors import WordoptError
 from optimizer.search.proposal import MalformedReply
 
 
+class _JsonAlone(dspy.JSONAdapter):  # type: ignore[misc]
+    def user_message_output_requirements(self, signature: Any) -> str:
+        """dspy's own asks for JSON whose fields are "valid Python"."""
+        fields = ", ".join(f"`{name}`" for name in signature.output_fields)
+        return f"Respond with one JSON object, with these fields in this order: {fields}."
+
+
 class _Engine:
     def __init__(self, ask: Ask, shape: type[BaseModel]) -> None:
         self._ask = ask
@@ -50,7 +57,7 @@ def predict(signature: Any, ask: Ask, **inputs: str) -> Any:
     engine = _Engine(ask, _shape_of(signature))
     try:
         lm = dspy.LM("wordopt/model", engine=engine, cache=False, num_retries=0)
-        with dspy.context(lm=lm, adapter=dspy.JSONAdapter(), disable_history=True, trace=None):
+        with dspy.context(lm=lm, adapter=_JsonAlone(), disable_history=True, trace=None):
             return dspy.Predict(signature)(**inputs)
     except Exception as error:
         raise engine.stop or MalformedReply(type(error).__name__) from None

@@ -277,17 +277,24 @@ class Search:
         return lost & failures
 
     def _tries(self) -> Counts:
-        """For each task, the edits that were written for it and did not pass it."""
+        """For each task, the edits that were written for it and did not mend it for good.
+
+        One that an edit passed and that fails even so may be at odds with others, as a wrong label
+        is. Among many tasks it is given up at once, since others stand for its kind.
+        """
         board = self._board
         tries = UNFAIR_TRIES * board.called_unfair
+        if_passed = TRIES_BEFORE_SETTING_ASIDE if is_large(board.tasks) else 0
         for runner in board.runners:
             aims = list(runner.entry.aims)
             failed = np.bincount(board.task, runner.begun > runner.passes) > 0
-            tries[aims] += failed[aims]
+            passed = np.bincount(board.task, runner.passes) > 0
+            tries[aims] += np.where(failed, 1, if_passed * passed)[aims]
         return tries
 
     def _given_up(self) -> Flags:
-        return np.asarray(self._tries()[self._board.task] >= TRIES_BEFORE_SETTING_ASIDE)
+        is_spent = self._tries()[self._board.task] >= TRIES_BEFORE_SETTING_ASIDE
+        return np.asarray(is_spent & ~(self._board.rates(self._board.leader) > 0.5))
 
     def set_aside(self) -> list[int]:
         """The tasks that were given up, and that no wording has mostly passed."""

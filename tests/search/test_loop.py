@@ -137,6 +137,15 @@ def test_a_task_that_always_fails_is_set_aside_and_the_money_is_kept():
     assert lab.cells_left > 900
 
 
+def test_a_task_that_only_a_harmful_edit_passes_gets_no_second_edit():
+    def passes(candidate, task):
+        return task % 2 == 0 if candidate else task % 20 > 0
+
+    lab = Lab(passes)
+    assert lab.run().cause == "rest_unfixed"
+    assert (len(lab.assignments), lab.board.leader) == (1, 0)
+
+
 def test_a_proposer_s_word_that_a_task_is_unfair_sets_it_aside_sooner():
     trusting, plain = (Lab(lambda _, task: task != 0, positive=FEW) for _ in range(2))
     trusting.board.called_unfair[0] = 1
