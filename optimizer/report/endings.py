@@ -41,6 +41,8 @@ GOOD_SHARE = 0.95
 _NOT_TESTED: dict[str, Ending] = {
     "no_edit": "refused",
     "no_gain": "refused",
+    "clear_loss": "refused",
+    "harms_skill": "refused",
     "used_up": "tasks_used_up",
     "too_few": "too_few_tasks",
 }
@@ -123,7 +125,7 @@ def tested_ending(stored_run: StoredRun) -> Ending:
     if _was_never_called(run):
         return "never_called"
     if stored_run.best.id == BASELINE:
-        if _is_good(stored_run):
+        if not run.request.margin and _is_good(stored_run):
             return "already_good"
         return "out_of_money" if run.stopped == "limit" else "no_gain"
     if result is None:
@@ -134,7 +136,7 @@ def tested_ending(stored_run: StoredRun) -> Ending:
 def _not_confirmed(result: Confirmation) -> Ending:
     if result.not_tested:
         return _NOT_TESTED[result.not_tested.cause]
-    return "inconclusive" if result.tested_gain > 1e-9 and not result.harms_ordinary else "refused"
+    return "inconclusive" if result.is_promising else "refused"
 
 
 def _was_never_called(run: Run) -> bool:

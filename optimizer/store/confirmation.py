@@ -88,11 +88,23 @@ class BeforeAndAfter:
 
 
 @dataclass(frozen=True)
+class ListingChange:
+    """One model's skill listing, but for the skills that are bundled with Claude Code."""
+
+    descriptions: int
+    arrive: BeforeAndAfter
+    characters: BeforeAndAfter
+    """Of those that arrive. It may grow, if some were dropped before."""
+
+
+@dataclass(frozen=True)
 class Shortening:
     """What a wording was tested for, if it was to be shorter and no worse."""
 
     margin: float
     """`confidence` is that the loss is less than this."""
+    listing: dict[str, ListingChange] = field(default_factory=dict)
+    """By model."""
     runs_by_model: dict[str, int] = field(default_factory=dict)
     """Of each wording, in the held-out test. The score weighs the models likewise."""
     cheapest: str | None = None

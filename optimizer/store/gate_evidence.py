@@ -18,6 +18,7 @@ GateCause = Literal[
     "wording_changed",
     "lint_fails",
     "below_floor",
+    "loss_too_likely",
     "ordinary_harmed",
     # To ask a person.
     "automatic_is_off",
@@ -78,3 +79,5 @@ class Evidence(Generic[R]):
     """What a person must see first."""
     guard: Mapping[str, Harm] = field(default_factory=dict)
     """What the held-out test found of harm."""
+    margin: float | None = None
+    """For a shortening, whose `confidence` is that it loses less than this."""

@@ -45,7 +45,9 @@ def scripted_claude():
 
 class ScriptedExecutor(LocalExecutor):
     def run(self, job, stop=None):
-        if getattr(_this_thread, "needs_binary", False):
+        # How much room the listing has is the binary's own fact.
+        fills_listing = "project/.claude/skills/w000/SKILL.md" in job.files
+        if fills_listing or getattr(_this_thread, "needs_binary", False):
             return super().run(job, stop)
         with _resolving:
             model = _model(self.binary, job.model, tuple(self.access.choices.items()))

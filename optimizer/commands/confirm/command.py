@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from optimizer.commands.confirm.confirmation import run_confirmation
+from optimizer.commands.confirm.listing_change import listing_changes
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import Lifecycle, connected
 from optimizer.commands.shared.on_finish import followed_by
@@ -19,7 +20,7 @@ from optimizer.report.results.run import RunSummary, explained, summarise
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.results import INTERNAL
 from optimizer.stats.signs_of_harm import harm_in
-from optimizer.store.confirmation import ConfirmationFigures, NotTested
+from optimizer.store.confirmation import ConfirmationFigures, NotTested, Shortening
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Run
@@ -69,6 +70,11 @@ def confirm_candidate(
         # Another clone may have used the held-out tasks during the night.
         run_store.record.fetch()
     edit = edit_id(stored_run, candidate)
+    shortening = None
+    if run.request.margin:
+        wordings = (stored_run.baseline.wording, stored_run.candidate(candidate).wording)
+        listing = listing_changes(workspace, lifecycle.connection, bench.models, *wordings)
+        shortening = Shortening(run.request.margin, listing)
     result = run_confirmation(
         bench,
         workspace,
@@ -83,7 +89,7 @@ def confirm_candidate(
         stored_run.baseline.wording,
         stored_run.candidate(candidate),
         reps=reps,
-        margin=run.request.margin,
+        shortening=shortening,
         rehearsal=run.rehearsal,
         progress=lifecycle.progress,
     )

@@ -45,11 +45,12 @@ def run_confirmation(
     winner: Candidate,
     *,
     reps: int,
-    margin: float | None,
+    shortening: Shortening | None,
     rehearsal: bool,
     progress: Progress,
 ) -> Confirmation:
-    """With a `margin`, the winner is a shortening: it needs no gain, and must lose less."""
+    """A `shortening` needs no gain. It must lose less than its margin, and harm no skill."""
+    margin = shortening.margin if shortening else None
     held_out_tasks = tested_tasks(workspace, margin)
     untested = Confirmation(
         winner.id,
@@ -58,7 +59,7 @@ def run_confirmation(
         lock=workspace.digests,
         checker_version=CHECKER_VERSION,
         weak_tasks=_weak_tasks(held_out_tasks, workspace.tuning_tasks),
-        shortening=Shortening(margin) if margin else None,
+        shortening=shortening,
     )
     if winner.wording == baseline:
         return replace(untested, not_tested=NotTested("no_edit"))

@@ -8,7 +8,7 @@ from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.claude.faults import Fault
 from optimizer.commands.promote import gate, pull_request
 from optimizer.commands.promote.cautions import cautions_from_history
-from optimizer.commands.promote.critic import CRITIC, RUBRIC, Critique, criticise
+from optimizer.commands.promote.critic import CRITIC, Critique, criticise, rubric_for
 from optimizer.commands.promote.in_place import apply_in_place, reworded
 from optimizer.commands.promote.landing import enabled, land
 from optimizer.commands.promote.plugin_commit import prepare
@@ -202,6 +202,8 @@ def _evidence(
     objection = _objection(workspace, old, new)
     if result.harms_ordinary:
         objection = objection or GateReason("ordinary_harmed")
+    if result.shortening and result.harms_a_skill:
+        objection = objection or skill_doubts(result.skills)[0]
     return Evidence(
         confidence=result.confidence,
         verdict=result.verdict,
@@ -209,6 +211,7 @@ def _evidence(
         negatives_drop=result.negatives_drop,
         model_drop=result.model_drop,
         guard=result.guard,
+        margin=result.shortening.margin if result.shortening else None,
         spent=result.spent or openings >= MAX_OPENINGS,
         rehearsal=result.rehearsal,
         objections=(objection,) if objection else (),
@@ -240,7 +243,8 @@ def _critique(
     # A model should not review its own proposals.
     model = config.critic_model or ("sonnet" if "opus" in config.proposer_model else "opus")
     critiques = Memo(run_store.ledger, "critique", Critique)
-    key = digest(run.backend, model, RUBRIC, workspace.digests, old, new)
+    rubric = rubric_for(shortening=bool(run.request.margin))
+    key = digest(run.backend, model, rubric, workspace.digests, old, new)
     if stored := critiques.get(key):
         return stored
     if connection.access.credential is None:
@@ -249,7 +253,7 @@ def _critique(
     with connection.bench(run, limits) as bench:
         try:
             ask = bench.asker(CRITIC, model)
-            critique = criticise(ask, workspace.plugin, config.goal, tasks, old, new)
+            critique = criticise(ask, workspace.plugin, config.goal, tasks, old, new, rubric)
             critiques.put(key, critique)
             return critique
         except (Fault, LimitReached, ProviderStop) as error:
@@ -335,7 +339,8 @@ def _require_delivery(workspace: Workspace, plugin: Plugin, binary: Path) -> Non
 
 
 def _commit_message(promotion: Promotion, explanation: Explanation, by: str) -> str:
-    subject = one_line(f"Reword {', '.join(promotion.surfaces)}", 72)
+    verb = "Shorten" if promotion.confirmation.shortening else "Reword"
+    subject = one_line(f"{verb} {', '.join(promotion.surfaces)}", 72)
     trailers = [
         f"Run: {promotion.run}",
         f"Candidate: {promotion.candidate}",

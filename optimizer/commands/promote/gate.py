@@ -31,7 +31,10 @@ def decide(evidence: Evidence[GateReason], threshold: float) -> Decision:
     if evidence.objections:
         return Decision("discard", confidence, evidence.objections)
     if evidence.confidence < FLOOR - _EPSILON:
-        return Decision("discard", confidence, (GateReason("below_floor", {"floor": FLOOR}),))
+        reason = GateReason("below_floor", {"floor": FLOOR})
+        if evidence.margin:
+            reason = GateReason("loss_too_likely", {"floor": FLOOR, "margin": evidence.margin})
+        return Decision("discard", confidence, (reason,))
     if reasons := (*evidence.cautions, *_doubts(evidence, confidence, threshold)):
         return Decision("preview", confidence, reasons)
     return Decision("auto", confidence, (GateReason("meets_threshold", {"threshold": threshold}),))

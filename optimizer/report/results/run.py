@@ -7,6 +7,7 @@ from optimizer.errors import BadInput
 from optimizer.files.schema import suggestion
 from optimizer.report.endings import Ending, GateState
 from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.shortening import characters
 from optimizer.report.sentences.stop_reasons import (
     confirmation_reason,
     set_aside_reasons,
@@ -15,7 +16,7 @@ from optimizer.report.sentences.stop_reasons import (
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.results import INTERNAL, Result
-from optimizer.store.confirmation import Confirmation, Outcome
+from optimizer.store.confirmation import BeforeAndAfter, Confirmation, Outcome
 from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, RaceStatus
@@ -137,6 +138,8 @@ class RunSummary(Result):
     resolved: dict[str, str]
     """The model that each alias stood for."""
     claude_code: str
+    characters: BeforeAndAfter | None
+    """The length of the tuned texts, if the run was to shorten them."""
     explanation: Explanation = field(metadata=INTERNAL, repr=False)
     stored_run: StoredRun = field(metadata=INTERNAL, repr=False)
     gate: GateState | None = field(metadata=INTERNAL, repr=False)
@@ -210,6 +213,7 @@ def summarise(
         summary=f"{explanation.headline} {explanation.lead}",
         resolved=run.resolved,
         claude_code=run.claude_code,
+        characters=characters(stored_run),
         explanation=explanation,
         stored_run=stored_run,
         gate=gate,

@@ -5,6 +5,7 @@ from typing import Any
 
 from optimizer.files.text import one_line
 from optimizer.report.endings import GateState
+from optimizer.report.sentences.shortening import margin_text
 from optimizer.report.sentences.skills import names
 from optimizer.store.confirmation import ORDINARY
 from optimizer.store.gate_evidence import GateCause, GateReason
@@ -22,6 +23,7 @@ _CLAUSES: dict[GateCause, str] = {
     "wording_changed": "the plugin's wording has changed since this edit was tested; tune again",
     "lint_fails": "the lint fails: {message}",
     "below_floor": "the confidence in a gain is below {floor:.2f}",
+    "loss_too_likely": "the confidence that it loses less than {margin} is below {floor:.2f}",
     "ordinary_harmed": "it does worse on ordinary requests",
     "automatic_is_off": "automatic promotion is off",
     "below_threshold": "the confidence is below the threshold of {threshold:.2f}",
@@ -52,6 +54,7 @@ _FACTS_IN_WORDS: dict[str, Callable[[Any], str]] = {
     "added": lambda texts: one_line(", ".join(texts)),
     "asked": ",".join,
     "guarded": lambda name: _GUARDED.get(name, name),
+    "margin": margin_text,
     "models": ", ".join,
     "skills": names,
     "tasks": lambda key: SET_NAMES[key],

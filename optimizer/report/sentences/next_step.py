@@ -120,7 +120,8 @@ def _tasks_could_settle_it(run: Run) -> bool:
         return weak.interval[1] >= SMALL_GAIN and weak.tasks == result.weak_tasks["reserve"]
     if result is None or result.interval is None:
         return True
-    return result.interval[1] >= SMALL_GAIN and not result.tasks_spared
+    is_worth_it = bool(result.shortening) or result.interval[1] >= SMALL_GAIN
+    return is_worth_it and not result.tasks_spared
 
 
 def _is_used_up(run: Run) -> bool:
@@ -201,7 +202,8 @@ def more_money(stored_run: StoredRun, tested: Ending) -> str:
         case "confirmed" if _in_doubt(run):
             return f"{more} could settle whether it harms {_in_doubt(run)}."
         case "confirmed" | "untested" if cut_short:
-            return f"{more} might find a better wording still."
+            aim = "shorter" if run.request.margin else "better"
+            return f"{more} might find a {aim} wording still."
         case "refused" | "worse" | "inconclusive" if cut_short:
             return f"{more} might find a wording that holds up."
     if end and run.done:

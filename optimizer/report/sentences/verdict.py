@@ -9,7 +9,7 @@ from optimizer.files.english import counted
 from optimizer.files.text import one_line
 from optimizer.report.endings import Ending, RunContext, ending_of, tested_ending
 from optimizer.report.figures import cost
-from optimizer.report.sentences import counts, evidence, skills, weak_kinds
+from optimizer.report.sentences import counts, evidence, shortening, skills, weak_kinds
 from optimizer.report.sentences.gate_reasons import gate_reason
 from optimizer.report.sentences.next_step import NextStep, lacking, more_money, next_step
 from optimizer.report.sentences.rehearsal import REHEARSAL
@@ -104,12 +104,15 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
     harmed = harmed_skills(result, context.harms)
     if harmed and title.startswith("Better"):
         title, tone = f"Better overall, but it harms {skills.names(harmed)}", "bad"
+    elif harmed and run.request.margin and tone != "neutral":
+        title, tone = f"Shorter, but it harms {skills.names(harmed)}", "bad"
     if result and result.weak_kinds:
         title = re.sub("^Better( overall)?", "Better on hard requests", title)
         if ending == "refused" and result.harms_ordinary:
             title, tone = "Worse on ordinary requests", "bad"
     lead = [
         skills.harmed_sentences(each_skill),
+        shortening.saving(stored_run),
         *_findings(stored_run, tested),
         _mixed_in(result),
         _fate(ending, context),
@@ -148,6 +151,8 @@ def _words(
     stored_run: StoredRun, ending: Ending, tested: Ending, *, has_cautions: bool
 ) -> tuple[str, Tone, str]:
     title, tone, label = _WORDS[ending]
+    if stored_run.run.request.margin:
+        title = shortening.TITLES.get(ending, title)
     stop = stored_run.run.state.stop
     if ending == "out_of_money":
         title = f"Out of {lacking(stored_run.run)}"
@@ -157,7 +162,7 @@ def _words(
         where = "applied" if ending == "applied" else "waiting on a branch"
         return f"Not proven, but {where}", "warning", "Unproven wording"
     elif tone == "good" and has_cautions:
-        return title.replace("Better", "Better overall"), "warning", label
+        return re.sub("^Better|no worse", r"\g<0> overall", title), "warning", label
     return title, tone, label
 
 
@@ -168,6 +173,8 @@ def _findings(stored_run: StoredRun, tested: Ending) -> list[str]:
     if tested in _UNFINISHED:
         so_far = counts.best_so_far(stored_run) if run.kind == "tune" else ""
         return [_where_it_stands(stored_run, tested), so_far]
+    if run.request.margin and (meaning := shortening.meaning(result, run.request.margin, tested)):
+        return [compared or counts.best_so_far(stored_run), meaning]
     match tested:
         case "measured":
             return [counts.on_the_grid(stored_run)]
@@ -210,6 +217,8 @@ def _where_it_stands(stored_run: StoredRun, ending: Ending) -> str:
         "confirm": "testing a wording",
     }
     if run.done and run.best == BASELINE:
+        if run.request.margin:
+            return "The limit came before any shorter wording had held its score."
         return "The limit came before any edit had done better."
     if run.done:
         return "The limit left too little to test the best wording."

@@ -6,6 +6,7 @@ from typing import Any
 from optimizer.report.figures import confidence_text
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
+from optimizer.report.sentences.shortening import margin_text
 from optimizer.report.terminal import run
 from optimizer.report.terminal.basics import STYLES, View, line, table, warnings
 
@@ -25,6 +26,8 @@ def decision(result: Promotion) -> View:
     confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
     if result.confirmation.weak_kinds:
         confidence += " in a gain on hard requests"
+    elif was_tested and evidence.margin:
+        confidence += f" that it loses less than {margin_text(evidence.margin)}"
     critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
     yield line(f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.")
     for reason in result.reasons:
