@@ -11,7 +11,7 @@ inputs:
   anthropic-api-key:
     description: Pays for the runs
   claude-code-oauth-token:
-    description: Pays for the runs on a subscription, which also needs hours or cells
+    description: Pays for the runs on a subscription
   github-token:
     description: Fetches and pushes the record, and opens the pull request
     default: ${{ github.token }}

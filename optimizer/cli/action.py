@@ -198,7 +198,7 @@ def _tune(root: Path, job: ScheduledJob) -> str:
     else:
         flags |= {
             "usd": action_runner.number("usd"),
-            "hours": action_runner.number("hours"),
+            "hours": action_runner.text("hours") or None,
             "cells": action_runner.count("cells"),
             "models": action_runner.text("models") or None,
         }

@@ -345,9 +345,14 @@ def sizes_of(workspace: Workspace, models: int, opening: int, margin: float | No
     )
 
 
+def _useful_reps(sizes: Sizes, most: int) -> int:
+    """With no held-out test to come, repeats would prove nothing, and the search has their cost."""
+    return most if sizes.opens else min(most, 1)
+
+
 def fitting_reps(sizes: Sizes, most: int, affordable: float) -> int:
     """The most reps that leave the search a third of the budget; one rep may squeeze it further."""
-    for reps in range(most, 0, -1):
+    for reps in range(_useful_reps(sizes, most), 0, -1):
         needed = sizes.confirmation(reps, affordable)
         is_least = needed == sizes.confirmation(1, affordable)
         if affordable - needed >= (LEAST_SEARCH if is_least else affordable / 3):
@@ -423,7 +428,7 @@ def make_plan(
 
 
 def _note(sizes: Sizes, reps: int, most_reps: int) -> str:
-    if reps == most_reps:
+    if reps == _useful_reps(sizes, most_reps):
         return ""
     fits = f"the budget fits {reps} of {most_reps} repeats"
     if reps:

@@ -198,7 +198,7 @@ class Reader:
         ignored = Ignored(folder)
 
         def stays_behind(path: Path) -> bool:
-            if skip(path):
+            if skip(path) or (path.is_dir() and is_workspace(path)):
                 return True
             if path not in ignored or _is_loaded(path, path.relative_to(self.root)):
                 return False

@@ -31,14 +31,26 @@ from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore, StoredRun
-from optimizer.workspace.config import read_config
+from optimizer.workspace.config import read_config, root_for
+from optimizer.workspace.kept_workspace import is_kept, tuned_folder
 
 T = TypeVar("T")
 
 
 def command(root: Path, verb: str) -> str:
     """A command that works from where the user stands."""
-    return f"{_at('wordopt', root)} {verb}"
+    return f"{_wordopt(root)} {verb}"
+
+
+def _wordopt(root: Path) -> str:
+    """A kept workspace is found from its plugin's folder, and is named only from elsewhere."""
+    return "wordopt" if is_kept(root) and root_for(Path.cwd()) == root else _at("wordopt", root)
+
+
+def _tune(root: Path) -> str:
+    """`tune` alone means all of a folder's skills, and not those that were tuned last."""
+    here = tuned_folder(Path.cwd())
+    return "wordopt tune" if here and here.workspace == root else f"{_at('wordopt', root)} tune"
 
 
 def _at(program: str, folder: Path) -> str:
@@ -99,6 +111,7 @@ class Explainer:
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
         plugin = self._plugin if may_be_in_use else None
         repo = self._repo if gate and gate.branch else None
+        root = self._run_store.root
         context = RunContext(
             gate=gate,
             running=self._is_running(run),
@@ -106,7 +119,7 @@ class Explainer:
             branch=_branch_state(repo, gate) if repo and gate else "absent",
             harms=self._harms(stored_run),
             now=time.time(),
-            wordopt="wordopt" if portable else _at("wordopt", self._run_store.root),
+            wordopt="wordopt" if portable else _wordopt(root),
             git=_at("git", repo.folder) if repo and not portable else "git",
             latest=not portable and run.id == self._latest.get(run.kind),
         )

@@ -44,7 +44,7 @@ def test_a_smaller_budget_confirms_with_fewer_reps_or_not_at_all(budget, reps):
 def test_nothing_is_kept_for_a_held_out_test_that_will_not_run():
     assert planner(confirm=False).to_hold_back(cells(200), 0) == Amount()
     for shut in (planner(held_out=(1, 1)), planner(opening=4)):
-        assert shut.to_hold_back(cells(200), 0).cells == 2 * 4 * 3
+        assert shut.to_hold_back(cells(200), 0).cells == 2 * 4
 
 
 def test_what_is_held_back_follows_measured_prices_and_skips_known_cells():

@@ -47,10 +47,11 @@ def writing_price(model: Model, drafter_input: DrafterInput, tasks: int) -> floa
     return model.price(tokens) + model.price(estimate_tokens(tasks))
 
 
-def cell_price(model: Model, workspace: Workspace) -> float:
+def cell_price(model: Model, workspace: Workspace, request: FirstRequest | None = None) -> float:
     """The mean of a positive and a negative, since the tasks are not written yet."""
     tasks = [Task(id="task", polarity=each, task="A task.") for each in get_args(Polarity)]
-    usages = [FirstRequest().usage(likely_replies(workspace, task)) for task in tasks]
+    request = request or FirstRequest()
+    usages = [request.usage(likely_replies(workspace, task)) for task in tasks]
     return fmean(map(model.price, usages))
 
 

@@ -1,6 +1,6 @@
 """How many tasks a limit can pay to write, and then to run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from optimizer.commands.draft.needs import (
     HELD_OUT,
@@ -13,7 +13,7 @@ from optimizer.commands.draft.needs import (
     full_sizes,
 )
 from optimizer.measure.budget import Amount
-from optimizer.measure.plan import LIKELY_PROPOSALS, Pace, Proposals, Sizes
+from optimizer.measure.plan import CELLS_A_PROPOSAL, Paces, Sizes, cells_afforded
 
 STEPS = ((120, 200), (100, 160), (80, 120), (60, 100), (40, 80), (40, 40), (40, 24))
 """Tuning and held-out tasks. A smaller held-out set would confirm next to nothing."""
@@ -22,6 +22,9 @@ HELD_OUT_TO_SHORTEN = (250, 200, 160, 120)
 """Fewer could seldom rule out a loss of a few points."""
 MOST_FOR_WRITING = 1 / 3
 """Of the dollars."""
+LEAST_TO_SEARCH = 2 * CELLS_A_PROPOSAL
+SCREENED_IN_VAIN = 0.4
+"""Of the tuning tasks: screened on one model, and then dealt to another."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,7 @@ class TaskPrices:
     setup_usd: float
     """For drafting at all, however few the tasks."""
     task_usd: float
-    cell: Pace
-    proposals: Proposals
+    paces: Paces
 
     def writing(self, tasks: int) -> float:
         return self.setup_usd + tasks * self.task_usd if tasks else 0.0
@@ -45,7 +47,8 @@ class Demand:
     tuning: int = 0
     held_out: int = 0
     confirms: bool = True
-    shortens: bool = False
+    margin: float | None = None
+    """Set for a shortening."""
 
     def lacking(self, sets: SetSizes) -> int:
         tuning, held_out = sets.tuning.tasks, sets.held_out.tasks
@@ -59,27 +62,27 @@ class Demand:
             positives=held_out - held_out // 2,
             negatives=held_out // 2,
             models=self.models,
+            margin=self.margin,
             skills=self.skills if self.skills > 1 else 0,
         )
 
 
 def sized_to(budget: Amount, demand: Demand, prices: TaskPrices) -> SetSizes:
     """The largest sets that leave enough for a search and its test, or else for a search alone."""
-    steps = _to_shorten(demand.skills) if demand.shortens else _to_improve(demand.skills)
+    steps = _to_shorten(demand.skills) if demand.margin else _to_improve(demand.skills)
     for sets in steps:
         if sets.held_out.tasks and not demand.confirms:
             continue
         sizes = demand.sizes(sets)
-        cells = sizes.confirmation(1, budget=0) if sets.held_out.tasks else 2 * sizes.grid(1)
-        search = prices.proposals.search_pace(prices.cell)
-        running = prices.cell.of(cells) + search.of(LIKELY_PROPOSALS / prices.proposals.share)
+        if sets.held_out.tasks and not sizes.opens:
+            continue
         writing = prices.writing(demand.lacking(sets))
-        if (
-            writing <= MOST_FOR_WRITING * budget.usd
-            and writing + running.usd <= budget.usd
-            and running.cells <= budget.cells
-            and running.seconds <= budget.seconds
-        ):
+        left = replace(budget, usd=budget.usd - writing)
+        needed = sizes.confirmation(1, budget=0) if sets.held_out.tasks else 2 * sizes.grid(1)
+        if sets.hunts and demand.lacking(sets):
+            needed += round(SCREENED_IN_VAIN * sizes.tuning)
+        to_search = cells_afforded(sizes, left, prices.paces) - needed
+        if writing <= MOST_FOR_WRITING * budget.usd and to_search >= LEAST_TO_SEARCH:
             return sets
     return steps[-1]
 

@@ -21,6 +21,11 @@ from optimizer.measure.plan import good_already_warning
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
 from optimizer.report.results.workspace import Initialised
+from optimizer.store.ledger import Ledger
+from optimizer.store.memo import Memo
+from optimizer.workspace.config import CONFIG, read_config
+
+_DRAFT = "init --draft"
 
 
 @verb
@@ -108,6 +113,18 @@ def init(
     root = Path(folder)
     is_new_repository = not (root / ".git").exists()
     surveyed = None
+    if (
+        plugin is not None
+        and (root / "SKILL.md").exists()
+        and root.resolve() != Path(plugin).resolve()
+    ):
+        raise BadInput(
+            f"{root}: is a skill; give the workspace a folder of its own, such as {root / 'eval'}"
+        )
+    if draft and plugin is not None and _was_being_drafted(root, Path(plugin), choose):
+        locked = lock_new_tasks(root.resolve(), commit=False)
+        made = Initialised(workspace=str(root), **vars(locked))
+        return _with_drafts(made, drafting, commit=Repo(root).top == root.resolve())
     if example and plugin is None and survey is None and options == InitOptions():
         made = create(root, example_files(example))
     elif plugin is not None and not example:
@@ -125,9 +142,21 @@ def init(
     return _with_drafts(made, drafting, commit=is_new_repository) if draft else made
 
 
+def _was_being_drafted(root: Path, plugin: Path, choose: Choose | None) -> bool:
+    """Whether `init --draft` made this workspace for this plugin, and was stopped."""
+    if not (root / CONFIG).is_file() or not _unfinished(root).get(_DRAFT):
+        return False
+    return (root / read_config(root).plugin).resolve() == plugin_folder(plugin, choose).resolve()
+
+
+def _unfinished(root: Path) -> Memo[bool]:
+    return Memo(Ledger(root), "unfinished", bool)
+
+
 def _with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initialised:
     """However drafting ends, what it wrote is locked."""
     root = Path(made.workspace).resolve()
+    _unfinished(root).put(_DRAFT, True)
     try:
         drafted = draft_tasks(root, options)
     except WordoptError as error:
@@ -136,6 +165,7 @@ def _with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initia
         raise
     finally:
         locked = lock_new_tasks(root, commit=commit)
+    _unfinished(root).put(_DRAFT, bool(drafted.missing))
     said = good_already_warning(opened(root)) if drafted.good_already else None
     warnings = [*drafted.warnings, *(each for each in locked.warnings if each != said)]
     facts = {**vars(locked), "changed": [], "warnings": warnings}

@@ -172,12 +172,12 @@ def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
         problem = "a new wording could not be applied, so nothing was spent:"
         raise CheckFailed("\n  ".join([problem, *obstacles]))
     with connect(workspace, options, spends=False, writes=False) as connection:
-        order = order_for(workspace, connection, options, wanted.request)
-        if not order.tasks:
-            return Amount()
-        if problems := _probe(workspace, connection, connection.new_run("tune")):
+        run = connection.new_run("tune")
+        run.request = wanted.request
+        if problems := _probe(workspace, connection, run):
             raise CheckFailed("\n  ".join(["a free check failed:", *problems]))
-    return fill(root, options, order)
+        order = order_for(workspace, connection, options, wanted.request)
+    return fill(root, options, order) if order.tasks else Amount()
 
 
 def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:

@@ -57,7 +57,7 @@ class TaskOrder:
 def order_for(
     workspace: Workspace, connection: Connection, options: Options, request: TuneRequest
 ) -> TaskOrder:
-    """Spends nothing."""
+    """Spends nothing. It prices cells by the first requests that the connection has seen."""
     run = connection.new_run("tune")
     store = RunStore(workspace.root)
     drafter_input = DrafterInput.of(workspace)
@@ -75,10 +75,9 @@ def order_for(
     if options.rehearse and not run.limits:
         budget = REHEARSED
     prices = _prices(workspace, connection, drafter_input, run.models, options)
-    require_learnable(budget, prices.cell)
-    shortens = request.margin is not None
+    require_learnable(budget, prices.paces.tuning)
     demand = Demand(
-        len(skills), len(run.models), len(tuning), len(held_out), request.confirm, shortens
+        len(skills), len(run.models), len(tuning), len(held_out), request.confirm, request.margin
     )
     sets = sized_to(budget, demand, prices)
     needs = needs_of(tuning, held_out, skills, None, None, sets)
@@ -87,7 +86,7 @@ def order_for(
     is_enough = (
         (options.rehearse and is_paid_for)
         or (is_used_up and not sets.held_out.tasks)
-        or (not shortens and good_already(workspace) is not None)
+        or (not request.margin and good_already(workspace) is not None)
     )
     tasks = 0 if is_enough else needs.total
     usd = prices.writing(tasks)
@@ -95,8 +94,8 @@ def order_for(
         demand.sizes(sets),
         run.reps if request.confirm else 0,
         replace(budget, usd=budget.usd - usd),
-        Paces(prices.cell, prices.cell, prices.cell),
-        prices.proposals,
+        prices.paces,
+        Proposals(connection.model(workspace.config.proposer_model).price(TYPICAL_PROPOSAL)),
     )
     return TaskOrder(sets, tasks, usd, is_used_up, plan)
 
@@ -111,12 +110,14 @@ def _prices(
     writer = connection.model(workspace.config.proposer_model)
     models = list(connection.models(aliases).values())
     one, many = (writing_price(writer, drafter_input, tasks) for tasks in (1, 1 + _SAMPLE))
-    # Tuning tasks are shared between the models by price, and held-out tasks equally.
-    each = [cell_price(model, workspace) for model in models]
-    usd = fmean([fmean(each), fmean(each, shares_of(models))])
-    seconds = REHEARSED_SECONDS if options.rehearse else TYPICAL_SECONDS
-    cell = Pace(usd, seconds / connection.jobs, 0)
-    return TaskPrices(one, (many - one) / _SAMPLE, cell, Proposals(writer.price(TYPICAL_PROPOSAL)))
+    each = [
+        cell_price(model, workspace, connection.first_requests.get(model.alias)) for model in models
+    ]
+    seconds = (REHEARSED_SECONDS if options.rehearse else TYPICAL_SECONDS) / connection.jobs
+    equally, by_price = (
+        Pace(fmean(each, shares), seconds, 0) for shares in (None, shares_of(models))
+    )
+    return TaskPrices(one, (many - one) / _SAMPLE, Paces(by_price, equally, by_price))
 
 
 def fill(root: Path, options: Options, order: TaskOrder) -> Amount:

@@ -10,7 +10,9 @@ from optimizer.stats.power import WANTED_POWER, WEAK_POWER
 
 def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
     confirm = "no confirmation"
-    if plan.reps and plan.sequential:
+    if plan.reps and not plan.power:
+        confirm = f"{plan.confirm_cells} to compare its best on the tuning tasks"
+    elif plan.reps and plan.sequential:
         confirm = f"{plan.confirm_cells} held back to confirm, by a test that may end sooner"
     elif plan.reps:
         confirm = f"{plan.confirm_cells} to confirm at {counted(plan.reps, 'repeat')}"
@@ -49,6 +51,8 @@ def _likely_line(plan: Plan, rehearsal: bool) -> str:
 
 
 def _power_line(plan: Plan) -> str:
+    if not plan.power:
+        return "No held-out test can be run, so the best wording will be unproven."
     tasks = "The held-out tasks"
     chance = f"{tasks}' chance to confirm a 20-point gain is {plan.power:.0%}"
     if plan.weak_tasks:

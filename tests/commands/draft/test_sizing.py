@@ -1,0 +1,48 @@
+"""How many tasks a limit buys."""
+
+import math
+
+import pytest
+
+from optimizer.commands.draft.needs import needs_of
+from optimizer.commands.draft.sizing import Demand, TaskPrices, sized_to
+from optimizer.measure.budget import Amount
+from optimizer.measure.plan import Pace, Paces, make_plan
+
+CELL = Pace(0.01, 10, 0)
+PRICES = TaskPrices(0.05, 0.003, Paces(CELL, CELL, CELL))
+
+
+def dollars(usd):
+    return Amount(math.inf, usd, math.inf)
+
+
+@pytest.mark.parametrize("skills", [1, 10])
+@pytest.mark.parametrize("usd", [0.5, 1, 2, 3, 5, 8, 40])
+def test_writing_takes_little_and_every_held_out_task_can_be_used(usd, skills):
+    demand = Demand(skills, models=2)
+    sets = sized_to(dollars(usd), demand, PRICES)
+    writing = PRICES.writing(demand.lacking(sets))
+    assert writing <= usd / 3
+    if sets.held_out.tasks:
+        plan = make_plan(demand.sizes(sets), 1, dollars(usd - writing), PRICES.paces)
+        assert plan.reps == 1 and plan.search_cells >= 48
+    assert bool(sets.held_out.tasks) == (usd >= 5)
+
+
+def test_plenty_buys_the_full_sets_and_any_kind_of_limit_binds():
+    def held_out(budget, **demand):
+        return sized_to(budget, Demand(1, 2, **demand), PRICES).held_out.tasks
+
+    assert held_out(dollars(40)) == 200
+    assert held_out(dollars(40), confirms=False) == 0
+    assert held_out(Amount(100, 40, math.inf)) == 0
+    assert held_out(Amount(math.inf, 40, 600)) == 0
+
+
+def test_a_shortening_of_48_skills_gets_a_few_ordinary_tasks_for_each():
+    skills = [f"skill-{number}" for number in range(48)]
+    sets = sized_to(dollars(1000), Demand(48, 2, margin=0.05), PRICES)
+    needs = needs_of([], [], skills, None, None, sets)
+    assert needs.first == dict.fromkeys(skills, 2) | {None: 48}
+    assert (needs.hunted, needs.to_screen, needs.held_out) == (0, 0, 250)

@@ -1,0 +1,134 @@
+"""`tune` in a skill's folder, with no workspace."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from optimizer.commands.shared.run_flags import read_flags
+from optimizer.errors import BadInput, CheckFailed, ProviderStop
+from optimizer.files.git import Repo
+from optimizer.workspace.kept_workspace import TunedFolder, tuned_folder
+from optimizer.workspace.lock import open_locked
+from tests.commands.draft.test_drafter import skill
+from tests.commands.draft.test_screening import claude
+from tests.support import write
+from tests.support.responders import KEY
+
+
+@pytest.fixture
+def draw(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    folder = skill(tmp_path / "draw")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def test_one_command_drafts_and_searches_and_the_other_verbs_find_it(draw, library, tmp_path):
+    before = sorted(draw.rglob("*"))
+    tuned = library.tune(rehearse=True, usd=0.6)
+    assert Path(tuned.workspace).is_relative_to(tmp_path / "state")
+    assert sorted(draw.rglob("*")) == before
+    assert 0 < tuned.drafting_usd < 0.2 and tuned.drafting_usd + tuned.cost_usd <= 0.6
+    assert " -C " not in tuned.explanation.next.command
+    (draw / "notes").mkdir()
+    assert library.status(draw / "notes").run == tuned.run
+
+    write(draw / "notes/more.md", "More.")
+    planned = library.tune(rehearse=True, usd=0.6, plan=True)
+    assert (planned.workspace, planned.drafting_usd) == (tuned.workspace, 0)
+    assert "plugin/notes/more.md" in open_locked(Path(tuned.workspace)).snapshot.hashes
+
+
+def test_good_already_is_a_result_and_a_subscription_takes_dollars(draw, library, pay, monkeypatch):
+    pay(claude(lambda _: False))
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", KEY)
+    tuned = library.tune(usd=2.5)
+    assert tuned.ending == "already_good"
+    assert not open_locked(Path(tuned.workspace)).held_out
+
+
+def test_what_would_block_the_promotion_stops_it_before_any_request(draw, library, pay):
+    requests = pay()
+    repo = Repo(draw)
+    repo.run("init", "--quiet")
+    repo.run("add", ".")
+    repo.run("commit", "--quiet", "-m", "Start", env=repo.identity)
+    write(
+        draw / "SKILL.md",
+        (draw / "SKILL.md").read_text().replace("description: ", "description: New. "),
+    )
+    with pytest.raises(CheckFailed, match="could not be applied, so nothing was spent"):
+        library.tune(usd=5)
+    with pytest.raises(BadInput, match="without a limit"):
+        library.tune()
+    assert requests == []
+
+
+def test_skills_that_come_and_go_are_followed(draw, library, tmp_path):
+    kit = tmp_path / "kit"
+    write(kit / ".claude-plugin/plugin.json", {"name": "kit"})
+
+    def add(name):
+        text = f"---\nname: {name}\ndescription: Does {name}.\n---\nHow to {name} a picture.\n"
+        write(kit / f"skills/{name}/SKILL.md", text)
+
+    add("ink"), add("paint")
+    root = Path(library.tune(kit, rehearse=True, plan=True).workspace)
+    library.draft(kit, rehearse=True, pairs=4, reserve_pairs=0)
+    shutil.rmtree(kit / "skills/ink")
+    add("etch")
+    library.tune(kit, rehearse=True, plan=True)
+    workspace = open_locked(root)
+    assert set(workspace.baseline) == {"etch-description", "paint-description"}
+    assert {name for task in workspace.tuning_tasks for name in task.expected} == {"paint"}
+
+
+def test_a_folder_means_the_nearest_skill_among_those_that_load_with_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write(tmp_path / "kit/.claude-plugin/plugin.json", {"name": "kit"})
+    for name in (".claude/skills/a/SKILL.md", "kit/skills/b/SKILL.md", "kit/skills/b/x/y", "z/y"):
+        write(tmp_path / name, "")
+    for start, meant in {
+        "": TunedFolder(tmp_path),
+        ".claude/skills": TunedFolder(tmp_path),
+        ".claude/skills/a": TunedFolder(tmp_path, ("a",)),
+        "kit/skills": TunedFolder(tmp_path / "kit"),
+        "kit/skills/b/x": TunedFolder(tmp_path / "kit", ("b",)),
+        "z": None,
+    }.items():
+        assert tuned_folder(tmp_path / start) == meant
+
+
+def test_a_workspace_inside_a_project_s_skill_keeps_its_lock(library, tmp_path):
+    root = skill(tmp_path / "shop/.claude/skills/draw") / "eval"
+    library.init(root, plugin=tmp_path / "shop")
+    assert library.lock(root).changed == []
+
+
+def test_init_with_drafts_goes_on_when_it_is_repeated(draw, library, tmp_path, monkeypatch):
+    def stop(*_):
+        raise ProviderStop("down")
+
+    asked = {"plugin": draw, "draft": True, "rehearse": True, "usd": 0.3}
+    with monkeypatch.context() as patch:
+        patch.setattr("optimizer.commands.draft.filling.Filling.fill", stop)
+        with pytest.raises(ProviderStop):
+            library.init(tmp_path / "night", **asked)
+    with pytest.raises(BadInput, match="exists already"):
+        library.init(tmp_path / "night", **asked | {"plugin": skill(tmp_path / "other/draw")})
+    assert library.init(tmp_path / "night", **asked).scenarios > 0
+
+
+@pytest.mark.parametrize(
+    ("given", "hours"), [("10m", 1 / 6), ("90s", 0.025), ("1h30m", 1.5), ("2", 2), (0.5, 0.5)]
+)
+def test_hours_may_have_units(given, hours):
+    assert read_flags({}, hours=given).limits.hours == pytest.approx(hours)
+
+
+@pytest.mark.parametrize("given", ["10 days", "m", "0m", "-1h"])
+def test_hours_that_mean_nothing_are_refused(given):
+    with pytest.raises(BadInput, match="--hours is"):
+        read_flags({}, hours=given)
