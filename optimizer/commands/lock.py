@@ -7,8 +7,11 @@ from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
 from optimizer.measure.plan import held_out_warnings
+from optimizer.measure.staleness import last_measured, staleness
 from optimizer.plugin.repository import promotion_repo
 from optimizer.report.results.workspace import Locked
+from optimizer.report.sentences.staleness import staleness_lines
+from optimizer.store.ledger import LEDGER, Ledger
 from optimizer.workspace.accepted_files import accept_files, tuned_files
 from optimizer.workspace.lock import differences, write_lock
 from optimizer.workspace.missing_files import missing_file_warnings
@@ -35,6 +38,7 @@ def lock(workspace: PathLike = ".", *, reason: str = "") -> Locked:
 def lock_workspace(root: Path, reason: str) -> Locked:
     snapshot = Snapshot.take(root)
     workspace = Workspace(snapshot)
+    stale: list[str] = []
     changed = differences(snapshot)
     warnings = held_out_warnings(workspace) if workspace.tuning_tasks else []
     warnings += missing_file_warnings(workspace)
@@ -42,6 +46,9 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     warnings += _refresh_mirror(workspace)
     if promotion_repo(workspace.plugin) is None:
         accept_files(root, tuned_files(workspace.plugin))
+    if changed and (root / LEDGER).exists():
+        ledger = Ledger(root)
+        stale = staleness_lines(staleness(workspace, ledger, last_measured(ledger)))
     if changed:
         write_lock(workspace, reason)
     return Locked(
@@ -53,6 +60,7 @@ def lock_workspace(root: Path, reason: str) -> Locked:
         changed=[line for line in changed if not line.startswith(LOCK)],
         written=bool(changed),
         warnings=warnings,
+        stale=stale,
     )
 
 

@@ -24,6 +24,7 @@ from optimizer.files.text import digest
 from optimizer.measure.budget import Amount, Budget
 from optimizer.measure.cell_cache import CellCache, cell_version
 from optimizer.measure.cell_price import shares_of, tuning_slots
+from optimizer.measure.earlier_states import EarlierStates
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.progress import Gauge, Progress
 from optimizer.measure.provider import Provider
@@ -88,6 +89,7 @@ class Bench:
             workspace, ledger, self._checker, self._provider, self._identities, model
         )
         self._tuning_digests = sorted(map(workspace.run_digest, workspace.tuning_tasks))
+        self._bases: dict[tuple[str, ...], str] = {}
         self._pool = ThreadPoolExecutor(scheduler.jobs)
 
     def __enter__(self) -> Self:
@@ -143,7 +145,7 @@ class Bench:
 
     def regraded(self, request: CellRequest, cell: Cell) -> Cell | None:
         """A stored cell under the present rules, or None if it is stale. No cell is run."""
-        if self._cache.key(request) != cell.key:
+        if cell.key not in (self._cache.key(request), *self._cache.earlier_keys(request)):
             return None
         still_an_error = cell if cell.verdict.status == "error" else None
         return self._cache.known(request) or still_an_error
@@ -187,7 +189,11 @@ class Bench:
         return self._basis_of(self.identities)
 
     def _basis_of(self, identities: list[str]) -> str:
-        return digest(self._tuning_digests, identities, self.cell_version)[:20]
+        key = tuple(identities)
+        if key not in self._bases:
+            self._bases[key] = digest(self._tuning_digests, identities, self.cell_version)[:20]
+            EarlierStates(self._workspace, self._ledger).note_basis(self._bases[key])
+        return self._bases[key]
 
     @property
     def spent(self) -> Amount:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from optimizer.checker.grade import Checker
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
@@ -10,13 +11,19 @@ from optimizer.claude.job import cell_job, has_free_commands
 from optimizer.claude.price import Model
 from optimizer.claude.transcript import Transcript
 from optimizer.files.text import digest, write_atomically
+from optimizer.measure.could_have_seen import could_have_seen
+from optimizer.measure.earlier_states import EarlierStates
 from optimizer.measure.model_identity import Identities
 from optimizer.measure.provider import Provider
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import CELL_VERSION, COMMANDS_CELL_VERSION, Cell, wording_id
+from optimizer.workspace.plugin_state import differing
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
+
+MOST_DRAWS = 8
+"""Of a cell that replaces one that saw an edited file."""
 
 
 def cell_version(workspace: Workspace, *tasks: Task) -> int:
@@ -25,8 +32,10 @@ def cell_version(workspace: Workspace, *tasks: Task) -> int:
     return COMMANDS_CELL_VERSION if free else CELL_VERSION
 
 
-def cell_key(workspace: Workspace, request: CellRequest, identity: str) -> str:
-    runs_on = (identity, workspace.run_digest(request.task))
+def cell_key(
+    workspace: Workspace, request: CellRequest, identity: str, state: str | None = None
+) -> str:
+    runs_on = (identity, workspace.run_digest(request.task, state))
     version = cell_version(workspace, request.task)
     return digest(runs_on, wording_id(request.wording), request.rep, request.draw, version)[:24]
 
@@ -47,6 +56,42 @@ class CellCache:
         self._provider = provider
         self._identities = identities
         self._model = model
+        self._states = EarlierStates(workspace, ledger)
+        self._states.note()
+
+    @cached_property
+    def _edits_since(self) -> dict[str, list[str]]:
+        """For each earlier state whose cells may hold, the files that differ from today's."""
+        now = self._workspace.plugin_state.on_demand
+        return {state.digest: differing(state.on_demand, now) for state in self._states.alike()}
+
+    def earlier_keys(self, request: CellRequest) -> dict[str, list[str]]:
+        """The cell's key in each such state, and those files."""
+        identity = self._identities.of(request.model)
+        return {
+            cell_key(self._workspace, request, identity, state): edited
+            for state, edited in self._edits_since.items()
+        }
+
+    def _before_edits(self, request: CellRequest) -> tuple[Transcript, list[str]] | None:
+        """The same cell as it was last run, and the files that were edited since."""
+        sealed = self._workspace.is_sealed(request.task)
+        for key, edited in self.earlier_keys(request).items():
+            transcript = self._ledger.transcript(key, sealed=sealed)
+            if transcript and not self._fault(request, transcript):
+                return transcript, edited
+        return None
+
+    def _saw(self, request: CellRequest, transcript: Transcript, files: list[str]) -> bool:
+        return bool(could_have_seen(self._workspace, request.task, transcript, files))
+
+    def _carried_over(self, request: CellRequest, key: str) -> Transcript | None:
+        earlier = self._before_edits(request)
+        if earlier is None or self._saw(request, *earlier):
+            return None
+        path = self._ledger.transcript_path(key, sealed=self._workspace.is_sealed(request.task))
+        write_atomically(path, earlier[0].dumps())
+        return earlier[0]
 
     def key(self, request: CellRequest, served: str | None = None) -> str:
         identity = self._identities.of(request.model, served)
@@ -60,7 +105,7 @@ class CellCache:
         if stored and stored.verdict.status != "error" and stored.graded_by == graded_by:
             return stored
         sealed = self._workspace.is_sealed(request.task)
-        transcript = self._ledger.transcript(key, sealed=sealed)
+        transcript = self._ledger.transcript(key, sealed=sealed) or self._carried_over(request, key)
         if transcript is None or self._fault(request, transcript):
             return None
         usd = stored.usd if stored else self._model(request.model).cost(transcript)
@@ -74,9 +119,15 @@ class CellCache:
         # Whether a task was done shows only at its end.
         if task.done is None and (request.early or settled.trigger_only):
             job = settled.ending(job)
-        attempts = self._provider.run(
-            job, self.key(request), lambda transcript: self._fault(request, transcript)
-        )
+        earlier = self._before_edits(request)
+        edited = earlier[1] if earlier and self._saw(request, *earlier) else []
+        # Cells that never came to an edited file are kept. So one that did is replaced by one that
+        # does: any other would count the first kind twice, and a skill would seem to fire less.
+        for draw in range(MOST_DRAWS):
+            item = self.key(request) + (f" {draw}" if draw else "")
+            attempts = self._provider.run(job, item, lambda each: self._fault(request, each))
+            if not edited or attempts.fault or self._saw(request, attempts.transcript, edited):
+                break
         transcript = attempts.transcript
         served = None if attempts.fault else transcript.served
         if served:

@@ -7,6 +7,7 @@ file has no fields at all.
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -31,7 +32,12 @@ def block(text: str) -> re.Match[str] | None:
 
 def _parse(text: str) -> Parsed:
     found = block(text)
-    source = found[1] if found else ""
+    return _parse_block(found[1] if found else "")
+
+
+@lru_cache(maxsize=8192)
+def _parse_block(source: str) -> Parsed:
+    """Every cell asks about the same blocks. The result is shared, so no one may change it."""
     as_written = lenient_yaml.parse(source)
     if as_written.fault is None:
         return as_written

@@ -9,6 +9,7 @@ from pathlib import Path
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.schema import Schema, Version, validate
 from optimizer.files.text import parse_json, read_bytes, write_atomically
+from optimizer.workspace.plugin_state import free_documents
 from optimizer.workspace.snapshot import LOCK, Snapshot
 from optimizer.workspace.workspace import Workspace
 
@@ -45,7 +46,8 @@ def write_lock(workspace: Workspace, reason: str) -> Lock:
 def differences(snapshot: Snapshot, *, plugins: bool = True) -> list[str]:
     """A line for each file that was edited, added or removed since the lock was written.
 
-    Without `plugins`, the files of the plugin and its rivals are free to differ.
+    Without `plugins`, the files of the plugin and its rivals are free to differ. So, always, is
+    the text of a document that no cell is given unasked, such as a README.
     """
     if not (snapshot.root / LOCK).exists():
         return [f"{LOCK}: is missing"]
@@ -53,7 +55,23 @@ def differences(snapshot: Snapshot, *, plugins: bool = True) -> list[str]:
         locked = locked_files(read_bytes(snapshot.root / LOCK, MAX_LOCK_BYTES))
     except BadInput as error:
         return [str(error)]
+    if plugins:
+        locked |= {name: snapshot.hashes[name] for name in _edited_documents(locked, snapshot)}
     return changes_since(locked, snapshot, plugins=plugins)
+
+
+def edited_documents(snapshot: Snapshot) -> dict[str, str]:
+    """Those whose edits the lock lets pass, with the hashes that it has for them."""
+    try:
+        locked = locked_files(read_bytes(snapshot.root / LOCK, MAX_LOCK_BYTES))
+    except BadInput:
+        return {}
+    return _edited_documents(locked, snapshot)
+
+
+def _edited_documents(locked: dict[str, str], snapshot: Snapshot) -> dict[str, str]:
+    edited = {name for name, sha in snapshot.hashes.items() if locked.get(name, sha) != sha}
+    return {name: locked[name] for name in edited and edited & free_documents(snapshot)}
 
 
 def locked_files(data: bytes) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A snapshot, parsed: tasks, fixtures and rules that are known to fit together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.callees import Callee, Callees, calling
 from optimizer.workspace.config import CONFIG, Config
 from optimizer.workspace.neutral_tasks import TASKS
+from optimizer.workspace.plugin_state import PluginState, divided
 from optimizer.workspace.rules import CheckerSpec, Rule
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import EMPTY_FIXTURE, FixtureSpec, Task
@@ -65,7 +66,8 @@ class Workspace:
         if self.checker.judge.rubric:
             rubric = f"frozen/{self.checker.judge.rubric}"
             self.rubric = decode(self._bytes(rubric), rubric)
-        self._run_digests: dict[str, str] = {}
+        self._run_digests: dict[tuple[str, str], str] = {}
+        self._locked_tasks = sorted(self.tasks)
 
     def require_both_polarities(self) -> "Workspace":
         present = {task.polarity for task in self.tuning_tasks}
@@ -78,9 +80,7 @@ class Workspace:
         return self
 
     def add_neutral_tasks(self, count: int) -> None:
-        """As negatives, for one run."""
-        # They are no part of the instrument, so the lock's digests are cached before they join.
-        _ = self.digests
+        """As negatives, for one run. They are no part of the instrument."""
         for number, text in enumerate(TASKS[:count], 1):
             task = Task(id=f"neutral-{number:02}", polarity="negative", task=text, labelled="model")
             self._add(f"neutral task {number}", task)
@@ -206,23 +206,35 @@ class Workspace:
         return task.quality or self.checker.quality
 
     @cached_property
-    def _shared_run_digest(self) -> str:
-        plugin = {
-            name: sha
-            for name, sha in self.snapshot.hashes.items()
-            if name not in self.snapshot.files
-        }
+    def _beside_files(self) -> list[Any]:
         stores = {name: hashes(files) for name, files in self.stores.items()}
         # The hash of a settings file does not say how much of it a cell got.
         settings = [each.settings for each in (self.plugin, *self.snapshot.rivals)]
-        return digest(plugin, stores, *filter(None, settings))
+        return [stores, *filter(None, settings)]
 
-    def run_digest(self, task: Task) -> str:
-        """Covers what a cell of this task runs on. If it changes, its cells are stale."""
-        if task.id not in self._run_digests:
+    def digest_of_plugins(self, replaced: Mapping[str, str]) -> str:
+        """Covers what all cells run on, with other hashes for some files."""
+        hashed = self.snapshot.hashes.items()
+        files = {name: sha for name, sha in hashed if name not in self.snapshot.files}
+        return digest({**files, **replaced}, *self._beside_files)
+
+    @cached_property
+    def _shared_run_digest(self) -> str:
+        return self.digest_of_plugins({})
+
+    @cached_property
+    def plugin_state(self) -> PluginState:
+        always, on_demand = divided(self.snapshot)
+        always[CONFIG] = digest(always[CONFIG], *self._beside_files)
+        return PluginState(self._shared_run_digest, always, on_demand)
+
+    def run_digest(self, task: Task, state: str | None = None) -> str:
+        """Covers what a cell of this task runs on: today, or in an earlier state of the plugin."""
+        state = state or self._shared_run_digest
+        if (task.id, state) not in self._run_digests:
             fixture = self.fixtures[task.id]
-            self._run_digests[task.id] = digest(
-                self._shared_run_digest,
+            self._run_digests[task.id, state] = digest(
+                state,
                 task.id,
                 task.messages,
                 hashes(fixture.files),
@@ -230,7 +242,7 @@ class Workspace:
                 fixture.git,
                 *fixture.staged,
             )
-        return self._run_digests[task.id]
+        return self._run_digests[task.id, state]
 
     @cached_property
     def _shared_grade_digest(self) -> str:
@@ -244,11 +256,15 @@ class Workspace:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        ordered = [self.tasks[name] for name in sorted(self.tasks)]
+        return self.digests_on(self._shared_run_digest)
+
+    def digests_on(self, state: str) -> dict[str, str]:
+        """The lock's digests in that state of the plugin."""
+        ordered = [self.tasks[name] for name in self._locked_tasks]
         # Groups change no cell's verdict, but they change the held-out test.
         groups = [(task.id, task.group) for task in ordered if task.group]
         return {
-            "run": digest(*map(self.run_digest, ordered)),
+            "run": digest(*(self.run_digest(task, state) for task in ordered)),
             "grade": digest(*map(self.grade_digest, ordered), *groups),
         }
 

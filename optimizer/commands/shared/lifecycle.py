@@ -22,9 +22,12 @@ from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import HeldOutTestDoesNotFit
 from optimizer.measure.cell_cache import cell_version
 from optimizer.measure.connection import Connection, connect
+from optimizer.measure.earlier_states import EarlierStates
 from optimizer.measure.options import Options
 from optimizer.measure.plan import good_already_warning
+from optimizer.measure.staleness import last_measured, staleness
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.report.sentences.staleness import staleness_lines
 from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.blocking_refs import require_room
@@ -92,6 +95,10 @@ class Lifecycle:
         self._ledger.save_run(run)
         try:
             self.require_checks(candidates[0].wording)
+            last = last_measured(self._ledger, run.backend)
+            models = self.connection.models(run.models)
+            for line in staleness_lines(staleness(self.workspace, self._ledger, last, models)):
+                self._say(line)
             if run.kind == "tune":
                 for note in check_copies(self.workspace.plugin).notes:
                     self._say(f"Warning: {note}.")
@@ -121,7 +128,7 @@ class Lifecycle:
     def resume(self, run: Run, wording: Wording) -> None:
         """A limit given again replaces the old one, and still covers the whole run."""
         self.continue_here(run)
-        if run.lock != self.workspace.digests:
+        if not EarlierStates(self.workspace, self._ledger).under_lock(run.lock):
             raise CheckFailed(
                 f"run {run.id} began under another lock, and results under different locks are "
                 "never compared; start a new run, which reuses every cell that is still valid"

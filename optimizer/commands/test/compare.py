@@ -29,6 +29,7 @@ from optimizer.files.text import digest
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
+from optimizer.measure.staleness import last_measured, staleness
 from optimizer.report.results.test import Compared, Tested
 from optimizer.report.sentences.change_verdict import (
     StaticCause,
@@ -37,7 +38,9 @@ from optimizer.report.sentences.change_verdict import (
     old_side_reason,
     static_reason,
 )
+from optimizer.report.sentences.staleness import staleness_lines
 from optimizer.stats.paired_table import PairedTable
+from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.lock import RELOCK, differences, require_lock
@@ -162,6 +165,11 @@ def _compare(
     faults, notes = breakage(old, new, options.progress, relocked=relocked)
     if unguarded := edited_without_tasks(old.workspace, new.workspace):
         notes.append(no_tasks_note(unguarded))
+    ledger = Ledger(new.workspace.root)
+    last = last_measured(ledger, new.connection.access.backend)
+    found = staleness(new.workspace, ledger, last, new.connection.models(new.models))
+    # The note above has named any new skill.
+    notes += staleness_lines(found)[:1]
     result = replace(result, notes=[*result.notes, *notes])
     if faults:
         return _broken(result, faults)

@@ -40,6 +40,13 @@ class PairRunner:
         self._models = sides[AFTER].models
         old, new = (side.workspace for side in sides)
         self._tasks = {task.id: task.positive for task in new.tuning_tasks}
+        self._may_share = (
+            old.plugin_state.always == new.plugin_state.always
+            and old.plugin_state.on_demand != new.plugin_state.on_demand
+            and old.baseline == new.baseline
+            and sides[BEFORE].models == sides[AFTER].models
+            and sides[BEFORE].draw == sides[AFTER].draw
+        )
         owners = new.owners(new.tuning_tasks)
         self.rule = ChangeTest(
             self._tasks,
@@ -91,9 +98,18 @@ class PairRunner:
         """Fill the free slots. Says whether anything is in flight."""
         free = self._benches[AFTER].width - len(running)
         if free > 0 and not self.limit and not self.faults:
-            for request in self.rule.next_cells(free, list(running.values())):
-                running[self._benches[request.wording].submit(self._for_bench(request))] = request
+            for request in self.rule.next_cells(free, self._under_way(running)):
+                if request not in self._under_way(running):
+                    bench = self._benches[request.wording]
+                    running[bench.submit(self._for_bench(request))] = request
         return bool(running)
+
+    def _under_way(
+        self, running: dict[Future[Cell], CellRequest[int, str, str]]
+    ) -> list[CellRequest[int, str, str]]:
+        """A cell of the old side may turn out to serve both, so its twin waits for it."""
+        twins = [each._replace(wording=AFTER) for each in running.values() if self._may_share]
+        return list(dict.fromkeys([*running.values(), *twins]))
 
     def _receive(self, request: CellRequest[int, str, str], future: Future[Cell]) -> None:
         try:

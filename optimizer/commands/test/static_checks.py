@@ -13,11 +13,13 @@ from optimizer.errors import CheckFailed
 from optimizer.files.tree import File
 from optimizer.measure.connection import Connection
 from optimizer.measure.progress import Progress
+from optimizer.plugin import frontmatter
 from optimizer.plugin.included_files import declared
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
 from optimizer.stats.cell_request import CellRequest
 from optimizer.workspace.callees import Callee
+from optimizer.workspace.plugin_state import differing
 from optimizer.workspace.workspace import Workspace
 
 VisibleFiles = dict[str, tuple[str, bool]]
@@ -91,8 +93,23 @@ def changed_files(old: Workspace, new: Workspace) -> list[str]:
 
 def share_keys(old: Workspace, new: Workspace) -> bool:
     """A cell's key covers neither a file's mode nor how a surface is quoted."""
-    task = new.tuning_tasks[0]
-    return old.run_digest(task) == new.run_digest(task) and old.baseline == new.baseline
+    before, after = old.plugin_state, new.plugin_state
+    if old.baseline != new.baseline:
+        return False
+    if before.digest == after.digest:
+        return True
+    # Cells also pass between states that differ only on demand, which must then be all that does.
+    edits = differing(before.on_demand, after.on_demand)
+    return before.always == after.always and (
+        len(changed_files(old, new)) > len(edits) or _as_written(old) != _as_written(new)
+    )
+
+
+def _as_written(workspace: Workspace) -> list[object]:
+    plugin = workspace.plugin
+    blocks = [frontmatter.block(plugin.text(file)) for file in plugin.skills.values()]
+    executables = [name for name, (_, executable) in seen(workspace).items() if executable]
+    return [executables, *(block and block[0] for block in blocks)]
 
 
 def vanished_callees(old: Workspace, new: Workspace) -> Iterator[str]:

@@ -27,6 +27,8 @@ class Locked(Result):
     written: bool
     """False if the lock already held."""
     warnings: list[str]
+    stale: list[str] = field(default_factory=list, kw_only=True)
+    """Which stored runs the changes have made stale, and why."""
 
 
 @dataclass(frozen=True)

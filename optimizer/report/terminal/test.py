@@ -39,6 +39,8 @@ def _summary(result: Tested) -> Iterator[str]:
         return
     dollars = "free" if result.rehearsal else f"${result.cost_usd:.2f}"
     yield f"{counted(result.cells, 'new run')} ({dollars}), and {result.reused} reused."
+    if result.changed and not result.cells and not result.stopped:
+        yield "This test was free: the stored runs hold for both sides."
     if result.errors:
         yield f"Left out as errors: {counted(result.errors, 'run')}."
 

@@ -104,7 +104,7 @@ def locked(result: Locked) -> list[str]:
     done = f"Locked {result.files} files, with {tasks}."
     if not result.written:
         done = "The lock already holds."
-    return [*in_brief(result.changed), done, *_warnings(result.warnings)]
+    return [*in_brief(result.changed), done, *result.stale, *_warnings(result.warnings)]
 
 
 def checked(result: Checked) -> View:
