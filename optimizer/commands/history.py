@@ -6,7 +6,8 @@ from pathlib import Path
 
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
-from optimizer.errors import CheckFailed
+from optimizer.errors import BadInput, CheckFailed
+from optimizer.measure.staleness import staleness
 from optimizer.report.analysis import Analysis
 from optimizer.report.explain_run import Explainer, command, gate_of
 from optimizer.report.results.run import (
@@ -18,14 +19,17 @@ from optimizer.report.results.run import (
     transcripts_named,
 )
 from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.staleness import staleness_lines
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.write_files import Report, write_reports
 from optimizer.results import INTERNAL, Result
 from optimizer.stats.signs_of_harm import harm_in
-from optimizer.store.models import BASELINE
+from optimizer.store.models import BASELINE, Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_state import Phase
 from optimizer.store.run_store import RunStore, StoredRun
+from optimizer.workspace.snapshot import Snapshot
+from optimizer.workspace.workspace import Workspace
 
 _MUST_MATCH = {
     "lock": "locks",
@@ -44,6 +48,8 @@ class Status(RunSummary):
     """The command to run next."""
     cautions: list[str]
     """Harm that the wording showed in another result, of this run or any other."""
+    stale: list[str]
+    """Which of its stored runs the edits since have made stale, and why."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,16 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
         running=explanation.ending == "running",
         phase=found.state.phase,
         next=explanation.next.command,
+        stale=_stale(root, run_store, found),
     )
+
+
+def _stale(root: Path, run_store: RunStore, run: Run) -> list[str]:
+    try:
+        workspace = Workspace(Snapshot.take(root))
+    except BadInput:  # A result can be read even while the workspace is in disorder.
+        return []
+    return staleness_lines(staleness(workspace, run_store.ledger, run))
 
 
 @verb

@@ -119,10 +119,10 @@ def _declarations(plugin: Plugin) -> Iterator[Any]:
     for file in (*plugin.skills.values(), *plugin.agents.values()):
         fields = frontmatter.fields(plugin.text(file))
         yield {key: fields.get(key) for key in ("hooks", "mcpServers")}
-    for name, file in plugin.files.items():
+    for name in plugin.files:
         if name.endswith(".json") and not name.endswith("package.json"):
             try:
-                yield json.loads(file.data)
+                yield json.loads(plugin.files[name].data)
             except (ValueError, RecursionError):
                 continue
 

@@ -167,6 +167,7 @@ def test_a_cell_that_read_the_file_is_replaced_by_one_that_reads_it(root, librar
         "1 of the 4 stored runs of RUN are stale: "
         f"they loaded or could have read {README}, now changed."
     )
+    assert library.status(root).stale[0].startswith("1 of the 4")
     library.grid(root, cells=20)
     assert all("kettle" in request.turns[0] for request in requests)
     assert next(draws) == 3

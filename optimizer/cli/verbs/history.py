@@ -19,7 +19,7 @@ def status(context: typer.Context, run: RunId = None, as_json: JsonFlag = False)
     if isinstance(result, history.NoRunYet):
         emit(as_json, result, [f"No run yet. Next: {result.next}"])
         return
-    emit(as_json, result, views.status(result, result.cautions))
+    emit(as_json, result, views.status(result, result.cautions, result.stale))
 
 
 @app.command()

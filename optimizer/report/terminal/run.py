@@ -93,7 +93,7 @@ def wording_and_facts(explanation: Explanation, candidate: str, old: Wording, ne
     yield line(f"Run id: {explanation.run}")
 
 
-def status(result: RunSummary, cautions: Sequence[str]) -> View:
+def status(result: RunSummary, cautions: Sequence[str], stale: Sequence[str] = ()) -> View:
     explanation = result.explanation
     stored_run = result.stored_run
     # The whole answer must fit one screen, however many surfaces changed.
@@ -111,6 +111,7 @@ def status(result: RunSummary, cautions: Sequence[str]) -> View:
         "Search": explanation.search,
         "Gate": gate_text(result.gate) if result.gate and result.winner else "",
         "Run": f"{explanation.run}. {explanation.about}",
+        "Since": " ".join(stale),
     }
     yield from lead(explanation, cautions)
     yield from _skills(explanation, _MOST_SKILLS_IN_STATUS)
