@@ -23,6 +23,7 @@ from optimizer.search.loop import Assignment, Search
 from optimizer.search.proposal import Brief, Proposal, Proposer, passed
 from optimizer.search.proposers import choose
 from optimizer.search.rejections import Rejections, refusal_of
+from optimizer.search.room import Room
 from optimizer.search.scoreboard import Entry, Scoreboard
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.candidate_commits import commit_candidate, point_refs
@@ -48,6 +49,7 @@ class BenchLab:
         *,
         bench: Bench,
         proposers: Mapping[str, Proposer],
+        room: Room,
         replan: Callable[[Scoreboard], object],
         cells_left: Callable[[], float],
         progress: Progress,
@@ -59,6 +61,7 @@ class BenchLab:
         self._run = run
         self._bench = bench
         self._proposers = proposers
+        self._room = room
         self._replan = replan
         self._cells_left = cells_left
         self._progress = progress
@@ -153,17 +156,28 @@ class BenchLab:
         try:
             proposal = self._proposers[name](self._brief(assignment))
         except Fault as fault:
-            self._bench.check()
-            self._reject(name, refusal_of(fault))
-            if fault.kind == "outage" and self._wasted[name] >= MAX_OUTAGES:
-                message = f"the proposer's model keeps failing: {fault}"
-                raise ProviderStop(message, stopped="provider") from None
+            self.note_fault(name, fault)
             return False
         return self._admit(name, assignment, proposal)
 
+    def note_fault(self, proposer: str, fault: Fault) -> None:
+        """Raises if the run cannot go on."""
+        self._bench.check()
+        self._reject(proposer, refusal_of(fault))
+        if fault.kind == "outage" and self._wasted[proposer] >= MAX_OUTAGES:
+            message = f"the proposer's model keeps failing: {fault}"
+            raise ProviderStop(message, stopped="provider") from None
+
+    def _briefing(self, candidate: int) -> Briefing:
+        return Briefing(self.board.lineage(candidate), self._cells, self._tasks, self._owners)
+
+    def failures(self, candidate: int, tasks: Sequence[int]) -> list[dict[str, Any]]:
+        """As a proposer is told of them."""
+        briefing = self._briefing(candidate)
+        return [briefing.failure(task, self._ledger.transcript) for task in tasks]
+
     def _brief(self, assignment: Assignment) -> Brief:
-        lineage = self.board.lineage(assignment.parent)
-        briefing = Briefing(lineage, self._cells, self._tasks, self._owners)
+        briefing = self._briefing(assignment.parent)
         nearness = sum(map(self._likeness, assignment.failures), np.zeros(len(self._tasks)))
         read = self._ledger.transcript
         return Brief(
@@ -175,6 +189,7 @@ class BenchLab:
             rewrite=assignment.rewrite,
             mended=[passed(self._tasks[task]) for task in assignment.mended],
             broke={each.id: self._broken_by(each) for each in self.candidates[-SHOWN_EDITS:]},
+            room=self._room.to_grow(self.candidates[assignment.parent].wording),
         )
 
     def _broken_by(self, candidate: Candidate) -> list[dict[str, Any]]:
@@ -199,16 +214,20 @@ class BenchLab:
         if assignment.rewrite and proposer == next(iter(self._proposers)):
             candidate.aims = shown
             candidate.rewrite = proposal.rewrite or FROM_ALL_FAILURES
+        self.add(candidate)
+        return True
+
+    def add(self, candidate: Candidate) -> None:
         self.candidates.append(candidate)
         self._ledger.save_candidates(self._run.id, [candidate])
         self._enter(candidate)
-        self._wasted[proposer] //= 2
-        return True
+        self._wasted[candidate.proposer] //= 2
 
     def _lint(self, wording: Wording) -> Refusal | None:
         tasks = [task.text for task in self._tasks]
         tried = [candidate.wording for candidate in self.candidates]
-        return lint(wording, self._workspace.plugin, tasks, tried)
+        refusal = lint(wording, self._workspace.plugin, tasks, tried)
+        return refusal or self._room.why_crowding(wording)
 
     def _reject(self, proposer: str, refusal: Refusal) -> None:
         self._wasted[proposer] += 1

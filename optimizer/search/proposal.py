@@ -26,6 +26,8 @@ class Brief:
     """For a rewrite, the tasks that only earlier wordings failed, as `passed` gives them."""
     broke: Mapping[str, Sequence[dict[str, Any]]] = field(default_factory=dict)
     """The same for the tasks that each of the latest candidates broke, by its id."""
+    room: int | None = None
+    """By how many characters the parent's descriptions may grow in all, if any is listed."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ TRIALS_A_WIN = 2
 _SHAPE = 'print {"wording": {surface: text}, "why": "..."}'
 
 
-class _Printed(BaseModel):
+class Printed(BaseModel):
     """What a `--proposer-cmd` prints. Other keys are ignored."""
 
     wording: dict[str, str]
@@ -48,6 +48,14 @@ def proposers_for(workspace: Workspace, bench: Bench, command: str | None) -> di
     return proposers
 
 
+def printed_by(command: str, asked: Mapping[str, object], bench: Bench) -> Printed:
+    printed = bench.run_command(PROPOSER, command, asked)
+    try:
+        return Printed.model_validate(json.loads(printed))
+    except (ValueError, RecursionError):
+        raise MalformedReply(printed, advice=_SHAPE) from None
+
+
 def _from_command(command: str, brief: Brief, bench: Bench, style: WordingStyle) -> Proposal:
     asked = {
         "wording": brief.parent.wording,
@@ -56,12 +64,9 @@ def _from_command(command: str, brief: Brief, bench: Bench, style: WordingStyle)
         "rewrite": brief.rewrite,
         "mended": brief.mended,
         "style": style.model_dump(mode="json"),
+        "room": brief.room,
     }
-    printed = bench.run_command(PROPOSER, command, asked)
-    try:
-        reply = _Printed.model_validate(json.loads(printed))
-    except (ValueError, RecursionError):
-        raise MalformedReply(printed, advice=_SHAPE) from None
+    reply = printed_by(command, asked, bench)
     shown = [failure["scenario"] for failure in brief.failures]
     return Proposal(
         reply.wording,

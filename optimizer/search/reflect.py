@@ -26,6 +26,11 @@ _FOCUSED_EDIT = (
     "Make one focused edit for the failures that share a cause, and leave the rest of the text "
     "as it is. If there are no failures, shorten the wording."
 )
+_AMPLE_ROOM = 10_000
+_LITTLE_ROOM = (
+    " The skill listing has limited room: all descriptions and `when_to_use` together may grow by "
+    "at most {} characters. To add more, take as much out."
+)
 
 
 # An item ends in its short field: after long text, a model held to a schema may close the list.
@@ -114,6 +119,9 @@ class Reflector:
             made = sum(candidate.rewrite is not None for candidate in brief.candidates)
             angle = list(REWRITES)[made % len(REWRITES)]
         failures = digest.failures(brief)
+        assignment = f"{_REWRITE} {REWRITES[angle]}" if angle else _FOCUSED_EDIT
+        if brief.room is not None and brief.room < _AMPLE_ROOM:
+            assignment += _LITTLE_ROOM.format(brief.room)
         reply = predict(
             Reflect,
             self._ask,
@@ -124,7 +132,7 @@ class Reflector:
             mended=quoted(digest.tasks(brief.mended)),
             passes=quoted(digest.tasks(brief.passes[: digest.MAX_TASKS])),
             tried=quoted(digest.tried(brief)),
-            assignment=f"{_REWRITE} {REWRITES[angle]}" if angle else _FOCUSED_EDIT,
+            assignment=assignment,
         )
         shown = [failure["scenario"] for failure in failures]
         unfair = {task.scenario: task.reason for task in reply.unfair if task.scenario in shown}

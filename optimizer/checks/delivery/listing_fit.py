@@ -63,10 +63,11 @@ def fit_of_job(binary: Path, job: Job, access: Access) -> ListingFit:
         whole = _request(binary, replace(job, settings={**job.settings, **_ROOM_FOR_ALL}), access)
     descriptions = {name: text for name, text in whole.skills.items() if text}
     dropped = tuple(name for name in descriptions if not sent.skills.get(name))
-    full = _request(binary, _filled(job, _size(sent) + _FILLER_TO_SPARE), access)
+    most = _size(sent) + _FILLER_TO_SPARE
+    full = _request(binary, _filled(job, most), access)
     is_full = not all(full.skills.values())
     bundled = frozenset(name for name in descriptions if is_full and full.skills.get(name))
-    spare = _size(full) - _size(whole)
+    spare = (_size(full) if is_full else most) - _size(whole)
     # The room is measured to within a few characters, and what was sent is certain.
     spare = min(spare, -1) if dropped else max(spare, 0)
     return ListingFit(job.model, descriptions, dropped, spare, bundled)
@@ -78,7 +79,9 @@ def _filled(job: Job, characters: int) -> Job:
     for number, length in enumerate([_FILLER] * (characters // _FILLER) + _LAST_FILLERS):
         text = f"---\ndescription: {'x' * length}\n---\n"
         files[f"project/.claude/skills/w{number:03}/SKILL.md"] = File(text.encode())
-    return Job(job.turns, job.model, files, ("--strict-mcp-config",), job.env, settings=NO_HOOKS)
+    return Job(
+        job.turns, job.model, files, ("--strict-mcp-config",), job.env, settings=job.settings
+    )
 
 
 def _size(request: ApiRequest) -> int:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from optimizer.claude.loopback.request import ApiRequest
-from optimizer.claude.stand_in import drafts, proposals
+from optimizer.claude.stand_in import drafts, proposals, shorter
 from optimizer.claude.stand_in.overlap import terms
 
 _OFFER = re.compile(r"\b(shall i|should i|want me to|would you like|i can|i could)\b", re.I)
@@ -30,6 +30,8 @@ def answer(request: ApiRequest, noise: random.Random) -> str:
         return drafts.survey(_data(prompt, "goal"), _data(prompt, "skills"))
     if "[[ ## failures ## ]]" in prompt:
         return _propose(prompt, noise)
+    if "[[ ## neighbours ## ]]" in prompt:
+        return _shorten(prompt)
     return "Done."
 
 
@@ -69,11 +71,21 @@ def _criticise(prompt: str) -> str:
     return json.dumps(review)
 
 
-def _propose(prompt: str, noise: random.Random) -> str:
+def _inputs(prompt: str) -> dict[str, str]:
     # dspy heads each input with its name, and ends with how to reply.
     inputs = prompt.rpartition("\n\nRespond with")[0]
     _, *parts = re.split(r"^\[\[ ## (\w+) ## \]\]$", inputs, flags=re.MULTILINE)
-    given = dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
+    return dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
+
+
+def _shorten(prompt: str) -> str:
+    orders = json.loads(_inputs(prompt)["texts"])
+    edits = [{"text": shorter.shortened(order), "surface": name} for name, order in orders.items()]
+    return json.dumps({"edits": edits})
+
+
+def _propose(prompt: str, noise: random.Random) -> str:
+    given = _inputs(prompt)
     data = ("bodies", "surfaces", "wording", "failures", "passes", "tried")
     asked = proposals.Asked(
         skill=given["skill"],

@@ -2,22 +2,31 @@
 
 import math
 import os
+from collections.abc import Callable
 
 from optimizer.checker.judge import COMMAND_VARIABLE
+from optimizer.checks.delivery.listing_fit import entries_of, listing_fit
 from optimizer.commands.confirm.command import confirm_candidate
 from optimizer.commands.confirm.confirmation import why_no_test
 from optimizer.commands.confirm.each_skill import own_names
 from optimizer.commands.shared.lifecycle import Lifecycle, stop_for
 from optimizer.commands.tune.planner import planner_for
-from optimizer.errors import CheckFailed, LimitReached
+from optimizer.errors import BadInput, CheckFailed, LimitReached
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import Amount
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
+from optimizer.report.sentences.listing import overflow_lines, still_overflowing
 from optimizer.report.sentences.plan import plan_lines
 from optimizer.report.sentences.refusals import refusals_text
 from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
 from optimizer.search.lab import BenchLab
 from optimizer.search.proposers import proposers_for
+from optimizer.search.room import Room
 from optimizer.search.scoreboard import Scoreboard
+from optimizer.search.short_lab import ShortLab, descriptions_by_skill
+from optimizer.search.short_texts import short_proposer
+from optimizer.search.shorten import Shortening
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.models import Run, wording_id
 from optimizer.store.stop import Stop
@@ -64,6 +73,13 @@ class Tuner:
         no_test = why_no_test(self._workspace, self._planner.sizes.opening, run.request.margin)
         if run.request.confirm and no_test:
             say(f"Warning: {not_tested_reason(no_test)}.")
+        shortens = run.request.margin is not None
+        room = self._room()
+        if shortens:
+            descriptions_by_skill(self._workspace)
+            for line in overflow_lines(room.fits):
+                say(line)
+        self._refuse_crowding_entries(room)
         self._lifecycle.run_canary(bench, self._run_store.load(run).baseline.wording)
         self._lifecycle.try_text_models(bench, self._text_models())
 
@@ -72,14 +88,15 @@ class Tuner:
             self._run_store,
             run,
             bench=bench,
-            proposers=proposers_for(self._workspace, bench, self._proposer_cmd),
+            proposers={} if shortens else proposers_for(self._workspace, bench, self._proposer_cmd),
+            room=room,
             replan=self._replan,
             cells_left=lambda: self._planner.pace().cells_in(bench.left),
             progress=self._progress,
         )
         cells = bench.left.cells - self._replan(lab.board).cells
         self._progress.phase("search", None if math.isinf(cells) else int(cells))
-        end = self._run_search(lab)
+        end = self._run_search(lab, self._shortening(lab, room).run if shortens else lab.search.run)
         refusals = lab.rejections.refusals
         if len(lab.candidates) == 1 and refusals:
             raise CheckFailed(f"no proposal could be raced; the last one: {refusals[-1]}")
@@ -90,10 +107,34 @@ class Tuner:
         )
         run.state = run.state.searched(end, self._planner.reps, usage)
         say(f"The search has ended: {stop_reason(end)}.")
+        fits = room.after(lab.candidates[lab.board.leader].wording)
+        if shortens and (advice := still_overflowing(fits, set(room.entries.values()))):
+            say(advice)
 
-    def _run_search(self, lab: BenchLab) -> Stop:
+    def _room(self) -> Room:
+        workspace = self._workspace
+        baseline = workspace.baseline
+        kinds = (kind_of(workspace.plugin.surfaces[name]) for name in baseline)
+        if not any(isinstance(kind, ListedField) for kind in kinds):
+            return Room(baseline)
+        connection = self._lifecycle.connection
+        models = self._run.models
+        fits = listing_fit(workspace, connection.binary, baseline, connection.access, models)
+        return Room(baseline, fits, entries_of(workspace.plugin, fits[0]))
+
+    def _refuse_crowding_entries(self, room: Room) -> None:
+        for candidate in self._run_store.ledger.candidates(self._run.id):
+            if candidate.entered_from and (refusal := room.why_crowding(candidate.wording)):
+                raise BadInput(f"{candidate.entered_from}: {refusal}; shorten it")
+
+    def _shortening(self, lab: BenchLab, room: Room) -> Shortening:
+        name, proposer = short_proposer(self._workspace, self._bench, self._proposer_cmd)
+        short_lab = ShortLab(lab, self._workspace, name, proposer)
+        return Shortening(short_lab, room, short_lab.texts)
+
+    def _run_search(self, lab: BenchLab, search: Callable[[], Stop]) -> Stop:
         try:
-            return lab.search.run()
+            return search()
         except LimitReached as limit:
             return stop_for(limit)
         except BaseException as error:

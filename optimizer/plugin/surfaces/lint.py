@@ -8,6 +8,7 @@ from typing import Literal
 
 from optimizer.errors import BadInput
 from optimizer.files.text import has_control
+from optimizer.files.words import runs
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.copied_tasks import why_copied
@@ -30,6 +31,12 @@ _FRAGMENTS = {
     ),
     "ends in the middle of a sentence": re.compile(r"(?:[,:(、，]|\s(?:and|or|the|an))\s*\Z"),
 }
+_ONLY_AN_OCCASION = re.compile(
+    r"\A\W*(?:(?:use|trigger|invoke)\b[^.]{0,20}?\b)?(?:when(?:ever)?|if)\b", re.I
+)
+_CUT_OFF = re.compile(r"(?:…|\.\.\.)\s*\Z")
+_LEAST_WORDS = 3
+_LEAST_OWN_WORDS = 2
 RefusalCause = Literal["duplicate", "copied", "malformed", "unusable"]
 
 
@@ -78,6 +85,35 @@ def lint(
         return Refusal("unusable", lost)
     if copied := why_copied(wording, plugin, tasks):
         return Refusal("copied", copied)
+    return None
+
+
+def lint_shorter(
+    name: str, text: str, limit: int, plugin: Plugin, tasks: Sequence[str] = ()
+) -> Refusal | None:
+    """The same for one description that was to be written within a limit."""
+    if len(text) > limit:
+        return Refusal(
+            "unusable", f"{name} is too long: {len(text):,} characters, and the limit is {limit:,}"
+        )
+    if refusal := lint({name: text}, plugin, tasks):
+        return refusal
+    problem = _no_description(text, plugin.baseline[name], plugin.surfaces[name])
+    return Refusal("unusable", f"{name} {problem}") if problem else None
+
+
+def _no_description(text: str, before: str, surface: Surface) -> str | None:
+    """Signs that it no longer says what its skill is. They catch only the plain cases."""
+    if _CUT_OFF.search(text) and not _CUT_OFF.search(before):
+        return "is cut off; write it whole"
+    if surface.kind != "description":
+        return None
+    if _ONLY_AN_OCCASION.search(text) and not _ONLY_AN_OCCASION.search(before):
+        return "starts with when to use the skill; first say what it is or does"
+    # Short words are mostly those that any two texts share.
+    kept = {run for run in runs(text, 1) & runs(before, 1) if len(run) > 1 or len(run[0]) > 3}
+    if not runs(text, _LEAST_WORDS) or len(kept) < _LEAST_OWN_WORDS:
+        return "does not say what its skill is; keep the words that name its subject"
     return None
 
 

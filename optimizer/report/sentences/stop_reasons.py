@@ -39,6 +39,10 @@ def stop_reason(stop: Stop | None) -> str:
     if leader := stop.leader:
         who = "the current wording" if leader.is_baseline else "the best wording"
         return f"{who} passes {leader.passes} of {leader.cells} runs, {_AFTER_COUNTS[stop.cause]}"
+    if stop.cause == "fits":
+        return "every description now fits the skill listing"
+    if stop.cause == "shortest":
+        return "no further cut is worth a try"
     if stop.cause == "plateau":
         return f"the last {stop.in_a_row} edits brought no gain"
     if stop.cause == "proposals_ran_dry":
