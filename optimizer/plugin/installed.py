@@ -66,9 +66,13 @@ def enabled(config: Path, project: Path | None = None) -> list[Installation]:
     return [each for each in found if each]
 
 
+def is_installation(address: Path) -> bool:
+    return address.parent.match(_RECORD)
+
+
 def installation_at(address: Path) -> Installation | None:
     """None if the path is no such address."""
-    if not address.parent.match(_RECORD):
+    if not is_installation(address):
         return None
     found = _installation(address.parents[2], address.name, None)
     if found is None:
@@ -111,14 +115,20 @@ def _copies(config: Path, id: str, project: Path | None) -> Iterator[Path]:
 
 def refuse_cached(folder: Path) -> None:
     """What is tuned in Claude Code's own copy of a plugin is lost at the next update."""
-    config, real = config_folder(), folder.resolve()
+    if (inside := place_in_cache(folder)) is not None:
+        raise BadInput(
+            f"{folder}: is Claude Code's own copy, which the next update replaces; "
+            f"{_where_to_tune(config_folder(), *inside.parts[:2])}"
+        )
+
+
+def place_in_cache(folder: Path) -> Path | None:
+    """Its path from the plugin cache, or from Claude Code's clones of marketplaces."""
     for kept in ("plugins/cache", "plugins/marketplaces"):
-        top = (config / kept).resolve()
-        if real.is_relative_to(top):
-            raise BadInput(
-                f"{folder}: is Claude Code's own copy, which the next update replaces; "
-                f"{_where_to_tune(config, *real.relative_to(top).parts[:2])}"
-            )
+        top = (config_folder() / kept).resolve()
+        if folder.resolve().is_relative_to(top):
+            return folder.resolve().relative_to(top)
+    return None
 
 
 def _where_to_tune(config: Path, market: str = "", name: str = "") -> str:

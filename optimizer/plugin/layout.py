@@ -23,6 +23,8 @@ INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
 HIDING_AGENTS = (*INSTRUCTIONS, "CLAUDE.local.md")
 """Claude Code reads `AGENTS_FILES` only in a project where none of these says anything."""
+PERSONAL = "personal"
+"""What a user's own skills go by, in place of a plugin's name."""
 PERSONAL_FOLDERS = ("skills", "commands", "agents")
 PERSONAL_SETTINGS = "settings.json"
 Layout = Literal["plugin", "skill", "project", "personal"]

@@ -105,6 +105,8 @@ def _listed_plugins(marketplace: Path) -> FoundPlugins:
 def _top_folder(given: Path) -> Path:
     if config := personal_folder(given):
         return config
+    if given.resolve() == (Path.home() / ".claude").resolve():  # Beside a CLAUDE_CONFIG_DIR.
+        return Path.home() / ".claude"
     if given.name == "marketplace.json":
         given = given.absolute().parent
     if given.name == ".claude" and given.is_symlink():

@@ -20,6 +20,7 @@ from optimizer.plugin.layout import (
     ENTRY,
     HOOKS,
     MANIFEST,
+    PERSONAL,
     PERSONAL_SETTINGS,
     Layout,
     components,
@@ -81,7 +82,7 @@ class Plugin:
     ) -> "Plugin":
         """`root` is a folder, or the address of a marketplace's entry or an installation."""
         if installation := installation_at(root):
-            return cls.as_installed(installation)
+            return replace(cls.as_installed(installation), surfaces=surfaces or {})
         return cls._read(root, entry_at(root), surfaces, workspace)
 
     @classmethod
@@ -169,7 +170,7 @@ class Plugin:
     @cached_property
     def name(self) -> str:
         if self.layout == "personal":
-            return "personal"
+            return PERSONAL
         if self.layout == "skill":
             given: Any = self._declared_name("SKILL.md")
         else:

@@ -109,7 +109,7 @@ def _why_unlisted(artifact: Artifact) -> Placement:
     if artifact.file in plugin.skipped:
         detail = f"a plugin's {artifact.kind} is not loaded through a link"
         return left_out("behind-a-link", detail, "put the file itself there")
-    if artifact.kind == "agent" and plugin.layout == "project" and not artifact.fields.get("name"):
+    if artifact.kind == "agent" and not plugin.loads_as_plugin and not artifact.fields.get("name"):
         return left_out(
             "no-name", "a project's agent needs a name", "add `name:` to its frontmatter"
         )

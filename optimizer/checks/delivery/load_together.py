@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from optimizer.checks.delivery.listing_fit import fit_of_job
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
@@ -12,9 +13,10 @@ from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.settings import LISTING_BUDGET
 
 _NO_SERVERS = ("--strict-mcp-config",)
-_ROOM_FOR_ALL = {"skillListingBudgetFraction": 1}
+_ROOM_FOR_ALL = {"skillListingBudgetFraction": 1, "env": {LISTING_BUDGET: "100000000"}}
 _ANY_MODEL = "haiku"
 
 
@@ -37,6 +39,12 @@ class Loader:
 
     def for_model(self, plugins: Sequence[Plugin], model: str) -> Replayed:
         return self._load(plugins, model, self.access).seen
+
+    def excess(self, plugins: Sequence[Plugin], model: str) -> int:
+        """About how many characters must go for every description to arrive."""
+        job = plugins_job(plugins)
+        job = replace(job, model=model, files=Switches.of(plugins).installed(job.files))
+        return fit_of_job(self.binary, job, self.access).excess
 
     def with_room(self, plugins: Sequence[Plugin]) -> Loaded:
         """With a listing that cuts nothing, and less any plugin that stops the others."""

@@ -21,6 +21,9 @@ def survey(
             metavar="P", help="A plugin, skill, project or marketplace; the default is here."
         ),
     ] = None,
+    installed: Annotated[
+        bool, typer.Option("--installed", help="Take all that your Claude Code would load here.")
+    ] = False,
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="The default is sonnet,haiku.")
     ] = None,
@@ -44,6 +47,8 @@ def survey(
     again = ["wordopt", "survey"]
     if context.obj != Path():
         again[1:1] = ["-C", str(context.obj)]
+    if installed:
+        again.append("--installed")
     for place in plugin or ():
         again += ["--plugin", str(place)]
     if models:

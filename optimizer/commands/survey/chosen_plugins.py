@@ -7,6 +7,8 @@ from pathlib import Path
 from optimizer.checks.delivery.artifacts import artifacts_of, with_documents
 from optimizer.checks.delivery.load_together import skipping
 from optimizer.errors import BadInput, DiskError
+from optimizer.plugin.installed import enabled, is_installation, personal_folder, personal_skill
+from optimizer.plugin.layout import config_folder, layout_of
 from optimizer.plugin.marketplace import plugins_at
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.config import CONFIG, read_config
@@ -19,18 +21,46 @@ class SurveyedPlugins:
     skipped: list[str]
 
 
-def places(here: Path, given: Sequence[Path]) -> list[Path]:
-    """What was named; else a workspace's plugin and rivals; else the folder itself."""
-    if given:
-        return list(given)
+def places(here: Path, given: Sequence[Path], *, installed: bool = False) -> list[Path]:
+    """What was named; else a workspace's plugin and rivals; else the folder itself.
+
+    A user's own skills stand for all that is installed, since they are never listed without it.
+    """
+    named = list(given) or ([] if installed else _here(here))
+    others = [each for each in named if not (personal_folder(each) or personal_skill(each))]
+    if not installed and len(others) == len(named):
+        return named
+    config = config_folder()
+    if not config.is_dir():
+        raise BadInput(
+            f"{config}: no such folder, so Claude Code has nothing installed; "
+            "set CLAUDE_CONFIG_DIR, or pass --plugin P"
+        )
+    project = _project_around(here) if installed else None
+    own = [project] if project and layout_of(project) == "project" else []
+    return [*own, config, *(each.address for each in enabled(config, project)), *others]
+
+
+def _project_around(here: Path) -> Path | None:
+    """The nearest folder with a `.claude`, within its repository and short of the home folder."""
+    if not here.is_dir():
+        raise BadInput(f"{here}: no such folder; check -C")
+    for folder in (here.resolve(), *here.resolve().parents):
+        if personal_folder(folder) or personal_folder(folder / ".claude"):
+            break
+        if (folder / ".claude").is_dir():
+            return folder
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def _here(here: Path) -> list[Path]:
     if not here.is_dir():
         raise BadInput(f"{here}: no such folder; check -C")
     if (here / CONFIG).is_file():
         config = read_config(here)
         return [here / folder for folder in (config.plugin, *config.rivals)]
-    # Its `.claude` is the user's config and no project.
-    if here.resolve() == Path.home().resolve():
-        raise BadInput(f"{here.resolve()}: is your home folder; pass --plugin P")
     return [here]
 
 
@@ -38,7 +68,13 @@ def chosen_plugins(where: Sequence[Path]) -> SurveyedPlugins:
     kept: dict[str, Plugin] = {}
     skipped: list[str] = []
     for place in where:
-        found = plugins_at(place)
+        try:
+            found = plugins_at(place)
+        except (BadInput, DiskError) as error:
+            if not is_installation(place):
+                raise
+            skipped.append(skipping(place.name, str(error)))
+            continue
         skipped += [*found.broken, *found.remote]
         for plugin in found.plugins:
             try:

@@ -27,6 +27,7 @@ def survey(
     workspace: PathLike = ".",
     *,
     plugin: Paths = (),
+    installed: bool = False,
     dir: PathLike | None = None,
     html: PathLike | None = None,
     **flags: Unpack[MeasureFlags],
@@ -40,6 +41,8 @@ def survey(
     Args:
         workspace: What to survey if `plugin` is not given. A workspace means its plugin and rivals.
         plugin: One or more plugins, skills, projects or marketplaces, which are loaded together.
+        installed: Take what your Claude Code would load here: personal and project skills, enabled
+            plugins, and the settings that shape the listing. The home folder means the same.
         dir: Where the tasks and runs are kept. The default is outside the plugin.
         html: A file to write the whole survey to, as an offline web page.
 
@@ -54,7 +57,7 @@ def survey(
     models = options.models or Config.model_fields["models"].default
     options = replace(options, models=tuple(dict.fromkeys(models)))
     html_file = writable("--html", html or None)
-    where = places(Path(workspace), paths(plugin))
+    where = places(Path(workspace), paths(plugin), installed=installed)
     access = Access({}) if options.rehearse else Access.from_environment()
     loader = Loader(find_binary(prefer_bundled=options.rehearse), access)
     result, plugins = free_survey(where, options.models, loader, options.jobs or processors())

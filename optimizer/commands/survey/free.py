@@ -12,9 +12,11 @@ from optimizer.checks.delivery.listing import listed_as, listing_full
 from optimizer.checks.delivery.load_together import Loader
 from optimizer.checks.delivery.reach import ARRIVAL
 from optimizer.checks.delivery.replay import Replayed
+from optimizer.checks.delivery.switches import SWITCHED_OFF
 from optimizer.commands.survey.chosen_plugins import chosen_plugins
+from optimizer.commands.survey.making_room import making_room, recent_uses
 from optimizer.commands.survey.overlap import overlaps
-from optimizer.commands.survey.tuning_targets import guessed_targets
+from optimizer.commands.survey.tuning_targets import can_be_tuned, guessed_targets
 from optimizer.errors import BadInput
 from optimizer.plugin.plugin import Plugin
 from optimizer.report.results.survey import Listing, Loss, Overlap, Survey, SurveyedSkill
@@ -54,6 +56,12 @@ def free_survey(
     skills = [_with_crowding(each.skill, sent) for each in found]
     offered = one_of_each_name(skill for skill in skills if skill.offered and skill.description)
     alike = overlaps(offered)
+    room = None
+    fullest = max(listings, key=lambda listing: listing.excess)
+    if fullest.excess:
+        is_installed = any(plugin.layout == "personal" for plugin in plugins)
+        uses = recent_uses(plugins) if is_installed else {}
+        room = making_room(fullest, [each.skill for each in due], plugins, uses)
     survey = Survey(
         plugins=[plugin.name for plugin in plugins],
         skills=_worst_first(skills, alike),
@@ -63,6 +71,7 @@ def free_survey(
         targets=guessed_targets(offered, alike, plugins),
         skipped=skipped,
         warnings=[*warnings, *loaded.warnings],
+        room=room,
     )
     return survey, plugins
 
@@ -77,7 +86,9 @@ def _skills_of(plugin: Plugin, seen: Replayed, models: Sequence[str]) -> Iterato
         if not is_declared and (arrival.passed or artifact.kind != "file"):
             continue
         listed = listed_as(artifact, seen) if is_declared else None
-        loss = Loss(arrival.cause, arrival.detail, arrival.fix, list(models))
+        is_upstream = not can_be_tuned(plugin) and arrival.cause != SWITCHED_OFF
+        fix = f"ask its author to {arrival.fix}" if is_upstream else arrival.fix
+        loss = Loss(arrival.cause, arrival.detail, fix, list(models))
         skill = SurveyedSkill(
             # A stray file goes by its path, which no skill that loads can have for a name.
             name=artifact.name or plugin.call_name(artifact.file),
@@ -117,6 +128,7 @@ def _listing(
         bytes=sum(len((listed_as(each.artifact, seen) or "").encode()) for each in due),
         overflows=bool(dropped),
         overflow_alone=alone,
+        excess=loader.excess(plugins, model) if dropped else 0,
     )
     return listing, seen
 

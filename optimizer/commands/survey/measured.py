@@ -12,7 +12,7 @@ from optimizer.commands.survey.folder import SurveyCell, SurveyIndex, home_of, p
 from optimizer.commands.survey.free import one_of_each_name
 from optimizer.commands.survey.rounds import DRY, Rounds
 from optimizer.commands.survey.task_supply import TaskSupply
-from optimizer.commands.survey.tuning_targets import init_command
+from optimizer.commands.survey.tuning_targets import can_be_tuned, init_command
 from optimizer.errors import CheckFailed, WordoptError
 from optimizer.files.english import counted, first_few
 from optimizer.measure.budget import spent_by
@@ -90,8 +90,11 @@ def _ranked(
     if measured.rehearsal:
         flags.append("--rehearse")
     targets = []
+    own = {plugin.name for plugin in plugins if can_be_tuned(plugin)}
     for each in ranking.worth_tuning(standings):
         skill = by_name[each.skill]
+        if skill.plugin not in own:
+            continue
         command = init_command([skill], plugins, *flags)
         targets.append(TuningTarget(skill.name, each.why, command))
     return replace(

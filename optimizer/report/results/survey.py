@@ -1,10 +1,15 @@
 """What `survey` returns. Skills go by the names that Claude Code lists."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from optimizer.checks.delivery.listing import LISTING_FULL
 from optimizer.checks.delivery.switches import USER_ONLY
 from optimizer.results import Result
+
+SHORT_DESCRIPTION = 100
+"""The characters that a shortened description is assumed to keep."""
+USAGE_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,41 @@ class Listing:
     overflows: bool
     overflow_alone: list[str] = field(default_factory=list)
     """Of several plugins, those that overflow it with no other installed."""
+    excess: int = 0
+    """About how many characters must go for all to fit."""
+
+
+@dataclass(frozen=True)
+class ShorteningAdvice:
+    plugin: str
+    characters: int
+    """What goes if none of its descriptions is longer than `SHORT_DESCRIPTION`."""
+    command: str
+
+
+@dataclass(frozen=True)
+class SwitchOff:
+    """A skill or an installed plugin, and the characters that it takes in the listing."""
+
+    name: str
+    characters: int
+    uses: int | None
+    """In the saved conversations of the last `USAGE_DAYS`. None if they are too few to tell."""
+    how: Literal["plugin", "setting", "frontmatter"]
+    file: str | None = None
+    """Where the setting or the frontmatter is."""
+
+
+@dataclass(frozen=True)
+class Room:
+    """How to make the listing fit, on the model that it overflows most for."""
+
+    model: str
+    excess: int
+    shorten: list[ShorteningAdvice]
+    lacking: int
+    """The characters that are still too many after all that shortening."""
+    switch_off: list[SwitchOff]
 
 
 @dataclass(frozen=True)
@@ -151,3 +191,5 @@ class Survey(Result):
     measured: SurveyMeasurement | None = None
     html: str | None = None
     """The file, if one was asked for."""
+    room: Room | None = None
+    """None unless a listing overflows."""

@@ -1,16 +1,23 @@
 """A survey's sentences, which the terminal and the web page share."""
 
+import json
 import math
+import shlex
 from collections import Counter
 
 from optimizer.files.english import counted, first_few
+from optimizer.plugin.layout import PERSONAL
 from optimizer.report.results.survey import (
+    SHORT_DESCRIPTION,
+    USAGE_DAYS,
     Confusion,
     Listing,
+    Room,
     Share,
     Survey,
     SurveyedSkill,
     SurveyMeasurement,
+    SwitchOff,
 )
 
 LEGEND = "Recall: used on its own tasks. False fires: used when it should not be."
@@ -21,7 +28,10 @@ _KINDS = {"skill": "skill", "command": "command", "agent": "agent", "file": "mis
 def headline(survey: Survey) -> str:
     kinds = Counter(skill.kind for skill in survey.skills)
     counts = ", ".join(counted(kinds[kind], noun) for kind, noun in _KINDS.items() if kinds[kind])
-    plugins = survey.plugins
+    plugins = [name for name in survey.plugins if name != PERSONAL]
+    if len(plugins) < len(survey.plugins):
+        own = sum(skill.plugin == PERSONAL for skill in survey.skills)
+        return f"{counts}, as installed; {own} are personal"
     return f"{counts} in {plugins[0] if len(plugins) == 1 else counted(len(plugins), 'plugin')}"
 
 
@@ -54,6 +64,51 @@ def listing(sent: Listing) -> str:
     if sent.overflow_alone:
         text += f" Too much even when installed alone: {first_few(sent.overflow_alone, _NAMED)}."
     return text
+
+
+def room_heading(room: Room) -> str:
+    return f"First, make room: about {room.excess:,} characters must go, on {room.model}"
+
+
+def room_steps(room: Room) -> list[tuple[str, str]]:
+    """Each a sentence, and what to type or paste for it, if anything."""
+    steps = [
+        (
+            f"Shorten {'your personal skills' if each.plugin == PERSONAL else each.plugin}. At "
+            f"{SHORT_DESCRIPTION} characters a description, {each.characters:,} would go.",
+            each.command,
+        )
+        for each in room.shorten[:_NAMED]
+    ]
+    if rest := [each.plugin for each in room.shorten[_NAMED:]]:
+        steps.append((f"Do the same for {first_few(rest, _NAMED)}.", ""))
+    if room.lacking:
+        text = f"Shortening your own would leave about {room.lacking:,} too many, so switch off:"
+        steps.append((text, ""))
+    elif room.switch_off:
+        steps.append(("Or switch off what you do not use:", ""))
+    by_place: dict[tuple[str, str | None], list[SwitchOff]] = {}
+    for each in room.switch_off:
+        place = {"plugin": each.name, "setting": each.file, "frontmatter": None}[each.how]
+        by_place.setdefault((each.how, place), []).append(each)
+    return steps + [_switching_off(group) for group in by_place.values()]
+
+
+def _switching_off(group: list[SwitchOff]) -> tuple[str, str]:
+    first, names = group[0], [each.name for each in group]
+    facts = f"{sum(each.characters for each in group):,} characters"
+    if all(each.uses is not None for each in group):
+        uses = sum(each.uses or 0 for each in group)
+        facts += f", {counted(uses, 'use') if uses else 'not used'} in {USAGE_DAYS} days"
+    text = f"{first_few(names, _NAMED)} ({facts})."
+    if first.how == "plugin":
+        text += " Its agents, hooks and servers go too."
+        return text, shlex.join(["claude", "plugin", "disable", first.name])
+    text += " You can still type them. Add"
+    if first.how == "frontmatter":
+        return f"{text} to the frontmatter of each:", "disable-model-invocation: true"
+    overrides = json.dumps(dict.fromkeys(names, "user-invocable-only"))
+    return f"{text} to {first.file}:", f'"skillOverrides": {overrides}'
 
 
 def typed_only(survey: Survey) -> str | None:

@@ -35,6 +35,7 @@ def view(survey: Survey, again: str) -> View:
         yield from _section("Who takes whose tasks", takings, "No run used the wrong skill.")
     else:
         yield from _overlaps(survey)
+    yield from _room(survey)
     yield from _more(survey, again)
     yield from _targets(survey)
 
@@ -130,6 +131,16 @@ def _more(survey: Survey, again: str) -> View:
         "often Claude picks each skill, and who takes whose tasks, give a limit:"
     )
     yield f"  {again} --usd 10"
+
+
+def _room(survey: Survey) -> View:
+    if survey.room is None:
+        return
+    yield _heading(sentences.room_heading(survey.room))
+    for text, typed in sentences.room_steps(survey.room):
+        yield _item(one_line(text, 400))
+        if typed:
+            yield f"     {typed}"
 
 
 def _targets(survey: Survey) -> View:

@@ -119,11 +119,10 @@ def test_the_planted_pair_is_closest_and_the_first_to_tune(shop):
     assert target["skill"] == made.collisions[0][0]
     short = target["skill"].partition(":")[2]
     own, rival = (f"my shop/plugins/{name.partition(':')[0]}" for name in made.collisions[0])
-    second = (
-        ["--skill", made.collisions[0][1].partition(":")[2]] if own == rival else ["--rival", rival]
-    )
-    start = ["wordopt", "init", f"tune-{short}", "--plugin", own, "--skill", short]
-    assert shlex.split(target["command"]) == [*start, *second, "--draft"]
+    second = made.collisions[0][1].partition(":")[2]
+    alone = ["-C", own, "tune", "--skill", short, "--skill", second, "--usd", "5"]
+    beside = ["init", f"tune-{short}", "--plugin", own, "--skill", short, "--rival", rival]
+    assert shlex.split(target["command"])[1:] == (alone if own == rival else [*beside, "--draft"])
 
 
 def test_a_plugin_that_takes_away_the_skill_tool_is_found_and_left_out(tmp_path):
