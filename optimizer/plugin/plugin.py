@@ -86,6 +86,12 @@ class Plugin:
         return cls._read(root, entry_at(root), surfaces, workspace)
 
     @classmethod
+    def personal(cls, root: Path, surfaces: Mapping[str, Surface]) -> "Plugin":
+        reader = Reader(root)
+        files = reader.personal()
+        return cls(root, files, surfaces, "personal", warnings=tuple(reader.warnings))._of(reader)
+
+    @classmethod
     def as_installed(cls, installation: Installation) -> "Plugin":
         whole = cls._read(installation.entry.folder, installation.entry, None, None)
         listed = (*whole.skills.values(), *whole.commands.values(), *whole.agents.values())
@@ -108,8 +114,7 @@ class Plugin:
         layout = "plugin" if entry else layout_of(root)
         tuned = [surface.file for surface in surfaces.values()]
         if layout == "personal":
-            files = reader.personal()
-            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))._of(reader)
+            return cls.personal(root, surfaces)
         if layout == "project":
             # A workspace that tunes no MCP server has none in its lock or its cells.
             tunes_a_server = any(surface.of for surface in surfaces.values())

@@ -38,7 +38,7 @@ def inside_plugins(files: Iterable[Path | None], plugins: Sequence[Plugin]) -> I
 def _would_read(plugin: Plugin, file: Path) -> bool:
     root = plugin.root.resolve()
     real = file.resolve()
-    if plugin.layout == "project" or not real.is_relative_to(root):
+    if not plugin.loads_as_plugin or not real.is_relative_to(root):
         return False
     if ignored_among(root, [real.relative_to(root).as_posix()]):
         return False

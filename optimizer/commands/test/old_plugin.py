@@ -170,7 +170,7 @@ class _Reader:
 
     def _rivals(self) -> Iterator[Plugin]:
         for rival in self._now.rivals:
-            if _repository_of(rival, self._now.root) != self._checkout.top:
+            if rival.installation or _repository_of(rival, self._now.root) != self._checkout.top:
                 self.notes.append(
                     f"The rival {rival.name} is kept elsewhere, so both sides have it as it is now."
                 )
@@ -199,6 +199,8 @@ class _Reader:
             return None
         inside = workspace.is_relative_to(checkout.top)
         try:
+            if now.layout == "personal":  # Nothing about the copy need say that it is one.
+                return replace(Plugin.personal(place, surfaces), dependencies=now.dependencies)
             earlier = Plugin.read(
                 place / address.name if is_entry else place,
                 surfaces,
