@@ -191,6 +191,8 @@ class Sizes:
     """Each model's, of a large tuning set. By default they are equal."""
     margin: float | None = None
     """For a shortening, whose held-out tasks are the ordinary ones alone."""
+    tuning_positives: float = 0.5
+    """Their share of the tuning tasks."""
 
     @property
     def opens(self) -> bool:
@@ -285,13 +287,13 @@ class Sizes:
             return 0
         equal = (1 / self.models,) * self.models
         of_grid = self.shares if self.shares and slots.is_large(self.tuning) else equal
-        on_each_model = [self.grid(reps) * share for share in of_grid]
+        on_each_model = [self.grid(reps) * self.tuning_positives * share for share in of_grid]
         if self.opens:
             of_test = self.shares if self.shares and self.margin else equal
-            on_each_model += [self.held_out(reps, budget) // 2 * share for share in of_test]
-        # About half of a set's pairs are on positives.
+            # About half of the test's pairs are on positives.
+            on_each_model += [self.held_out(reps, budget) // 2 / 2 * share for share in of_test]
         least = LEAST_PASSES * self.skills
-        lacking = math.ceil(sum(max(0, least - pairs / 2) for pairs in on_each_model))
+        lacking = math.ceil(sum(max(0, least - pairs) for pairs in on_each_model))
         return 2 * (lacking + self.skills + PAIRS_TO_NAME_A_SKILL)
 
     def confirmation(self, reps: int, budget: float = math.inf) -> int:
@@ -342,6 +344,7 @@ def sizes_of(workspace: Workspace, models: int, opening: int, margin: float | No
         own=own if own < tasks else 0,
         skills=len(set(workspace.owners([*workspace.tuning_tasks, *held_out]).values())),
         margin=margin,
+        tuning_positives=fmean([task.positive for task in workspace.tuning_tasks] or [0.5]),
     )
 
 

@@ -47,13 +47,18 @@ def tune(
     """
     from optimizer.cli.live_run import attending
     from optimizer.commands.tune.command import Planned, tune
-    from optimizer.report.sentences.plan import plan_lines
+    from optimizer.report.sentences.plan import drafting_lines, plan_lines
     from optimizer.report.terminal import promotion
 
     if plan:
         planned: Planned = call(context, tune)
         warnings = [f"Warning: {warning}." for warning in planned.warnings]
-        emit(as_json, planned, [*plan_lines(planned, rehearsal=planned.rehearsal), *warnings])
+        drafting = drafting_lines(planned.drafting_tasks, planned.drafting_usd, planned.rehearsal)
+        emit(
+            as_json,
+            planned,
+            [*drafting, *plan_lines(planned, rehearsal=planned.rehearsal), *warnings],
+        )
         return
     with attending() as terminal:
         result: Any = call(context, tune, **terminal)

@@ -18,7 +18,7 @@ from optimizer.measure.plan import CELLS_A_PROPOSAL, Paces, Sizes, cells_afforde
 STEPS = ((120, 200), (100, 160), (80, 120), (60, 100), (40, 80), (40, 40), (40, 24))
 """Tuning and held-out tasks. A smaller held-out set would confirm next to nothing."""
 STEPS_WITHOUT_PROOF = (24, 16, 8)
-HELD_OUT_TO_SHORTEN = (250, 200, 160, 120)
+HELD_OUT_TO_SHORTEN = (250, 220, 200, 160, 120)
 """Fewer could seldom rule out a loss of a few points."""
 MOST_FOR_WRITING = 1 / 3
 """Of the dollars."""
@@ -49,6 +49,8 @@ class Demand:
     confirms: bool = True
     margin: float | None = None
     """Set for a shortening."""
+    shares: tuple[float, ...] = ()
+    """Each model's, as in `Sizes`."""
 
     def lacking(self, sets: SetSizes) -> int:
         tuning, held_out = sets.tuning.tasks, sets.held_out.tasks
@@ -63,6 +65,9 @@ class Demand:
             negatives=held_out // 2,
             models=self.models,
             margin=self.margin,
+            shares=self.shares,
+            tuning_positives=sets.tuning.positives
+            / (sets.tuning.positives + sets.tuning.negatives),
             skills=self.skills if self.skills > 1 else 0,
         )
 

@@ -22,7 +22,6 @@ from optimizer.commands.tune.kept_tasks import fill, order_for
 from optimizer.commands.tune.planner import planner_for
 from optimizer.commands.tune.tuner import Tuner
 from optimizer.errors import BadInput, CheckFailed, WordoptError
-from optimizer.files.english import counted
 from optimizer.measure.budget import Amount, Budget, left_after
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
@@ -70,8 +69,9 @@ class Planned(Plan, Result):
     rehearsal: bool = False
     warnings: list[str] = field(default_factory=list)
     workspace: str = ""
+    drafting_tasks: int = 0
     drafting_usd: float = 0.0
-    """For the tasks that are still to be written. The other figures leave it out."""
+    """For those tasks, which are still to be written. The other figures leave it out."""
 
 
 @dataclass(frozen=True)
@@ -195,14 +195,13 @@ def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
             is_kept(root)
             and (order := order_for(workspace, connection, options, run.request)).tasks
         ):
-            tasks = counted(order.tasks, "task")
-            options.progress.say(f"First it drafts {tasks}, for about ${order.usd:.2f}.")
             return Planned(
                 **vars(order.plan),
                 rehearsal=run.rehearsal,
                 warnings=problems,
                 workspace=str(root),
                 drafting_usd=order.usd,
+                drafting_tasks=order.tasks,
             )
         workspace.add_neutral_tasks(wanted.neutral)
         planner = planner_for(workspace, run_store, connection, run)

@@ -77,7 +77,13 @@ def order_for(
     prices = _prices(workspace, connection, drafter_input, run.models, options)
     require_learnable(budget, prices.paces.tuning)
     demand = Demand(
-        len(skills), len(run.models), len(tuning), len(held_out), request.confirm, request.margin
+        len(skills),
+        len(run.models),
+        len(tuning),
+        len(held_out),
+        request.confirm,
+        request.margin,
+        tuple(shares_of(connection.models(run.models).values())),
     )
     sets = sized_to(budget, demand, prices)
     needs = needs_of(tuning, held_out, skills, None, None, sets)

@@ -36,6 +36,12 @@ def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
     return lines
 
 
+def drafting_lines(tasks: int, usd: float, rehearsal: bool) -> list[str]:
+    """What comes before the plan, out of the same limit."""
+    cost = "" if rehearsal else f", for about ${usd:.2f} of the limit"
+    return [f"First it drafts {counted(tasks, 'task')}{cost}."] if tasks else []
+
+
 def _cost(usd: float, hours: float, rehearsal: bool) -> str:
     dollars = "free, and about" if rehearsal else f"about ${usd:.2f} and"
     return f"{dollars} {duration(3600 * hours)}"

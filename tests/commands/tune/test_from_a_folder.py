@@ -111,14 +111,15 @@ def test_init_with_drafts_goes_on_when_it_is_repeated(draw, library, tmp_path, m
     def stop(*_):
         raise ProviderStop("down")
 
-    asked = {"plugin": draw, "draft": True, "rehearse": True, "usd": 0.3}
+    monkeypatch.setattr("optimizer.commands.draft.needs.FULL_PAIRS", {"scenarios": 6, "reserve": 6})
+    asked = {"plugin": draw, "draft": True, "rehearse": True}
     with monkeypatch.context() as patch:
         patch.setattr("optimizer.commands.draft.filling.Filling.fill", stop)
         with pytest.raises(ProviderStop):
             library.init(tmp_path / "night", **asked)
     with pytest.raises(BadInput, match="exists already"):
         library.init(tmp_path / "night", **asked | {"plugin": skill(tmp_path / "other/draw")})
-    assert library.init(tmp_path / "night", **asked).scenarios > 0
+    assert library.init(tmp_path / "night", **asked).drafted.missing == 0
 
 
 @pytest.mark.parametrize(
