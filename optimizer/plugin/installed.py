@@ -17,6 +17,7 @@ from optimizer.plugin.layout import (
 )
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
 
+STATE = ".claude.json"
 _RECORD = "plugins/installed_plugins.json"
 _MARKETPLACES = "plugins/known_marketplaces.json"
 
@@ -111,6 +112,12 @@ def _copies(config: Path, id: str, project: Path | None) -> Iterator[Path]:
         path = record.get("installPath")
         if isinstance(path, str) and Path(path).is_dir():
             yield Path(path)
+
+
+def use_counts(config: Path) -> dict[str, Any]:
+    """Of Claude Code's state, only its counts of use, by which it shares out a full listing."""
+    folder = config if os.environ.get("CLAUDE_CONFIG_DIR") else config.parent
+    return {"skillUsage": _mapping(json_object(folder / STATE).get("skillUsage"))}
 
 
 def refuse_cached(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Load many plugins together on loopback, and find those that spoil it for the others."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,9 @@ from optimizer.claude.job import Job, plugins_job
 from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line
-from optimizer.plugin.plugin import Plugin
+from optimizer.files.tree import File
+from optimizer.plugin.installed import STATE, use_counts
+from optimizer.plugin.plugin import PERSONAL_PLACE, Plugin
 from optimizer.plugin.settings import LISTING_BUDGET
 
 _NO_SERVERS = ("--strict-mcp-config",)
@@ -74,10 +77,15 @@ class Loader:
     ) -> Loaded:
         job = plugins_job(plugins) if plugins else Job(("Hello.",), model)
         switches = Switches.of(plugins)
+        counts = {
+            f"{PERSONAL_PLACE}/{STATE}": File(json.dumps(use_counts(plugin.root)).encode())
+            for plugin in plugins
+            if plugin.layout == "personal" and not room
+        }
         job = replace(
             job,
             model=model,
-            files=switches.installed(job.files),
+            files={**switches.installed(job.files), **counts},
             flags=job.flags + _NO_SERVERS,
             settings=NO_HOOKS | (_ROOM_FOR_ALL if room else {}),
             repository=False,

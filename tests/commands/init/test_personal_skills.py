@@ -10,7 +10,11 @@ from optimizer.claude.binary import find_binary
 from optimizer.claude.held_calls import holding
 from optimizer.claude.job import plugin_job, runs_code
 from optimizer.claude.loopback.probe import converse
+from optimizer.commands.test.old_plugin import at_ref
 from optimizer.errors import BadInput
+from optimizer.files.git import Repo
+from optimizer.plugin.neighbours import installed_beside
+from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.lock import differences
 from optimizer.workspace.snapshot import Snapshot
 from tests.support.homes import make_home, session, write_json, write_skill
@@ -89,3 +93,25 @@ def test_a_cached_plugin_is_a_rival_through_updates_and_is_not_tuned(tmp_path, m
     )
     with pytest.raises(BadInput, match="tune a clone of its source, someone/shop"):
         wordopt.init(tmp_path / "other", plugin=folder / "skills/new")
+
+
+def test_an_installed_skill_starts_no_program_when_it_is_called(tmp_path, monkeypatch):
+    home = living_in(make_home(tmp_path, 1), monkeypatch)
+    head = "---\nhooks:\n  Stop:\n    - hooks:\n        - command: ls\ndescription: Tidies!\n---\n"
+    (cache(home, "1.0") / "skills/far-00/SKILL.md").write_text(f"{head}Now: !`ls`\n```!\nls\n```\n")
+    [rival] = installed_beside(Plugin.read(home.config), ())
+    expected = "---\ndescription: Tidies!\n---\nNow: `ls`\n```\nls\n```\n"
+    assert rival.text("skills/far-00/SKILL.md") == expected
+
+
+def test_a_ref_of_the_config_folder_has_personal_skills_too(tmp_path, monkeypatch):
+    config = tmp_path / "work"
+    write_skill(config / "skills/notes")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(config))
+    repo = Repo(config)
+    repo.run("init", "--quiet")
+    repo.run("add", ".")
+    repo.run("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "Add notes")
+    wordopt.init(tmp_path / "workspace", plugin=config)
+    with at_ref(Snapshot.take(tmp_path / "workspace"), "HEAD") as old:
+        assert old.snapshot.plugin.call_name("notes") == "notes"

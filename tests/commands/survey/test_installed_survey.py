@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.report.results.survey import Listing, Overlap, SurveyedSkill
 from optimizer.report.survey import sentences
 from tests.support import wordopt
-from tests.support.homes import make_home, session, write_skill
+from tests.support.homes import make_home, session, write_json, write_skill
 
 PERSONAL = Plugin(Path("/home/someone/.claude"), {}, layout="personal")
 
@@ -39,6 +40,8 @@ def test_it_takes_what_the_session_loads_only_reads_and_its_advice_makes_room(tm
     write_skill(project / ".claude/skills/deploy", 90)
     (project / "src").mkdir()
     home.change_settings(env={"SLASH_COMMAND_TOOL_CHAR_BUDGET": "9500"})
+    used = {"kit:kit-07": {"usageCount": 9, "lastUsedAt": int(time.time() * 1000)}}
+    write_json(home.config / ".claude.json", {"skillUsage": used})
     before = read_tree(home.root)
 
     flags = ["--installed", "--models", "haiku", "--json"]
@@ -46,6 +49,7 @@ def test_it_takes_what_the_session_loads_only_reads_and_its_advice_makes_room(tm
 
     assert read_tree(home.root) == before and not home.witness.exists()
     listed = session(home, project).skills
+    assert listed["kit:kit-07"] and not listed["kit:kit-06"]
     names = {each["name"] for each in result["skills"]}
     assert len(names) == 15 and names <= listed.keys()
     assert set(result["listings"][0]["dropped"]) == {name for name in names if not listed[name]}
