@@ -32,6 +32,7 @@ class Callees:
     def __init__(self, plugin: Plugin, rivals: Sequence[Plugin] = ()) -> None:
         self._plugin = plugin
         self._rivals = rivals
+        self._named: dict[tuple[tuple[str, ...], ...], list[Callee]] = {}
 
     @cached_property
     def own(self) -> list[Callee]:
@@ -95,6 +96,13 @@ class Callees:
         return next((each for each in self.own if real_file(self.file(each)) == surface.file), None)
 
     def named_in(self, rule: Rule) -> list[Callee]:
+        # The checker's rule may name every skill, and is asked about for every task.
+        names = tuple(each for part in rule.walk() for each in (part.skill, part.agent, part.mcp))
+        if names not in self._named:
+            self._named[names] = self._find_named_in(rule)
+        return list(self._named[names])
+
+    def _find_named_in(self, rule: Rule) -> list[Callee]:
         found = []
         for part in rule.walk():
             found += [Callee("skill", self._plugin.skill_names.get(n, n)) for n in part.skill]

@@ -70,3 +70,15 @@ def test_changes_are_counted_and_no_held_out_file_is_named(tmp_path):
     assert SECRET not in refused.out
     assert "reserve/fixtures/: 12 edited" in refused.json["error"]
     assert wordopt(root, "lock").out.startswith("reserve/fixtures/: 12 edited\nLocked ")
+
+
+def test_one_run_serves_the_calls_of_all_skills_and_an_unlisted_one_still_fails(workspace):
+    for name in ("crop", "frame"):
+        write(workspace / f"plugin/skills/{name}/SKILL.md", f"---\ndescription: Can {name}.\n---\n")
+    for name in ("crop", "frame", "scan"):
+        task = {"polarity": "positive", "task": f"Please {name} it.", "expect_skill": name}
+        write(workspace / f"scenarios/{name}.yaml", task)
+    found = checked(workspace, "conformance", 1)
+    assert found["summary"].endswith("in 2 runs")
+    (failure,) = found["failures"]
+    assert failure.startswith("scenarios/scan.yaml") and "not listed: scan" in failure

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -23,7 +23,7 @@ from optimizer.claude.faults import fault_of, undelivered
 from optimizer.claude.job import cell_job, has_free_commands
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
-from optimizer.claude.transcript import Transcript
+from optimizer.claude.transcript import Call, Transcript, blocks
 from optimizer.files.english import counted, first_few
 from optimizer.files.text import digest, one_line
 from optimizer.measure.machine import processors
@@ -63,25 +63,32 @@ def conformance(
             steps = _steps(workspace, task, conduct, settled)
             pretended[task.id, conduct] = [s for s in steps if isinstance(s, Pretended)]
             script = shapes.script(task, [s for s in steps if not isinstance(s, Pretended)])
-            shape = digest(script.shape, _last_call(script, settled))
+            last_call = _last_call(script, settled)
+            shape = digest(script.shape, last_call)
+            if last_call and (of_any_skill := shapes.of_any_skill(script)):
+                shape = of_any_skill
             parts[shape].append((conduct, script))
     if parts:
         progress.phase("conformance (free)", len(parts))
 
     verdicts: dict[str, dict[Conduct, Verdict]] = defaultdict(dict)
 
-    def play(shape: str) -> Transcript:
+    def play(script: Script) -> "_Played":
         check_halted()
-        # Tuning tasks come first, so no run on a held-out project is quoted for one of them.
-        _, first = parts[shape][0]
-        return _play(workspace, binary, first, checkers["act"].settled(first.task))
+        return _play(workspace, binary, script, checkers["act"].settled(script.task))
+
+    # Tuning tasks come first, so no run on a held-out project is quoted for one of them.
+    firsts = [scripts[0][1] for scripts in parts.values()]
 
     with ThreadPoolExecutor(processors()) as pool:
-        for shape, transcript in zip(parts, pool.map(play, parts), strict=True):
+        for shape, shared in zip(parts, pool.map(play, firsts), strict=True):
+            apart = {parts[shape][0][1].shape: shared}
             for conduct, script in parts[shape]:
                 task = script.task
                 found = verdicts[task.id]
-                run = script.own(transcript)
+                if script.shape not in apart:
+                    apart[script.shape] = shared.calling(script.steps[0]) or play(script)
+                run = script.own(apart[script.shape].checked(workspace))
                 if calls := pretended[task.id, conduct]:
                     run = with_pretended(workspace, task, calls, run)
                 found[conduct] = _verdict(checkers[conduct], task, run)
@@ -183,22 +190,50 @@ def _last_call(script: Script, settled: Settled) -> str | None:
     return next((name for name in called if name.lstrip("/") in settled.last_calls), None)
 
 
-def _play(workspace: Workspace, binary: Path, script: Script, settled: Settled) -> Transcript:
+@dataclass(frozen=True)
+class _Played:
+    transcript: Transcript
+    last_call: str | None = None
+    listed: frozenset[str] = frozenset()
+    """The skills in the listing, where the run was to end at a call of one."""
+
+    def calling(self, step: Step) -> "_Played | None":
+        """The same run with another skill's name, if it ended before anything came of its call."""
+        transcript = self.transcript
+        if transcript.ended != "settled" or [call.result for call in transcript.calls] != [None]:
+            return None
+        events = list(transcript.events)
+        at = next(each.index for each in transcript.moments if isinstance(each.part, Call))
+        message = events[at]["message"]
+        content = [
+            {**block, "input": step.input} if block.get("type") == "tool_use" else block
+            for block in blocks(message)
+        ]
+        events[at] = {**events[at], "message": {**message, "content": content}}
+        return _Played(replace(transcript, events=events), str(step.input["skill"]), self.listed)
+
+    def checked(self, workspace: Workspace) -> Transcript:
+        """The call was never answered, so only the listing shows that a model could make it."""
+        if self.last_call is None or self.transcript.ended != "settled":
+            return self.transcript
+        skill = self.last_call.lstrip("/")
+        if workspace.plugin.skill_names.get(skill, skill) in self.listed:
+            return self.transcript
+        why = f"Unknown skill, or one that is not listed: {skill}"
+        return _with_last_call_failed(self.transcript, why)
+
+
+def _play(workspace: Workspace, binary: Path, script: Script, settled: Settled) -> _Played:
     task = script.task
     agent = scripted(script.steps, len(task.messages), list(workspace.stores), script.values)
     job = cell_job(workspace, workspace.baseline, task, workspace.config.models[0])
     last_call = _last_call(script, settled)
     if last_call is None:
-        transcript, _ = converse(binary, job, agent)
-        return transcript
+        return _Played(converse(binary, job, agent)[0])
     transcript, requests = converse(binary, replace(settled, horizon=None).ending(job), agent)
-    # The call was never answered, so only the listing shows that a model could have made it.
     names = workspace.plugin.skill_names
-    shown = {names.get(name, name) for request in requests for name in request.skills}
-    skill = last_call.lstrip("/")
-    if transcript.ended != "settled" or names.get(skill, skill) in shown:
-        return transcript
-    return _with_last_call_failed(transcript, f"Unknown skill, or one that is not listed: {skill}")
+    listed = frozenset(names.get(name, name) for request in requests for name in request.skills)
+    return _Played(transcript, last_call, listed)
 
 
 def _with_last_call_failed(transcript: Transcript, why: str) -> Transcript:

@@ -87,6 +87,14 @@ class Shapes:
         shape = digest(written, values, turns, fixture.allow, fixture.git, project)
         return Script(task, steps, shape, values, marked)
 
+    def of_any_skill(self, script: Script) -> str | None:
+        """A shape for all scripts that only call a skill, for runs that end before it is loaded."""
+        if self._hooks_see_tools or [step.tool for step in script.steps] != ["Skill"]:
+            return None
+        if script.values or script.steps[0].input.keys() != {"skill"}:
+            return None
+        return self.script(script.task, [script.steps[0].model_copy(update={"input": {}})]).shape
+
     def _only_passed_on(self, name: str, value: str, steps: Sequence[Step], project: Tree) -> bool:
         """Whether the value is just said or written, or is an id that names a new file."""
         if self._hooks_see_tools:
