@@ -115,6 +115,7 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         if not run.rehearsal:
             lifecycle.require_held_out()
         request = _request(stored_run, run_store.ledger, options, candidate)
+        _require_shorter(stored_run, request.candidate)
         if stale := stale_baseline(stored_run, request.candidate, workspace.baseline):
             options.progress.say(f"Warning: {stale}.")
         if not request.limits:
@@ -140,6 +141,17 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         *gate_reasons(harm_in(other_results(run_store, stored_run))),
     ]
     return Confirmed(**keys, cautions=cautions)
+
+
+def _require_shorter(stored_run: StoredRun, candidate: str) -> None:
+    """Only a shorter wording may be confirmed without a gain."""
+    old, new = stored_run.baseline.wording, stored_run.candidate(candidate).wording
+    is_shorter = sum(map(len, new.values())) < sum(map(len, old.values()))
+    if stored_run.run.request.margin and new != old and not is_shorter:
+        raise BadInput(
+            f"run {stored_run.run.id} is for a shorter wording, and {candidate} is not shorter; "
+            "to test it for a gain, give it to `wordopt tune --try` without --shorten"
+        )
 
 
 def _request(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.errors import BadInput
 from optimizer.report.sentences.shortening import saving
 from optimizer.store.confirmation import BeforeAndAfter, ListingChange
 from tests.support import SECRET, believing, git, proposer, wordopt, write
@@ -28,7 +29,7 @@ def woodsman(misses=lambda task, description: False):
     return respond
 
 
-def shortened(library, root):
+def shortened(library, root, texts=SHORT):
     """A margin of 25 points, so that 24 ordinary held-out tasks can rule it out."""
     write(root / "plugin/.claude-plugin/plugin.json", {"name": "wood", "version": "1.0.0"})
     surfaces = {}
@@ -37,7 +38,7 @@ def shortened(library, root):
         text = f"---\nname: {name}\ndescription: {LONG.format(name)}\n---\n\nDo it.\n"
         write(root / "plugin" / file, text)
         surfaces[name] = {"kind": "description", "file": file}
-        write(root.parent / f"mine/{name}.md", SHORT[name])
+        write(root.parent / f"mine/{name}.md", texts[name])
     config = {"plugin": "plugin", "models": ["haiku"], "reps": 1, "surfaces": surfaces}
     write(root / "wordopt.yaml", config)
     write(root / "frozen/checker.yaml", {"act": {"skill": SKILLS}})
@@ -105,6 +106,13 @@ def test_a_harmless_shortening_is_confirmed_and_never_called_better(library, pay
         "and 48 of 48 descriptions now arrive (20 before). "
         "On sonnet it saves 7,800 characters in every conversation"
     )
+
+
+def test_a_longer_wording_is_not_confirmed_without_a_gain(library, pay, tmp_path):
+    pay(woodsman())
+    longer = {name: f"{LONG.format(name)} Or sawn." for name in SKILLS}
+    with pytest.raises(BadInput, match="c1 is not shorter"):
+        shortened(library, tmp_path / "workspace", longer)
 
 
 @pytest.mark.parametrize(("where", "opening"), [("Saw", 0), (SECRET, 1)])
