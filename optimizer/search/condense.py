@@ -30,16 +30,17 @@ class Condense(dspy.Signature):  # type: ignore[misc]
     over `max_characters`, spaces included, is rejected.
 
     What to keep, in this order:
-    1. What the skill is or does. A `description` starts with that, and not with "Use when". A
-       `when_to_use` is listed right after its skill's description, and gives only the occasions.
+    1. What the skill is or does. A `description` starts with that. It may start with "Use when"
+       only if the original does. A `when_to_use` is listed right after its skill's description,
+       and gives only the occasions.
     2. The words by which a request is recognised: the things, file types, tools and jobs that a
        user would name. Claude sees the skill's name too, so do not spend words on repeating it.
     3. What tells it from a neighbour that could be taken for it, among the `texts` or the
        `neighbours`. No two descriptions should claim the same request.
-    4. An instruction on timing, such as to use it before some other work, and any case that the
-       author rules out.
+    4. The original's direct instruction, if it has one, such as that the skill must be used, or
+       be used before some other work; and any case that the author rules out.
 
-    What to drop: how the skill works inside, its benefits, praise, emphasis, synonyms, and example
+    What to drop: how the skill works inside, its benefits, praise, synonyms, and example
     phrases that one general term covers.
 
     Write a text that the author would ship: plain, whole sentences or clauses that a person can

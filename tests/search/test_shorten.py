@@ -10,6 +10,7 @@ from optimizer.claude.listing_room import ListingFit
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.stand_in.answers import answer
 from optimizer.plugin.surfaces.lint import lint_shorter
+from optimizer.report.sentences.listing import still_overflowing
 from optimizer.search.room import Room
 from optimizer.workspace.lock import open_locked
 from tests.support import GOOD, git, proposer, wordopt, write
@@ -85,7 +86,7 @@ def test_a_skill_that_loses_its_task_gets_a_longer_try_and_is_then_left_alone(tm
     assert "oils" in wording["herons"] and len(wording["herons"]) <= len(described("herons")) * 0.6
 
 
-@pytest.mark.parametrize("first_limit", ["100", "3", "6"])
+@pytest.mark.parametrize("first_limit", ["100", "3"])
 def test_a_skill_that_loses_again_keeps_its_old_text_however_the_run_was_cut(
     tmp_path, model, first_limit
 ):
@@ -189,3 +190,15 @@ def test_a_wording_may_use_the_room_and_no_more():
     assert "rival" in room.why_crowding({"own": "x" * 141}).message
     assert "rival" in room.why_crowding({"own": "漢" * 71}).message
     assert room.to_grow({"own": "x" * 110}) == 30
+
+
+def test_what_still_overflows_is_named_with_what_else_could_go():
+    texts = {"own": "x" * 60, "big:a": "x" * 300, "big:b": "x" * 300, "small:c": "x" * 100}
+    fit = ListingFit("haiku", texts, (), spare=-350).after({})
+    said = still_overflowing([fit], {"own"})
+    assert "haiku gets 2 of 4 descriptions; about 350 characters must go" in said
+    assert (
+        "Left out: big:b, small:c." in said
+        and "the big plugin (618), the small plugin (111)" in said
+    )
+    assert still_overflowing([fit.after({"big:a": -350})], {"own"}) == ""

@@ -8,7 +8,6 @@ from optimizer.claude.stand_in.overlap import terms
 
 _CLAUSE_END = re.compile(r"(?<=[.!?,;:])\s+|(?<=[。！？，、])")
 _LOOSE_END = re.compile(r"(?:[\s,;:(，、—–-]|\b(?:and|or|the|an?|of|to|for|with|in|on|when)$)+$")
-_OCCASION = re.compile(r"\A\W*(?:use|trigger|invoke)\b.*?\b(?:when(?:ever)?|if|for|before)\b", re.I)
 
 
 def shortened(order: Mapping[str, Any]) -> str:
@@ -18,8 +17,6 @@ def shortened(order: Mapping[str, Any]) -> str:
     """
     limit = order["max_characters"] - len(".")
     original = " ".join(order["original"].split())
-    if order["field"] == "description":
-        original = _OCCASION.sub("Helps when", original)
     clauses = [clause for clause in _CLAUSE_END.split(original) if clause]
     lost = terms(" ".join(case["task"] for case in order.get("lost", ())))
     kept = {0: clauses[0]}
