@@ -12,6 +12,7 @@ from optimizer.plugin.surfaces.surface import slug
 
 _KEPT = "workspaces"
 _LATEST = "latest"
+_USED = "runs/used"
 _WHOLE = "all"
 _SIGNS = (
     *("SKILL.md", MANIFEST, MARKETPLACE, HOOKS, "skills/*/SKILL.md"),
@@ -53,14 +54,17 @@ class TunedFolder:
 
     def last_used(self) -> Path | None:
         """That of these skills if there is one, and otherwise the one that was tuned in last."""
-        if self.skills and self.workspace.is_dir():
-            return self.workspace
         latest = self.workspace.with_name(_LATEST)
-        return latest.parent / read_bytes(latest).decode() if latest.is_file() else None
+        if not latest.is_file():
+            return None
+        if self.skills and (self.workspace / _USED).exists():
+            return self.workspace
+        return latest.parent / read_bytes(latest).decode()
 
 
 def note_used(root: Path) -> None:
     write_atomically(root.with_name(_LATEST), root.name)
+    write_atomically(root / _USED, "")
 
 
 def tuned_folder(start: Path) -> TunedFolder | None:

@@ -14,6 +14,7 @@ from optimizer.commands.draft.needs import (
 )
 from optimizer.measure.budget import Amount
 from optimizer.measure.plan import CELLS_A_PROPOSAL, Paces, Sizes, cells_afforded
+from optimizer.stats.slots import is_large
 
 STEPS = ((120, 200), (100, 160), (80, 120), (60, 100), (40, 80), (40, 40), (40, 24))
 """Tuning and held-out tasks. A smaller held-out set would confirm next to nothing."""
@@ -33,6 +34,12 @@ class TaskPrices:
     """For drafting at all, however few the tasks."""
     task_usd: float
     paces: Paces
+
+    def paces_for(self, sizes: Sizes) -> Paces:
+        """A small tuning set is run on every model alike, as the held-out tasks are."""
+        if is_large(sizes.tuning):
+            return self.paces
+        return replace(self.paces, tuning=self.paces.held_out)
 
     def writing(self, tasks: int) -> float:
         return self.setup_usd + tasks * self.task_usd if tasks else 0.0
@@ -86,7 +93,7 @@ def sized_to(budget: Amount, demand: Demand, prices: TaskPrices) -> SetSizes:
         needed = sizes.confirmation(1, budget=0) if sets.held_out.tasks else 2 * sizes.grid(1)
         if sets.hunts and demand.lacking(sets):
             needed += round(SCREENED_IN_VAIN * sizes.tuning)
-        to_search = cells_afforded(sizes, left, prices.paces) - needed
+        to_search = cells_afforded(sizes, left, prices.paces_for(sizes)) - needed
         if writing <= MOST_FOR_WRITING * budget.usd and to_search >= LEAST_TO_SEARCH:
             return sets
     return steps[-1]

@@ -36,7 +36,7 @@ from optimizer.store.memo import Memo
 from optimizer.store.models import Candidate, Run
 from optimizer.store.run_state import TuneRequest
 from optimizer.store.run_store import RunStore
-from optimizer.workspace.kept_workspace import is_kept
+from optimizer.workspace.kept_workspace import is_kept, note_used
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.user_wording import read_wording
 from optimizer.workspace.workspace import Workspace
@@ -177,6 +177,7 @@ def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
         if problems := _probe(workspace, connection, run):
             raise CheckFailed("\n  ".join(["a free check failed:", *problems]))
         order = order_for(workspace, connection, options, wanted.request)
+    note_used(root)
     return fill(root, options, order) if order.tasks else Amount()
 
 

@@ -63,7 +63,9 @@ def root_to_tune(start: Path, skills: Sequence[str], say: Say, *, resume: bool) 
                 say(f"Note: {note}.")
         else:
             _follow(workspace_root(root), fresh)
-    note_used(root)
+    # A plan, or a run that is refused, must not take the other verbs away from the last result.
+    if tuned.last_used() is None:
+        note_used(root)
     return root
 
 

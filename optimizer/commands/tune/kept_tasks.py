@@ -100,7 +100,7 @@ def order_for(
         demand.sizes(sets),
         run.reps if request.confirm else 0,
         replace(budget, usd=budget.usd - usd),
-        prices.paces,
+        prices.paces_for(demand.sizes(sets)),
         Proposals(connection.model(workspace.config.proposer_model).price(TYPICAL_PROPOSAL)),
     )
     return TaskOrder(sets, tasks, usd, is_used_up, plan)

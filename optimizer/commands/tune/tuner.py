@@ -30,6 +30,7 @@ from optimizer.search.shorten import Shortening
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.models import Run, wording_id
 from optimizer.store.stop import Stop
+from optimizer.workspace.kept_workspace import is_kept
 
 FIRST_REPRICING = 12
 """The plan is told again after this many cells, and then each time that they have quadrupled."""
@@ -71,7 +72,8 @@ class Tuner:
         self._lifecycle.begin(run, bench, run.state.searching())
         self._tell_plan()
         no_test = why_no_test(self._workspace, self._planner.sizes.opening, run.request.margin)
-        if run.request.confirm and no_test:
+        # A kept workspace has the tasks that its limit could pay for, as the plan has said.
+        if run.request.confirm and no_test and not is_kept(self._workspace.root):
             say(f"Warning: {not_tested_reason(no_test)}.")
         shortens = run.request.margin is not None
         room = self._room()

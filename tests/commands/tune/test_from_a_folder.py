@@ -8,6 +8,7 @@ import pytest
 from optimizer.commands.shared.run_flags import read_flags
 from optimizer.errors import BadInput, CheckFailed, ProviderStop
 from optimizer.files.git import Repo
+from optimizer.workspace.config import find_root
 from optimizer.workspace.kept_workspace import TunedFolder, tuned_folder
 from optimizer.workspace.lock import open_locked
 from tests.commands.draft.test_drafter import skill
@@ -84,6 +85,9 @@ def test_skills_that_come_and_go_are_followed(draw, library, tmp_path):
     assert set(workspace.baseline) == {"etch-description", "paint-description"}
     assert {name for task in workspace.tuning_tasks for name in task.expected} == {"paint"}
 
+    assert library.tune(kit, skill="etch", rehearse=True, plan=True).workspace != str(root)
+    assert find_root(kit) == find_root(kit / "skills/etch") == root
+
 
 def test_a_folder_means_the_nearest_skill_among_those_that_load_with_it(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -119,7 +123,7 @@ def test_init_with_drafts_goes_on_when_it_is_repeated(draw, library, tmp_path, m
             library.init(tmp_path / "night", **asked)
     with pytest.raises(BadInput, match="exists already"):
         library.init(tmp_path / "night", **asked | {"plugin": skill(tmp_path / "other/draw")})
-    assert library.init(tmp_path / "night", **asked).drafted.missing == 0
+    assert library.init(tmp_path / "night", **asked).reserve == 20
 
 
 @pytest.mark.parametrize(
