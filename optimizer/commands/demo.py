@@ -52,4 +52,4 @@ def demo(
     tuned = run_tuning(root, options, SearchOptions())
     html = root / "runs" / "report.html"
     write_reports(root, tuned.run, html, None, note=False, markdown=False)
-    return Demo(**vars(tuned), workspace=str(root), html=str(html))
+    return Demo(**vars(tuned), html=str(html))

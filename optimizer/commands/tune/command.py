@@ -229,6 +229,7 @@ def _probe(workspace: Workspace, connection: Connection, run: Run) -> list[str]:
             connection.access,
             run.models,
             note=connection.note_request,
+            may_overflow=run.request.margin is not None,
         )
     )
 
