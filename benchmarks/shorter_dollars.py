@@ -114,7 +114,8 @@ def cells_bill(seed: int, prices: list[CellPrices], shares: list[float]) -> Coun
     )
     for table in [grid, tested.table] if tested.test.verdict == "confirmed" else [grid]:
         own = {task: name for task, name in owners.items() if task in table.tasks}
-        SkillGuard(table.ungrouped(), own).settle(partial(measure, "each skill"))
+        guard = SkillGuard(table.ungrouped(), own, on_each_model=table is grid)
+        guard.settle(partial(measure, "each skill"))
     return bill
 
 

@@ -67,8 +67,13 @@ class SkillGuard:
         first: Sequence[str] = (),
         error_rate: float = ERROR_RATE,
         seed: int = 0,
+        on_each_model: bool = True,
     ) -> None:
-        """`owners` has each task's skill. Those in `first` are looked at sooner and closer."""
+        """`owners` has each task's skill. Those in `first` are looked at sooner and closer.
+
+        Without `on_each_model`, passes on any model count towards clearing a skill.
+        """
+        self._parts = [[model] for model in table.models] if on_each_model else [table.models]
         self._table = table
         self._owners = owners
         rng = np.random.default_rng(seed)
@@ -164,7 +169,7 @@ class SkillGuard:
         by_chance = FLUKES * len(read) if is_long else 0
         skill.has_lost = before - after > max(LOST * before, by_chance)
         if not skill.has_lost:
-            is_clear = all(self._is_checked(skill, model) for model in self._table.models)
+            is_clear = all(self._is_checked(skill, models) for models in self._parts)
             skill.state = "clear" if is_clear else "unsettled"
         elif _most_wealth(read) >= self._threshold:
             skill.state = "harmed"
@@ -174,8 +179,8 @@ class SkillGuard:
             skill.state = "unsettled"
         skill.wanted = wanted if skill.state == "unsettled" else []
 
-    def _is_checked(self, skill: _Skill, model: str) -> bool:
-        pairs = [pair for key, pair in skill.pairs.items() if key.model == model]
+    def _is_checked(self, skill: _Skill, models: Sequence[str]) -> bool:
+        pairs = [pair for key, pair in skill.pairs.items() if key.model in models]
         if len(pairs) >= CLOSE_LOOK:
             return True
         tasks = len(skill.cases) // len(self._table.models)

@@ -8,6 +8,8 @@ from optimizer.errors import LimitReached
 from optimizer.measure.plan import Sizes
 from optimizer.stats.held_out_test import full_grid
 from optimizer.stats.no_worse_test import has_clear_loss, no_worse_test
+from optimizer.stats.paired_table import PairedTable
+from optimizer.stats.skill_guard import SkillGuard
 
 TASKS = {str(number): number % 2 == 0 for number in range(250)}
 
@@ -60,6 +62,13 @@ def test_a_limit_before_the_verdict_is_no_verdict():
 def test_the_grid_vetoes_only_a_loss_beyond_both_margin_and_chance(tasks, broken, vetoed):
     grid = full_grid(dict(list(TASKS.items())[:tasks]), ["haiku"], 1, breaking(range(broken)))
     assert has_clear_loss(grid, 0.05) == vetoed
+
+
+def test_a_guard_that_pools_the_models_runs_less_and_still_names_a_dead_skill():
+    owners = {"0": "dead", "2": "dead", "4": "well", "6": "well"}
+    table = PairedTable(dict.fromkeys(owners, True), ["sonnet", "haiku"])
+    found = SkillGuard(table, owners, on_each_model=False).settle(breaking({0, 2}))
+    assert (found["dead"].state, found["well"].state, found["well"].runs) == ("harmed", "clear", 2)
 
 
 def test_the_plan_holds_back_one_pair_a_task_whatever_the_budget():

@@ -126,7 +126,7 @@ def run_confirmation(
     )
     guarded = _settle(tuning_guard, tuning, progress)
     if result.verdict == "confirmed":
-        held_out_guard = skills.guard(table, int(name, 16))
+        held_out_guard = skills.guard(table, int(name, 16), held_out=True)
         guarded = skills.together(guarded, _settle(held_out_guard, held_out, progress))
     result = replace(result, skills=guarded)
     if margin and result.harms_a_skill and result.verdict == "confirmed":

@@ -45,13 +45,18 @@ class EachSkill:
             if winner.get(name) != baseline.get(name)
         ]
         self._edited = [callees.spelling(each) for each in edited if each]
-        if shortening and len(set(self._edited)) > MOST_SINGLED_OUT:
+        self._is_broad = shortening and len(set(self._edited)) > MOST_SINGLED_OUT
+        if self._is_broad:
             self._edited = []
 
-    def guard(self, table: PairedTable, seed: int = 0) -> SkillGuard:
+    def guard(self, table: PairedTable, seed: int = 0, *, held_out: bool = False) -> SkillGuard:
         """On a copy, so that the cells which it adds bias neither the test nor the counts."""
         owners = {task: name for task, name in self._owners.items() if task in table.tasks}
-        return SkillGuard(table.ungrouped(), owners, first=self._edited, seed=seed)
+        # Every skill on the dearest model is most of a broad shortening's cost, so it is paid once.
+        on_each_model = not (held_out and self._is_broad)
+        return SkillGuard(
+            table.ungrouped(), owners, first=self._edited, seed=seed, on_each_model=on_each_model
+        )
 
     def together(
         self, tuning: Mapping[str, SkillChange], held_out: Mapping[str, SkillChange]
