@@ -21,7 +21,7 @@ from optimizer.claude.text_model import Ask
 from optimizer.claude.transcript import Transcript
 from optimizer.errors import Interrupted, LimitReached, ProviderStop, WordoptError
 from optimizer.files.text import digest
-from optimizer.measure.budget import Amount, Budget
+from optimizer.measure.budget import CELL, Amount, Budget
 from optimizer.measure.cell_cache import CellCache, cell_version
 from optimizer.measure.cell_price import shares_of, tuning_slots
 from optimizer.measure.earlier_states import EarlierStates
@@ -107,12 +107,13 @@ class Bench:
         self._pool.shutdown()
 
     def submit(self, request: CellRequest) -> Future[Cell]:
-        return self._pool.submit(self._cell, request, self.identities)
+        return self._pool.submit(self._cell, request, self.identities, {})
 
     def gather(self, requests: Sequence[CellRequest]) -> list[Cell]:
         """All of the cells. If a limit stops it, those in flight are finished and stored first."""
         identities = self.identities
-        futures = [self._pool.submit(self._cell, request, identities) for request in requests]
+        refused: dict[str, LimitReached] = {}
+        futures = [self._pool.submit(self._cell, each, identities, refused) for each in requests]
         wait(futures)
         self.check()
         for future in futures:
@@ -121,13 +122,26 @@ class Bench:
                 raise error
         return [future.result() for future in futures]
 
-    def _cell(self, request: CellRequest, identities: list[str]) -> Cell:
+    def _run_cell(self, request: CellRequest, refused: dict[str, LimitReached]) -> Cell:
+        """Once a limit has `refused` a model's cell, no job is built for those behind it."""
+        limit = refused.get(request.model)
+        if limit and not self._ledger.was_charged(self._run.id, CELL, self._cache.key(request)):
+            raise limit.with_traceback(None)
+        try:
+            return self._cache.run(request)
+        except LimitReached as reached:
+            refused[request.model] = reached
+            raise
+
+    def _cell(
+        self, request: CellRequest, identities: list[str], refused: dict[str, LimitReached]
+    ) -> Cell:
         try:
             self.check()
             self._refuse_drift(identities)
             cell = self._cache.known(request)
             if cell is None:
-                cell = self._cache.run(request)
+                cell = self._run_cell(request, refused)
                 self.fresh.append(cell)
             self._refuse_drift(identities)
             self._ledger.link(self._run.id, self._basis_of(identities), cell.key)
