@@ -13,6 +13,7 @@ from pathlib import Path
 
 from optimizer.commands import upkeep
 from optimizer.commands.confirm.confirmation import why_no_test
+from optimizer.commands.promote.gate import FLOOR
 from optimizer.commands.promote.pull_request import fetch_branches
 from optimizer.commands.shared.publishing import HeldBack, publish
 from optimizer.files.git import GitFailed
@@ -117,6 +118,8 @@ def _why_over(workspace: Workspace, run_store: RunStore, last: ScheduledJob) -> 
 def needs_pull_request(run_store: RunStore, run: Run) -> bool:
     """Whether it has a wording that the gate may pass and that harms no skill, as yet unoffered."""
     if not run.done or run.confirmation is None:
+        return False
+    if run.confirmation.confidence < FLOOR:  # An unproven wording is for a person to choose.
         return False
     if harmed_skills(run.confirmation, harm_in(other_results(run_store, run_store.load(run)))):
         return False

@@ -38,6 +38,7 @@ Ending = Literal[
 ENOUGH_RUNS = 10
 """A search that its limit cut short after fewer runs says nothing about the plugin."""
 GOOD_SHARE = 0.95
+SMALL_GAIN = 0.10
 _NOT_TESTED: dict[str, Ending] = {
     "no_edit": "refused",
     "no_gain": "refused",
@@ -64,6 +65,8 @@ class GateState:
     """The side branch that got the promotion, or its revert."""
     url: str | None = None
     """Of its pull request."""
+    edit: str | None = None
+    """The candidate that was promoted instead, if a person edited the run's wording."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def ending_of(stored_run: StoredRun, context: RunContext) -> Ending:
     run = stored_run.run
     if context.running:
         return "running"
-    if not run.done:
+    if not run.done and not (context.gate and context.gate.applied):
         return _unfinished(run)
     if run.kind == "grid":
         return "measured"
@@ -137,6 +140,27 @@ def _not_confirmed(result: Confirmation) -> Ending:
     if result.not_tested:
         return _NOT_TESTED[result.not_tested.cause]
     return "inconclusive" if result.is_promising else "refused"
+
+
+def is_unproven(result: Confirmation) -> bool:
+    """Whether it is open for lack of tasks or money, as opposed to shown to be no better."""
+    if result.verdict != "inconclusive":
+        return False
+    if result.not_tested:
+        return _not_confirmed(result) != "refused"
+    if not result.opening:
+        return True
+    return _not_confirmed(result) == "inconclusive" and tasks_could_settle(result)
+
+
+def tasks_could_settle(result: Confirmation | None) -> bool:
+    """Not if the test ruled out a gain worth having, or gave up with tasks to spare."""
+    if result and (weak := result.weak_kinds):
+        return weak.interval[1] >= SMALL_GAIN and weak.tasks == result.weak_tasks["reserve"]
+    if result is None or result.interval is None:
+        return True
+    is_worth_it = bool(result.shortening) or result.interval[1] >= SMALL_GAIN
+    return is_worth_it and not result.tasks_spared
 
 
 def _was_never_called(run: Run) -> bool:

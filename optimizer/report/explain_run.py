@@ -3,6 +3,7 @@
 import contextlib
 import shlex
 import time
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +13,7 @@ from optimizer.files.git import Repo
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.endings import BranchState, GateState, RunContext
+from optimizer.report.sentences.edited import of_its_run
 from optimizer.report.sentences.verdict import Explanation, explain
 from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.audit_entries import (
@@ -35,6 +37,7 @@ from optimizer.workspace.config import read_config, root_for
 from optimizer.workspace.kept_workspace import is_kept, tuned_folder
 
 T = TypeVar("T")
+PROMOTED = ("on_branch", "applied", "reverted")
 
 
 def command(root: Path, verb: str) -> str:
@@ -60,12 +63,14 @@ def _at(program: str, folder: Path) -> str:
 
 
 def gate_of(run_store: RunStore, run: Run) -> GateState | None:
-    return _gate_in(Audit(run_store.record).entries(), run) if run.confirmation else None
+    return _gate_in(Audit(run_store.record).entries(), run)
 
 
 def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
-    assert run.confirmation
-    own = about(entries, run.id, run.confirmation.candidate)
+    promoted = _last([each for each in of_kind(entries, AppliedEntry) if each.run == run.id])
+    edit = promoted.candidate if promoted and promoted.edited else None
+    candidate = run.confirmation.candidate if run.confirmation else run.best
+    own = about(entries, run.id, edit or candidate)
     decision = _last(of_kind(own, DecisionEntry))
     applied = _last(standing_promotions(own))
     undone = _last(regrets(own))
@@ -85,6 +90,7 @@ def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
         rejected=isinstance(undone, RejectedEntry),
         branch=branch if branch and branch.startswith(SANDBOX) else None,
         url=pull_request_of(own, applied.commit) if applied else None,
+        edit=edit,
     )
 
 
@@ -107,7 +113,7 @@ class Explainer:
     def of(self, stored_run: StoredRun, *, portable: bool = False) -> Explanation:
         """A `portable` explanation is for a file: its command names the run, and no folder."""
         run = stored_run.run
-        gate = _gate_in(self._entries, run) if run.confirmation else None
+        gate = _gate_in(self._entries, run) if run.kind == "tune" else None
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
         plugin = self._plugin if may_be_in_use else None
         repo = self._repo if gate and gate.branch else None
@@ -115,7 +121,7 @@ class Explainer:
         context = RunContext(
             gate=gate,
             running=self._is_running(run),
-            in_use=bool(plugin and _has(plugin, stored_run)),
+            in_use=bool(plugin and _has(plugin, stored_run, gate.edit if gate else None)),
             branch=_branch_state(repo, gate) if repo and gate else "absent",
             harms=self._harms(stored_run),
             now=time.time(),
@@ -123,7 +129,12 @@ class Explainer:
             git=_at("git", repo.folder) if repo and not portable else "git",
             latest=not portable and run.id == self._latest.get(run.kind),
         )
-        return explain(stored_run, context)
+        explanation = explain(stored_run, context)
+        if not (gate and gate.edit) or explanation.ending not in PROMOTED:
+            return explanation
+        unedited = explain(stored_run, replace(context, gate=None, in_use=False))
+        merged = replace(unedited, ending=explanation.ending, next=explanation.next)
+        return of_its_run(merged, gate.edit, stored_run.best.id)
 
     @cached_property
     def _entries(self) -> list[AuditEntry]:
@@ -175,9 +186,8 @@ def _branch_state(repo: Repo, gate: GateState) -> BranchState:
     return "waiting" if repo.resolve(f"refs/heads/{gate.branch}") else "absent"
 
 
-def _has(plugin: Plugin, stored_run: StoredRun) -> bool:
+def _has(plugin: Plugin, stored_run: StoredRun, edit: str | None) -> bool:
+    new = stored_run.candidate(edit) if edit else stored_run.best
     old = stored_run.baseline.wording
-    changed = {
-        name: text for name, text in stored_run.best.wording.items() if text != old.get(name)
-    }
+    changed = {name: text for name, text in new.wording.items() if text != old.get(name)}
     return bool(changed) and all(plugin.baseline.get(name) == changed[name] for name in changed)

@@ -23,6 +23,10 @@ class WordingEntry(AuditEntry):
     candidate: str
     surfaces: list[str] = field(default_factory=list)
     rehearsal: bool = False
+    unproven: bool = False
+    """No held-out test has confirmed it."""
+    edited: bool = False
+    """A person changed it after the search."""
 
     @property
     def wording(self) -> tuple[str, str]:
@@ -143,8 +147,11 @@ def waiting(entries: Entries) -> list[DecisionEntry]:
     """The decisions that a person has yet to approve or reject."""
     endings = (AppliedEntry, RejectedEntry, PrunedEntry)
     settled = {entry.wording for entry in entries if isinstance(entry, endings)}
+    # Whoever edits a wording has it in hand, and once that is applied its source waits no more.
+    replaced = {entry.run for entry in of_kind(entries, AppliedEntry) if entry.edited}
     return [
         entry
         for entry in latest_decisions(entries)
         if entry.decision != "discard" and entry.wording not in settled
+        if not entry.edited and entry.run not in replaced
     ]

@@ -20,10 +20,13 @@ GateCause = Literal[
     "below_floor",
     "loss_too_likely",
     "ordinary_harmed",
+    "edit_is_worse",
     # To ask a person.
     "automatic_is_off",
     "below_threshold",
     "not_confirmed",
+    "unproven",
+    "edited",
     "no_critic",
     "tasks_used_up",
     "rehearsal",
@@ -81,3 +84,5 @@ class Evidence(Generic[R]):
     """What the held-out test found of harm."""
     margin: float | None = None
     """For a shortening, whose `confidence` is that it loses less than this."""
+    unproven: bool = False
+    """No test could tell, so a low confidence says nothing against it."""

@@ -1,6 +1,7 @@
 """Verbs that ship a wording, and take it back."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,12 +31,18 @@ def promote(
             "--include-unpushed", help="With --pr, also publish your commits that the remote lacks."
         ),
     ] = False,
+    edit: Annotated[
+        bool, typer.Option("--edit", help="Change the wording in your editor, and recheck it.")
+    ] = False,
+    try_: Annotated[
+        list[Path] | None, typer.Option("--try", metavar="PATH", help="The same, from a file.")
+    ] = None,
     usd: Usd = None,
     ignored_rehearse: IgnoredRehearse = False,
     run: RunId = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Commit a confirmed wording. A dry run without --approve."""
+    """Apply the new wording. A dry run without --approve."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.promote import command
     from optimizer.report.terminal import promotion as views

@@ -9,7 +9,7 @@ from optimizer.commands.promote import ramp as ramps
 from optimizer.commands.promote import revert as reverting
 from optimizer.commands.promote.decide_and_apply import promote_run
 from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
-from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.arguments import PathLike, Paths, paths, workspace_root
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion, Waiting
@@ -29,27 +29,38 @@ def promote(
     approve: bool = False,
     pr: bool = False,
     include_unpushed: bool = False,
+    edit: bool = False,
+    try_: Paths = (),
     usd: float | None = None,
     run: str | None = None,
     **flags: Unpack[WatchFlags],
 ) -> Promotion:
-    """Put a confirmed run through the gate. A dry run unless approved.
+    """Put a run's wording through the gate. A dry run unless approved.
 
     Args:
-        approve: Apply an `auto` or a `preview`, as a commit on a new branch of the plugin.
+        approve: Apply an `auto` or a `preview`, as a commit on a new branch of the plugin. A
+            personal skill, or one that git does not track, is changed in place with a backup.
         pr: With `approve`, also push that branch and open a pull request through `gh`.
         include_unpushed: With `pr`, go ahead even if that publishes commits of yours that the
             remote lacks.
-        usd: The most that the critic may cost. The default is $2.
+        edit: Change the wording in `$EDITOR` first. It is rechecked on the tuning tasks.
+        try_: The same, from files as `tune` takes them. An empty one keeps the text in use.
+        usd: The most that the critic and a recheck may cost. The default is $2.
         run: The default is the latest tuning run.
 
     Raises:
-        CheckFailed: The run has not been through confirmation, or the commit cannot be made
+        CheckFailed: The run has no new wording, or the commit cannot be made
             or pushed, or `gh` fails.
     """
     given = read_flags(flags, usd=usd, run=run)
     return promote_run(
-        workspace_root(workspace), given, approve=approve, pr=pr, include_unpushed=include_unpushed
+        workspace_root(workspace),
+        given,
+        approve=approve,
+        pr=pr,
+        include_unpushed=include_unpushed,
+        edit=edit,
+        tried=paths(try_),
     )
 
 

@@ -1,5 +1,6 @@
 """The gate's cascade for one run, cheapest layer first, and applying what it lets through."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,19 @@ from typing import Any
 from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.claude.faults import Fault
 from optimizer.commands.promote import gate, pull_request
-from optimizer.commands.promote.cautions import cautions_from_history
 from optimizer.commands.promote.critic import CRITIC, Critique, criticise, rubric_for
+from optimizer.commands.promote.edit_file import ask_for_edit
+from optimizer.commands.promote.editing import after_an_edit, may_be_edited, users_wording
+from optimizer.commands.promote.evidence import (
+    evidence_from,
+    evidence_of,
+    was_refuted,
+    with_a_result,
+)
 from optimizer.commands.promote.in_place import apply_in_place, reworded
 from optimizer.commands.promote.landing import enabled, land
 from optimizer.commands.promote.plugin_commit import prepare
+from optimizer.commands.promote.recheck import keep_as_candidate, recheck
 from optimizer.commands.promote.thresholds import read_thresholds
 from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop
 from optimizer.files.text import digest, one_line
@@ -22,32 +31,32 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo, promotion_repo
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.claude_md import ClaudeMd
-from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import RunContext
-from optimizer.report.explain_run import Explainer
+from optimizer.report.explain_run import Explainer, command
 from optimizer.report.markdown import commit_body
-from optimizer.report.results.run import Promotion, explained, explained_evidence
+from optimizer.report.results.run import Promotion, Recheck, explained, explained_evidence
+from optimizer.report.sentences.edited import of_the_edit
 from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.next_step import NextStep
 from optimizer.report.sentences.verdict import Explanation, as_of_its_result, explain
-from optimizer.stats.significance import MAX_OPENINGS
-from optimizer.stats.signs_of_harm import done_doubts, harm_in, own_task_doubts, skill_doubts
+from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.audit_entries import promotions_of
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.gate_evidence import Evidence, GateReason
-from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.limits import Limits
 from optimizer.store.memo import Memo
-from optimizer.store.models import Run
+from optimizer.store.models import BASELINE, Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore
-from optimizer.store.upgrade import is_graded_as_today
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.workspace import Workspace
 
 CRITIC_USD = 2.0
+"""With an edit, it is for the recheck too."""
+EDITS = "runs/edits"
 
 
 class NoCritique(Exception):
@@ -63,6 +72,8 @@ def promote_run(
     pr: bool = False,
     include_unpushed: bool = False,
     within_run: bool = False,
+    edit: bool = False,
+    tried: Sequence[Path] = (),
 ) -> Promotion:
     """A `dry` run applies nothing, not even an `auto` that the variables allow.
 
@@ -72,21 +83,35 @@ def promote_run(
         raise BadInput("--pr pushes a promotion, so it goes with --approve")
     if include_unpushed and not pr:
         raise BadInput("--include-unpushed is about what --pr pushes, so it goes with --pr")
+    if edit and tried:
+        raise BadInput("--edit and --try both give your changes; use one of them")
     workspace = open_locked(root)
     run_store = RunStore(root)
     run_store.fetch_if_new()
     run = run_store.adopt(run_store.find(options.run, "tune")).run
-    if run.confirmation is None:
+    if run.confirmation is None and run.best == BASELINE:
         raise CheckFailed(
-            f"run {run.id} has not been confirmed, so there is no decision; run `wordopt confirm`",
+            f"run {run.id} has found no better wording, so there is nothing to promote; "
+            "`wordopt status` says what to do next",
             decision=None,
             applied=False,
             commit=None,
         )
+    stored_run = with_a_result(run_store.load(run))
+    # A wording that is discarded is not saved by an edit, so nobody is asked for one.
+    own = None
+    if (edit or tried) and may_be_edited(workspace, run_store, stored_run):
+        source = stored_run.best.wording
+        if edit:
+            tried = [ask_for_edit(root / EDITS / f"{run.id}.md", workspace.baseline, source)]
+        own = users_wording(workspace, source, tried)
     for_critic = Limits(usd=options.limits.usd or CRITIC_USD)
     limits = run.limits if within_run else on_top_of(spent_by(run, run_store.ledger), for_critic)
     with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
-        promotion = weigh(workspace, run_store, connection, run, limits)
+        if own:
+            promotion = _weigh_edit(workspace, run_store, connection, run, limits, own)
+        else:
+            promotion = weigh(workspace, run_store, connection, run, limits)
         if pr and not dry:
             promotion = _propose(
                 workspace, run_store, connection.binary, promotion, include_unpushed
@@ -94,6 +119,14 @@ def promote_run(
         elif not dry:
             promotion = apply(workspace, run_store, connection.binary, promotion, approve=approve)
     explanation = Explainer(run_store).of(as_of_its_result(run_store.load(run)))
+    if promotion.recheck:
+        step = after_an_edit(root, promotion, tried, named=options.run)
+        explanation = of_the_edit(explanation, promotion.recheck, stored_run.best.id, step)
+    elif promotion.unproven and not promotion.commit and not promotion.applied:
+        named = f" --run {run.id}" if options.run else ""
+        advice = "It is unproven. If it reads better to you, you may still apply it."
+        step = NextStep(advice, command(root, f"promote --approve{named}"))
+        explanation = replace(explanation, next=step)
     return replace(promotion, approved=approve, ending=explanation.ending, explanation=explanation)
 
 
@@ -128,9 +161,52 @@ def _propose(
 def weigh(
     workspace: Workspace, run_store: RunStore, connection: Connection, run: Run, limits: Limits
 ) -> Promotion:
-    """The decision on a confirmed run, which is appended to the audit log."""
-    result = run.confirmation
+    """The decision on a run's wording, which is appended to the audit log."""
+    stored_run = with_a_result(run_store.load(run))
+    result = stored_run.run.confirmation
     assert result is not None
+    evidence = evidence_of(workspace, run_store, stored_run)
+    return _decide(workspace, run_store, connection, run, limits, result, evidence)
+
+
+def _weigh_edit(
+    workspace: Workspace,
+    run_store: RunStore,
+    connection: Connection,
+    run: Run,
+    limits: Limits,
+    new: Wording,
+) -> Promotion:
+    """It is weighed on its own recheck, and has none of its source's evidence."""
+    with connection.spending(), connection.bench(run, limits) as bench:
+        found = recheck(bench, workspace, new)
+    candidate = keep_as_candidate(run_store, run_store.load(run), new, found)
+    result = Confirmation(candidate.id, lock=workspace.digests, rehearsal=run.rehearsal)
+    evidence = replace(
+        evidence_from(workspace, replace(result, skills=found.skills), workspace.baseline, new, 0),
+        verdict=gate.EDITED,
+        unproven=True,
+    )
+    if found.verdict == "worse":
+        evidence = replace(evidence, objections=(GateReason("edit_is_worse"),))
+    # The run may have tested this very wording.
+    edited = replace(run, state=replace(run.state, confirmation=result))
+    others = other_results(run_store, run_store.load(edited))
+    if was_refuted(others):
+        evidence = replace(evidence, unproven=False)
+    return _decide(workspace, run_store, connection, run, limits, result, evidence, found)
+
+
+def _decide(
+    workspace: Workspace,
+    run_store: RunStore,
+    connection: Connection,
+    run: Run,
+    limits: Limits,
+    result: Confirmation,
+    evidence: Evidence[GateReason],
+    found: Recheck | None = None,
+) -> Promotion:
     stored_run = run_store.load(run)
     old = stored_run.baseline.wording
     new = stored_run.candidate(result.candidate).wording
@@ -138,10 +214,6 @@ def weigh(
     changed = [name for name in new if new[name] != old[name]]
     thresholds, warning = read_thresholds(workspace.root, surfaces)
     threshold = thresholds.strictest({name: surfaces[name] for name in changed if name in surfaces})
-    openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal)
-    evidence = _evidence(workspace, result, old, new, openings.count())
-    from_history = cautions_from_history(workspace, run_store, stored_run, openings)
-    evidence = replace(evidence, cautions=(*evidence.cautions, *from_history))
 
     # The critic costs money, so it is spared a wording that is discarded anyway.
     critique: list[str] = []
@@ -164,6 +236,8 @@ def weigh(
         "surfaces": changed,
         "critique": critique,
         "rehearsal": run.rehearsal,
+        "unproven": result.verdict != "confirmed" and decision.decision != "discard",
+        "edited": found is not None,
     }
     # The log is also read by people, so it has the sentences beside the causes.
     Audit(run_store.record).append(
@@ -171,63 +245,20 @@ def weigh(
         **audited,
         causes=[asdict(reason) for reason in decision.reasons],
         evidence=asdict(evidence),
+        recheck=asdict(found) if found else None,
         results=len(run.state.confirmations),
     )
     return Promotion(
         **audited,
         causes=decision.reasons,
         evidence=explained_evidence(evidence),
+        recheck=found,
         before=old,
         after=new,
         confirmation=explained(result),
         warnings=[warning] if warning else [],
         notes=list(running_costs(surfaces, {name: new[name] for name in changed}, old)),
     )
-
-
-def _evidence(
-    workspace: Workspace, result: Confirmation, old: Wording, new: Wording, openings: int
-) -> Evidence[GateReason]:
-    cautions = []
-    skill_names = frozenset(workspace.plugin.skill_names)
-    if added := gate.added_commands_and_links(old, new, skill_names):
-        cautions.append(GateReason("adds_command_or_link", {"added": added}))
-    if result.lock != workspace.digests:
-        cautions.append(GateReason("relocked"))
-    elif not is_graded_as_today(result, workspace):
-        cautions.append(GateReason("checker_corrected"))
-    cautions += skill_doubts(result.skills)
-    cautions += own_task_doubts(result.whose)
-    cautions += done_doubts(result.done)
-    objection = _objection(workspace, old, new)
-    if result.harms_ordinary:
-        objection = objection or GateReason("ordinary_harmed")
-    if result.shortening and result.harms_a_skill:
-        objection = objection or skill_doubts(result.skills)[0]
-    return Evidence(
-        confidence=result.confidence,
-        verdict=result.verdict,
-        critic=None,
-        negatives_drop=result.negatives_drop,
-        model_drop=result.model_drop,
-        guard=result.guard,
-        margin=result.shortening.margin if result.shortening else None,
-        spent=result.spent or openings >= MAX_OPENINGS,
-        rehearsal=result.rehearsal,
-        objections=(objection,) if objection else (),
-        cautions=tuple(cautions),
-    )
-
-
-def _objection(workspace: Workspace, old: Wording, new: Wording) -> GateReason | None:
-    if new == old:
-        return GateReason("no_edit")
-    if workspace.baseline == new:
-        return GateReason("already_in_use")
-    if workspace.baseline != old:
-        return GateReason("wording_changed")
-    refusal = lint(new, workspace.plugin, [task.text for task in workspace.tuning_tasks])
-    return GateReason("lint_fails", {"message": refusal.message}) if refusal else None
 
 
 def _critique(
@@ -291,6 +322,8 @@ def apply(
     stored_run = as_of_its_result(run_store.load(run_store.find(promotion.run)))
     harms = tuple(harm_in(other_results(run_store, stored_run)))
     explanation = explain(stored_run, RunContext(harms=harms))
+    if promotion.recheck:
+        explanation = of_the_edit(explanation, promotion.recheck, stored_run.best.id)
     change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, explanation, by))
     _require_delivery(workspace, change.plugin, binary)
     facts = {**promotion.subject, "by": by, "before": old, "after": new}
@@ -346,4 +379,6 @@ def _commit_message(promotion: Promotion, explanation: Explanation, by: str) -> 
         f"Candidate: {promotion.candidate}",
         f"Decision: {promotion.decision}, {by}",
     ]
+    if promotion.unproven:
+        trailers.append(f"Evidence: {'edited, ' if promotion.edited else ''}unproven")
     return "\n".join([subject, "", commit_body(explanation), "", *trailers, ""])

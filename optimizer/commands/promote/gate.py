@@ -10,6 +10,8 @@ from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 
 SHADOW = 1.0
 FLOOR = 0.70
+EDITED = "edited"
+"""The verdict on a wording that a person changed after its test."""
 _EPSILON = 1e-9
 _COMMAND_OR_LINK = re.compile(
     r"\b(?:[a-z]+://|www\.)[^\s)>\]]+|\]\([^)]+\)|\b[\w-]+\.(?:com|net|org|io|dev|ai|sh)\b\S*"
@@ -30,7 +32,7 @@ def decide(evidence: Evidence[GateReason], threshold: float) -> Decision:
     confidence = min(evidence.confidence, 1.0 if evidence.critic is None else evidence.critic)
     if evidence.objections:
         return Decision("discard", confidence, evidence.objections)
-    if evidence.confidence < FLOOR - _EPSILON:
+    if evidence.confidence < FLOOR - _EPSILON and not evidence.unproven:
         reason = GateReason("below_floor", {"floor": FLOOR})
         if evidence.margin:
             reason = GateReason("loss_too_likely", {"floor": FLOOR, "margin": evidence.margin})
@@ -43,11 +45,13 @@ def decide(evidence: Evidence[GateReason], threshold: float) -> Decision:
 def _doubts(
     evidence: Evidence[GateReason], confidence: float, threshold: float
 ) -> Iterator[GateReason]:
-    if threshold >= SHADOW:
+    if evidence.unproven:
+        yield GateReason("edited" if evidence.verdict == EDITED else "unproven")
+    elif threshold >= SHADOW:
         yield GateReason("automatic_is_off")
     elif confidence + _EPSILON < threshold:
         yield GateReason("below_threshold", {"threshold": threshold})
-    if evidence.verdict != "confirmed":
+    if evidence.verdict != "confirmed" and not evidence.unproven:
         yield GateReason("not_confirmed", {"verdict": evidence.verdict})
     if evidence.critic is None:
         yield GateReason("no_critic")

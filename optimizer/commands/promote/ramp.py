@@ -52,7 +52,8 @@ def ramp(entries: Entries, threshold: float, now: float) -> RampStep:
         return RampStep(back, about_reverts)
     if now - last_step < WEEK:
         return RampStep(threshold, "the last step was less than a week ago")
-    promotions = len(_real(entries, AppliedEntry, last_step))
+    # What a person chose without proof says nothing of how well the gate decides.
+    promotions = sum(not entry.unproven for entry in _real(entries, AppliedEntry, last_step))
     about_promotions = f"{promotions} promotions since the last step"
     if promotions < LEAST_PROMOTIONS:
         return RampStep(threshold, f"{about_promotions}, and it takes {LEAST_PROMOTIONS}")

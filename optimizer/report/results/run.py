@@ -16,7 +16,7 @@ from optimizer.report.sentences.stop_reasons import (
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.results import INTERNAL, Result
-from optimizer.store.confirmation import BeforeAndAfter, Confirmation, Outcome
+from optimizer.store.confirmation import BeforeAndAfter, Confirmation, Outcome, SkillChange
 from optimizer.store.gate_evidence import Decided, Evidence, GateReason
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, RaceStatus
@@ -29,6 +29,19 @@ TRANSCRIPT_WIDTH = 2000
 @dataclass(frozen=True)
 class ExplainedConfirmation(Confirmation):
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """How an edited wording did on the tuning tasks, beside the wording in use."""
+
+    verdict: str
+    """As `test` gives it."""
+    runs: int
+    passed_before: int
+    passed_now: int
+    skills: dict[str, SkillChange]
+    cut_short: bool
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,11 @@ class Promotion(Result):
     after: dict[str, str]
     confirmation: ExplainedConfirmation
     warnings: list[str]
+    unproven: bool = False
+    """No held-out test has confirmed it."""
+    edited: bool = False
+    """A person changed it, so `confirmation` is empty and `recheck` has its figures."""
+    recheck: Recheck | None = None
     applied: bool = False
     commit: str | None = None
     branch: str | None = None
@@ -64,7 +82,8 @@ class Promotion(Result):
     @property
     def subject(self) -> dict[str, Any]:
         """What each entry of the audit log says that it is about."""
-        return {key: getattr(self, key) for key in ("run", "candidate", "surfaces", "rehearsal")}
+        keys = ("run", "candidate", "surfaces", "rehearsal", "unproven", "edited")
+        return {key: getattr(self, key) for key in keys}
 
     @property
     def gate_state(self) -> GateState:

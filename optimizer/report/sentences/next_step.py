@@ -4,7 +4,7 @@ import math
 import shlex
 from dataclasses import dataclass
 
-from optimizer.report.endings import Ending, RunContext
+from optimizer.report.endings import Ending, RunContext, tasks_could_settle
 from optimizer.report.sentences.skills import in_state, names
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import harmed_skills
@@ -13,7 +13,6 @@ from optimizer.store.run_store import StoredRun
 
 _PLAN = "tune --plan"
 _LACKING = {"usd": "money", "time": "time", "cells": "runs"}
-SMALL_GAIN = 0.10
 DRAFT_PAIRS = 50
 """Enough more held-out tasks for the sequential test, whatever there are now."""
 
@@ -77,7 +76,9 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
             return on_run(f"{keep}See which tasks still fail.", "show baseline")
         case "untested":
             return on_run("Test it on the held-out tasks.", "confirm")
-        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
+        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if tasks_could_settle(
+            run.confirmation
+        ):
             # More ordinary tasks would settle nothing about the weak kinds.
             if _is_used_up(run) or (run.confirmation and run.confirmation.weak_kinds):
                 return on_workspace("Get new held-out tasks, relock, and confirm.", "draft --renew")
@@ -111,17 +112,6 @@ def _in_doubt(run: Run) -> str:
 def _merge(context: RunContext) -> str:
     assert context.gate and context.gate.branch
     return f"{context.git} merge {shlex.quote(context.gate.branch)}"
-
-
-def _tasks_could_settle_it(run: Run) -> bool:
-    """Not if the test ruled out a gain worth having, or gave up with tasks to spare."""
-    result = run.confirmation
-    if result and (weak := result.weak_kinds):
-        return weak.interval[1] >= SMALL_GAIN and weak.tasks == result.weak_tasks["reserve"]
-    if result is None or result.interval is None:
-        return True
-    is_worth_it = bool(result.shortening) or result.interval[1] >= SMALL_GAIN
-    return is_worth_it and not result.tasks_spared
 
 
 def _is_used_up(run: Run) -> bool:
@@ -195,7 +185,9 @@ def more_money(stored_run: StoredRun, tested: Ending) -> str:
             return f"{more} would help: only the test is left."
         case "out_of_money":
             return f"{more} would let it go on."
-        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if _tasks_could_settle_it(run):
+        case "too_few_tasks" | "tasks_used_up" | "inconclusive" if tasks_could_settle(
+            run.confirmation
+        ):
             return f"{more} for the search would not settle this; more held-out tasks could."
         case "never_called":
             return f"{more} would not help until the cause is found."

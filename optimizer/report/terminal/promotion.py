@@ -21,6 +21,8 @@ def decision(result: Promotion) -> View:
     state = "nothing was applied" if result.approved else "a dry run"
     if result.commit or result.applied:
         state = "applied"
+    if result.unproven:
+        state += "; edited, unproven" if result.edited else "; unproven"
     yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
     was_tested = result.confirmation.opening > 0
     confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
@@ -64,6 +66,8 @@ def _after_tuning(result: Promotion | None) -> View:
         yield ""
         yield from decision(result)
     elif result:
+        if result.unproven:
+            yield "If it reads better to you, `wordopt promote --approve` applies it, as unproven."
         yield from warnings(*result.warnings)
 
 

@@ -50,7 +50,7 @@ def test_it_takes_approval_keeps_mode_and_link_and_is_reverted(
 
     edit(skill, GOOD, "My own.")
     with at_ref(Snapshot.take(confirmed), None) as old:
-        assert old.snapshot.plugin.baseline == {"description": GOOD}
+        assert old.snapshot.plugin.baseline["description"] == GOOD
     with pytest.raises(CheckFailed, match="edited after the promotion"):
         library.revert(confirmed)
     edit(skill, "My own.", GOOD)

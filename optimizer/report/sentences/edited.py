@@ -1,0 +1,58 @@
+"""What is said of a wording that a person edited. The figures of its source are not its own."""
+
+from dataclasses import replace
+
+from optimizer.files.english import counted
+from optimizer.report.endings import Ending
+from optimizer.report.results.run import Recheck
+from optimizer.report.sentences.next_step import NextStep
+from optimizer.report.sentences.verdict import Explanation
+
+_FATES: dict[Ending, str] = {"applied": ", but applied", "on_branch": ", and waiting on a branch"}
+_FINDINGS = {
+    "better": "That is a gain, though on tasks that the search has seen.",
+    "same": "That shows no gain, but rules out a large loss.",
+    "worse": "That shows a loss.",
+    "unclear": "That does not rule out a loss.",
+}
+
+
+def of_the_edit(
+    run: Explanation, found: Recheck, source: str, step: NextStep | None = None
+) -> Explanation:
+    """With a `step`, the edit has not been applied."""
+    lead = (
+        f"This is {source} with a person's changes. On the tuning tasks it passed "
+        f"{found.passed_now} of {counted(found.runs, 'run')}, and the wording before it "
+        f"{found.passed_before}. {_FINDINGS[found.verdict]}"
+    )
+    if found.cut_short:
+        lead += " The limit ended the check; a higher --usd goes on with it."
+    is_worse = found.verdict == "worse"
+    fate = "" if step else _FATES.get(run.ending, "")
+    return replace(
+        run,
+        tone="bad" if is_worse else "warning",
+        title="Edited, and worse" if is_worse else f"Edited and unproven{fate}",
+        lead=f"{lead} It has had no held-out test.",
+        cautions=[],
+        next=step or run.next,
+        search="",
+        certainty="",
+        details=[],
+        measured=None,
+        wording_label="Edited wording",
+        skills=found.skills,
+    )
+
+
+def of_its_run(run: Explanation, edit: str, source: str) -> Explanation:
+    """`run` is told as if nothing had been promoted, but for its ending and its next step."""
+    return replace(
+        run,
+        tone="warning",
+        title=f"Edited and unproven{_FATES[run.ending]}" if run.ending in _FATES else "Reverted",
+        lead=f"A person edited {source} into {edit}, which has had no held-out test. "
+        f"All that follows is about {source}, as it was before the edit. {run.lead}",
+        wording_label="Wording before the edit",
+    )
