@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from optimizer.commands.promote.in_place import reworded
-from optimizer.commands.test.edited_skills import edited_and_neighbours
+from optimizer.commands.shared.edited_skills import edited_and_neighbours
 from optimizer.errors import LimitReached
 from optimizer.files.git import Repo
 from optimizer.files.text import digest

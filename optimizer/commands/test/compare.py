@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from optimizer.checks.stand_in_drafts import refuse_stand_in_drafts
+from optimizer.commands.shared.edited_skills import edited_without_tasks
 from optimizer.commands.shared.lifecycle import Lifecycle
-from optimizer.commands.test.edited_skills import edited_without_tasks
 from optimizer.commands.test.old_plugin import at_ref, lost_surfaces, without_lost_surfaces
 from optimizer.commands.test.pair_runner import PairRunner
 from optimizer.commands.test.static_checks import (

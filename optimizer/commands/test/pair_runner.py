@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import count, product
 
 from optimizer.claude.faults import undelivered
-from optimizer.commands.test.edited_skills import edited_and_neighbours
+from optimizer.commands.shared.edited_skills import edited_and_neighbours
 from optimizer.commands.test.static_checks import PluginVersion, seen
 from optimizer.errors import LimitReached, TooManyErrors
 from optimizer.files.text import digest

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.commands.test.edited_skills import edited_and_neighbours, edited_without_tasks
+from optimizer.commands.shared.edited_skills import edited_and_neighbours, edited_without_tasks
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
 from tests.support import edit, git, make_workspace, numbered_tasks, wordopt, write
