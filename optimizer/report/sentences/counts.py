@@ -85,6 +85,9 @@ def _offers(should_not: UseCounts) -> int:
 def current_wording(stored_run: StoredRun) -> str:
     """How the plugin's own wording did in the search. Empty if it was never run."""
     run = stored_run.run
+    if run.request.margin:
+        # A shortening runs it only where a shorter wording fails, which would make it look bad.
+        return ""
     if run.state.usage and run.state.usage.baseline.runs:
         seen = run.state.usage.baseline
         return _uses(run, f"{counted(seen.tasks, 'task')} with the current wording", seen)
@@ -98,6 +101,8 @@ def best_so_far(stored_run: StoredRun) -> str:
     best = stored_run.best
     if best.id == BASELINE or not best.standing.cells:
         return current_wording(stored_run)
+    if stored_run.run.request.margin:
+        return f"In the search the shorter wording, {best.id}, {record_of(best)}."
     return (
         f"In the search the best new wording, {best.id}, {record_of(best)}, and the current one "
         f"{record_of(stored_run.baseline)}. Those may be different tasks."
