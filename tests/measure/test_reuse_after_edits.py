@@ -8,7 +8,7 @@ import pytest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.transcript import Transcript
 from optimizer.measure.could_have_seen import could_have_seen
-from optimizer.measure.staleness import held_out_cells_hold, last_measured, staleness
+from optimizer.measure.staleness import last_measured, staleness
 from optimizer.report.sentences.staleness import staleness_lines
 from optimizer.store.ledger import Ledger
 from optimizer.workspace.lock import differences, write_lock
@@ -173,13 +173,14 @@ def test_a_cell_that_read_the_file_is_replaced_by_one_that_reads_it(root, librar
     assert next(draws) == 3
 
 
-def test_a_confirmed_result_outlives_an_edit_that_no_cell_saw(confirmed):
-    ledger = Ledger(confirmed)
-    run = last_measured(ledger)
-    edit(confirmed / SKILL, "Draw it.", "Draw it well.")
-    assert held_out_cells_hold(opened(confirmed), ledger, run, run.confirmation.lock)
-    edit(confirmed / SKILL, "name: draw", "name: draw\nwhen_to_use: Always.")
-    assert not held_out_cells_hold(opened(confirmed), ledger, run, run.confirmation.lock)
+def test_a_confirmed_result_outlives_an_edit_that_no_cell_saw(confirmed, library):
+    def causes_after(old, new):
+        edit(confirmed / SKILL, old, new)
+        library.lock(confirmed)
+        return [each.cause for each in library.promote(confirmed).causes]
+
+    assert "relocked" not in causes_after("Draw it.", "Draw it well.")
+    assert "relocked" in causes_after("name: draw", "name: draw\nwhen_to_use: Always.")
 
 
 def test_a_second_edit_of_a_body_is_tested_for_free(root, library, pay):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from optimizer.commands.promote import gate
 from optimizer.commands.promote.cautions import cautions_from_history
+from optimizer.measure.staleness import held_out_cells_hold
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import is_unproven
@@ -36,7 +37,9 @@ def evidence_of(
     assert result is not None
     old, new = stored_run.baseline.wording, stored_run.best.wording
     openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=run.rehearsal)
-    evidence = evidence_from(workspace, result, old, new, openings.count())
+    holds = held_out_cells_hold(workspace, run_store.ledger, run, result.lock)
+    as_today = replace(result, lock=workspace.digests) if holds else result
+    evidence = evidence_from(workspace, as_today, old, new, openings.count())
     from_history = tuple(cautions_from_history(workspace, run_store, stored_run, openings))
     is_open = is_unproven(result) and not was_refuted(
         [result, *other_results(run_store, stored_run)]
