@@ -51,6 +51,8 @@ class SetSize:
     negatives: int
     a_skill: int
     """These three are the fewest ordinary tasks."""
+    least_weak: int = 0
+    """If there is room for fewer of weak kinds than this, all are ordinary."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ def needs_of(
 
 def room_for_weak(size: SetSize, have: Sequence[Task], skills: Sequence[str]) -> int:
     """What is left of a set, once each skill and polarity has its ordinary tasks."""
-    return max(0, size.tasks - len(have) - _least_ordinary(size, have, skills).total())
+    room = max(0, size.tasks - len(have) - _least_ordinary(size, have, skills).total())
+    return room if room + sum(task.weak_kind for task in have) >= size.least_weak else 0
 
 
 def ordinary_held_out(

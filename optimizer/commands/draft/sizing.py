@@ -18,6 +18,8 @@ from optimizer.stats.slots import is_large
 
 STEPS = ((120, 200), (100, 160), (80, 120), (60, 100), (40, 80), (40, 40), (40, 24))
 """Tuning and held-out tasks. A smaller held-out set would confirm next to nothing."""
+LEAST_WEAK_HELD_OUT = 32
+"""A test with weak kinds rests on them alone, so a few of them would only take its power away."""
 STEPS_WITHOUT_PROOF = (24, 16, 8)
 HELD_OUT_TO_SHORTEN = (250, 220, 200, 160, 120)
 """Fewer could seldom rule out a loss of a few points."""
@@ -115,7 +117,8 @@ def _hunted(folder: str, tasks: int, skills: int) -> SetSize:
     """With room for weak kinds, where the skills leave some."""
     pairs = round(ORDINARY_SHARE[folder] * tasks / 2)
     positives = max(pairs, LEAST_A_SKILL * skills)
-    return SetSize(max(tasks, positives + pairs), positives, pairs, LEAST_A_SKILL)
+    least_weak = LEAST_WEAK_HELD_OUT if folder == HELD_OUT else 0
+    return SetSize(max(tasks, positives + pairs), positives, pairs, LEAST_A_SKILL, least_weak)
 
 
 def _even(tasks: int, skills: int) -> SetSize:

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from optimizer.commands.draft.needs import needs_of
+from optimizer.commands.draft.needs import needs_of, room_for_weak
 from optimizer.commands.draft.sizing import Demand, TaskPrices, sized_to
 from optimizer.measure.budget import Amount
 from optimizer.measure.plan import Pace, Paces, make_plan
@@ -38,6 +38,12 @@ def test_plenty_buys_the_full_sets_and_any_kind_of_limit_binds():
     assert held_out(dollars(40), confirms=False) == 0
     assert held_out(Amount(100, 40, math.inf)) == 0
     assert held_out(Amount(math.inf, 40, 600)) == 0
+
+
+def test_a_small_held_out_set_is_not_split_into_parts_too_small_to_test():
+    small, large = (sized_to(dollars(usd), Demand(1, 2), PRICES).held_out for usd in (3.3, 40))
+    assert (small.tasks, room_for_weak(small, [], ["draw"])) == (24, 0)
+    assert room_for_weak(large, [], ["draw"]) == 80
 
 
 def test_a_shortening_of_48_skills_gets_a_few_ordinary_tasks_for_each():
