@@ -87,6 +87,8 @@ class RunContext:
     """How a command on this workspace starts."""
     git: str = "git"
     """The same, on the plugin's repository."""
+    kept_tune: str | None = None
+    """How a new search starts, in a workspace that `tune` keeps and drafts the tasks of."""
     latest: bool = False
     """Whether commands find the run without `--run`."""
 

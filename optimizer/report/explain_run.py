@@ -126,6 +126,7 @@ class Explainer:
             harms=self._harms(stored_run),
             now=time.time(),
             wordopt="wordopt" if portable else _wordopt(root),
+            kept_tune=_tune(root) if is_kept(root) and not portable else None,
             git=_at("git", repo.folder) if repo and not portable else "git",
             latest=not portable and run.id == self._latest.get(run.kind),
         )

@@ -11,7 +11,6 @@ from optimizer.stats.signs_of_harm import harmed_skills
 from optimizer.store.models import BASELINE, Run
 from optimizer.store.run_store import StoredRun
 
-_PLAN = "tune --plan"
 _LACKING = {"usd": "money", "time": "time", "cells": "runs"}
 DRAFT_PAIRS = 50
 """Enough more held-out tasks for the sequential test, whatever there are now."""
@@ -34,6 +33,10 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
 
     def on_workspace(advice: str, verb: str) -> NextStep:
         return NextStep(advice, f"{context.wordopt} {verb}")
+
+    def on_tune(advice: str, flags: str) -> NextStep:
+        aim = " --shorten" if run.request.margin else ""
+        return NextStep(advice, f"{context.kept_tune or f'{context.wordopt} tune'}{aim} {flags}")
 
     # A rehearsal is no reason to keep a wording, or to ship one.
     keep = "" if run.rehearsal else "Keep the current wording. "
@@ -64,9 +67,9 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
             more = f"{run.kind} --resume {_doubled_limits(run)}".strip()
             return on_run("Go on with a higher limit, which includes what is spent.", more)
         case "already_good" | "inconclusive" | "on_branch" | "applied" if run.rehearsal:
-            return on_workspace("Only a run on Claude is evidence. See what it would cost.", _PLAN)
+            return on_tune("Only a run on Claude is evidence. See what it would cost.", "--plan")
         case "measured":
-            return on_workspace("See what a search for better wording would cost.", _PLAN)
+            return on_tune("See what a search for better wording would cost.", "--plan")
         case "already_good":
             advice = f"{keep}To look for weak spots, add tasks and relock."
             return on_workspace(advice, f"draft --pairs {DRAFT_PAIRS} --reserve-pairs 0")
@@ -79,6 +82,13 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "too_few_tasks" | "tasks_used_up" | "inconclusive" if tasks_could_settle(
             run.confirmation
         ):
+            if context.kept_tune and run.rehearsal:
+                return on_tune(
+                    "Only a run on Claude is evidence. See what it would cost.", "--plan"
+                )
+            if context.kept_tune:
+                advice = "A higher limit pays for more held-out tasks, and reuses what has run."
+                return on_tune(advice, _doubled_limits(run))
             # More ordinary tasks would settle nothing about the weak kinds.
             if _is_used_up(run) or (run.confirmation and run.confirmation.weak_kinds):
                 return on_workspace("Get new held-out tasks, relock, and confirm.", "draft --renew")
@@ -100,7 +110,7 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "applied":
             return on_workspace("Nothing is left to do but to watch for reverts.", "monitor")
         case "held" | "reverted" | "rejected":
-            return on_workspace("To try again, see what a new search would cost.", _PLAN)
+            return on_tune("To try again, see what a new search would cost.", "--plan")
     return on_run(f"{keep}See what the edit fixed and broke.", show)
 
 
@@ -153,7 +163,7 @@ def _doubled_limits(run: Run) -> str:
     limits = run.limits
     flags = []
     if limits.usd:
-        flags.append(f"--usd {2 * limits.usd:g}")
+        flags.append(f"--usd {round(2 * (limits.usd + run.request.drafting_usd), 2):g}")
     if limits.hours or limits.until:
         flags.append(f"--hours {_twice(max(limits.hours or 0, run.seconds / 3600))}")
     if limits.cells:
