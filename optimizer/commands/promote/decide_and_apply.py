@@ -325,7 +325,7 @@ def apply(
     if promotion.recheck:
         explanation = of_the_edit(explanation, promotion.recheck, stored_run.best.id)
     change = prepare(plugin, workspace.root, old, new, _commit_message(promotion, explanation, by))
-    _require_delivery(workspace, change.plugin, binary)
+    _require_delivery(workspace, change.plugin, binary, stored_run.run)
     facts = {**promotion.subject, "by": by, "before": old, "after": new}
     may_be_main = not promotion.rehearsal
     landed = land(
@@ -354,7 +354,7 @@ def _apply_in_place(
     plugin = workspace.plugin
     old = {name: promotion.before[name] for name in promotion.surfaces}
     new = {name: promotion.after[name] for name in promotion.surfaces}
-    _require_delivery(workspace, reworded(plugin, new), binary)
+    _require_delivery(workspace, reworded(plugin, new), binary, run_store.find(promotion.run))
     facts = {**promotion.subject, "by": "approved", "before": old, "after": new}
     backup = apply_in_place(plugin, workspace.root, Audit(run_store.record), new, facts)
     notes = list(promotion.notes)
@@ -363,9 +363,12 @@ def _apply_in_place(
     return replace(promotion, applied=True, backup=str(backup), notes=notes)
 
 
-def _require_delivery(workspace: Workspace, plugin: Plugin, binary: Path) -> None:
+def _require_delivery(workspace: Workspace, plugin: Plugin, binary: Path, run: Run) -> None:
+    """A shortening was measured as it arrives, and may be the best that fits in part."""
     promoted = Workspace(replace(workspace.snapshot, plugin=plugin))
-    if problem := next(undelivered_surfaces(promoted, binary, promoted.baseline), None):
+    may_overflow = run.request.margin is not None
+    lost = undelivered_surfaces(promoted, binary, promoted.baseline, may_overflow=may_overflow)
+    if problem := next(lost, None):
         raise CheckFailed(
             f"nothing was applied, since the promoted plugin fails to deliver: {problem}"
         )
