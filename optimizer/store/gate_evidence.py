@@ -30,6 +30,7 @@ GateCause = Literal[
     "no_critic",
     "tasks_used_up",
     "rehearsal",
+    "rehearsal_in_place",
     "adds_command_or_link",
     "relocked",
     "checker_corrected",

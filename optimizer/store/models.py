@@ -19,7 +19,8 @@ COMMANDS_CELL_VERSION = 3
 BASELINE = "c0"
 USER = "user"
 """The proposer of a wording that was given with `--try`."""
-RaceStatus = Literal["baseline", "racing", "kept", "dropped"]
+RaceStatus = Literal["baseline", "racing", "kept", "dropped", "edited"]
+"""An `edited` candidate is a person's change for promotion, and no part of the search."""
 
 
 def wording_id(wording: Wording) -> str:

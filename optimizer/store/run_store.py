@@ -37,6 +37,11 @@ class StoredRun:
         return self.candidates[0]
 
     @property
+    def searched(self) -> list[Candidate]:
+        """The baseline and the search's edits, without those that were made for promotion."""
+        return [each for each in self.candidates if each.standing.verdict != "edited"]
+
+    @property
     def best(self) -> Candidate:
         """The candidate that went to confirmation, or else the search's best."""
         confirmation = self.run.confirmation

@@ -119,6 +119,17 @@ def test_an_overflowing_listing_is_measured_as_it_arrives_and_made_to_fit(tmp_pa
     assert "every description now fits" in " ".join(done.err.split())
 
 
+def test_a_shortening_that_fits_only_in_part_can_be_promoted(tmp_path, model):
+    budget = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "520", "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1"}
+    root = gallery(tmp_path / "w", env=budget)
+    env, _ = model(literal())
+    command = proposer(tmp_path, "Draws sketches of boats.", surface="boats")
+    done = shorten(root, env, "--cells", "100", "--proposer-cmd", command)
+    assert done.json["wording"]["kettles"] == described("kettles")
+    promoted = wordopt(root, "promote", "--approve", "--json", env=env, real=True).json
+    assert (promoted["applied"], promoted["surfaces"]) == (True, ["boats"])
+
+
 def test_a_command_is_told_the_lengths_and_held_to_them(tmp_path, model):
     root = gallery(tmp_path / "w")
     texts = (described("boats")[:-30], "Draws sketches of boats.")

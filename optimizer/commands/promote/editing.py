@@ -17,6 +17,7 @@ from optimizer.report.explain_run import command
 from optimizer.report.results.run import Promotion
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.next_step import NextStep
+from optimizer.stats.signs_of_harm import skill_doubts
 from optimizer.store.run_store import RunStore, StoredRun
 from optimizer.workspace.workspace import Workspace
 
@@ -50,6 +51,13 @@ def after_an_edit(
         return None
     flags = shlex.join(word for file in files for word in ("--try", str(file)))
     again = command(root, f"promote {flags}" + (f" --run {promotion.run}" if named else ""))
-    if promotion.decision == "discard":
+    found = promotion.recheck
+    assert found
+    is_discarded = promotion.decision == "discard"
+    if found.cut_short and not is_discarded:
+        advice = "Finish the check. The runs so far are reused, and --usd sets what it may add."
+        return NextStep(advice, again)
+    looks_worse = found.verdict == "unclear" and found.passed_now < found.passed_before
+    if is_discarded or looks_worse or skill_doubts(found.skills):
         return NextStep("Your edit is kept. Mend it, and check it again.", again)
     return NextStep("Apply your edit. The runs so far are reused.", f"{again} --approve")

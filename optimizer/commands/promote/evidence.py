@@ -6,6 +6,7 @@ from dataclasses import replace
 from optimizer.commands.promote import gate
 from optimizer.commands.promote.cautions import cautions_from_history
 from optimizer.measure.staleness import held_out_cells_hold
+from optimizer.plugin.repository import promotion_repo
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import is_unproven
@@ -44,6 +45,9 @@ def evidence_of(
     is_open = is_unproven(result) and not was_refuted(
         [result, *other_results(run_store, stored_run)]
     )
+    if run.rehearsal and promotion_repo(workspace.plugin) is None:
+        objections = (GateReason("rehearsal_in_place"), *evidence.objections)
+        evidence = replace(evidence, objections=objections)
     return replace(evidence, cautions=(*evidence.cautions, *from_history), unproven=is_open)
 
 

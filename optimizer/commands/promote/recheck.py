@@ -82,11 +82,7 @@ def keep_as_candidate(
     run, candidates, source = stored_run.run, stored_run.candidates, stored_run.best
     if known := next((each for each in candidates if each.wording == new), None):
         return known
-    standing = Standing(
-        "dropped" if found.verdict == "worse" else "racing",
-        cells=found.runs,
-        passes=found.passed_now,
-    )
+    standing = Standing("edited", cells=found.runs, passes=found.passed_now)
     why = f"{source.id}, edited by a person for promotion."
     candidate = Candidate(len(candidates), source.id, dict(new), USER, why, standing)
     repo = Repo(run_store.root)

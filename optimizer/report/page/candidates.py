@@ -21,7 +21,13 @@ _AUTHORS = {
     _TRIM: "The last step, which tries the best wording without each added sentence",
     USER: "You",
 }
-_PLACES = {"baseline": "Original", "racing": "Undecided", "kept": "Kept", "dropped": "Dropped"}
+_PLACES = {
+    "baseline": "Original",
+    "racing": "Undecided",
+    "kept": "Kept",
+    "dropped": "Dropped",
+    "edited": "Edited",
+}
 _RESULTS = {
     "confirmed": ("Confirmed", "It then beat the original on the held-out tasks."),
     "inconclusive": ("Unproven", "The held-out tasks did not confirm it."),
@@ -110,6 +116,8 @@ def fate_of(candidate: Candidate, record: CandidateRecord, heir: str | None) -> 
     runs = record.runs
     if place == "baseline":
         return "This is the wording that the plugin had when the run began."
+    if place == "edited":
+        return f"A person changed {parent} for promotion. It was no part of the search."
     if runs is None:
         return f"{_PLACES[place]}. The counts behind that are not on this machine."
     moved = f"fixed {counted(record.fixed, 'task')} and broke {record.broke or 'none'}"

@@ -208,7 +208,7 @@ def summarise(
         run=run.id,
         kind=run.kind,
         rehearsal=run.rehearsal,
-        candidates=len(stored_run.candidates) - 1,
+        candidates=len(stored_run.searched) - 1,
         cells=stored_run.cells,
         cost_usd=stored_run.usd,
         seconds=run.seconds,

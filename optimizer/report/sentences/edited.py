@@ -6,6 +6,7 @@ from optimizer.files.english import counted
 from optimizer.report.endings import Ending
 from optimizer.report.results.run import Recheck
 from optimizer.report.sentences.next_step import NextStep
+from optimizer.report.sentences.skills import harmed_sentences, in_state, names
 from optimizer.report.sentences.verdict import Explanation
 
 _FATES: dict[Ending, str] = {"applied": ", but applied", "on_branch": ", and waiting on a branch"}
@@ -24,16 +25,21 @@ def of_the_edit(
     lead = (
         f"This is {source} with a person's changes. On the tuning tasks it passed "
         f"{found.passed_now} of {counted(found.runs, 'run')}, and the wording before it "
-        f"{found.passed_before}. {_FINDINGS[found.verdict]}"
+        f"{found.passed_before}. {harmed_sentences(found.skills) or _FINDINGS[found.verdict]}"
     )
+    if in_doubt := names(in_state(found.skills, "unsettled")):
+        lead += f" Harm to {in_doubt} was not ruled out."
     if found.cut_short:
         lead += " The limit ended the check; a higher --usd goes on with it."
     is_worse = found.verdict == "worse"
     fate = "" if step else _FATES.get(run.ending, "")
+    title = "Edited, and worse" if is_worse else f"Edited and unproven{fate}"
+    if harmed := names(in_state(found.skills, "harmed")):
+        title = f"Edited, and it harms {harmed}"
     return replace(
         run,
         tone="bad" if is_worse else "warning",
-        title="Edited, and worse" if is_worse else f"Edited and unproven{fate}",
+        title=title,
         lead=f"{lead} It has had no held-out test.",
         cautions=[],
         next=step or run.next,

@@ -34,6 +34,8 @@ _CLAUSES: dict[GateCause, str] = {
     "no_critic": "the critic could not run",
     "tasks_used_up": "the held-out tasks are used up",
     "rehearsal": "the evidence is a rehearsal",
+    "rehearsal_in_place": "a rehearsal's wording is never written into files that are changed in "
+    "place, where Claude would read it; run `wordopt tune` without --rehearse",
     "adds_command_or_link": "it adds a command or link: {added}",
     "relocked": "the tasks or checks were relocked after confirmation",
     "checker_corrected": "the checker was corrected after confirmation; run `wordopt confirm`",

@@ -258,7 +258,7 @@ def _search(stored_run: StoredRun) -> str:
     end = stored_run.run.state.search_end
     if end is None:
         return ""
-    tried = len(stored_run.candidates) - 1
+    tried = len(stored_run.searched) - 1
     when = f"after {counted(tried, 'edit')}" if tried else "before any edit"
     return f"The search stopped {when}: {stop_reason(end)}."
 

@@ -102,6 +102,19 @@ def test_a_winner_that_breaks_a_skill_names_it(library, pay, tmp_path, edits, ta
     assert SECRET not in json.dumps(wordopt(root, "status", "--json").json)
 
 
+def test_an_edit_that_gains_overall_and_breaks_a_skill_is_refused(library, pay, tmp_path):
+    pay(respond)
+    root = tmp_path / "workspace"
+    tuned(library, root, {})
+    mine = write(tmp_path / "alder-description.md", "Cuts alder and fir.")
+    result = library.promote(root, approve=True, try_=mine)
+    assert result.recheck.skills["fir"].state == "harmed"
+    assert (result.decision, result.applied) == ("discard", False)
+    assert result.explanation.headline == "Edited, and it harms fir."
+    assert "its place was taken by alder" in result.explanation.lead
+    assert "--approve" not in result.explanation.next.command
+
+
 def test_a_guard_that_was_cut_short_holds_the_wording_until_confirm_ends_it(library, pay, tmp_path):
     root = tmp_path / "workspace"
     gather = Bench.gather

@@ -10,7 +10,7 @@ from optimizer.report.terminal.promotion import decision
 from optimizer.store.confirmation import Confirmation, NotTested
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.snapshot import Snapshot
-from tests.support import GOOD, git, write
+from tests.support import GOOD, believing, git, wordopt, write
 
 MINE = f"{GOOD} Sketches too."
 TESTED = {"opening": 1, "confidence": 0.6, "gain": 0.05, "sequential": False}
@@ -93,6 +93,26 @@ def test_an_edit_survives_the_lint_and_ships_on_its_own_figures(
     assert library.status(confirmed).summary.startswith("Edited and unproven")
     assert library.review(confirmed).waiting == []
     assert git(confirmed, "ls-tree", "-r", "wordopt/record", "openings") == uses
+
+
+def test_an_edit_that_does_worse_is_refused_and_is_no_part_of_the_search(
+    library, confirmed, pay, tmp_path
+):
+    pay(believing(lambda task, description: "Sketches" in description and "picture" not in task))
+    before = library.status(confirmed)
+    mine = write(tmp_path / "description.md", MINE)
+    result = library.promote(confirmed, approve=True, try_=mine)
+    assert (result.recheck.verdict, result.decision, result.applied) == ("worse", "discard", False)
+    assert result.explanation.headline == "Edited, and worse."
+    assert "--approve" not in result.explanation.next.command
+
+    after = library.status(confirmed)
+    assert after.candidates == before.candidates
+    assert after.explanation.search == before.explanation.search
+    log = wordopt(confirmed, "log").out
+    assert "edited   c1, edited" in log and "racing" not in log
+    wordopt(confirmed, "report", "--html", tmp_path / "page.html")
+    assert "no part of the search" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(

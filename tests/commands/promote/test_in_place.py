@@ -11,11 +11,12 @@ from optimizer.commands.test.old_plugin import at_ref
 from optimizer.errors import CheckFailed
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import promotion_repo
+from optimizer.report.terminal.promotion import ending
 from optimizer.store.audit_log import Audit
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
-from tests.support import DESCRIPTION, GOOD, configure, edit, git, write
+from tests.support import DESCRIPTION, GOOD, configure, edit, git, wordopt, write
 
 SKILL = "skills/draw/SKILL.md"
 
@@ -59,6 +60,22 @@ def test_it_takes_approval_keeps_mode_and_link_and_is_reverted(
     assert skill.read_bytes() == original + b"A later line.\n"
     week = library.monitor(confirmed)
     assert (week.promotions, week.reverts) == (1, 1)
+
+
+def test_a_rehearsal_is_never_applied_or_advised(library, confirmed, skill, tmp_path):
+    original = skill.read_bytes()
+    tuned = library.tune(confirmed, rehearse=True, cells=60)
+    assert tuned.best != "c0"
+    refused = library.promote(confirmed, approve=True)
+    assert (refused.decision, refused.applied) == ("discard", False)
+    assert "without --rehearse" in refused.reasons[0]
+    assert refused.explanation.next.command.endswith(" tune --plan")
+    mine = write(tmp_path / "description.md", f"{GOOD} Sketches too.")
+    assert not library.promote(confirmed, approve=True, try_=mine).applied
+    assert skill.read_bytes() == original
+    assert tuned.run not in [each.run for each in library.review(confirmed).waiting]
+    shown = [*ending(tuned, tuned.promotion), tuned.explanation.next.command]
+    assert "--approve" not in " ".join([*map(str, shown), wordopt(confirmed, "status").out])
 
 
 @pytest.mark.parametrize("written", [1, 2])
