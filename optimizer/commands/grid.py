@@ -6,6 +6,7 @@ from typing import Unpack
 
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import connected
+from optimizer.commands.shared.locking import open_renewed
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
@@ -27,7 +28,6 @@ from optimizer.store.ledger import Ledger
 from optimizer.store.models import Candidate, Cell, Run, Standing, wording_id
 from optimizer.store.run_store import RunStore
 from optimizer.store.task_kinds import note_kinds, noted_kinds
-from optimizer.workspace.lock import open_locked
 from optimizer.workspace.user_wording import read_wording
 from optimizer.workspace.workspace import Workspace
 
@@ -67,7 +67,7 @@ def grid(
 
 
 def _grid(root: Path, options: Options, candidate: PathLike | None) -> Grid:
-    workspace = open_locked(root)
+    workspace = open_renewed(root, options.progress.say)
     run_store = RunStore(root)
     ledger = run_store.ledger
     run = None
@@ -174,7 +174,7 @@ def rescore(
 
 
 def _rescore(root: Path, options: Options) -> Rescored:
-    workspace = open_locked(root)
+    workspace = open_renewed(root, options.progress.say)
     run_store = RunStore(root)
     ledger = run_store.ledger
     run = run_store.find(options.run)

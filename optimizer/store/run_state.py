@@ -49,6 +49,8 @@ class TuneRequest:
     """If the aim is a shorter wording: the loss in the score that must be ruled out."""
     drafting_usd: float = 0.0
     """What its tasks cost. That came out of the limit that was given, before the run began."""
+    drafting_cells: int = 0
+    drafting_seconds: float = 0.0
 
 
 @dataclass(frozen=True)

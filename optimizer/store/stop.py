@@ -9,6 +9,7 @@ StopKind = Literal["limit", "converged", "interrupted", "provider"]
 StopCause = Literal[
     "limit",
     "test_does_not_fit",
+    "screened_good",
     "no_room",
     "no_failure_repeats",
     "rest_unfixed",
@@ -23,6 +24,7 @@ StopCause = Literal[
 _KINDS: dict[StopCause, StopKind] = {
     "limit": "limit",
     "test_does_not_fit": "limit",
+    "screened_good": "converged",
     "no_room": "converged",
     "no_failure_repeats": "converged",
     "rest_unfixed": "converged",
@@ -61,6 +63,8 @@ class Stop:
     """The one that was reached, or that left too little for the held-out test."""
     needs: Needs | None = None
     leader: LeaderCounts | None = None
+    model: str = ""
+    """The one that the drafting screened on, if the counts are from there."""
     in_a_row: int = 0
     """How many edits or proposals came to nothing."""
     message: str = ""
@@ -73,4 +77,4 @@ class Stop:
     @property
     def left_no_room(self) -> bool:
         """Whether the search found nothing on the tuning tasks left to improve."""
-        return self.cause in ("no_room", "no_failure_repeats")
+        return self.cause in ("screened_good", "no_room", "no_failure_repeats")

@@ -8,6 +8,7 @@ from optimizer.commands.confirm.confirmation import run_confirmation
 from optimizer.commands.confirm.listing_change import listing_changes
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.lifecycle import Lifecycle, connected
+from optimizer.commands.shared.locking import open_renewed
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags
 from optimizer.commands.shared.verb import verb
@@ -27,7 +28,6 @@ from optimizer.store.models import Run
 from optimizer.store.other_results import edit_id, other_results, stale_baseline
 from optimizer.store.run_state import ConfirmRequest
 from optimizer.store.run_store import RunStore, StoredRun
-from optimizer.workspace.lock import open_locked
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def confirm_candidate(
 
 
 def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirmed:
-    workspace = open_locked(root)
+    workspace = open_renewed(root, options.progress.say)
     run_store = RunStore(root)
     run_store.fetch_if_new()
     stored_run = run_store.adopt(run_store.find(options.run, "tune"))

@@ -7,6 +7,7 @@ from typing import Any
 
 from optimizer.commands.export import graders, wrapper
 from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.locking import open_renewed
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput
 from optimizer.files.schema import dump_yaml
@@ -14,7 +15,6 @@ from optimizer.files.tree import File, Tree, moved, write_tree
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
 from optimizer.report.results.workspace import Exported
-from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import MCP_PREFIX
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
@@ -35,7 +35,7 @@ def export(workspace: PathLike = ".", folder: PathLike | None = None) -> Exporte
         CheckFailed: The lock does not hold.
         BadInput: A file there exists and differs. Nothing is overwritten.
     """
-    opened = open_locked(workspace_root(workspace))
+    opened = open_renewed(workspace_root(workspace), lambda _: None)
     return _write_cases(opened, None if folder is None else Path(folder))
 
 

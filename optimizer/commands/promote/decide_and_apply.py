@@ -22,6 +22,7 @@ from optimizer.commands.promote.landing import enabled, land
 from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.commands.promote.recheck import keep_as_candidate, recheck
 from optimizer.commands.promote.thresholds import read_thresholds
+from optimizer.commands.shared.locking import open_renewed
 from optimizer.errors import BadInput, CheckFailed, LimitReached, ProviderStop
 from optimizer.files.text import digest, one_line
 from optimizer.measure.budget import on_top_of, spent_by
@@ -51,7 +52,6 @@ from optimizer.store.memo import Memo
 from optimizer.store.models import BASELINE, Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore
-from optimizer.workspace.lock import open_locked
 from optimizer.workspace.workspace import Workspace
 
 CRITIC_USD = 2.0
@@ -85,7 +85,7 @@ def promote_run(
         raise BadInput("--include-unpushed is about what --pr pushes, so it goes with --pr")
     if edit and tried:
         raise BadInput("--edit and --try both give your changes; use one of them")
-    workspace = open_locked(root)
+    workspace = open_renewed(root, options.progress.say)
     run_store = RunStore(root)
     run_store.fetch_if_new()
     run = run_store.adopt(run_store.find(options.run, "tune")).run

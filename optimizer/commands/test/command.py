@@ -8,6 +8,7 @@ from typing import Unpack
 
 from optimizer.claude.binary import named_binary
 from optimizer.commands.shared.arguments import PathLike, workspace_root
+from optimizer.commands.shared.locking import renew_lock
 from optimizer.commands.shared.output_files import inside_plugins, writable
 from optimizer.commands.shared.run_flags import MeasureFlags, read_flags, read_margin
 from optimizer.commands.shared.verb import verb
@@ -56,7 +57,9 @@ def test(
     try:
         given = replace(read_flags(flags, reps=reps), free=free)
         old = Against(against, _model(against_model), _binary(against_claude, given.cluster))
-        snapshot = Snapshot.take(workspace_root(workspace))
+        root = workspace_root(workspace)
+        renew_lock(root, given.progress.say, plugins=False)
+        snapshot = Snapshot.take(root)
         result = compare(snapshot, given, old, read_margin(margin, MARGIN))
     except WordoptError as error:
         # A full disk must not hide the first error.

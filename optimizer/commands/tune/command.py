@@ -14,6 +14,7 @@ from optimizer.commands.promote.decide_and_apply import apply, weigh
 from optimizer.commands.promote.obstacles import promotion_obstacles
 from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
 from optimizer.commands.shared.lifecycle import connected
+from optimizer.commands.shared.locking import open_renewed, renew_lock
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags, read_margin, require_count
 from optimizer.commands.shared.verb import verb
@@ -55,12 +56,18 @@ class SearchOptions:
     neutral: int = 0
     margin: float | None = None
     """Set if the aim is a shorter wording."""
-    drafting_usd: float = 0.0
+    drafting: Amount = field(default_factory=Amount)
 
     @property
     def request(self) -> TuneRequest:
         return TuneRequest(
-            self.confirm, bool(self.proposer_cmd), self.neutral, self.margin, self.drafting_usd
+            self.confirm,
+            bool(self.proposer_cmd),
+            self.neutral,
+            self.margin,
+            drafting_usd=self.drafting.usd,
+            drafting_cells=int(self.drafting.cells),
+            drafting_seconds=self.drafting.seconds,
         )
 
 
@@ -151,13 +158,22 @@ def tune(
         return _plan(root, options, wanted)
 
     def work() -> Tuned:
+        if options.resume and is_kept(root) and not _has_searched(root):
+            raise BadInput(
+                "no search has begun here, so there is none to resume; "
+                "repeat the first command without --resume, and the tasks so far are kept"
+            )
         if options.resume or not is_kept(root):
             return run_tuning(root, options, wanted)
         spent = _get_ready(root, options, wanted)
         rest = replace(options, limits=left_after(spent, options.limits))
-        return run_tuning(root, rest, replace(wanted, drafting_usd=spent.usd))
+        return run_tuning(root, rest, replace(wanted, drafting=spent))
 
     return followed_by(flags.get("on_finish"), work, options.progress)
+
+
+def _has_searched(root: Path) -> bool:
+    return any(run.kind == "tune" for run in RunStore(root).ledger.runs())
 
 
 def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
@@ -182,8 +198,7 @@ def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
 
 
 def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
-    if is_kept(root):
-        relock(root, options.progress.say)
+    renew_lock(root, options.progress.say)
     workspace = opened(root) if is_kept(root) else open_locked(root)
     run_store = RunStore(root)
     with connect(workspace, options, spends=False, writes=False) as connection:
@@ -235,13 +250,19 @@ def _probe(workspace: Workspace, connection: Connection, run: Run) -> list[str]:
 
 
 def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
-    workspace = open_locked(root)
+    workspace = open_renewed(root, options.progress.say)
     run_store = RunStore(root)
     run = run_store.find(options.run, "tune") if options.resume else None
     workspace.add_neutral_tasks(run.request.neutral if run else wanted.neutral)
     if run:
-        drafted = Amount(usd=run.request.drafting_usd)
+        asked = run.request
+        drafted = Amount(asked.drafting_cells, asked.drafting_usd, asked.drafting_seconds)
         options = replace(options, limits=left_after(drafted, options.limits))
+        if any(limit <= 0 for limit in options.limits.given().values()):
+            raise BadInput(
+                "a limit covers the whole run, and drafting its tasks took more than that; "
+                "give a higher one"
+            )
 
     with connected(workspace, run_store, options, run) as lifecycle:
         connection = lifecycle.connection

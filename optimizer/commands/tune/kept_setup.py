@@ -1,14 +1,15 @@
 """Make the workspace that `tune` keeps for a folder, and have it follow the author's edits."""
 
-import os
+import shlex
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from optimizer.commands.draft.supply import opened
-from optimizer.commands.init.create import lock_new_tasks
 from optimizer.commands.init.own_plugin import InitOptions, init_plugin
+from optimizer.commands.lock import lock_workspace
 from optimizer.commands.shared.arguments import workspace_root
+from optimizer.commands.shared.locking import Say, renew_lock
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.schema import dump_yaml, parse_yaml
@@ -17,12 +18,10 @@ from optimizer.measure.machine import exclusive
 from optimizer.plugin.marketplace import plugin_folder, plugins_at
 from optimizer.workspace.callees import Callees
 from optimizer.workspace.config import CONFIG, enclosing_root
-from optimizer.workspace.kept_workspace import TunedFolder, is_kept, note_used, tuned_folder
-from optimizer.workspace.lock import differences, in_brief
+from optimizer.workspace.kept_workspace import TunedFolder, note_used, tuned_folder
 from optimizer.workspace.task_edits import remove_tasks
 from optimizer.workspace.workspace import CHECKER
 
-Say = Callable[[str], None]
 _FOLLOWS_THE_PLUGIN = ("plugin", "surfaces", "in_step", "rivals", "rivals_before")
 """The config's keys that are worked out anew. The rest may hold the user's own settings."""
 
@@ -80,8 +79,11 @@ def _plugin_of(tuned: TunedFolder) -> Path:
         ]
         if len(holders) == 1:
             return holders[0]
-        flags = "".join(f"\n  -C {place}" for place in places)
-        raise BadInput(f"{tuned.folder}: is a marketplace; pass one of:{flags}", plugins=places)
+        listed = "".join(f"\n  wordopt -C {shlex.quote(place)} tune" for place in places)
+        raise BadInput(
+            f"{tuned.folder}: is a marketplace; name a skill with --skill, or a plugin:{listed}",
+            plugins=places,
+        )
 
     return plugin_folder(tuned.folder, choose)
 
@@ -107,14 +109,7 @@ def _follow(root: Path, fresh: Path) -> None:
 
 
 def relock(root: Path, say: Say) -> None:
-    """Accept the author's edits. Nobody shares a kept workspace, so nobody else need agree."""
-    assert is_kept(root)
-    changed = differences(opened(root).snapshot)
-    in_plugin = [os.path.normpath(root / line) for line in in_brief(changed) if line[:2] == ".."]
-    if in_plugin:
-        listed = "".join(f"\n  {line}" for line in in_plugin)
-        say(f"Changed since the last run, so what it could affect is measured again:{listed}")
-    if not changed:
-        return
+    """A new search also makes the present wording the one that `test` compares with."""
+    renew_lock(root, say)
     with exclusive(root):
-        lock_new_tasks(root, commit=True)
+        lock_workspace(root, "The author's edits.")

@@ -12,6 +12,7 @@ from optimizer.commands.draft.needs import SetSizes, needs_of
 from optimizer.commands.draft.price import cell_price, writing_price
 from optimizer.commands.draft.sizing import Demand, TaskPrices, sized_to
 from optimizer.commands.init.create import lock_new_tasks
+from optimizer.commands.tune.planner import only_searches
 from optimizer.errors import WordoptError
 from optimizer.measure.budget import Amount, Budget
 from optimizer.measure.cell_price import shares_of
@@ -98,7 +99,7 @@ def order_for(
     usd = prices.writing(tasks)
     plan = make_plan(
         demand.sizes(sets),
-        run.reps if request.confirm else 0,
+        run.reps if request.confirm and not only_searches(workspace, demand.sizes(sets)) else 0,
         replace(budget, usd=budget.usd - usd),
         prices.paces_for(demand.sizes(sets)),
         Proposals(connection.model(workspace.config.proposer_model).price(TYPICAL_PROPOSAL)),

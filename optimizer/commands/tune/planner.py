@@ -35,6 +35,7 @@ from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.ledger import RECENT_CELLS, Ledger
 from optimizer.store.models import CELL_VERSION, Cell, Run, wording_id
 from optimizer.store.run_store import RunStore
+from optimizer.workspace.kept_workspace import is_kept
 from optimizer.workspace.task import Task
 from optimizer.workspace.workspace import Workspace
 
@@ -66,6 +67,7 @@ class Planner:
         proposals: Callable[[], Proposals] = Proposals,
         baseline_cells: Callable[[], Sequence[Cell]] = tuple,
         stored: int = 0,
+        only_searches: bool = False,
     ) -> None:
         """The callables are asked anew for each plan. `stored` is as in `make_plan`."""
         self._stored = stored
@@ -78,7 +80,7 @@ class Planner:
         self._models = models
         self._cells = earlier_cells
         self._width = float(jobs)
-        self._most_reps = run.reps if run.request.confirm else 0
+        self._most_reps = run.reps if run.request.confirm and not only_searches else 0
         self._guessed_seconds = REHEARSED_SECONDS if run.rehearsal else TYPICAL_SECONDS
 
     def observe(self, cells: Sequence[Cell], width: int) -> None:
@@ -146,7 +148,16 @@ def planner_for(
         proposals=lambda: _proposals(ledger, run, guess),
         baseline_cells=lambda: _baseline_cells(workspace, ledger, run) or stored,
         stored=len(free),
+        only_searches=only_searches(workspace, sizes),
     )
+
+
+def only_searches(workspace: Workspace, sizes: Sizes) -> bool:
+    """A limit that paid for no held-out test is too small to keep some of it from the search.
+
+    A shortening still needs its full grid, which is where harm to a skill shows.
+    """
+    return is_kept(workspace.root) and not sizes.opens and not sizes.margin
 
 
 def _workload(

@@ -28,8 +28,10 @@ from optimizer.search.short_lab import ShortLab, descriptions_by_skill
 from optimizer.search.short_texts import short_proposer
 from optimizer.search.shorten import Shortening
 from optimizer.stats.use_counts import search_usage
-from optimizer.store.models import Run, wording_id
-from optimizer.store.stop import Stop
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.good_already import good_already
+from optimizer.store.models import BASELINE, Run, wording_id
+from optimizer.store.stop import LeaderCounts, Stop
 from optimizer.workspace.kept_workspace import is_kept
 
 FIRST_REPRICING = 12
@@ -61,7 +63,16 @@ class Tuner:
         reps = run.state.confirm_reps
         if run.request.confirm and reps and not run.confirmation:
             confirm_candidate(self._lifecycle, self._bench, run, run.best, reps)
+        elif is_kept(self._workspace.root) and run.best != BASELINE and not run.confirmation:
+            self._leave_unproven()
         run.state = run.state.finished()
+
+    def _leave_unproven(self) -> None:
+        """With no held-out test to come, the search's best is the result."""
+        run = self._run
+        if why := why_no_test(self._workspace, self._planner.sizes.opening, run.request.margin):
+            result = Confirmation(run.best, lock=run.lock, rehearsal=run.rehearsal, not_tested=why)
+            run.state = run.state.confirming().confirmed(result)
 
     def _search(self) -> None:
         run = self._run
@@ -70,6 +81,9 @@ class Tuner:
         if run.basis not in ("", bench.basis):
             say("The model, Claude Code or wordopt has changed, so the search needs new runs.")
         self._lifecycle.begin(run, bench, run.state.searching())
+        if end := self._needless():
+            run.state = run.state.searched(end, reps=0)
+            return
         self._tell_plan()
         no_test = why_no_test(self._workspace, self._planner.sizes.opening, run.request.margin)
         # A kept workspace has the tasks that its limit could pay for, as the plan has said.
@@ -112,6 +126,17 @@ class Tuner:
         fits = room.after(lab.candidates[lab.board.leader].wording)
         if shortens and (advice := still_overflowing(fits, set(room.entries.values()))):
             say(advice)
+
+    def _needless(self) -> Stop | None:
+        """Where `tune` did the drafting itself, nobody has asked to go on despite its finding."""
+        run = self._run
+        has_own_aim = run.request.margin or len(self._run_store.ledger.candidates(run.id)) > 1
+        if has_own_aim or run.rehearsal or not is_kept(self._workspace.root):
+            return None
+        if (screened := good_already(self._workspace)) is None:
+            return None
+        counts = LeaderCounts(True, screened.passed, screened.tasks)
+        return Stop("screened_good", leader=counts, model=screened.model)
 
     def _room(self) -> Room:
         workspace = self._workspace

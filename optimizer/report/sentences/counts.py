@@ -88,6 +88,10 @@ def current_wording(stored_run: StoredRun) -> str:
     if run.request.margin:
         # A shortening runs it only where a shorter wording fails, which would make it look bad.
         return ""
+    end = run.state.search_end
+    if end and end.cause == "screened_good" and end.leader:
+        passed = f"{end.leader.passes} of {counted(end.leader.cells, 'task')} on {end.model}"
+        return f"The current wording passed {passed}, and no kind of request is weak."
     if run.state.usage and run.state.usage.baseline.runs:
         seen = run.state.usage.baseline
         return _uses(run, f"{counted(seen.tasks, 'task')} with the current wording", seen)

@@ -71,7 +71,8 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "measured":
             return on_tune("See what a search for better wording would cost.", "--plan")
         case "already_good":
-            advice = f"{keep}To look for weak spots, add tasks and relock."
+            relock = "" if context.kept_tune else " and relock"
+            advice = f"{keep}To look for weak spots, add tasks{relock}."
             return on_workspace(advice, f"draft --pairs {DRAFT_PAIRS} --reserve-pairs 0")
         case "never_called":
             return on_run("See why each task failed, and read a transcript.", "show baseline")
@@ -165,9 +166,10 @@ def _doubled_limits(run: Run) -> str:
     if limits.usd:
         flags.append(f"--usd {round(2 * (limits.usd + run.request.drafting_usd), 2):g}")
     if limits.hours or limits.until:
-        flags.append(f"--hours {_twice(max(limits.hours or 0, run.seconds / 3600))}")
+        hours = max(limits.hours or 0, run.seconds / 3600) + run.request.drafting_seconds / 3600
+        flags.append(f"--hours {_twice(hours)}")
     if limits.cells:
-        flags.append(f"--cells {2 * limits.cells}")
+        flags.append(f"--cells {2 * (limits.cells + run.request.drafting_cells)}")
     return " ".join(flags)
 
 

@@ -29,7 +29,7 @@ def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
         lines.append(models_line(plan.resolved, plan.claude_code))
     if not plan.margin:
         lines.append(_room_line(plan))
-    if plan.reps:
+    if plan.reps or not (plan.power or plan.margin):
         lines.append(_no_loss_line(plan, plan.margin) if plan.margin else _power_line(plan))
     if plan.note:
         lines.append(f"Note: {plan.note}.")

@@ -9,6 +9,7 @@ from optimizer.store.stop import Stop, StopCause
 
 _NO_ROOM = "so the tuning tasks leave no room to improve"
 _AFTER_COUNTS: dict[StopCause, str] = {
+    "screened_good": "and no kind of request is weak, so there is nothing to search for",
     "no_room": _NO_ROOM,
     "no_failure_repeats": f"and no failure repeats, {_NO_ROOM}",
     "rest_unfixed": "and no edit has fixed the rest",

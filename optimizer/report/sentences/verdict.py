@@ -187,7 +187,10 @@ def _findings(stored_run: StoredRun, tested: Ending) -> list[str]:
         case "untested":
             return [counts.best_so_far(stored_run), "Only held-out tasks can show a real gain."]
         case "too_few_tasks":
-            return [compared, "There are too few held-out tasks to show that this carries over."]
+            return [
+                compared or counts.best_so_far(stored_run),
+                "There are too few held-out tasks to show that this carries over.",
+            ]
         case "tasks_used_up":
             return [compared, "The held-out tasks allow three tests, and have had them all."]
         case "refused" if result and result.harms_ordinary:

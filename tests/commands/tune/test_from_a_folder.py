@@ -8,11 +8,13 @@ import pytest
 from optimizer.commands.shared.run_flags import read_flags
 from optimizer.errors import BadInput, CheckFailed, ProviderStop
 from optimizer.files.git import Repo
+from optimizer.store.run_store import RunStore
+from optimizer.workspace.accepted_files import accepted_files
 from optimizer.workspace.config import find_root
 from optimizer.workspace.kept_workspace import TunedFolder, tuned_folder
 from optimizer.workspace.lock import open_locked
-from tests.commands.draft.test_drafter import skill
-from tests.commands.draft.test_screening import claude
+from tests.commands.draft.test_drafter import TUNED, skill
+from tests.commands.draft.test_screening import cells, claude
 from tests.support import write
 from tests.support.responders import KEY
 
@@ -42,12 +44,60 @@ def test_one_command_drafts_and_searches_and_the_other_verbs_find_it(draw, libra
 
 
 def test_good_already_is_a_result_and_a_subscription_takes_dollars(draw, library, pay, monkeypatch):
-    pay(claude(lambda _: False))
+    requests = pay(claude(lambda _: False))
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", KEY)
     tuned = library.tune(usd=2.5)
     assert tuned.ending == "already_good"
     assert not open_locked(Path(tuned.workspace)).held_out
+    screened = len(cells(requests))
+    assert (tuned.cells, tuned.cost_usd) == (0, 0)
+    assert f"passed {screened} of {screened} tasks on haiku" in tuned.summary
+    assert library.tune(usd=0.3, try_=own_version(draw)).cells
+
+
+def own_version(draw):
+    text = (draw / "SKILL.md").read_text().replace(TUNED, "Draws what the user asks for.", 1)
+    return write(draw.parent / "mine/SKILL.md", text)
+
+
+def test_a_small_limit_gives_an_unproven_wording_and_edits_need_no_lock(draw, library, pay):
+    willing, slack = claude(lambda _: False), claude(lambda task: len(task) % 3)
+    pay(lambda each: (slack if TUNED in each.skills.values() else willing)(each))
+    tuned = library.tune(usd=0.6, try_=own_version(draw))
+    assert (tuned.ending, tuned.best) == ("too_few_tasks", "c1")
+    assert tuned.explanation.next.command == "wordopt tune --usd 1.2"
+    assert tuned.drafting_usd + tuned.cost_usd <= 0.6
+    assert "to draft tasks" in tuned.explanation.cost
+
+    root = Path(tuned.workspace)
+    accepted = accepted_files(root)
+    for verb in (library.check, library.rescore, library.promote, lambda: library.confirm(cells=1)):
+        write(draw / "SKILL.md", (draw / "SKILL.md").read_text() + "More.\n")
+        verb()
+        open_locked(root)
+    assert accepted_files(root) == accepted
+
+
+def test_a_resumed_limit_includes_the_drafting(draw, library, monkeypatch):
+    def stop(*_):
+        raise ProviderStop("down")
+
+    def stopped_in(place):
+        with monkeypatch.context() as patch, pytest.raises(ProviderStop):
+            patch.setattr(f"optimizer.{place}", stop)
+            library.tune(rehearse=True, cells=80, hours=1)
+
+    stopped_in("commands.draft.filling.Filling.fill")
+    with pytest.raises(BadInput, match="repeat the first command"):
+        library.tune(resume=True)
+    stopped_in("search.loop.Search.run")
+    first = RunStore(find_root(draw)).find().limits
+    assert first.cells < 80 and first.hours < 1
+    with pytest.raises(BadInput, match="drafting its tasks took more"):
+        library.tune(resume=True, cells=1)
+    resumed = library.tune(resume=True, cells=80, hours=1)
+    assert resumed.cells and resumed.stored_run.run.limits == first
 
 
 def test_what_would_block_the_promotion_stops_it_before_any_request(draw, library, pay):
