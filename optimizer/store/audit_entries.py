@@ -147,11 +147,25 @@ def waiting(entries: Entries) -> list[DecisionEntry]:
     """The decisions that a person has yet to approve or reject."""
     endings = (AppliedEntry, RejectedEntry, PrunedEntry)
     settled = {entry.wording for entry in entries if isinstance(entry, endings)}
-    # Whoever edits a wording has it in hand, and once that is applied its source waits no more.
     replaced = {entry.run for entry in of_kind(entries, AppliedEntry) if entry.edited}
-    return [
+    # A run's latest edit waits in its source's place, until the source is applied or discarded.
+    edits: dict[str, DecisionEntry] = {}
+    for each in entries:
+        if isinstance(each, DecisionEntry) and each.edited:
+            edits[each.run] = each
+        elif isinstance(each, AppliedEntry) or (
+            isinstance(each, DecisionEntry) and each.decision == "discard"
+        ):
+            edits.pop(each.run, None)
+
+    def is_open(entry: DecisionEntry) -> bool:
+        return entry.decision != "discard" and entry.wording not in settled
+
+    open_edits = {run: entry for run, entry in edits.items() if is_open(entry)}
+    sources = [
         entry
         for entry in latest_decisions(entries)
-        if entry.decision != "discard" and entry.wording not in settled
-        if not entry.edited and entry.run not in replaced
+        if is_open(entry) and not entry.edited
+        if entry.run not in replaced and entry.run not in open_edits
     ]
+    return [*sources, *open_edits.values()]

@@ -86,12 +86,13 @@ def review(
     for entry in to_weigh:
         chosen = replace(options, run=entry.run)
         # Weighed again, since the plugin or the thresholds may have changed meanwhile.
-        promotion = promote_run(root, chosen, dry=True)
+        edit = entry.candidate if entry.edited else None
+        promotion = promote_run(root, chosen, dry=True, earlier_edit=edit)
         answer = "skip" if promotion.decision == "discard" else ask(promotion)
         if answer == "quit":
             break
         if answer == "approve":
-            promotion = promote_run(root, chosen, approve=True)
+            promotion = promote_run(root, chosen, approve=True, earlier_edit=edit)
         elif answer == "reject":
             audit.append("rejected", **promotion.subject)
         reviewed.append(ReviewedPromotion(**vars(promotion), rejected=answer == "reject"))

@@ -1,6 +1,7 @@
 """The gate's cascade for one run, cheapest layer first, and applying what it lets through."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ from optimizer.report.sentences.edited import of_the_edit
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.next_step import NextStep
 from optimizer.report.sentences.verdict import Explanation, as_of_its_result, explain
-from optimizer.stats.signs_of_harm import harm_in
+from optimizer.stats.signs_of_harm import harm_in, skill_doubts
 from optimizer.store.audit_entries import promotions_of
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import Confirmation
@@ -74,10 +75,12 @@ def promote_run(
     within_run: bool = False,
     edit: bool = False,
     tried: Sequence[Path] = (),
+    earlier_edit: str | None = None,
 ) -> Promotion:
     """A `dry` run applies nothing, not even an `auto` that the variables allow.
 
-    With `within_run` the critic has only what the run's own limits leave.
+    With `within_run` the critic has only what the run's own limits leave. An `earlier_edit` is a
+    candidate's id, and is weighed on the cells that it has.
     """
     if pr and not approve:
         raise BadInput("--pr pushes a promotion, so it goes with --approve")
@@ -99,8 +102,10 @@ def promote_run(
         )
     stored_run = with_a_result(run_store.load(run))
     # A wording that is discarded is not saved by an edit, so nobody is asked for one.
-    own = None
-    if (edit or tried) and may_be_edited(workspace, run_store, stored_run):
+    own: Wording | None = None
+    if earlier_edit and may_be_edited(workspace, run_store, stored_run):
+        own = stored_run.candidate(earlier_edit).wording
+    elif (edit or tried) and may_be_edited(workspace, run_store, stored_run):
         source = stored_run.best.wording
         if edit:
             tried = [ask_for_edit(root / EDITS / f"{run.id}.md", workspace.baseline, source)]
@@ -109,7 +114,9 @@ def promote_run(
     limits = run.limits if within_run else on_top_of(spent_by(run, run_store.ledger), for_critic)
     with connect(workspace, replace(options, rehearse=run.rehearsal), spends=False) as connection:
         if own:
-            promotion = _weigh_edit(workspace, run_store, connection, run, limits, own)
+            promotion = _weigh_edit(
+                workspace, run_store, connection, run, limits, own, spends=not earlier_edit
+            )
         else:
             promotion = weigh(workspace, run_store, connection, run, limits)
         if pr and not dry:
@@ -176,19 +183,22 @@ def _weigh_edit(
     run: Run,
     limits: Limits,
     new: Wording,
+    *,
+    spends: bool,
 ) -> Promotion:
     """It is weighed on its own recheck, and has none of its source's evidence."""
-    with connection.spending(), connection.bench(run, limits) as bench:
-        found = recheck(bench, workspace, new)
+    with connection.spending() if spends else nullcontext(), connection.bench(run, limits) as bench:
+        found = recheck(bench, workspace, new, spends=spends)
     candidate = keep_as_candidate(run_store, run_store.load(run), new, found)
     result = Confirmation(candidate.id, lock=workspace.digests, rehearsal=run.rehearsal)
     evidence = replace(
-        evidence_from(workspace, replace(result, skills=found.skills), workspace.baseline, new, 0),
+        evidence_from(workspace, result, workspace.baseline, new, 0),
         verdict=gate.EDITED,
         unproven=True,
     )
     if found.verdict == "worse":
-        evidence = replace(evidence, objections=(GateReason("edit_is_worse"),))
+        harms = [each for each in skill_doubts(found.skills) if each.cause == "skills_harmed"]
+        evidence = replace(evidence, objections=tuple(harms) or (GateReason("edit_is_worse"),))
     # The run may have tested this very wording.
     edited = replace(run, state=replace(run.state, confirmation=result))
     others = other_results(run_store, run_store.load(edited))
@@ -357,10 +367,7 @@ def _apply_in_place(
     _require_delivery(workspace, reworded(plugin, new), binary, run_store.find(promotion.run))
     facts = {**promotion.subject, "by": "approved", "before": old, "after": new}
     backup = apply_in_place(plugin, workspace.root, Audit(run_store.record), new, facts)
-    notes = list(promotion.notes)
-    if promotion.rehearsal:
-        notes.append("Warning: this wording comes from a rehearsal, and Claude now reads it.")
-    return replace(promotion, applied=True, backup=str(backup), notes=notes)
+    return replace(promotion, applied=True, backup=str(backup))
 
 
 def _require_delivery(workspace: Workspace, plugin: Plugin, binary: Path, run: Run) -> None:

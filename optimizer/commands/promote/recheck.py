@@ -23,7 +23,7 @@ from optimizer.workspace.workspace import Workspace
 _Request = CellRequest[int, str, str]
 
 
-def recheck(bench: Bench, workspace: Workspace, new: Wording) -> Recheck:
+def recheck(bench: Bench, workspace: Workspace, new: Wording, *, spends: bool) -> Recheck:
     """As `test` compares two versions, each skill guarded. A limit only cuts it short."""
     wordings = (workspace.baseline, new)
     tasks = {task.id: task for task in workspace.tuning_tasks}
@@ -49,9 +49,9 @@ def recheck(bench: Bench, workspace: Workspace, new: Wording) -> Recheck:
             request = request._replace(rep=request.rep + 1)
 
     running: dict[Future[Cell], _Request] = {}
-    cut_short = False
+    cut_short = not spends and bool(rule.next_cells(1, []))
     while True:
-        free = 0 if cut_short else max(0, bench.width - len(running))
+        free = 0 if cut_short or not spends else max(0, bench.width - len(running))
         for request in rule.next_cells(free, list(running.values())) if free else ():
             running[bench.submit(for_bench(request))] = request
         if not running:

@@ -134,7 +134,7 @@ def never_called(stored_run: StoredRun) -> str:
     run = stored_run.run
     assert run.state.usage
     runs = counted(run.state.usage.every_wording.should.runs, "run")
-    wordings = sum(candidate.standing.cells > 0 for candidate in stored_run.candidates)
+    wordings = sum(candidate.standing.cells > 0 for candidate in stored_run.searched)
     return (
         f"In {runs} where it should, with {counted(wordings, 'wording')}, {actor(run)} did not "
         f"use {run.uses} once. The cause may lie in the tasks or the checks, not in the wording."

@@ -43,6 +43,9 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
     harmed = names(harmed_skills(run.confirmation, context.harms))
     in_doubt = _in_doubt(run)
     show = f"show {stored_run.best.id} --baseline"
+    for_real = on_tune("Only a run on Claude is evidence. See what it would cost.", "--plan")
+    if run.done and gate and any(each.cause == "rehearsal_in_place" for each in gate.reasons):
+        return for_real
     match ending:
         case "confirmed" | "on_branch" if harmed:
             return on_run(
@@ -67,7 +70,7 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
             more = f"{run.kind} --resume {_doubled_limits(run)}".strip()
             return on_run("Go on with a higher limit, which includes what is spent.", more)
         case "already_good" | "inconclusive" | "on_branch" | "applied" if run.rehearsal:
-            return on_tune("Only a run on Claude is evidence. See what it would cost.", "--plan")
+            return for_real
         case "measured":
             return on_tune("See what a search for better wording would cost.", "--plan")
         case "already_good":
@@ -84,9 +87,7 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
             run.confirmation
         ):
             if context.kept_tune and run.rehearsal:
-                return on_tune(
-                    "Only a run on Claude is evidence. See what it would cost.", "--plan"
-                )
+                return for_real
             if context.kept_tune:
                 advice = "A higher limit pays for more held-out tasks, and reuses what has run."
                 return on_tune(advice, _doubled_limits(run))

@@ -110,6 +110,7 @@ def test_an_edit_that_gains_overall_and_breaks_a_skill_is_refused(library, pay, 
     result = library.promote(root, approve=True, try_=mine)
     assert result.recheck.skills["fir"].state == "harmed"
     assert (result.decision, result.applied) == ("discard", False)
+    assert result.reasons == ("it harms fir",)
     assert result.explanation.headline == "Edited, and it harms fir."
     assert "its place was taken by alder" in result.explanation.lead
     assert "--approve" not in result.explanation.next.command

@@ -83,7 +83,12 @@ def test_an_edit_survives_the_lint_and_ships_on_its_own_figures(
     assert dry.recheck.passed_now > dry.recheck.passed_before
 
     cells = library.status(confirmed).cells
-    done = library.promote(confirmed, edit=True, approve=True)
+    with monkeypatch.context() as patch:
+        patch.delenv("ANTHROPIC_API_KEY")
+        (offered,) = library.review(confirmed).reviewed
+    assert (offered.candidate, offered.recheck) == (dry.candidate, dry.recheck)
+    (done,) = library.review(confirmed, ask=lambda _: "approve").reviewed
+    assert library.promote(confirmed, edit=True, approve=True).commit == done.commit
     assert (done.candidate, library.status(confirmed).cells) == (dry.candidate, cells)
     assert MINE in git(confirmed, "show", f"{done.commit}:plugin/skills/draw/SKILL.md")
     assert MINE in git(confirmed, "show", f"refs/wordopt/{done.run}/{done.candidate}")
@@ -106,6 +111,7 @@ def test_an_edit_that_does_worse_is_refused_and_is_no_part_of_the_search(
     assert result.explanation.headline == "Edited, and worse."
     assert "--approve" not in result.explanation.next.command
 
+    assert [each.candidate for each in library.review(confirmed).waiting] == ["c1"]
     after = library.status(confirmed)
     assert after.candidates == before.candidates
     assert after.explanation.search == before.explanation.search
