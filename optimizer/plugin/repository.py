@@ -1,10 +1,10 @@
 """The git repository that holds a plugin."""
 
-import os
 from pathlib import Path
 
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
+from optimizer.plugin.layout import PERSONAL_FOLDERS, config_folder
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.surface import Wording
@@ -45,8 +45,8 @@ def _tuned_paths(plugin: Plugin) -> set[Path]:
 
 def _is_personal(plugin: Plugin) -> bool:
     """Claude Code reads these from the disk, so a branch of the user's dotfiles is never seen."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    folders = [home / name for name in ("skills", "commands", "agents")]
+    home = config_folder()
+    folders = [home / name for name in PERSONAL_FOLDERS]
     places = {home / "CLAUDE.md", *folders, *(each for it in folders for each in it.glob("*"))}
     real = {place.resolve() for place in (*places, *home.glob("skills/*/SKILL.md"))}
     return any(not real.isdisjoint([path, *path.parents]) for path in _tuned_paths(plugin))

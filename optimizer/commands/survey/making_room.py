@@ -22,7 +22,8 @@ from optimizer.report.results.survey import (
     SwitchOff,
 )
 
-_USD_PER_SKILL = 15 / 48
+_USD_PER_SKILL = 20 / 48
+"""The limit that pays for a held-out test. The likely cost is less."""
 _LEAST_USD = 5
 
 Uses = Mapping[str, int]
