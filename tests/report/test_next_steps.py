@@ -16,7 +16,7 @@ def test_the_steps_lead_from_a_small_limit_to_a_commit(workspace, model, tmp_pat
     env, _ = model()
     flags = "--cells", 12, "-j", 1, "--proposer-cmd", proposer(tmp_path, GOOD)
     results = [wordopt(workspace, "tune", *flags, env=env)]
-    assert results[0].out.startswith("Not tested yet.")
+    assert results[0].out.startswith("Out of runs.")
 
     while not results[-1].out.startswith("Better, and waiting on a branch."):
         assert len(results) < 6

@@ -7,7 +7,7 @@ from optimizer.measure.progress import Progress
 from tests.support import make_plugin, make_workspace, write
 from wordopt import export, init, lock
 
-LOCK_KEYS = "surfaces scenarios reserve files digests changed written warnings".split()
+LOCK_KEYS = "surfaces scenarios reserve files digests changed written warnings stale".split()
 
 
 def skill(folder, name):

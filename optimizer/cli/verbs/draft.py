@@ -24,7 +24,7 @@ def draft(
     rehearse: Rehearse = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Have a model write tasks: 120 to tune on and 200 held out, more of the kinds that fail."""
+    """Have a model write tasks, with more of the kinds that fail."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.draft.command import draft
     from optimizer.report.terminal import workspace as views

@@ -15,7 +15,7 @@ from optimizer.files.schema import load
 from optimizer.files.text import one_line
 from optimizer.plugin.layout import layout_of
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.repository import promotion_repo
+from optimizer.plugin.repository import path_in, promotion_repo
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.accepted_files import accepted_files
 from optimizer.workspace.config import CONFIG, Config
@@ -41,7 +41,7 @@ def at_ref(now: Snapshot, ref: str | None) -> Iterator[OldPlugin]:
     top = _repository_of(now.plugin, now.root)
     # A personal skill's promotions are not committed, so its dotfiles lack them too.
     was_kept = accepted_files(now.root) and promotion_repo(now.plugin) is None
-    if ref is None and (top is None or was_kept):
+    if ref is None and (top is None or (was_kept and not _has_lost_a_skill(top, now.plugin))):
         yield _as_accepted(now)
         return
     if top is None:
@@ -57,6 +57,15 @@ def at_ref(now: Snapshot, ref: str | None) -> Iterator[OldPlugin]:
         snapshot = reader.snapshot()
         standing = _beside_head(Repo(top), one_line(name), commit, is_default=ref is None)
         yield OldPlugin(name, commit, snapshot, [*reader.notes, *standing])
+
+
+def _has_lost_a_skill(top: Path, plugin: Plugin) -> bool:
+    """A tuned file that HEAD lacks may then be that one under a new name, with its history."""
+    if not plugin.root.resolve().is_relative_to(top):
+        return False
+    deleted = ("diff", "--name-only", "--no-renames", "--diff-filter=D", "HEAD")
+    listed = Repo(top).maybe(*deleted, "-z", "--", path_in(Repo(top), plugin.root)) or ""
+    return any(name.endswith(".md") for name in listed.split("\0"))
 
 
 def _as_accepted(now: Snapshot) -> OldPlugin:

@@ -160,7 +160,7 @@ def test_grid_and_tune_find_the_surveys_runs_after_its_command(shop):
     assert not any(ledger.was_charged(run.id, "cell", cell.key) for cell in cells)
 
 
-def test_an_edit_keeps_the_tasks_that_still_hold_and_no_run(shop):
+def test_an_edit_keeps_the_tasks_and_the_runs_that_still_hold(shop):
     result = shop.survey("--cells", "25")
     first = {task for task, _, _ in shop.claude.runs}
     edit(shop.market / "food/skills/brew/SKILL.md", "oolong", "espresso")
@@ -169,8 +169,9 @@ def test_an_edit_keeps_the_tasks_that_still_hold_and_no_run(shop):
 
     shop.claude.runs.clear()
     kept = {task for task in first if {"draw", "bake"} & set(words(task))}
-    shop.survey("--cells", str(len(kept)))
-    assert {task for task, _, _ in shop.claude.runs} == kept
+    again = shop.survey("--cells", str(len(kept)))
+    assert first.isdisjoint(task for task, _, _ in shop.claude.runs)
+    assert again["measured"]["reused"] >= len(kept) > 0
 
 
 def test_errors_are_not_scored_and_a_stop_loses_nothing(shop):

@@ -1,0 +1,57 @@
+"""From a listing that overflows to one that fits and back, with nothing typed but four commands."""
+
+from optimizer.claude.loopback.server import Reply, say
+from optimizer.claude.stand_in.agent import StandIn
+from optimizer.workspace.task import BY_STAND_IN
+from tests.support import wordopt
+from tests.support.homes import make_home, session
+
+SUBJECTS = """anchors bridges cameras dolphins engines forests glaciers harbours islands jackets
+kettles lanterns meadows noodles orchards pianos quilts rockets saddles teapots umbrellas violins
+walnuts yachts zebras barrels candles drums ferries gardens""".split()
+PADDING = " It takes the greatest care over every one of the many details." * 13
+
+
+def word_matcher():
+    """The stand-in as a provider's model, whose drafts a paid run may use."""
+    stand_in = StandIn()
+
+    def respond(request):
+        reply = stand_in(request)
+        if request.is_agent:
+            return reply
+        return Reply([say(reply.content[0]["text"].replace(BY_STAND_IN, "model"))])
+
+    return respond
+
+
+def test_thirty_personal_skills_are_made_to_fit_beside_three_plugins(tmp_path, model):
+    home = make_home(tmp_path, 0, {"alpha": 3, "beta": 3, "gamma": 3}, characters=500)
+    files = [home.config / f"skills/{subject}/SKILL.md" for subject in SUBJECTS]
+    for file, subject in zip(files, SUBJECTS, strict=True):
+        file.parent.mkdir(parents=True)
+        text = f"Catalogues {subject}, and appraises antique {subject}.{PADDING}"
+        file.write_text(f"---\ndescription: {text}\n---\nList the {subject}.\n")
+    before = [file.read_bytes() for file in files]
+    env = model(word_matcher())[0] | home.env
+
+    def typed(*words):
+        return " ".join(wordopt(home.root, *words, env=env, real=True).out.split())
+
+    def dropped():
+        return [name for name, text in session(home, tmp_path).skills.items() if not text]
+
+    overflow = dropped()
+    assert set(overflow) & set(SUBJECTS)
+    assert "tune --shorten" in typed("survey")
+    assert "promote --approve" in typed("tune", "--shorten", "--cells", "100")
+    assert [file.read_bytes() for file in files] == before
+
+    assert "Changed in place" in typed("promote", "--approve")
+    assert dropped() == []
+    assert session(home, tmp_path).skills["violins"].startswith("Catalogues violins")
+
+    typed("revert")
+    assert [file.read_bytes() for file in files] == before
+    assert dropped() == overflow
+    assert not home.witness.exists()
