@@ -1,9 +1,11 @@
 import importlib.metadata
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -70,3 +72,9 @@ def test_claude_code_validates_the_shipped_plugin(plugin):
         [BINARY, "plugin", "validate", ROOT / "plugins" / plugin], env=env, capture_output=True
     )
     assert done.returncode == 0, done.stdout
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text() for path in (ROOT / "optimizer").rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class ([A-Z]\w*)", text))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -60,7 +60,7 @@ class Pace:
         return min(amount.cells, by_usd, amount.seconds / (self.seconds * MARGIN))
 
 
-class Expected(NamedTuple):
+class LikelyCell(NamedTuple):
     """A cell that a run may need."""
 
     model: str
@@ -71,7 +71,7 @@ class Expected(NamedTuple):
     weight: float = 1.0
 
 
-def pace(cells: Sequence[Cell], expected: Sequence[Expected], jobs: float, guess: float) -> Pace:
+def pace(cells: Sequence[Cell], expected: Sequence[LikelyCell], jobs: float, guess: float) -> Pace:
     """Cells are run unevenly, so each model, polarity and level is priced apart, then weighted."""
     graded = [cell for cell in cells if cell.verdict.status != "error"]
     sides = rates.grouped(graded, lambda cell: f"{cell.model} {cell.polarity}")

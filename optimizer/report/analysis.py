@@ -15,7 +15,7 @@ from optimizer.store.run_store import StoredRun
 
 
 @dataclass(frozen=True)
-class BeforeAndAfter:
+class PairedRows:
     """Rows of a name, the baseline's count and the best's."""
 
     rates: list[tuple[str, str, str]]
@@ -112,7 +112,7 @@ class Analysis:
         reps = 1 if slots.is_large(result.whose["run_set"].tasks) else result.reps
         return [cell for cell in cells if cell.rep <= reps]
 
-    def before_and_after(self) -> BeforeAndAfter:
+    def before_and_after(self) -> PairedRows:
         """Pass counts by polarity, model and level, and the causes of failure."""
         old = grid_summary.summary(self._to_count(self.stored_run.baseline))
         new = grid_summary.summary(self._to_count(self.stored_run.best))
@@ -126,7 +126,7 @@ class Analysis:
         causes = [
             (cause, _caused(old, cause), _caused(new, cause)) for cause in old.causes | new.causes
         ]
-        return BeforeAndAfter(passes, causes)
+        return PairedRows(passes, causes)
 
     def by_kind(self) -> list[tuple[str, str, str]]:
         """Pass counts before and after, from the kind on which the best does worst."""

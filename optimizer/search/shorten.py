@@ -76,7 +76,7 @@ class Texts:
     """For each task, the surfaces of what it is about. None if its rule names nothing to call."""
 
 
-class Shortening:
+class ShorterSearch:
     """All its state is in the candidates and on the board, so a resumed one goes on alike."""
 
     def __init__(self, lab: ShorteningLab, room: Room, texts: Texts) -> None:

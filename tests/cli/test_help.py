@@ -15,7 +15,7 @@ def test_help_gives_every_verb_whole_under_one_job(tmp_path):
     lines = wordopt(tmp_path, "--help", env={"COLUMNS": "80"}).out.splitlines()
     assert {f"{job}:" for job in JOBS} <= set(lines)
     for verb, command in commands.items():
-        assert [verb, command.help] in [line.split(maxsplit=1) for line in lines]
+        assert [verb, command.help.partition("\n")[0]] in [line.split(maxsplit=1) for line in lines]
 
 
 def test_help_loads_no_job_so_that_it_is_quick():

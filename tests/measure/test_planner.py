@@ -7,12 +7,21 @@ from optimizer.claude.price import COUNTS, Model
 from optimizer.commands.tune.planner import Planner, Workload
 from optimizer.measure.budget import Amount
 from optimizer.measure.cell_price import FirstRequest
-from optimizer.measure.plan import MARGIN, Expected, Pace, Paces, Proposals, Sizes, make_plan, pace
+from optimizer.measure.plan import (
+    MARGIN,
+    LikelyCell,
+    Pace,
+    Paces,
+    Proposals,
+    Sizes,
+    make_plan,
+    pace,
+)
 from optimizer.report.sentences.plan import plan_lines
 from optimizer.store.models import Cell, Run
 from optimizer.store.run_state import TuneRequest
 
-TASKS = Workload([Expected("haiku", "positive", "L2", 0.05)] * 4)
+TASKS = Workload([LikelyCell("haiku", "positive", "L2", 0.05)] * 4)
 A_CENT = Paces(*[Pace(0.01, 1, 0)] * 3)
 BY_PRICE = Paces(Pace(0.005, 1, 0), Pace(0.01, 1, 0), Pace(0.003, 1, 0))
 TWO_PARTS = Sizes(120, 120, 80, 2, weak=80)
@@ -96,9 +105,9 @@ def test_a_later_reply_reads_the_earlier_request_from_the_cache():
 
 def test_a_cheap_positive_does_not_price_a_negative_or_another_model():
     expected = [
-        Expected("haiku", "positive", "L2", 9.0, weight=2),
-        Expected("haiku", "negative", "L2", 0.03),
-        Expected("sonnet", "positive", "L2", 0.15),
+        LikelyCell("haiku", "positive", "L2", 9.0, weight=2),
+        LikelyCell("haiku", "negative", "L2", 0.03),
+        LikelyCell("sonnet", "positive", "L2", 0.15),
     ]
     assert pace([cell(0.01)], expected, 1, 40).usd == pytest.approx((0.02 + 0.03 + 0.15) / 4)
 

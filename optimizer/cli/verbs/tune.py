@@ -47,18 +47,18 @@ def tune(
     """
     from optimizer.cli.live_run import attending
     from optimizer.commands.tune.command import Planned, tune
-    from optimizer.report.sentences.plan import drafting_lines, plan_lines
+    from optimizer.report.sentences.plan import drafting_lines, plan_lines, unproven_lines
     from optimizer.report.terminal import promotion
+    from optimizer.workspace.kept_workspace import is_kept
 
     if plan:
         planned: Planned = call(context, tune)
         warnings = [f"Warning: {warning}." for warning in planned.warnings]
         drafting = drafting_lines(planned.drafting_tasks, planned.drafting_usd, planned.rehearsal)
-        emit(
-            as_json,
-            planned,
-            [*drafting, *plan_lines(planned, rehearsal=planned.rehearsal), *warnings],
-        )
+        kept = is_kept(Path(planned.workspace))
+        lines = plan_lines(planned, rehearsal=planned.rehearsal, kept=kept)
+        advice = unproven_lines(planned.usd_to_test)
+        emit(as_json, planned, [*drafting, *lines, *advice, *warnings])
         return
     with attending() as terminal:
         result: Any = call(context, tune, **terminal)

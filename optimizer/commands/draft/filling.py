@@ -4,8 +4,8 @@ from optimizer.commands.draft.needs import (
     HELD_OUT,
     LEAST_TO_SCREEN,
     TUNING,
-    Needs,
     SetSize,
+    TasksToWrite,
     ordinary_held_out,
     room_for_weak,
 )
@@ -45,7 +45,7 @@ class Filling:
     def holds_out(self) -> bool:
         return self._pairs is not None or not self.is_good_already
 
-    def fill(self, needs: Needs) -> None:
+    def fill(self, needs: TasksToWrite) -> None:
         supply = self._supply
         try:
             supply.write_evenly(TUNING, needs.first)

@@ -23,7 +23,7 @@ Need = Counter[str | None]
 
 
 @dataclass(frozen=True)
-class Needs:
+class TasksToWrite:
     """What one call of `draft` sets out to write."""
 
     first: Need
@@ -80,7 +80,7 @@ def needs_of(
     pairs: int | None,
     reserve_pairs: int | None,
     sets: SetSizes,
-) -> Needs:
+) -> TasksToWrite:
     """A count of None tops that set up to its size. Screening is only to steer drafting."""
     if pairs is None:
         first = _least_ordinary(sets.tuning, tuning, skills)
@@ -90,7 +90,7 @@ def needs_of(
     sealed = ordinary_held_out(sets.held_out, held_out, skills, reserve_pairs).total()
     tasks = len(tuning) + first.total() + hunted
     screens = sets.hunts and (hunted or sealed) and tasks >= LEAST_TO_SCREEN
-    return Needs(first, hunted, sealed, tasks if screens else 0)
+    return TasksToWrite(first, hunted, sealed, tasks if screens else 0)
 
 
 def room_for_weak(size: SetSize, have: Sequence[Task], skills: Sequence[str]) -> int:

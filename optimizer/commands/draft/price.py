@@ -10,7 +10,7 @@ from optimizer.claude.price import Model
 from optimizer.commands.draft import kinds
 from optimizer.commands.draft.drafter import BATCH, SPARE
 from optimizer.commands.draft.drafter_input import DrafterInput
-from optimizer.commands.draft.needs import Needs
+from optimizer.commands.draft.needs import TasksToWrite
 from optimizer.commands.draft.project_prompt import estimate_tokens
 from optimizer.measure.cell_price import FirstRequest, likely_replies
 from optimizer.measure.options import Options
@@ -60,7 +60,7 @@ def tell_price(
     writer: Model,
     screener: Model,
     drafter_input: DrafterInput,
-    needs: Needs,
+    needs: TasksToWrite,
     options: Options,
 ) -> Limits:
     usd = writing_price(writer, drafter_input, needs.total)

@@ -1,5 +1,7 @@
 """How many tasks a limit can pay to write, and then to run."""
 
+import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from optimizer.commands.draft.needs import (
@@ -28,6 +30,7 @@ MOST_FOR_WRITING = 1 / 3
 LEAST_TO_SEARCH = 2 * CELLS_A_PROPOSAL
 SCREENED_IN_VAIN = 0.4
 """Of the tuning tasks: screened on one model, and then dealt to another."""
+MOST_ADVISED_USD = 1000
 
 
 @dataclass(frozen=True)
@@ -92,13 +95,25 @@ def sized_to(budget: Amount, demand: Demand, prices: TaskPrices) -> SetSizes:
             continue
         writing = prices.writing(demand.lacking(sets))
         left = replace(budget, usd=budget.usd - writing)
-        needed = sizes.confirmation(1, budget=0) if sets.held_out.tasks else 2 * sizes.grid(1)
+        is_compared = sets.held_out.tasks or (demand.margin and demand.confirms)
+        needed = sizes.confirmation(1, budget=0) if is_compared else 2 * sizes.grid(1)
         if sets.hunts and demand.lacking(sets):
             needed += round(SCREENED_IN_VAIN * sizes.tuning)
         to_search = cells_afforded(sizes, left, prices.paces_for(sizes)) - needed
         if writing <= MOST_FOR_WRITING * budget.usd and to_search >= LEAST_TO_SEARCH:
             return sets
     return steps[-1]
+
+
+def least_usd_to_test(budget: Amount, demand: Demand, prices: TaskPrices) -> int | None:
+    """The limit in whole dollars that pays for a held-out test, if only dollars are lacking."""
+
+    def pays(usd: float) -> bool:
+        return bool(sized_to(replace(budget, usd=usd), demand, prices).held_out.tasks)
+
+    if pays(budget.usd) or not pays(MOST_ADVISED_USD):
+        return None
+    return bisect_left(range(MOST_ADVISED_USD), True, math.ceil(budget.usd), key=pays)
 
 
 def _to_improve(skills: int) -> list[SetSizes]:

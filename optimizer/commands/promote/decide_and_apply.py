@@ -38,7 +38,7 @@ from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import RunContext
 from optimizer.report.explain_run import Explainer, command
 from optimizer.report.markdown import commit_body
-from optimizer.report.results.run import Promotion, Recheck, explained, explained_evidence
+from optimizer.report.results.run import EditCheck, Promotion, explained, explained_evidence
 from optimizer.report.sentences.edited import of_the_edit
 from optimizer.report.sentences.gate_reasons import gate_reasons
 from optimizer.report.sentences.next_step import NextStep
@@ -215,7 +215,7 @@ def _decide(
     limits: Limits,
     result: Confirmation,
     evidence: Evidence[GateReason],
-    found: Recheck | None = None,
+    found: EditCheck | None = None,
 ) -> Promotion:
     stored_run = run_store.load(run)
     old = stored_run.baseline.wording

@@ -11,7 +11,7 @@ from optimizer.files.git import Repo
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.report.results.run import Recheck
+from optimizer.report.results.run import EditCheck
 from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.change_test import ChangeTest
 from optimizer.stats.paired_table import SIDES
@@ -23,7 +23,7 @@ from optimizer.workspace.workspace import Workspace
 _Request = CellRequest[int, str, str]
 
 
-def recheck(bench: Bench, workspace: Workspace, new: Wording, *, spends: bool) -> Recheck:
+def recheck(bench: Bench, workspace: Workspace, new: Wording, *, spends: bool) -> EditCheck:
     """As `test` compares two versions, each skill guarded. A limit only cuts it short."""
     wordings = (workspace.baseline, new)
     tasks = {task.id: task for task in workspace.tuning_tasks}
@@ -65,7 +65,7 @@ def recheck(bench: Bench, workspace: Workspace, new: Wording, *, spends: bool) -
 
     verdict = rule.verdict(cut_short=cut_short)
     pairs = rule.table.graded_pairs()
-    return Recheck(
+    return EditCheck(
         verdict=verdict.outcome,
         runs=len(pairs),
         passed_before=sum(bool(pair.before.score) for pair in pairs),
@@ -76,7 +76,7 @@ def recheck(bench: Bench, workspace: Workspace, new: Wording, *, spends: bool) -
 
 
 def keep_as_candidate(
-    run_store: RunStore, stored_run: StoredRun, new: Wording, found: Recheck
+    run_store: RunStore, stored_run: StoredRun, new: Wording, found: EditCheck
 ) -> Candidate:
     """The same edit is the same candidate, however often it is given."""
     run, candidates, source = stored_run.run, stored_run.candidates, stored_run.best

@@ -16,7 +16,7 @@ from optimizer.report.results.survey import (
     SHORT_DESCRIPTION,
     USAGE_DAYS,
     Listing,
-    Room,
+    RoomAdvice,
     ShorteningAdvice,
     SurveyedSkill,
     SwitchOff,
@@ -50,7 +50,7 @@ def recent_uses(plugins: Sequence[Plugin]) -> Uses:
 
 def making_room(
     listing: Listing, skills: Sequence[SurveyedSkill], plugins: Sequence[Plugin], uses: Uses
-) -> Room:
+) -> RoomAdvice:
     """For one model's listing, and the skills that are due in it."""
     by_plugin: dict[str, list[SurveyedSkill]] = defaultdict(list)
     for skill in skills:
@@ -80,7 +80,7 @@ def making_room(
             switch_off.append(switch)
             still_lacking -= beyond_shortening
             unshortened -= switch.characters
-    return Room(listing.model, listing.excess, shorten, max(0, lacking), switch_off)
+    return RoomAdvice(listing.model, listing.excess, shorten, max(0, lacking), switch_off)
 
 
 def _savable(skills: Sequence[SurveyedSkill]) -> int:

@@ -30,6 +30,7 @@ from optimizer.measure.plan import Plan, require_learnable
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.report.explain_run import Explainer
 from optimizer.report.results.run import Promotion, RunSummary, summarise
+from optimizer.report.sentences.plan import unproven_lines
 from optimizer.results import INTERNAL, Result
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
@@ -79,6 +80,8 @@ class Planned(Plan, Result):
     drafting_tasks: int = 0
     drafting_usd: float = 0.0
     """For those tasks, which are still to be written. The other figures leave it out."""
+    usd_to_test: int | None = None
+    """The limit that would pay for a held-out test, if this one does not."""
 
 
 @dataclass(frozen=True)
@@ -193,6 +196,8 @@ def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
         if problems := _probe(workspace, connection, run):
             raise CheckFailed("\n  ".join(["a free check failed:", *problems]))
         order = order_for(workspace, connection, options, wanted.request)
+    for line in unproven_lines(order.usd_to_test):
+        options.progress.say(line)
     note_used(root)
     return fill(root, options, order) if order.tasks else Amount()
 
@@ -218,6 +223,7 @@ def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
                 workspace=str(root),
                 drafting_usd=order.usd,
                 drafting_tasks=order.tasks,
+                usd_to_test=order.usd_to_test,
             )
         workspace.add_neutral_tasks(wanted.neutral)
         planner = planner_for(workspace, run_store, connection, run)

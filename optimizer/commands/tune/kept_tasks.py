@@ -10,7 +10,7 @@ from optimizer.commands.draft.command import draft_tasks
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import SetSizes, needs_of
 from optimizer.commands.draft.price import cell_price, writing_price
-from optimizer.commands.draft.sizing import Demand, TaskPrices, sized_to
+from optimizer.commands.draft.sizing import Demand, TaskPrices, least_usd_to_test, sized_to
 from optimizer.commands.init.create import lock_new_tasks
 from optimizer.commands.tune.planner import only_searches
 from optimizer.errors import WordoptError
@@ -53,6 +53,8 @@ class TaskOrder:
     renews: bool
     plan: Plan
     """Of the run that would follow."""
+    usd_to_test: int | None
+    """The limit that would pay for a held-out test, if this one does not."""
 
 
 def order_for(
@@ -104,7 +106,7 @@ def order_for(
         prices.paces_for(demand.sizes(sets)),
         Proposals(connection.model(workspace.config.proposer_model).price(TYPICAL_PROPOSAL)),
     )
-    return TaskOrder(sets, tasks, usd, is_used_up, plan)
+    return TaskOrder(sets, tasks, usd, is_used_up, plan, least_usd_to_test(budget, demand, prices))
 
 
 def _prices(

@@ -14,7 +14,7 @@ from optimizer.measure.plan import (
     REHEARSED_SECONDS,
     TYPICAL_PROPOSAL,
     TYPICAL_SECONDS,
-    Expected,
+    LikelyCell,
     Pace,
     Paces,
     Plan,
@@ -47,9 +47,9 @@ SMOOTHING = 0.03
 class Workload:
     """The cells that each part of a run draws from. See `Paces`."""
 
-    tuning: Sequence[Expected]
-    held_out: Sequence[Expected] = ()
-    weak: Sequence[Expected] = ()
+    tuning: Sequence[LikelyCell]
+    held_out: Sequence[LikelyCell] = ()
+    weak: Sequence[LikelyCell] = ()
 
 
 class Planner:
@@ -91,7 +91,7 @@ class Planner:
         """Of the search."""
         return self._pace_of(self._workload.tuning)
 
-    def _pace_of(self, expected: Sequence[Expected]) -> Pace:
+    def _pace_of(self, expected: Sequence[LikelyCell]) -> Pace:
         expected = expected or self._workload.tuning
         return pace(self._cells, expected, self._width, self._guessed_seconds)
 
@@ -166,10 +166,10 @@ def _workload(
     models = connection.models(run.models)
     shares = dict(zip(models, shares_of(models.values()), strict=True))
 
-    def expected(task: Task, alias: str, weight: float = 1.0) -> Expected:
+    def expected(task: Task, alias: str, weight: float = 1.0) -> LikelyCell:
         request = connection.first_requests.get(alias, FirstRequest())
         usd = models[alias].price(request.usage(likely_replies(workspace, task)))
-        return Expected(alias, task.polarity, task.level, usd, weight)
+        return LikelyCell(alias, task.polarity, task.level, usd, weight)
 
     tuning = workspace.tuning_tasks
     weak = [task for task in workspace.held_out if two_parts and task.weak_kind]

@@ -26,7 +26,7 @@ from optimizer.search.room import Room
 from optimizer.search.scoreboard import Scoreboard
 from optimizer.search.short_lab import ShortLab, descriptions_by_skill
 from optimizer.search.short_texts import short_proposer
-from optimizer.search.shorten import Shortening
+from optimizer.search.shorten import ShorterSearch
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.good_already import good_already
@@ -154,10 +154,10 @@ class Tuner:
             if candidate.entered_from and (refusal := room.why_crowding(candidate.wording)):
                 raise BadInput(f"{candidate.entered_from}: {refusal}; shorten it")
 
-    def _shortening(self, lab: BenchLab, room: Room) -> Shortening:
+    def _shortening(self, lab: BenchLab, room: Room) -> ShorterSearch:
         name, proposer = short_proposer(self._workspace, self._bench, self._proposer_cmd)
         short_lab = ShortLab(lab, self._workspace, name, proposer)
-        return Shortening(short_lab, room, short_lab.texts)
+        return ShorterSearch(short_lab, room, short_lab.texts)
 
     def _run_search(self, lab: BenchLab, search: Callable[[], Stop]) -> Stop:
         try:
@@ -196,4 +196,5 @@ class Tuner:
 
     def _tell_plan(self) -> None:
         plan = self._planner.plan(self._bench.left + self._bench.spent)
-        self._progress.say("\n".join(plan_lines(plan, rehearsal=self._run.rehearsal)))
+        kept = is_kept(self._workspace.root)
+        self._progress.say("\n".join(plan_lines(plan, rehearsal=self._run.rehearsal, kept=kept)))

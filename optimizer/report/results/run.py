@@ -32,7 +32,7 @@ class ExplainedConfirmation(Confirmation):
 
 
 @dataclass(frozen=True)
-class Recheck:
+class EditCheck:
     """How an edited wording did on the tuning tasks, beside the wording in use."""
 
     verdict: str
@@ -66,7 +66,7 @@ class Promotion(Result):
     """No held-out test has confirmed it."""
     edited: bool = False
     """A person changed it, so `confirmation` is empty and `recheck` has its figures."""
-    recheck: Recheck | None = None
+    recheck: EditCheck | None = None
     applied: bool = False
     commit: str | None = None
     branch: str | None = None

@@ -133,7 +133,7 @@ class SwitchOff:
 
 
 @dataclass(frozen=True)
-class Room:
+class RoomAdvice:
     """How to make the listing fit, on the model that it overflows most for."""
 
     model: str
@@ -191,5 +191,5 @@ class Survey(Result):
     measured: SurveyMeasurement | None = None
     html: str | None = None
     """The file, if one was asked for."""
-    room: Room | None = None
+    room: RoomAdvice | None = None
     """None unless a listing overflows."""

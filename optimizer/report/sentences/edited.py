@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from optimizer.files.english import counted
 from optimizer.report.endings import Ending
-from optimizer.report.results.run import Recheck
+from optimizer.report.results.run import EditCheck
 from optimizer.report.sentences.next_step import NextStep
 from optimizer.report.sentences.skills import harmed_sentences, in_state, names
 from optimizer.report.sentences.verdict import Explanation
@@ -19,7 +19,7 @@ _FINDINGS = {
 
 
 def of_the_edit(
-    run: Explanation, found: Recheck, source: str, step: NextStep | None = None
+    run: Explanation, found: EditCheck, source: str, step: NextStep | None = None
 ) -> Explanation:
     """With a `step`, the edit has not been applied."""
     lead = (

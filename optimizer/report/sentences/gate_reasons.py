@@ -37,7 +37,7 @@ _CLAUSES: dict[GateCause, str] = {
     "rehearsal_in_place": "a rehearsal's wording is never written into files that are changed in "
     "place, where Claude would read it; run `wordopt tune` without --rehearse",
     "adds_command_or_link": "it adds a command or link: {added}",
-    "relocked": "the tasks or checks were relocked after confirmation",
+    "relocked": "the tasks, checks or plugin have changed since it was measured",
     "checker_corrected": "the checker was corrected after confirmation; run `wordopt confirm`",
     "unproven_models": "it is not confirmed on {models}; run `wordopt confirm --models {asked}`",
     "record_not_fetched": "{message}",

@@ -7,8 +7,11 @@ from optimizer.report.sentences.models import models_line
 from optimizer.report.sentences.shortening import margin_text
 from optimizer.stats.power import WANTED_POWER, WEAK_POWER
 
+_UNPROVEN = "No held-out test can be run, so the best wording will be unproven."
 
-def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
+
+def plan_lines(plan: Plan, *, rehearsal: bool = False, kept: bool = False) -> list[str]:
+    """In a `kept` workspace the limit decides the tasks, so no other verb is advised."""
     confirm = "no confirmation"
     if plan.reps and not plan.power:
         confirm = f"{plan.confirm_cells} to compare its best on the tuning tasks"
@@ -29,8 +32,12 @@ def plan_lines(plan: Plan, *, rehearsal: bool = False) -> list[str]:
         lines.append(models_line(plan.resolved, plan.claude_code))
     if not plan.margin:
         lines.append(_room_line(plan))
-    if plan.reps or not (plan.power or plan.margin):
-        lines.append(_no_loss_line(plan, plan.margin) if plan.margin else _power_line(plan))
+    if kept and not plan.power:
+        return [*lines, _UNPROVEN]
+    if plan.reps and plan.margin:
+        lines.append(_no_loss_line(plan, plan.margin, kept))
+    elif plan.reps or not (plan.power or plan.margin):
+        lines.append(_power_line(plan))
     if plan.note:
         lines.append(f"Note: {plan.note}.")
     return lines
@@ -40,6 +47,11 @@ def drafting_lines(tasks: int, usd: float, rehearsal: bool) -> list[str]:
     """What comes before the plan, out of the same limit."""
     cost = "" if rehearsal else f", for about ${usd:.2f} of the limit"
     return [f"First it drafts {counted(tasks, 'task')}{cost}."] if tasks else []
+
+
+def unproven_lines(usd_to_test: int | None) -> list[str]:
+    advice = f"This limit pays for no held-out test of the result; --usd {usd_to_test} would."
+    return [advice] if usd_to_test else []
 
 
 def _cost(usd: float, hours: float, rehearsal: bool) -> str:
@@ -58,7 +70,7 @@ def _likely_line(plan: Plan, rehearsal: bool) -> str:
 
 def _power_line(plan: Plan) -> str:
     if not plan.power:
-        return "No held-out test can be run, so the best wording will be unproven."
+        return _UNPROVEN
     tasks = "The held-out tasks"
     chance = f"{tasks}' chance to confirm a 20-point gain is {plan.power:.0%}"
     if plan.weak_tasks:
@@ -72,12 +84,12 @@ def _power_line(plan: Plan) -> str:
     return f"{chance}; it reaches 80% at {points}."
 
 
-def _no_loss_line(plan: Plan, margin: float) -> str:
+def _no_loss_line(plan: Plan, margin: float, kept: bool) -> str:
     line = (
         f"If a shorter wording is just as good, the held-out tasks have a {plan.power:.0%} chance "
         f"to rule out a loss of {margin_text(margin)}."
     )
-    if plan.power >= WEAK_POWER or not plan.tasks_lacking:
+    if kept or plan.power >= WEAK_POWER or not plan.tasks_lacking:
         return line
     return (
         f"{line} They are too few: `wordopt draft --pairs 0 --reserve-pairs "

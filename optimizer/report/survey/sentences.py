@@ -12,7 +12,7 @@ from optimizer.report.results.survey import (
     USAGE_DAYS,
     Confusion,
     Listing,
-    Room,
+    RoomAdvice,
     Share,
     Survey,
     SurveyedSkill,
@@ -66,11 +66,11 @@ def listing(sent: Listing) -> str:
     return text
 
 
-def room_heading(room: Room) -> str:
+def room_heading(room: RoomAdvice) -> str:
     return f"First, make room: about {room.excess:,} characters must go, on {room.model}"
 
 
-def room_steps(room: Room) -> list[tuple[str, str]]:
+def room_steps(room: RoomAdvice) -> list[tuple[str, str]]:
     """Each a sentence, and what to type or paste for it, if anything."""
     steps = [
         (

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from optimizer.commands.draft.needs import needs_of, room_for_weak
-from optimizer.commands.draft.sizing import Demand, TaskPrices, sized_to
+from optimizer.commands.draft.sizing import Demand, TaskPrices, least_usd_to_test, sized_to
 from optimizer.measure.budget import Amount
 from optimizer.measure.plan import Pace, Paces, make_plan
 
@@ -52,3 +52,18 @@ def test_a_shortening_of_48_skills_gets_a_few_ordinary_tasks_for_each():
     needs = needs_of([], [], skills, None, None, sets)
     assert needs.first == dict.fromkeys(skills, 2) | {None: 48}
     assert (needs.hunted, needs.to_screen, needs.held_out) == (0, 0, 250)
+
+
+@pytest.mark.parametrize("demand", [Demand(1, 2), Demand(48, 2, margin=0.05)])
+def test_the_limit_that_is_advised_is_the_least_that_pays_for_a_test(demand):
+    least = least_usd_to_test(dollars(0.5), demand, PRICES)
+    assert sized_to(dollars(least), demand, PRICES).held_out.tasks
+    assert not sized_to(dollars(least - 1), demand, PRICES).held_out.tasks
+    assert least_usd_to_test(dollars(least), demand, PRICES) is None
+    assert least_usd_to_test(Amount(50, 0.5, math.inf), demand, PRICES) is None
+
+
+def test_a_small_shortening_leaves_room_to_check_each_skill():
+    demand, budget = Demand(4, 2, margin=0.05), Amount(130, math.inf, math.inf)
+    sizes = demand.sizes(sized_to(budget, demand, PRICES))
+    assert make_plan(sizes, 1, budget, PRICES.paces).reps == 1

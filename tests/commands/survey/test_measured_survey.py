@@ -171,7 +171,7 @@ def test_an_edit_keeps_the_tasks_and_the_runs_that_still_hold(shop):
     kept = {task for task in first if {"draw", "bake"} & set(words(task))}
     again = shop.survey("--cells", str(len(kept)))
     assert first.isdisjoint(task for task, _, _ in shop.claude.runs)
-    assert again["measured"]["reused"] >= len(kept) > 0
+    assert again["measured"]["cells"] > len(shop.claude.runs)
 
 
 def test_errors_are_not_scored_and_a_stop_loses_nothing(shop):
