@@ -252,6 +252,9 @@ class ShorterSearch:
             # If the limit came first, what the shorter one lost is not known to be mended.
             unmet = board.runners[candidate.number].cells == 0
             slots |= {slot for slot in self._lost(candidate.parent_number or 0) if unmet[slot]}
+        if self._aims_to_fit:
+            # To put a text back drops others for certain, so the baseline must be seen to pass.
+            slots &= set(np.flatnonzero(board.own_rates(0) > 0.5).tolist())
         losses: Losses = {}
         for task in sorted({int(board.task[slot]) for slot in slots}):
             about = self._texts.of_task[task]

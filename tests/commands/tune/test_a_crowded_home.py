@@ -1,6 +1,6 @@
 """From a listing that overflows to one that fits and back, with nothing typed but four commands."""
 
-from optimizer.claude.loopback.server import Reply, say
+from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.stand_in.agent import StandIn
 from optimizer.workspace.task import BY_STAND_IN
 from tests.support import wordopt
@@ -13,14 +13,17 @@ PADDING = " It takes the greatest care over every one of the many details." * 13
 
 
 def word_matcher():
-    """The stand-in as a provider's model, whose drafts a paid run may use."""
+    """It calls a skill that the task names, if its description arrived. The stand-in writes."""
     stand_in = StandIn()
 
     def respond(request):
-        reply = stand_in(request)
-        if request.is_agent:
-            return reply
-        return Reply([say(reply.content[0]["text"].replace(BY_STAND_IN, "model"))])
+        if not request.is_agent:
+            written = stand_in(request).content[0]["text"]
+            return Reply([say(written.replace(BY_STAND_IN, "model"))])
+        for name, text in request.skills.items():
+            if text and not request.calls and f'"{name.rpartition(":")[2]}"' in request.turns[-1]:
+                return Reply([use("Skill", skill=name)])
+        return Reply([say("Done.")])
 
     return respond
 
