@@ -51,6 +51,8 @@ class TuneRequest:
     """What its tasks cost. That came out of the limit that was given, before the run began."""
     drafting_cells: int = 0
     drafting_seconds: float = 0.0
+    usd_to_test: int | None = None
+    """The limit that would have paid for a held-out test, if this one did not."""
 
 
 @dataclass(frozen=True)

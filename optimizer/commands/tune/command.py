@@ -58,6 +58,7 @@ class SearchOptions:
     margin: float | None = None
     """Set if the aim is a shorter wording."""
     drafting: Amount = field(default_factory=Amount)
+    usd_to_test: int | None = None
 
     @property
     def request(self) -> TuneRequest:
@@ -69,6 +70,7 @@ class SearchOptions:
             drafting_usd=self.drafting.usd,
             drafting_cells=int(self.drafting.cells),
             drafting_seconds=self.drafting.seconds,
+            usd_to_test=self.usd_to_test,
         )
 
 
@@ -168,9 +170,9 @@ def tune(
             )
         if options.resume or not is_kept(root):
             return run_tuning(root, options, wanted)
-        spent = _get_ready(root, options, wanted)
-        rest = replace(options, limits=left_after(spent, options.limits))
-        return run_tuning(root, rest, replace(wanted, drafting=spent))
+        ready = _get_ready(root, options, wanted)
+        rest = replace(options, limits=left_after(ready.drafting, options.limits))
+        return run_tuning(root, rest, ready)
 
     return followed_by(flags.get("on_finish"), work, options.progress)
 
@@ -179,7 +181,7 @@ def _has_searched(root: Path) -> bool:
     return any(run.kind == "tune" for run in RunStore(root).ledger.runs())
 
 
-def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
+def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> SearchOptions:
     """Give a kept workspace its tasks, once all that is free to check has passed."""
     _require_limit(options.limits, rehearsal=options.rehearse)
     if not options.rehearse:
@@ -199,7 +201,8 @@ def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> Amount:
     for line in unproven_lines(order.usd_to_test):
         options.progress.say(line)
     note_used(root)
-    return fill(root, options, order) if order.tasks else Amount()
+    spent = fill(root, options, order) if order.tasks else Amount()
+    return replace(wanted, drafting=spent, usd_to_test=order.usd_to_test)
 
 
 def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:

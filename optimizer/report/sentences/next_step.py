@@ -165,7 +165,8 @@ def _doubled_limits(run: Run) -> str:
     limits = run.limits
     flags = []
     if limits.usd:
-        flags.append(f"--usd {round(2 * (limits.usd + run.request.drafting_usd), 2):g}")
+        doubled = round(2 * (limits.usd + run.request.drafting_usd), 2)
+        flags.append(f"--usd {max(doubled, run.request.usd_to_test or 0):g}")
     if limits.hours or limits.until:
         hours = max(limits.hours or 0, run.seconds / 3600) + run.request.drafting_seconds / 3600
         flags.append(f"--hours {_twice(hours)}")

@@ -66,7 +66,8 @@ def test_a_small_limit_gives_an_unproven_wording_and_edits_need_no_lock(draw, li
     pay(lambda each: (slack if TUNED in each.skills.values() else willing)(each))
     tuned = library.tune(usd=0.6, try_=own_version(draw))
     assert (tuned.ending, tuned.best) == ("too_few_tasks", "c1")
-    assert tuned.explanation.next.command == "wordopt tune --usd 1.2"
+    advised = float(tuned.explanation.next.command.removeprefix("wordopt tune --usd "))
+    assert library.tune(usd=advised, plan=True).power > 0
     assert tuned.drafting_usd + tuned.cost_usd <= 0.6
     assert "to draft tasks" in tuned.explanation.cost
 
