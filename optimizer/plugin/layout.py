@@ -29,7 +29,11 @@ PERSONAL_FOLDERS = ("skills", "commands", "agents")
 PERSONAL_SETTINGS = "settings.json"
 Layout = Literal["plugin", "skill", "project", "personal"]
 """`personal` is a user's config folder, of which only `PERSONAL_FOLDERS` and settings count."""
-_IMPORT = re.compile(r"(?<!\S)@([\w.][\w./-]*\w)")
+IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
+"""As Claude Code reads one: up to white space that has no backslash before it."""
+_MAX_NAME_BYTES = 255
+_IMPORT_READINGS = (r"[\w.][\w./-]*\w", r"[\w.].*\w")
+"""A mark after a path may end it, as in `**see @notes.md**`, or be part of it."""
 
 
 def config_folder() -> Path:
@@ -66,7 +70,16 @@ def _is_plain_project(root: Path) -> bool:
 def imported(name: str, text: str) -> list[str]:
     """The files that a CLAUDE.md pulls in with `@path`."""
     folder = posixpath.dirname(name)
-    return [posixpath.normpath(posixpath.join(folder, path)) for path in _IMPORT.findall(text)]
+    written = map(import_path, IMPORT.findall(text))
+    readings = [re.match(form, path) for path in written for form in _IMPORT_READINGS]
+    paths = dict.fromkeys(reading[0] for reading in readings if reading)
+    # In a script without spaces, a whole paragraph may follow a handle.
+    names = [path for path in paths if len(path.encode()) <= _MAX_NAME_BYTES]
+    return [posixpath.normpath(posixpath.join(folder, path)) for path in names]
+
+
+def import_path(written: str) -> str:
+    return written.partition("#")[0].replace("\\ ", " ")
 
 
 def hides_agents_files(project: Tree) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from optimizer.files.schema import as_list
 from optimizer.files.tree import File, Tree
-from optimizer.plugin.layout import MANIFEST, MCP_CONFIG
+from optimizer.plugin.layout import ENTRY, MANIFEST, MCP_CONFIG
 from optimizer.plugin.mcp_project import programs
 from optimizer.plugin.plugin import Plugin
 
@@ -169,6 +169,17 @@ def own_servers_only(plugin: Plugin, installed: Tree, folder: str) -> dict[str, 
             document[_KEY] = [entry for entry in entries if not _is_bundle(entry)]
         files[path] = replace(files[path], data=json.dumps(document).encode())
     return files
+
+
+def with_configs(plugin: Plugin, configs: Mapping[str, Mapping[str, Any]]) -> Plugin:
+    """The plugin with these servers, by their keys, declared otherwise."""
+    files = dict(plugin.files)
+    for name in filter(files.__contains__, [*declaring_files(plugin), ENTRY]):
+        document = _parsed(files[name])
+        for table in _tables(MANIFEST if name == ENTRY else name, document):
+            table.update({key: configs[key] for key in configs.keys() & table.keys()})
+            files[name] = File(json.dumps(document).encode())
+    return replace(plugin, files=files)
 
 
 def why_absent(name: str, init: Mapping[str, Any]) -> str | None:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from optimizer.checks.delivery.artifacts import Artifact
+from optimizer.checks.delivery.hook_losses import UNSET_VARIABLE
 from optimizer.checks.delivery.hooks import hook_delivery, later_notes, sent_per
 from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, unread
 from optimizer.checks.delivery.misplaced_files import misplacement
+from optimizer.checks.delivery.offered_texts import Offer
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.results import Arrival, CheckOutcome, Placement, left_out
 from optimizer.checks.delivery.switches import USER_ONLY
@@ -54,9 +56,26 @@ def arrivals_in(
             result = hook_delivery(artifact, seen, artifacts)
             sees = result.text
             passed = result.passed
-        outcome = outcome_of(trigger_eval, "arrival", artifact.path, placed, passed)
+        path = artifact.path
+        if artifact.hook and placed.cause == UNSET_VARIABLE:  # Its script is not to blame.
+            path = path.removesuffix(artifact.file) + artifact.hook.file
+        outcome = outcome_of(trigger_eval, "arrival", path, placed, passed)
         per = sent_per(artifact.hook)
         yield Arrival(**vars(outcome), sees=sees, bytes=len(sees.encode()), per=per)
+
+
+def with_missing(
+    trigger_eval: Eval, arrivals: Sequence[Arrival], missing: Sequence[Offer]
+) -> list[Arrival]:
+    """A file whose offer is missing is named once, with that cause."""
+    lost = {
+        offer.path: outcome_of(trigger_eval, "arrival", offer.path, offer.loss, passed=False)
+        for offer in missing
+    }
+    return [
+        *(each for each in arrivals if each.path not in lost),
+        *(Arrival(**vars(each), sees="", bytes=0, per="conversation") for each in lost.values()),
+    ]
 
 
 def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Placement:

@@ -21,6 +21,7 @@ SILENT = "hook-silent"
 NOT_AT_STARTUP = "hook-not-at-startup"
 NOT_PROVOKED = "hook-not-provoked"
 UNFINISHED = "hook-unfinished"
+UNSET_VARIABLE = "hook-unset-variable"
 NO_LOSS = (SILENT, NOT_AT_STARTUP, NOT_PROVOKED, UNFINISHED)
 """Nothing arrived, and nothing shows that anything was meant to."""
 
@@ -100,6 +101,8 @@ def broken_script(artifact: Artifact, response: HookResponse) -> Placement | Non
         return None
     if not re.search(r"not found|No such file|cannot open|Cannot find module", stderr):
         return None
+    if unset := _unset_variable(artifact.hook, artifact.plugin, stderr):
+        return unset
     from_here = rf"""(?:^|[\s"'])(?:\./)?{re.escape(script)}"""
     in_plugin = artifact.plugin.layout != "project"
     if has_script and in_plugin and re.search(from_here, artifact.hook.command):
@@ -109,6 +112,16 @@ def broken_script(artifact: Artifact, response: HookResponse) -> Placement | Non
     if named and not has_script and named[1] in stderr:
         fix = f"add it, or correct the command in {script}"
         return left_out("hook-script-missing", f"the plugin has no {named[1]}", fix)
+    return None
+
+
+def _unset_variable(hook: Hook, plugin: Plugin, stderr: str) -> Placement | None:
+    """A file of the plugin was sought at `/`, so the variable before its path was empty."""
+    for variable, file in re.findall(r"""(\$\{\w+\}|\$\w+)"?/([^\s"';]+)""", hook.command):
+        if file in plugin.files and re.search(rf"""(?:^|[\s"'])/{re.escape(file)}""", stderr):
+            right = "CLAUDE_PROJECT_DIR" if plugin.layout == "project" else "CLAUDE_PLUGIN_ROOT"
+            detail = f"Claude Code does not set {variable}, so the command looks for /{file}"
+            return left_out(UNSET_VARIABLE, detail, f"write ${{{right}}} in {hook.file}")
     return None
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from optimizer.checks.delivery.artifacts import path_prefix
+from optimizer.checks.delivery.offered_tools import compare_tools
 from optimizer.checks.delivery.results import Arrival, CheckOutcome
 from optimizer.claude.binary import find_binary
 from optimizer.claude.blocked import blocked_in
@@ -83,7 +84,7 @@ def _why_failed(server: Server, status: str | None, transcript: Transcript) -> s
 
 
 def server_reach(plugins: Sequence[Plugin], binary: Path) -> ServerReach:
-    """One more run of Claude Code for each plugin that has a server of its own."""
+    """Two more runs of Claude Code for each plugin that has a server of its own."""
     found = ServerReach()
     for plugin in plugins:
         folder = path_prefix(plugin, plugins)
@@ -103,6 +104,14 @@ def server_reach(plugins: Sequence[Plugin], binary: Path) -> ServerReach:
             found.arrivals += _arrivals(path, server, served)
             if mcp.shows_only_names(server, served):
                 found.warnings.append(mcp.ONLY_NAMES.format(server.key))
+        own = [server for server in mcp.servers(plugin) if server.own]
+        started = [server for server in own if server.prefix not in served.failures]
+        for compared in compare_tools(replace(plugin, surfaces={}), started, binary):
+            path = f"{folder}{compared.server.file}#{compared.server.key}"
+            for tool, loss in compared.dropped:
+                found.arrivals.append(_lost(f"{path}/{tool}", loss.cause, loss.detail, loss.fix))
+            if not compared.is_whole:
+                found.warnings.append(f"{path}: its list is too long to check for dropped tools")
     return found
 
 

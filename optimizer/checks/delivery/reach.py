@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from optimizer.checks.delivery.arrivals import arrivals_in
+from optimizer.checks.delivery.arrivals import arrivals_in, with_missing
 from optimizer.checks.delivery.artifacts import Artifact, artifacts_of, path_prefix
 from optimizer.checks.delivery.expectations import checks_of
 from optimizer.checks.delivery.hook_losses import HOOK_CAUSE
@@ -12,6 +12,7 @@ from optimizer.checks.delivery.hooks import hook_warnings
 from optimizer.checks.delivery.hooks_run_alone import with_runs_alone
 from optimizer.checks.delivery.listing import remarks
 from optimizer.checks.delivery.mcp_servers import server_reach
+from optimizer.checks.delivery.offered_texts import missing_offers
 from optimizer.checks.delivery.replay import Replayed, Replayer
 from optimizer.checks.delivery.results import CheckOutcome, Reach
 from optimizer.checks.trigger_evals.files import Eval
@@ -58,6 +59,7 @@ def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engine
         warnings += hook_warnings(artifacts, seen[ARRIVAL])
 
     arrivals = list(arrivals_in(ARRIVAL, artifacts, seen[ARRIVAL]))
+    arrivals = with_missing(ARRIVAL, arrivals, missing_offers(plugins, artifacts, seen[ARRIVAL]))
     probed = plugins if engines.probes_servers and not engines.bare else []
     servers = server_reach(probed, engines.binary)
     arrivals += servers.arrivals
