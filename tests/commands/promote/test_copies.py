@@ -141,6 +141,19 @@ def test_init_names_the_source_and_its_lock_outlasts_a_promotion(tmp_path):
     assert differences(Snapshot.take(workspace)) == [f"../art/{SKILL}.tmpl: edited"]
 
 
+def test_a_copy_above_the_plugin_s_folder_is_named_and_follows(tmp_path):
+    root, workspace = tmp_path / "art", tmp_path / "workspace"
+    packed = {f"packed/{MANIFEST}": {"name": "art"}, f"packed/{SKILL}": skill()}
+    committed(root, packed)
+    git(root, "rm", MANIFEST)
+    git(root, "commit", "--message", "Ship only the packed copy")
+    made = init_plugin(workspace, root / "packed", InitOptions(), print)
+    assert any(f"also stands in {SKILL}" in warning for warning in made.warnings)
+    promote(Snapshot.take(workspace).plugin, workspace)
+    assert frontmatter.field((root / SKILL).read_text(), "description") == NEW
+    assert (root / SKILL).read_bytes() == (root / "packed" / SKILL).read_bytes()
+
+
 def test_a_version_that_only_the_entry_states_is_raised(tmp_path):
     listing = {"plugins": [{"name": "art", "source": "./", "version": "2.0.0"}]}
     promote(committed(tmp_path, {MANIFEST: {"name": "art"}, MARKETPLACE: listing}), tmp_path)
