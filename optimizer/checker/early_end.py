@@ -40,6 +40,7 @@ class Settled:
     sibling: Rule | None = None
     """The call that a negative expects instead. Nothing from there on counts."""
     may_offer: bool = True
+    respelt: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, workspace: Workspace, task: Task, variables: Mapping[str, str]) -> "Settled":
@@ -47,8 +48,9 @@ class Settled:
         quality = workspace.quality(task)
         names = workspace.plugin.skill_names
         agents = workspace.callees.agent_names
+        respelt = workspace.callees.respelt
         if quality or not act.asks_only_for_a_call:
-            return cls(act, quality, names, variables, agent_names=agents)
+            return cls(act, quality, names, variables, agent_names=agents, respelt=respelt)
         spec = workspace.checker
         # An offer comes at the end. And if positives run to the end, so must negatives.
         needs_the_end = bool(spec.offer or spec.quality)
@@ -59,6 +61,7 @@ class Settled:
         if not needs_the_end and (siblings := workspace.siblings(task)):
             sibling = calling(siblings)
             last_calls |= _last_calls(sibling, names, may_offer=False)
+        last_calls |= {listed for listed, meant in respelt.items() if meant in last_calls}
         return cls(
             act,
             quality,
@@ -69,6 +72,7 @@ class Settled:
             horizon=None if needs_the_end else spec.horizon,
             agent_names=agents,
             sibling=sibling,
+            respelt=respelt,
             may_offer=bool(spec.offer),
         )
 
@@ -83,7 +87,13 @@ class Settled:
         return self.quality is None or apply(self.quality, reading).holds is not None
 
     def _reading(self, transcript: Transcript) -> Reading:
-        return Reading(transcript, self.skill_names, self.variables, agent_names=self.agent_names)
+        return Reading(
+            transcript,
+            self.skill_names,
+            self.variables,
+            agent_names=self.agent_names,
+            respelt=self.respelt,
+        )
 
     def ending(self, job: Job) -> Job:
         """The job, made to end as soon as its verdict is settled."""

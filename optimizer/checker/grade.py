@@ -94,6 +94,7 @@ class Checker:
             python=lambda function: self._python(function, transcript, task),
             states_fact=lambda text: states_fact(text, task),
             agent_names=self.workspace.callees.agent_names,
+            respelt=self.workspace.callees.respelt,
         )
 
     def _ruling(

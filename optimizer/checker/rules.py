@@ -44,6 +44,8 @@ class Reading:
     python: Callable[[str], bool] | None = None
     states_fact: Callable[[str], bool] | None = None
     agent_names: Mapping[str, str] = field(default_factory=dict)
+    respelt: Mapping[str, str] = field(default_factory=dict)
+    """As `Callees.respelt`."""
 
     def seen(self, happened: bool, detail: str = "") -> Finding:
         """What has happened stays true; what has not is false only once the run is over."""
@@ -64,7 +66,8 @@ class Reading:
             # A bare name that Claude Code lists as such is a built-in skill, not the plugin's
             # namesake.
             built_in = qualified and name in listed and ":" not in name
-            names.append(f"/{name}" if built_in else self.skill_names.get(name, name))
+            meant = self.skill_names.get(name) or self.respelt.get(name, name)
+            names.append(f"/{name}" if built_in else meant)
         return names
 
     @property
@@ -72,7 +75,7 @@ class Reading:
         """The agents called, in order. The plugin's own go by their short names."""
         calls = (call for call in self.transcript.calls if call.name == "Agent")
         called = (str(call.input.get("subagent_type", "general-purpose")) for call in calls)
-        return [self.agent_names.get(name, name) for name in called]
+        return [self.agent_names.get(name) or self.respelt.get(name, name) for name in called]
 
     @property
     def mcp_tools(self) -> list[str]:

@@ -16,6 +16,7 @@ from optimizer.checks.passable.conformance import conformance
 from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access
 from optimizer.claude.binary import find_binary
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.english import first_few
 from optimizer.files.git import Repo
@@ -43,7 +44,7 @@ MILD_LOSSES = ("description-too-long", "switched-off")
 
 def check(root: Path, progress: Progress) -> list[CheckResult]:
     """Every free check, with all that it finds."""
-    snapshot = Snapshot.take(root)
+    snapshot = named_snapshot(Snapshot.take(root))
     changed = in_brief(differences(snapshot))
     changes = [f"{line}; undo that, or accept it with `{RELOCK}`" for line in changed]
     lock = CheckResult("lock", f"{len(snapshot.hashes)} files", changes)

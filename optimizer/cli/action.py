@@ -15,6 +15,7 @@ from pathlib import Path
 import typer
 
 from optimizer.claude.access import Access
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.cli import action_runner
 from optimizer.cli.app import app
 from optimizer.cli.live_run import attending
@@ -89,7 +90,7 @@ def _merged_into(repo: Repo) -> str | None:
 
 
 def _begin_night(root: Path) -> None:
-    workspace = open_locked(root)
+    workspace = open_locked(root, named_snapshot)
     run_store = RunStore(root)
     job = ci_schedule.next_job(
         workspace,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, CheckFailed
@@ -114,7 +115,7 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
 
 def _stale(root: Path, run_store: RunStore, run: Run) -> list[str]:
     try:
-        workspace = Workspace(Snapshot.take(root))
+        workspace = Workspace(named_snapshot(Snapshot.take(root)))
     except BadInput:  # A result can be read even while the workspace is in disorder.
         return []
     return staleness_lines(staleness(workspace, run_store.ledger, run))

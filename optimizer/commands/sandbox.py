@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.claude.transcript import Transcript
 from optimizer.commands.grid import wording_named
 from optimizer.commands.shared.arguments import Names, PathLike, workspace_root
@@ -42,7 +43,7 @@ def sandbox(
         candidate, rehearse, models, run: As for `grid`.
     """
     options = read_flags(flags, rehearse=rehearse, models=models, run=run)
-    opened = Workspace(Snapshot.take(workspace_root(workspace)))
+    opened = Workspace(named_snapshot(Snapshot.take(workspace_root(workspace))))
     return _run_one(opened, opened.task(scenario), options, candidate)
 
 
@@ -92,7 +93,7 @@ def grade(
         rehearse: Let the stand-in be the judge.
     """
     options = read_flags(flags, rehearse=rehearse)
-    opened = Workspace(Snapshot.take(workspace_root(workspace)))
+    opened = Workspace(named_snapshot(Snapshot.take(workspace_root(workspace))))
     task = opened.task(scenario)
     file = Path(transcript)
     text = read_bytes(file, MAX_FILE_BYTES).decode("utf-8-sig", "replace")

@@ -72,6 +72,12 @@ class Plugin:
     """The workspace's, which the lint holds every edit to."""
     installation: Installation | None = None
     """For one that a user installed. Its files are then those that are listed, with no code."""
+    nested_skills: frozenset[str] = frozenset()
+    """The SKILL.md files of a project's subfolders that count, besides those that are tuned."""
+    listed: Mapping[str, str] = field(default_factory=dict)
+    """By file, the name that Claude Code was seen to list it under, less the plugin's prefix."""
+    displaced: Mapping[str, str] = field(default_factory=dict)
+    """By file, the other file that Claude Code was seen to list under its name."""
 
     @classmethod
     def read(
@@ -197,8 +203,19 @@ class Plugin:
     def skills(self) -> dict[str, str]:
         """Each skill's name, without the plugin's prefix, and its file.
 
-        Commands are among them, since Claude calls those in the same way.
+        Commands are among them, since Claude calls those in the same way. A skill goes by its
+        folder, unless Claude Code lists it under its `name`.
         """
+        skills = {}
+        for name, file in self._skills_by_place.items():
+            listed = self.listed.get(file)
+            is_free = listed not in self._skills_by_place
+            is_its_own = listed and is_free and listed == self._declared_name(file)
+            skills[str(listed) if is_its_own else name] = file
+        return skills
+
+    @cached_property
+    def _skills_by_place(self) -> dict[str, str]:
         if self.layout == "skill":
             return {self.name: "SKILL.md"}
         if self.entry and self.entry.picks_skills(self.files):
@@ -209,7 +226,13 @@ class Plugin:
         redirected_to_root = skills.pop("", None)
         if redirected_to_root or (not skills and "SKILL.md" in self.files):
             skills[self._declared_name("SKILL.md") or self.name] = "SKILL.md"
-        return self.commands | skills
+        skills = self.commands | skills
+        chosen = self.nested_skills | {surface.file for surface in self.surfaces.values()}
+        for file in sorted(chosen & self.files.keys()) if self.layout == "project" else ():
+            if folder := nested_in(file):
+                name = PurePosixPath(file).parent.name
+                skills[f"{folder}:{name}" if name in skills else name] = file
+        return skills
 
     @cached_property
     def commands(self) -> dict[str, str]:
@@ -237,12 +260,23 @@ class Plugin:
     def call_name(self, skill: str) -> str:
         return f"{self.name}:{skill}" if self.loads_as_plugin else skill
 
+    def listed_name(self, name: str, file: str) -> str:
+        """What the model sees in front of the description of this skill or agent, and calls."""
+        return self.call_name(self.listed.get(file, name))
+
     @cached_property
     def skill_names(self) -> dict[str, str]:
         """Every name that a skill answers to, and the skill that it means."""
         names = {self._declared_name(file) or skill: skill for skill, file in self.skills.items()}
+        by_file = {file: skill for skill, file in self.skills.items()}
+        names |= {name: by_file[file] for name, file in self._skills_by_place.items()}
         names |= {skill: skill for skill in self.skills}
         names |= {self.call_name(name): skill for name, skill in names.items()}
+        names |= {
+            self.listed_name(skill, file): skill
+            for skill, file in self.skills.items()
+            if file in self.listed
+        }
         later = {name: skill for name, skill in self.later_names.items() if skill in self.skills}
         return later | names
 
@@ -342,6 +376,12 @@ class Plugin:
             if kind_of(surface).joins_instructions
         ]
         return "\n\n".join(parts)
+
+
+def nested_in(file: str) -> str:
+    """For the SKILL.md of a project's subfolder, that folder. Otherwise the empty string."""
+    found = re.fullmatch(r"([^.].*)/\.claude/skills/[^/]+/SKILL\.md", file)
+    return found[1] if found else ""
 
 
 def _follow_links(files: dict[str, File]) -> dict[str, File]:

@@ -8,6 +8,7 @@ from optimizer.files.schema import parse_yaml, suggestion, validate
 from optimizer.plugin import frontmatter
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.surface import Surface
+from optimizer.plugin.waiting_skills import file_to_read
 from optimizer.workspace.callees import Callee, Callees, calling
 from optimizer.workspace.rule_text import described
 from optimizer.workspace.rules import Rule
@@ -44,7 +45,10 @@ def usual_targets(plugin: Plugin) -> list[Callee]:
         skill
         for skill, file in plugin.skills.items()
         if not frontmatter.is_on(plugin.text(file), "disable-model-invocation")
+        and file not in plugin.displaced
     ]
+    # Most tasks would never have such a skill listed.
+    listed = [skill for skill in listed if not file_to_read(plugin, plugin.skills[skill])] or listed
     without_commands = [skill for skill in listed if plugin.skills[skill].endswith("SKILL.md")]
     if not listed and plugin.agents:
         return [Callee("agent", name) for name in plugin.agents]

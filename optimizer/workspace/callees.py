@@ -44,8 +44,19 @@ class Callees:
         """Every name that one of the plugin's agents answers to, and the agent that it means."""
         agents = self._plugin.agents
         names = {name: agent for agent in agents for name in (agent, self._plugin.call_name(agent))}
+        names |= {self._plugin.listed_name(agent, file): agent for agent, file in agents.items()}
         later = {name: each for name, each in self._plugin.later_names.items() if each in agents}
         return later | names
+
+    @cached_property
+    def respelt(self) -> dict[str, str]:
+        """The rivals' skills and agents that are listed under another name, by that name."""
+        return {
+            rival.listed_name(name, file): rival.call_name(name)
+            for rival in self._rivals
+            for name, file in (*rival.skills.items(), *rival.agents.items())
+            if rival.listed.get(file, name) != name
+        }
 
     @cached_property
     def by_name(self) -> dict[str, Callee]:
@@ -55,9 +66,10 @@ class Callees:
         rival_agents: dict[str, Callee] = {}
         rival_skills = {}
         for rival in self._rivals:
-            for agent in rival.agents:
+            for agent, file in rival.agents.items():
                 callee = Callee("agent", rival.call_name(agent))
                 rival_agents |= {agent: callee, callee.name: callee}
+                rival_agents[rival.listed_name(agent, file)] = callee
             for name, skill in rival.skill_names.items():
                 rival_skills[name] = Callee("skill", rival.call_name(skill))
         marked = {f"{AGENT_PREFIX}{name}": each for name, each in (rival_agents | agents).items()}
@@ -124,7 +136,11 @@ class Callees:
         """How a scripted agent calls it."""
         if callee.kind == "mcp":
             return Step(tool=callee.name)
-        name = self._plugin.call_name(callee.name) if callee in self.own else callee.name
+        if callee in self.own:
+            name = self._plugin.listed_name(callee.name, self.file(callee))
+        else:
+            listed = (each for each, meant in self.respelt.items() if meant == callee.name)
+            name = next(listed, callee.name)
         if callee.kind == "skill":
             return Step(tool="Skill", input={"skill": name})
         call = {"subagent_type": name, "description": "Delegate", "prompt": DELEGATED_TASK}

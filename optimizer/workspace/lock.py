@@ -3,6 +3,7 @@
 import json
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -130,10 +131,11 @@ def _path_from_workspace(name: str, snapshot: Snapshot) -> str:
     return name
 
 
-def open_locked(root: Path) -> Workspace:
+def open_locked(root: Path, named: Callable[[Snapshot], Snapshot] = lambda each: each) -> Workspace:
+    """Whoever runs or grades cells gives `named_snapshot`, which asks Claude Code for names."""
     snapshot = Snapshot.take(root)
     require_lock(snapshot)
-    return Workspace(snapshot).require_both_polarities()
+    return Workspace(named(snapshot)).require_both_polarities()
 
 
 def _locked_what_is_ignored(snapshot: Snapshot) -> bool:

@@ -45,9 +45,10 @@ def scripted_claude():
 
 class ScriptedExecutor(LocalExecutor):
     def run(self, job, stop=None):
-        # How much room the listing has is the binary's own fact.
+        # How much room the listing has, and how it names a file, are the binary's own facts.
         fills_listing = "project/.claude/skills/w000/SKILL.md" in job.files
-        if fills_listing or getattr(_this_thread, "needs_binary", False):
+        asks_for_names = any(b": wordopt-mark-" in file.data for file in job.files.values())
+        if fills_listing or asks_for_names or getattr(_this_thread, "needs_binary", False):
             return super().run(job, stop)
         with _resolving:
             model = _model(self.binary, job.model, tuple(self.access.choices.items()))

@@ -15,13 +15,18 @@ from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
 from optimizer.files.tree import LITTER, File, read_file
 from optimizer.plugin import frontmatter
 from optimizer.plugin.hooks import NOTE_EVENTS, Hook, declared_hooks, unreadable_hook_files
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.plugin import Plugin, nested_in
 
 ROUTING_KEYS = ("triggers", "agents", "modes")
 """Claude Code does not act on these, so the selector does."""
 ArtifactKind = Literal["skill", "command", "agent", "instructions", "hook", "file"]
 SKILL_FILE = re.compile(r"(?i)skills?(?:\.(?:md|markdown|mdx|txt))+")
 """SKILL.md, and the names that are given to it by mistake."""
+SAMPLES = re.compile(
+    r"(?i)_.*|(?:.*[-_.])?(?:tests?|testdata|fixtures?|examples?|samples?|templates?|evals?)"
+    r"|archived?|deprecated|disabled|drafts?|node_modules|vendor|third[-_]party"
+)
+"""Folders whose files are not meant to load."""
 _LOOKALIKES = ("PostToolUseFailure", "PostToolBatch", "StopFailure", "SessionEnd", "Setup")
 """Real events that are no misspelling of one that is checked."""
 _MAX_FOLDERS = 5000
@@ -37,7 +42,7 @@ class Artifact:
     file: str
     kind: ArtifactKind
     name: str = ""
-    """As Claude Code lists it; for a hook, its command."""
+    """With its plugin's prefix; for a hook, its command."""
     hook: Hook | None = None
     """None too for a file of hooks that cannot be read."""
     routing_keys: Sequence[str] = field(default=ROUTING_KEYS, compare=False, repr=False)
@@ -45,6 +50,12 @@ class Artifact:
     @cached_property
     def text(self) -> str:
         return self.plugin.text(self.file)
+
+    @property
+    def listed_name(self) -> str:
+        plugin = self.plugin
+        listed = plugin.listed.get(self.file)
+        return plugin.call_name(listed) if listed else self.name
 
     @cached_property
     def fields(self) -> dict[str, Any]:
@@ -75,7 +86,7 @@ class Artifact:
 
 
 def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -> Plugin:
-    """A project with its nested CLAUDE.md files, its routed documents and its top folders."""
+    """A project with its nested CLAUDE.md files and skills, routed documents and top folders."""
     if plugin.layout != "project":
         return plugin
     files = dict(plugin.files)
@@ -95,9 +106,17 @@ def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -
             file = document(Path(folder, name), routing_keys)
             if file is not None:
                 files.setdefault(str(here / name), file)
-            elif _may_be_astray(Path(folder, name), here):
+            elif _may_be_astray(Path(folder, name), here) or (
+                _is_nested_skill(here / name) and Path(folder, name).is_file()
+            ):
                 files.setdefault(str(here / name), read_file(Path(folder, name)))
-    return replace(plugin, files=files)
+    nested = frozenset(name for name in files if _is_nested_skill(PurePosixPath(name)))
+    return replace(plugin, files=files, nested_skills=nested)
+
+
+def _is_nested_skill(path: PurePosixPath) -> bool:
+    folder = nested_in(str(path))
+    return bool(folder) and not any(map(SAMPLES.fullmatch, folder.split("/")))
 
 
 def _may_be_astray(path: Path, folder: PurePosixPath) -> bool:

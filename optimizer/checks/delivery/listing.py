@@ -16,40 +16,35 @@ from optimizer.checks.delivery.switches import USER_ONLY
 from optimizer.files.text import one_line
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST
+from optimizer.plugin.plugin import nested_in
 from optimizer.plugin.settings import LISTING_BUDGET
-from optimizer.plugin.surfaces.kinds.descriptions import LISTING_CHARACTERS, is_listed
+from optimizer.plugin.surfaces.kinds.descriptions import (
+    LISTING_CHARACTERS,
+    is_listed,
+    listed_length,
+)
 
 UNREAD = "not-read"
 LISTING_FULL = "listing-full"
 
 
-def listed_names(artifact: Artifact) -> Iterator[str]:
-    """Claude Code respells some names, and puts an agent's subfolders into its name."""
-    yield artifact.name
-    yield re.sub(r"[^\w:-]", "-", artifact.name)
-    yield artifact.name.removesuffix(":SKILL")
-    plugin = artifact.plugin
-    if artifact.kind == "agent":
-        subfolders = artifact.file.split("/")[1:-1]
-        yield plugin.call_name(":".join([*subfolders, artifact.name.rpartition(":")[2]]))
-    elif artifact.file == "skills/SKILL.md":
-        yield plugin.call_name(frontmatter.field(artifact.text, "name"))
-
-
 def listed_as(artifact: Artifact, seen: Replayed) -> str | None:
     """As much of its description as arrived, or None if it is not listed."""
-    listing = seen.request.agents if artifact.kind == "agent" else seen.request.skills
-    listed = next((listing[name] for name in listed_names(artifact) if name in listing), None)
-    if listed is None and " " in artifact.name:
+    if artifact.file in artifact.plugin.displaced:
+        return None
+    name = artifact.listed_name
+    listed = (seen.request.agents if artifact.kind == "agent" else seen.request.skills).get(name)
+    if listed is None and " " in name:
         # A name with a space cannot be told from a description's bullet without knowing it.
-        entry = rf"(?m)^- {re.escape(artifact.name)}(?: \([^)]*\))?(?:: (.*))?$"
+        entry = rf"(?m)^- {re.escape(name)}(?: \([^)]*\))?(?:: (.*))?$"
         found = re.search(entry, seen.request.context)
         listed = (found[1] or "") if found else None
     return None if listed is None else re.sub(r"\s+\(Tools: .*\)$", "", listed)
 
 
 def unread(artifact: Artifact) -> Placement:
-    wanted = ", ".join(artifact.values("paths")) or f"{posixpath.dirname(artifact.file)}/"
+    folder = nested_in(artifact.file) or posixpath.dirname(artifact.file)
+    wanted = ", ".join(artifact.values("paths")) or f"{folder}/"
     fix = "add such a file to the eval's paths, or widen `paths:`"
     return left_out(UNREAD, f"it arrives only after a file under {wanted} is read", fix)
 
@@ -85,6 +80,8 @@ def _description_arrived(artifact: Artifact, listed: str | None) -> bool:
 
 
 def _why_missing(artifact: Artifact, listed: str | None, seen: Replayed) -> Placement | None:
+    if artifact.file in artifact.plugin.displaced:
+        return _displaced(artifact)
     if artifact.kind != "agent":
         if listed is None and frontmatter.is_on(artifact.text, "disable-model-invocation"):
             fix = "remove `disable-model-invocation: true`"
@@ -94,7 +91,8 @@ def _why_missing(artifact: Artifact, listed: str | None, seen: Replayed) -> Plac
     loss = seen.switches.denied(artifact) or why_no_description(artifact.text)
     if loss:
         return loss
-    if listed is None and artifact.kind != "agent" and artifact.values("paths"):
+    waits = artifact.values("paths") or nested_in(artifact.file)
+    if listed is None and artifact.kind != "agent" and waits:
         return unread(artifact)
     if not _wanted(artifact):
         loss = cut_short(artifact.text, "description", "")
@@ -102,6 +100,18 @@ def _why_missing(artifact: Artifact, listed: str | None, seen: Replayed) -> Plac
             return loss
         return left_out("no-description", NO_DESCRIPTION, "add `description:` to its frontmatter")
     return _why_unlisted(artifact) if listed is None else _why_cut(artifact, listed, seen)
+
+
+def _displaced(artifact: Artifact) -> Placement:
+    plugin = artifact.plugin
+    other = plugin.displaced[artifact.file]
+    if other in plugin.commands.values():
+        detail = f"{other} is listed under its name"
+        return left_out("shadowed-by-command", detail, "rename or remove that command")
+    name = plugin.call_name(plugin.listed[other])
+    detail = f'Claude Code names both it and {other} "{name}", and lists only that one'
+    fix = "rename one of the two, in ASCII letters, digits and hyphens"
+    return left_out("same-name", detail, fix)
 
 
 def _why_unlisted(artifact: Artifact) -> Placement:
@@ -127,21 +137,19 @@ def _why_unlisted(artifact: Artifact) -> Placement:
 
 
 def _why_cut(artifact: Artifact, listed: str, seen: Replayed) -> Placement:
-    short_name = artifact.name.rpartition(":")[2]
-    namesake = artifact.plugin.commands.get(short_name, artifact.file)
-    if namesake != artifact.file and artifact.kind != "agent":
-        detail = f"{namesake} is listed under its name"
-        return left_out("shadowed-by-command", detail, "rename or remove that command")
     wanted = _wanted(artifact)
     if listed and not listed.endswith("…"):
         detail = f'the model sees another text under its name: "{one_line(listed, 60)}"'
         fix = "look for another file of that name, and for control characters in this one"
         return left_out("other-text", detail, fix)
+    length = f"{listed_length(wanted):,} characters"
+    if listed_length(wanted) != len(wanted):
+        length += " (an emoji counts as two)"
     if listed and (limit := seen.switches.context("skillListingMaxDescChars")):
-        detail = f"{len(wanted):,} characters, of which {limit} leaves {len(listed):,}"
+        detail = f"{length}, of which {limit} leaves {listed_length(listed):,}"
         return left_out("description-too-long", detail, "shorten it, or raise that setting")
-    if len(wanted) > LISTING_CHARACTERS:
-        detail = f"{len(wanted):,} characters, of which the model sees {LISTING_CHARACTERS:,}"
+    if listed_length(wanted) > LISTING_CHARACTERS:
+        detail = f"{length}, of which the model sees {LISTING_CHARACTERS:,}"
         fix = "shorten it, with `when_to_use`, to 1,024 characters"
         return left_out("description-too-long", detail, fix)
     return listing_full(seen)
@@ -163,7 +171,7 @@ def remarks(artifact: Artifact, seen: Replayed) -> Iterator[str]:
     """What its author should know about a description that arrives."""
     if artifact.kind not in ("skill", "command", "agent"):
         return
-    line = re.search(rf"(?m)^- {re.escape(artifact.name)}[: ].*", seen.request.context)
+    line = re.search(rf"(?m)^- {re.escape(artifact.listed_name)}[: ].*", seen.request.context)
     if re.search("[<>]", _wanted(artifact)) and line and re.search("&[lg]t;", line[0]):
         yield f"{artifact.path}: it arrives whole, with < and > shown as &lt; and &gt;"
     if artifact.kind == "agent" and line and artifact.fields.get("when_to_use"):

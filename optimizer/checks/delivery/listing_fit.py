@@ -9,7 +9,6 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from optimizer.checks.delivery.artifacts import artifacts_of
-from optimizer.checks.delivery.listing import listed_names
 from optimizer.claude.access import Access
 from optimizer.claude.job import Job, cell_job
 from optimizer.claude.listing_room import ListingFit, width
@@ -98,11 +97,10 @@ def _request(binary: Path, job: Job, access: Access) -> ApiRequest:
 def entries_of(plugin: Plugin, fit: ListingFit) -> dict[str, str]:
     """For each tuned description or `when_to_use` that is in the listing, its entry's name."""
     by_file = {
-        plugin.real_file(artifact.file): name
+        plugin.real_file(artifact.file): artifact.listed_name
         for artifact in artifacts_of([plugin])
         if artifact.kind in ("skill", "command")
-        for name in reversed(list(listed_names(artifact)))
-        if name in fit.descriptions
+        if artifact.listed_name in fit.descriptions
     }
     surfaces = {name: plugin.surfaces[name] for name in plugin.baseline}
     return {

@@ -10,6 +10,7 @@ from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
 from optimizer.claude.job import Job, plugins_job
+from optimizer.claude.loopback.listed_names import with_listed_names
 from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.errors import CheckFailed
 from optimizer.files.text import one_line
@@ -51,6 +52,7 @@ class Loader:
 
     def with_room(self, plugins: Sequence[Plugin]) -> Loaded:
         """With a listing that cuts nothing, and less any plugin that stops the others."""
+        plugins = with_listed_names(plugins, self.binary)
         try:
             return self._with_room(plugins)
         except CheckFailed:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from optimizer.checks.delivery.artifacts import SKILL_FILE, Artifact
+from optimizer.checks.delivery.artifacts import SAMPLES, SKILL_FILE, Artifact
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.plugin import frontmatter
@@ -13,13 +13,8 @@ from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.kinds.descriptions import is_listed
 
-_SAMPLES = re.compile(
-    r"(?i)_.*|(?:.*[-_.])?(?:tests?|testdata|fixtures?|examples?|samples?|templates?|evals?)"
-    r"|archived?|deprecated|disabled|drafts?|node_modules|vendor|third[-_]party"
-)
-"""Folders whose files are not meant to load."""
 _ASIDES = re.compile(r"(?i)docs?|references?|assets|specs?|build|dist|\.(?!agents$|claude).+")
-"""Nor are those of these, outside the skills' own folder. Most with a dot are other agents'."""
+"""Like `SAMPLES`, but only outside the skills' own folder. Most with a dot are other agents'."""
 _NOT_A_SKILL = re.compile(r"(?i)readme|index|changelog|contributing|claude|agents|.*template.*|_.*")
 _DOCUMENT = (".md", ".markdown", ".mdx", ".mdc", ".txt")
 
@@ -56,7 +51,7 @@ def _is_sample(plugin: Plugin, path: PurePosixPath) -> bool:
     for folder in path.parents[:-1]:
         # Among the skills, one may well be called `run-tests`.
         is_its_name = is_skill_file and folder == path.parent and "skills" in folder.parent.parts
-        if _SAMPLES.fullmatch(folder.name) and not is_its_name:
+        if SAMPLES.fullmatch(folder.name) and not is_its_name:
             return True
         if _ASIDES.fullmatch(folder.name) and not among_skills and not is_its_name:
             return True

@@ -17,6 +17,7 @@ from optimizer.checks.delivery.replay import Replayed, Replayer
 from optimizer.checks.delivery.results import CheckOutcome, Reach
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import Selector
+from optimizer.claude.loopback.listed_names import with_listed_names
 from optimizer.plugin.plugin import Plugin
 
 ARRIVAL = Eval(name="arrival")
@@ -48,6 +49,7 @@ def standing_losses(plugins: Sequence[Plugin], binary: Path) -> Reach:
 
 
 def assessment(plugins: Sequence[Plugin], evals: Sequence[Eval], engines: Engines) -> Reach:
+    plugins = with_listed_names(plugins, engines.binary)
     keys = engines.selector.keys
     artifacts = [replace(each, routing_keys=keys) for each in artifacts_of(plugins)]
     flags = ["--bare"] if engines.bare else []

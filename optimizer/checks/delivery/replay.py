@@ -20,7 +20,7 @@ from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File, Tree
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.plugin import Plugin, nested_in
 from optimizer.workspace.typed_commands import as_sent
 
 _MAX_SIBLINGS = 40
@@ -82,6 +82,7 @@ class Replayer:
             for artifact in artifacts
             if artifact.file.endswith("/CLAUDE.md")
         ]
+        self._nested += [f"{nested_in(each.file)}/" for each in artifacts if nested_in(each.file)]
         self._hook_words = _hook_words(artifacts)
         hook_files = [plugin.text(file) for plugin in plugins for file in plugin.hook_files]
         self._task_matters = any("UserPromptSubmit" in text for text in hook_files)
@@ -95,7 +96,7 @@ class Replayer:
         return telling, task
 
     def _traits(self, path: str) -> tuple[Hashable, ...]:
-        """The patterns that a path fits, the CLAUDE.md files above it, and the parts hooks name."""
+        """The patterns that a path fits, the nested files above it, and the parts hooks name."""
         fits = {pattern: glob_fits(pattern, path) for pattern in self._patterns}
         fitting = tuple((pattern, ways) for pattern, ways in fits.items() if any(ways))
         nested = tuple(folder for folder in self._nested if path.startswith(folder))

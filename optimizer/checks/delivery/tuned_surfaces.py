@@ -25,6 +25,7 @@ from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
 from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.plugin.waiting_skills import file_to_read
 from optimizer.workspace.workspace import Workspace
 
 NoteRequest = Callable[[str, ApiRequest], None]
@@ -146,7 +147,9 @@ def _missing(
             return opening
         provoked = provoke(binary, job, provocation, access)
         context = provoked.requests[0].context if provoked.requests else ""
-        return replace(opening, context=context, notes=provoked.by_event())
+        later = provoked.requests[-1].skills.values() if provoked.requests else ()
+        listed = "\n".join([listing, *later])
+        return replace(opening, listing=listed, context=context, notes=provoked.by_event())
 
     @cache
     def fit() -> ListingFit:
@@ -161,7 +164,9 @@ def _missing(
         surface = workspace.plugin.surfaces[name]
         kind = kind_of(surface)
         provocation = kind.provocation(surface)
-        if kind.reaches_model(text, surface, shown_after(provocation)):
+        path = file_to_read(workspace.plugin, surface.file)
+        shown = shown_after((f"Read {path}",) if path and provocation is None else provocation)
+        if kind.reaches_model(text, surface, shown):
             continue
         if isinstance(kind, ListedField) and kind.reaches_model(text, surface, left_out()):
             crowded_out.append(name)

@@ -10,6 +10,8 @@ from rstr.xeger import Xeger
 
 from optimizer.checker.selftest import acted_out
 from optimizer.claude.transcript import Transcript
+from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.waiting_skills import file_to_read
 from optimizer.workspace.callees import Callee, Callees
 from optimizer.workspace.rules import MCP_PREFIX, Rule, Step
 from optimizer.workspace.task import Task
@@ -34,7 +36,17 @@ def acting_steps(workspace: Workspace, task: Task) -> tuple[Step, ...]:
     is_its_own = bool(named) and rule is not workspace.checker.act
     if workspace.checker.steps and not is_its_own:
         return workspace.checker.steps
-    return tuple(_meeting(rule, workspace.callees))
+    steps = _meeting(rule, workspace.callees)
+    return (*(first for step in steps for first in _to_list(step, workspace.plugin)), *steps)
+
+
+def _to_list(step: Step, plugin: Plugin) -> list[Step]:
+    """A skill that waits for a file cannot be called before Claude has worked on one."""
+    skill = plugin.skill_names.get(str(step.input.get("skill"))) if step.tool == "Skill" else None
+    path = file_to_read(plugin, plugin.skills[skill]) if skill else None
+    if path is None:
+        return []
+    return [Step(tool="Write", input={"file_path": f"{{project}}/{path}", "content": "\n"})]
 
 
 def calling_step(callee: Callee, callees: Callees) -> Step:

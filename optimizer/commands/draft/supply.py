@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.claude.text_model import Ask
 from optimizer.commands.draft import renew
 from optimizer.commands.draft.drafter import DraftCounts, Drafter, Miss
@@ -20,7 +21,7 @@ from optimizer.workspace.workspace import Workspace
 
 
 def opened(root: Path) -> Workspace:
-    return Workspace(Snapshot.take(root))
+    return Workspace(named_snapshot(Snapshot.take(root)))
 
 
 class Supply:

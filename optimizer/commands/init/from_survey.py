@@ -9,6 +9,7 @@ from pathlib import Path
 
 from optimizer.checker.early_end import Settled
 from optimizer.claude.job import Job, cell_job
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.claude.transcript import ROOT
 from optimizer.commands.init.create import lock_new_tasks
 from optimizer.commands.init.own_plugin import InitOptions
@@ -42,7 +43,7 @@ class SurveyImport:
                 f"{folder}: is a rehearsal, whose tasks no paid run may use; "
                 "add --rehearse, or survey again without it"
             )
-        self._survey = Workspace(Snapshot.take(folder.resolve()))
+        self._survey = Workspace(named_snapshot(Snapshot.take(folder.resolve())))
         self._plugins = _in_order(self._survey)
         names = [each.name for each in self._plugins]
         name = Plugin.read(plugin).name
@@ -60,14 +61,14 @@ class SurveyImport:
 
     def into(self, made: Initialised, *, commit: bool) -> Initialised:
         root = Path(made.workspace).resolve()
-        workspace = Workspace(Snapshot.take(root))
+        workspace = Workspace(named_snapshot(Snapshot.take(root)))
         cells = self._worth_taking(workspace)
         tasks = [self._task(cell, workspace) for cell in cells]
         for task in tasks:
             write_tree(root, dict(self._project_files(task)))
         add_tasks(root, "scenarios", tasks)
         locked = lock_new_tasks(root, commit=commit)
-        copied = self._copy_runs(cells, Workspace(Snapshot.take(root)))
+        copied = self._copy_runs(cells, Workspace(named_snapshot(Snapshot.take(root))))
         facts = {**vars(locked), "changed": []}
         return replace(made, **facts, surveyed=Surveyed(len(tasks), copied))
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.measure.machine import exclusive
 from optimizer.workspace.kept_workspace import is_kept
 from optimizer.workspace.lock import differences, in_brief, open_locked, write_lock
@@ -37,4 +38,4 @@ def renew_lock(root: Path, say: Say, *, plugins: bool = True) -> None:
 
 def open_renewed(root: Path, say: Say) -> Workspace:
     renew_lock(root, say)
-    return open_locked(root)
+    return open_locked(root, named_snapshot)

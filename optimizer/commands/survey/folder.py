@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.commands.draft.drafter_input import has_text
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
@@ -110,7 +111,7 @@ def prepare(
     write_atomically(root / CHECKER, dump_yaml(checker_document(rule)))
     if not (root / ".git").exists():
         Repo(root).run("init", "--quiet")
-    return Workspace(Snapshot.take(root))
+    return Workspace(named_snapshot(Snapshot.take(root)))
 
 
 def callee_of(skill: SurveyedSkill, callees: Callees) -> Callee:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from optimizer.claude.binary import named_binary
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.locking import renew_lock
 from optimizer.commands.shared.output_files import inside_plugins, writable
@@ -59,7 +60,7 @@ def test(
         old = Against(against, _model(against_model), _binary(against_claude, given.cluster))
         root = workspace_root(workspace)
         renew_lock(root, given.progress.say, plugins=False)
-        snapshot = Snapshot.take(root)
+        snapshot = named_snapshot(Snapshot.take(root))
         result = compare(snapshot, given, old, read_margin(margin, MARGIN))
     except WordoptError as error:
         # A full disk must not hide the first error.

@@ -9,6 +9,7 @@ from optimizer.checks.delivery.tuned_surfaces import undelivered_surfaces
 from optimizer.checks.jail import check_jail
 from optimizer.checks.stand_in_drafts import stand_in_warnings
 from optimizer.claude.access import Access
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.commands.draft.supply import opened
 from optimizer.commands.promote.decide_and_apply import apply, weigh
 from optimizer.commands.promote.obstacles import promotion_obstacles
@@ -207,7 +208,7 @@ def _get_ready(root: Path, options: Options, wanted: SearchOptions) -> SearchOpt
 
 def _plan(root: Path, options: Options, wanted: SearchOptions) -> Planned:
     renew_lock(root, options.progress.say)
-    workspace = opened(root) if is_kept(root) else open_locked(root)
+    workspace = opened(root) if is_kept(root) else open_locked(root, named_snapshot)
     run_store = RunStore(root)
     with connect(workspace, options, spends=False, writes=False) as connection:
         run = connection.new_run("tune")

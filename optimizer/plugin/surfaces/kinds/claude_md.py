@@ -1,6 +1,11 @@
 """Standing instructions: a plugin's CLAUDE.md template, or a section of CLAUDE.md or AGENTS.md."""
 
-from optimizer.plugin.surfaces.kinds.base import SurfaceKind
+import re
+
+from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
+from optimizer.plugin.surfaces.surface import Surface
+
+_COMMENT = re.compile(r"(?s)<!--.*?-->")
 
 
 class ClaudeMd(SurfaceKind):
@@ -15,3 +20,8 @@ class ClaudeMd(SurfaceKind):
         if text.count("<!--") > before.count("<!--"):
             return "holds an HTML comment, which Claude Code would drop"
         return None
+
+    def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
+        """Claude Code drops some comments and keeps others. All that is around them is due."""
+        reaches = super().reaches_model
+        return all(reaches(part, surface, shown) for part in _COMMENT.split(text))

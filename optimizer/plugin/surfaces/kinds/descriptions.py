@@ -41,13 +41,13 @@ class ListedField(SkillPart):
     def why_cut(self, data: bytes, surface: Surface) -> str | None:
         values = [frontmatter.field(data.decode(), key) for key in _LISTED_FIELDS]
         entry = " - ".join(value for value in values if value)
-        if len(entry) > LISTING_CHARACTERS:
+        if listed_length(entry) > LISTING_CHARACTERS:
             return f"would be cut: Claude Code lists {LISTING_CHARACTERS:,} characters a skill"
         return None
 
     def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
         # Two fields share an entry, and a baseline may overflow it, so only the start is sought.
-        return is_listed(text[: LISTING_CHARACTERS // 2], shown.listing)
+        return is_listed(text[: LISTING_CHARACTERS // 2 - 1], shown.listing)
 
 
 class Description(ListedField):
@@ -58,6 +58,11 @@ class Description(ListedField):
 class WhenToUse(ListedField):
     name = "when_to_use"
     when_seen = "listed after the description"
+
+
+def listed_length(text: str) -> int:
+    """As Claude Code counts towards its limit: in UTF-16 units, of which an emoji takes two."""
+    return len(text.encode("utf-16-le", errors="surrogatepass")) // 2
 
 
 def is_listed(text: str, listing: str) -> bool:
