@@ -1,7 +1,8 @@
 """What one `claude -p` run needs, as plain data that can travel to another machine."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,8 @@ from optimizer.claude.price import Tariff
 from optimizer.claude.transcript import ROOT, Transcript
 from optimizer.files.tree import File, Tree, moved, under
 from optimizer.plugin.allowance import Allowance
-from optimizer.plugin.layout import AGENTS_FILES, hides_agents_files
+from optimizer.plugin.included_files import declared
+from optimizer.plugin.layout import AGENTS_FILES, MANIFEST, hides_agents_files
 from optimizer.plugin.mcp import own_servers_only
 from optimizer.plugin.plugin import PERSONAL_PLACE, Plugin
 from optimizer.plugin.surfaces.surface import Wording
@@ -115,7 +117,11 @@ def plugin_job(
     folders = dict(in_order)
     linked: dict[str, str] = {}
     for folder, each in folders.items():
-        files |= each.installed(wording if each is plugin else {}, folder)
+        installed = each.installed(wording if each is plugin else {}, folder)
+        if each.above:
+            files |= _from_above(installed, files)
+            continue
+        files |= installed
         linked |= each.linked(folder)
         if each.layout == "project":
             files = own_servers_only(each, files, "project")
@@ -128,7 +134,7 @@ def plugin_job(
             # Without this, `acceptEdits` denies reads of the plugin's own files.
             flags += ["--allowedTools", f"Read(/{ROOT}/{folder}/**)"]
 
-    brings_its_own = plugin.layout == "project" and "CLAUDE.md" in plugin.files
+    brings_its_own = plugin.layout == "project" and not plugin.above and "CLAUDE.md" in plugin.files
     brought = files[INSTRUCTIONS].data if brings_its_own else b""
     added = brought or plugin.template(wording).encode()
     if added:
@@ -136,7 +142,7 @@ def plugin_job(
         files[INSTRUCTIONS] = File(before + added.rstrip() + b"\n")
 
     for each in folders.values():
-        if each.layout == "project" and not hides_agents_files(each.files):
+        if each.layout == "project" and not each.above and not hides_agents_files(each.files):
             files |= _agents_files_in_force(each, fixture or {}, under(files, "project"))
 
     needs_git = any(each.hooks_use_git for each in (plugin, *rivals))
@@ -152,10 +158,30 @@ def plugin_job(
     )
 
 
+def _from_above(installed: Tree, nearer: Tree) -> dict[str, File]:
+    """A sandbox has one folder above its project. Namesakes there are joined, the outer first."""
+    added = {name: file for name, file in installed.items() if name not in nearer}
+    return added | {
+        name: File(file.data.rstrip() + b"\n\n" + nearer[name].data)
+        for name, file in installed.items()
+        if name in nearer and not name.startswith("project/")
+    }
+
+
 def _with_history(folder: Path) -> tuple[str, ...]:
     """A repository above a folder holds its files too."""
     real = folder.resolve()
     return (str(real), *(str(above / ".git") for above in real.parents))
+
+
+def job_alone(plugin: Plugin, wording: Wording) -> Job:
+    """To see what its own hooks or servers say, so without the plugins that it depends on."""
+    job = plugin_job(plugin, wording)
+    manifest = declared(under(job.files, "plugin"))
+    if not manifest.pop("dependencies", None):
+        return job
+    independent = File(json.dumps(manifest).encode())
+    return replace(job, files={**job.files, f"plugin/{MANIFEST}": independent})
 
 
 def plugins_job(plugins: Sequence[Plugin]) -> Job:

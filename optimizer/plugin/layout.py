@@ -34,6 +34,7 @@ IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
 _MAX_NAME_BYTES = 255
 _IMPORT_READINGS = (r"[\w.][\w./-]*\w", r"[\w.].*\w")
 """A mark after a path may end it, as in `**see @notes.md**`, or be part of it."""
+_NOT_COLLECTED = re.compile(r"[._].*|skills|evals|(?:skill-)?templates?|examples?")
 
 
 def config_folder() -> Path:
@@ -55,6 +56,21 @@ def layout_of(root: Path) -> Layout:
     if (root / ".claude").exists() or (root / "CLAUDE.md").exists():
         return "project"
     return "project" if _is_plain_project(root) else "plugin"
+
+
+def collected_skills(root: Path) -> list[str]:
+    """The folders at the top of a collection, each a skill that its users copy for themselves.
+
+    Empty if Claude Code would find skills there by itself.
+    """
+    usual = (MANIFEST, "SKILL.md", "skills/*/SKILL.md", ".claude/commands", ".claude/agents")
+    layout = layout_of(root)
+    if layout == "personal" or any(any(root.glob(sign)) for sign in (*usual, ".claude/skills")):
+        return []
+    names = sorted(path.parent.name for path in root.glob("*/SKILL.md") if path.is_file())
+    names = [name for name in names if not _NOT_COLLECTED.fullmatch(name)]
+    # A program's repository may ship one skill, and is a project all the same.
+    return [] if layout == "project" and len(names) == 1 else names
 
 
 def _is_plain_project(root: Path) -> bool:

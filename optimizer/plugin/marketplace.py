@@ -7,7 +7,7 @@ from pathlib import Path
 from optimizer.errors import BadInput, DiskError
 from optimizer.files.text import one_line
 from optimizer.plugin.installed import personal_folder
-from optimizer.plugin.layout import MANIFEST, MARKETPLACE, layout_of
+from optimizer.plugin.layout import MANIFEST, MARKETPLACE, collected_skills, layout_of
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
 from optimizer.plugin.plugin import Plugin
 
@@ -70,7 +70,7 @@ def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
             f"{given / MARKETPLACE}: lists no local plugin; "
             "pass --plugin with a plugin's own folder"
         )
-    by_place = {str(_place(entry)): entry for entry in local}
+    by_place = {str(place_of(entry)): entry for entry in local}
     places = list(by_place)
     chosen = places[0] if len(places) == 1 else choose and choose(places)
     if not chosen:
@@ -91,7 +91,7 @@ def _listed_plugins(marketplace: Path) -> FoundPlugins:
             remote.append(f"{skipped} it is kept elsewhere")
         elif cause := entry.why_refused():
             broken.append(f"{skipped} {cause}")
-        elif (place := _place(entry)) not in places:
+        elif (place := place_of(entry)) not in places:
             places.add(place)
             try:
                 plugin = Plugin.read(place)
@@ -116,13 +116,13 @@ def _top_folder(given: Path) -> Path:
     return given
 
 
-def _place(entry: MarketplaceEntry) -> Path:
+def place_of(entry: MarketplaceEntry) -> Path:
     """The entry's folder if that alone gives the same plugin, and otherwise its address."""
     if entry.definition or entry.why_refused():
         return entry.address
     if entry.has_manifest:
         return entry.folder
     has_its_name = entry.folder.name == entry.name and not entry.is_at_the_top
-    if has_its_name and layout_of(entry.folder) != "project":
+    if has_its_name and layout_of(entry.folder) != "project" and not collected_skills(entry.folder):
         return entry.folder
     return entry.address

@@ -14,6 +14,7 @@ from optimizer.files.text import decode, parse_json
 from optimizer.files.tree import File, Tree, moved, under
 from optimizer.plugin import frontmatter
 from optimizer.plugin.allowance import Allowance
+from optimizer.plugin.folders_above import LISTED, STANDING, left_outside
 from optimizer.plugin.included_files import Reader, declared
 from optimizer.plugin.installed import Installation, installation_at
 from optimizer.plugin.layout import (
@@ -23,6 +24,7 @@ from optimizer.plugin.layout import (
     PERSONAL,
     PERSONAL_SETTINGS,
     Layout,
+    collected_skills,
     components,
     entry_has_hooks,
     hook_files,
@@ -78,6 +80,10 @@ class Plugin:
     """By file, the name that Claude Code was seen to list it under, less the plugin's prefix."""
     displaced: Mapping[str, str] = field(default_factory=dict)
     """By file, the other file that Claude Code was seen to list under its name."""
+    collected: tuple[str, ...] = ()
+    """For a collection, the folders at its top that are skills."""
+    above: str = ""
+    """For a folder above the project that Claude starts in, the way up to it, such as `../../`."""
 
     @classmethod
     def read(
@@ -119,12 +125,19 @@ class Plugin:
         reader = Reader(root)
         layout = "plugin" if entry else layout_of(root)
         tuned = [surface.file for surface in surfaces.values()]
+        collected = [] if entry else collected_skills(root)
+        # A workspace that tunes none of them is about the rest of the folder.
+        if tuned and not any(file.partition("/")[0] in collected for file in tuned):
+            collected = []
+        if collected:
+            layout = "plugin"
         if layout == "personal":
             return cls.personal(root, surfaces)
         if layout == "project":
             # A workspace that tunes no MCP server has none in its lock or its cells.
             tunes_a_server = any(surface.of for surface in surfaces.values())
             files = reader.project(tuned, servers=tunes_a_server or not surfaces)
+            reader.warnings += left_outside(root)
             return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))._of(reader)
 
         files = reader.plugin(workspace, entry.definition if entry else {}, tuned)
@@ -138,11 +151,11 @@ class Plugin:
             "or agents; put the file there, or link the whole folder"
             for file in skipped
         ]
-        if has_nothing(files, manifest):
+        if not collected and has_nothing(files, manifest):
             refuse_misplaced(root, files)
             warnings += skills_out_of_place(files)
         plugin = cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
-        return plugin._of(reader)
+        return replace(plugin, collected=tuple(collected))._of(reader)
 
     def _of(self, reader: Reader) -> "Plugin":
         ignored = frozenset(path.relative_to(self.root).as_posix() for path in reader.ignored)
@@ -171,7 +184,7 @@ class Plugin:
 
     def _own_manifest(self) -> dict[str, Any]:
         if MANIFEST not in self.files:
-            return {}
+            return {"skills": [f"./{name}" for name in self.collected]} if self.collected else {}
         name = str(self.root / MANIFEST)
         parsed = parse_json(decode(self.files[MANIFEST].data, name), name)
         if not isinstance(parsed, dict):
@@ -257,6 +270,10 @@ class Plugin:
         ]
         return re.search(r"\bgit\b", "\n".join([hooks, *scripts])) is not None
 
+    def from_project(self, file: str) -> str:
+        """The path by which a sandbox's project knows one of these instruction files."""
+        return f"../{file}" if self.above else file
+
     def call_name(self, skill: str) -> str:
         return f"{self.name}:{skill}" if self.loads_as_plugin else skill
 
@@ -331,6 +348,11 @@ class Plugin:
         files = self.spliced(wording)
         for name in self.withheld:
             files.pop(name, None)
+        if self.above:
+            # A task's project may be a repository, and no skill is looked for above one.
+            listed = {name: file for name, file in files.items() if name.startswith(LISTED)}
+            standing = {name: file for name, file in files.items() if name.startswith(STANDING)}
+            return moved(listed, "project") | standing
         if self.layout == "project":
             return {
                 f"project/{name}": replace(file, data=for_cells(name, file.data))
@@ -347,7 +369,8 @@ class Plugin:
             files[MANIFEST] = File(json.dumps(manifest).encode())
         for name in self._not_loaded():
             files.pop(name, None)
-        files.setdefault(MANIFEST, File(json.dumps({"name": self.name}).encode()))
+        if MANIFEST not in files:
+            files[MANIFEST] = File(json.dumps({"name": self.name, **self.manifest}).encode())
         return moved(files, folder)
 
     def linked(self, folder: str = "plugin") -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from optimizer.files.text import digest, read_bytes, write_atomically
-from optimizer.plugin.layout import HOOKS, MANIFEST, MARKETPLACE
+from optimizer.plugin.layout import HOOKS, MANIFEST, MARKETPLACE, collected_skills
 from optimizer.plugin.marketplace_entry import entry_at
 from optimizer.plugin.surfaces.surface import slug
 
@@ -83,6 +83,8 @@ def tuned_folder(start: Path) -> TunedFolder | None:
             return None
         if any(any(folder.glob(sign)) for sign in _SIGNS):
             return _with_its_owner(folder)
+        if _is_collection(folder, stood_in=folder == real):
+            return TunedFolder(folder)
     return None
 
 
@@ -93,4 +95,16 @@ def _with_its_owner(folder: Path) -> TunedFolder:
             return TunedFolder(above.parent, (folder.name,))
         if (above / MANIFEST).is_file():
             return TunedFolder(above, (folder.name,))
-    return TunedFolder(folder)
+    alone = TunedFolder(folder)
+    # One that was tuned alone goes on in its workspace.
+    if (folder / ".git").exists() or alone.last_used() or (folder / MANIFEST).exists():
+        return alone
+    if _is_collection(folder.parent) and folder.name in collected_skills(folder.parent):
+        return TunedFolder(folder.parent, (folder.name,))
+    return alone
+
+
+def _is_collection(folder: Path, *, stood_in: bool = False) -> bool:
+    """A folder above is one only if it is a repository: any folder may happen to hold a skill."""
+    is_meant = (stood_in and folder.name != "skills") or (folder / ".git").exists()
+    return is_meant and bool(collected_skills(folder))

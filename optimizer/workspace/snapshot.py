@@ -8,7 +8,7 @@ from pathlib import Path
 from optimizer.files.text import digest
 from optimizer.files.tree import File, Tree, hashes, moved, read_tree
 from optimizer.plugin.copies import masked
-from optimizer.plugin.neighbours import installed_beside
+from optimizer.plugin.neighbours import in_session, installed_beside
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.config import CONFIG, Config, read_config
 
@@ -43,6 +43,8 @@ class Snapshot:
         rivals = tuple(Plugin.read(root / rival, None, root) for rival in config.rivals)
         plugin = Plugin.read(root / config.plugin, config.surfaces, root)
         rivals += installed_beside(plugin, rivals)
+        if config.layout_version >= 3:
+            rivals = tuple(in_session([plugin, *rivals], root)[1:])
         plugin, *others = (replace(each, allowance=config.jail) for each in (plugin, *rivals))
         return cls(root, config, replace(plugin, style=config.style), files, tuple(others))
 

@@ -44,11 +44,12 @@ def arrivals_in(
 ) -> Iterator[Arrival]:
     """Whether each description and note arrives whole, and what it costs."""
     for artifact in artifacts:
-        imported = artifact.plugin.layout == "project" and artifact.file in seen.instructions
+        loaded_as = artifact.plugin.from_project(artifact.file)
+        imported = artifact.plugin.layout == "project" and loaded_as in seen.instructions
         if artifact.kind == "file" and not imported and not misplacement(artifact, seen, artifacts):
             continue
         placed = placement(artifact, seen, artifacts)
-        sees = listed_as(artifact, seen) or seen.instructions.get(artifact.file, "")
+        sees = listed_as(artifact, seen) or seen.instructions.get(loaded_as, "")
         # A command may be meant for the user alone.
         users_own = artifact.kind == "command" and placed.cause == USER_ONLY
         passed = placed.cause in ("", UNREAD) or users_own
@@ -81,6 +82,12 @@ def with_missing(
 def placement(artifact: Artifact, seen: Replayed, artifacts: Sequence[Artifact]) -> Placement:
     if seen.bare:
         return BARE
+    if artifact.kind != "file" and (said := seen.lacking.get(artifact.plugin.name)):
+        fix = (
+            "`dependencies` names plugins, not programs: take it out there, "
+            "or pass that plugin's folder with --plugin too"
+        )
+        return left_out("dependency-missing", f"the plugin is not loaded: {said}", fix)
     if artifact.kind == "hook":
         return hook_delivery(artifact, seen, artifacts).placement
     if _in_instructions(artifact, seen):
@@ -116,7 +123,9 @@ def _in_instructions(artifact: Artifact, seen: Replayed) -> bool:
     if artifact.plugin.layout != "project":
         return False
     links = [name for name, file in artifact.plugin.files.items() if file.link == artifact.file]
-    return any(name in seen.instructions for name in (artifact.file, *links))
+    return any(
+        artifact.plugin.from_project(name) in seen.instructions for name in (artifact.file, *links)
+    )
 
 
 def _in_listing(artifact: Artifact, seen: Replayed) -> Placement:

@@ -87,7 +87,7 @@ class Artifact:
 
 def with_documents(plugin: Plugin, routing_keys: Sequence[str] = ROUTING_KEYS) -> Plugin:
     """A project with its nested CLAUDE.md files and skills, routed documents and top folders."""
-    if plugin.layout != "project":
+    if plugin.layout != "project" or plugin.above:
         return plugin
     files = dict(plugin.files)
     # Git would walk all of a folder that has no rules, which may be a whole home.
@@ -144,6 +144,8 @@ def document(path: Path, routing_keys: Sequence[str]) -> File | None:
 
 def path_prefix(plugin: Plugin, loaded: Sequence[Plugin]) -> str:
     """Beside other plugins, a path starts with its plugin's name."""
+    if plugin.above:
+        return plugin.above
     return f"{plugin.name}/" if len(loaded) > 1 and plugin.layout != "project" else ""
 
 

@@ -1,4 +1,7 @@
-"""`reach` on a marketplace. People install its plugins one by one, so each is replayed alone."""
+"""`reach` on a marketplace. People install its plugins one by one, so each is replayed alone.
+
+Only what it depends on is loaded with it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,6 +21,7 @@ from optimizer.checks.delivery.results import (
 )
 from optimizer.checks.trigger_evals.files import Check, Eval
 from optimizer.errors import CheckFailed
+from optimizer.plugin.neighbours import with_dependencies
 from optimizer.plugin.plugin import Plugin
 
 Group = tuple[int, ...]
@@ -62,14 +66,15 @@ def _assessed_apart(subjects: ReachSubjects, evals: Sequence[Eval], engines: Eng
     each_engine = replace(engines, jobs=max(1, engines.jobs // len(groups)))
 
     def assess(group: Group) -> Reach | CheckFailed:
-        members = [plugins[place] for place in group]
-        is_alone = len(group) == 1 and members[0].layout != "project"
+        members = with_dependencies([plugins[place] for place in group])
+        is_alone = len(members) == 1 and members[0].layout != "project"
         prefix = f"{labels[group[0]]}/" if is_alone else ""
         own_evals = [_unprefixed(each, prefix) for each in evals_of.get(group, ())]
         try:
             result = _prefixed(assessment(members, own_evals, each_engine), prefix)
         except CheckFailed as error:
             return error
+        result = _without(result, members[len(group) :])
         # Any other group is there for its evals. Its plugins' arrivals are counted already.
         return result if group in installs else replace(result, arrivals=[], warnings=[])
 
@@ -88,6 +93,17 @@ def _assessed_apart(subjects: ReachSubjects, evals: Sequence[Eval], engines: Eng
         merged,
         failures=[*merged.failures, *not_run],
         warnings=[*merged.warnings, *_crowding(plugins, merged.arrivals, engines)],
+    )
+
+
+def _without(result: Reach, dependencies: Sequence[Plugin]) -> Reach:
+    """Each of them is reported from its own replay."""
+    theirs = tuple(f"{plugin.name}/" for plugin in dependencies)
+    return replace(
+        result,
+        arrivals=[each for each in result.arrivals if not each.path.startswith(theirs)],
+        uncovered=[path for path in result.uncovered if not path.startswith(theirs)],
+        warnings=[each for each in result.warnings if not each.startswith(theirs)],
     )
 
 

@@ -10,7 +10,7 @@ from optimizer.checks.delivery.offered_tools import compare_tools
 from optimizer.checks.delivery.results import Arrival, CheckOutcome
 from optimizer.claude.binary import find_binary
 from optimizer.claude.blocked import blocked_in
-from optimizer.claude.job import plugin_job
+from optimizer.claude.job import job_alone
 from optimizer.claude.loopback import mcp as on_loopback
 from optimizer.claude.loopback.probe import NO_HOOKS, converse
 from optimizer.claude.mcp import WAIT_SECONDS, WAITING
@@ -41,7 +41,7 @@ def ask_servers(plugin: Plugin, wording: Wording, binary: Path | None = None) ->
     own = [server for server in mcp.servers(plugin) if server.own]
     if not own:
         return ServerTexts()
-    job = plugin_job(plugin, wording)
+    job = job_alone(plugin, wording)
     # Only the debug log says why a server failed.
     flags = (*job.flags, "--debug-file", f"{ROOT}/{_LOG}")
     job = replace(job, flags=flags, env=WAITING, settings=NO_HOOKS)

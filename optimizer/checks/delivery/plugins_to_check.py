@@ -9,6 +9,7 @@ from optimizer.errors import BadInput
 from optimizer.plugin.layout import MANIFEST, MARKETPLACE, layout_of
 from optimizer.plugin.marketplace import FoundPlugins, plugins_at
 from optimizer.plugin.mcp import declaring_files
+from optimizer.plugin.neighbours import in_session
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.config import CONFIG, read_config
 
@@ -75,7 +76,7 @@ def to_replay(
         raise BadInput(
             f"{where}: is no project, plugin or skill; run it in one, or pass --plugin P{seen}"
         )
-    together = [with_documents(plugin, routing_keys) for plugin in chosen.together]
+    together = [with_documents(plugin, routing_keys) for plugin in in_session(chosen.together)]
     return replace(chosen, together=together)
 
 

@@ -19,6 +19,7 @@ from optimizer.claude.loopback.probe import Probed, converse, require_hooks
 from optimizer.claude.loopback.request import ApiRequest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.errors import CheckFailed
+from optimizer.files.text import one_line
 from optimizer.files.tree import File, Tree
 from optimizer.plugin.plugin import Plugin, nested_in
 from optimizer.workspace.typed_commands import as_sent
@@ -36,11 +37,16 @@ class Replayed:
     """The runs of hooks that were also run alone."""
 
     switches: Switches = field(default_factory=Switches)
+    lacking: Mapping[str, str] = field(default_factory=dict)
+    """By plugin, what Claude Code says of a dependency for want of which it is not loaded."""
 
     @cached_property
     def instructions(self) -> dict[str, str]:
+        """By their paths from the project."""
+        project = self.request.project
+        above = PurePosixPath(project).parent
         return {
-            path.removeprefix(f"{self.request.project}/"): text
+            path.removeprefix(f"{project}/").replace(f"{above}/", "../", 1): text
             for path, text in self.request.instructions.items()
         }
 
@@ -165,7 +171,16 @@ class Replayer:
         read_own_paths = bool(trigger_eval.paths) and len(requests) > 1
         own = requests[1] if read_own_paths else requests[0]
         first = Replayed(own, probed.opening_hooks, switches=self._switches)
+        first = replace(first, lacking=_lacking(probed))
         return first, replace(first, request=requests[-1])
+
+
+def _lacking(probed: Probed) -> dict[str, str]:
+    return {
+        str(error.get("plugin")).partition("@")[0]: one_line(str(error.get("message")), 300)
+        for error in probed.transcript.init.get("plugin_errors") or ()
+        if error.get("type") == "dependency-unsatisfied"
+    }
 
 
 def _hook_words(artifacts: Sequence[Artifact]) -> set[str]:

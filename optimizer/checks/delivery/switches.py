@@ -30,7 +30,9 @@ class Switches:
     def of(cls, plugins: Sequence[Plugin]) -> "Switches":
         """They are read from the disk, since a cell gets no `settings.local.json`."""
         by_file = {}
-        for root in (plugin.root for plugin in plugins if plugin.layout == "project"):
+        for root in (
+            plugin.root for plugin in plugins if plugin.layout == "project" and not plugin.above
+        ):
             for name in _FILES:
                 with contextlib.suppress(BadInput, OSError, ValueError, RecursionError):
                     by_file[name] = shaping(json.loads(read_bytes(root / name)))

@@ -11,7 +11,7 @@ from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.access import Access
 from optimizer.claude.binary import find_binary
 from optimizer.claude.faults import undelivered
-from optimizer.claude.job import cell_job, plugin_job
+from optimizer.claude.job import cell_job, job_alone
 from optimizer.claude.listing_room import ListingFit
 from optimizer.claude.loopback import mcp
 from optimizer.claude.loopback.probe import converse, require_hooks
@@ -97,7 +97,7 @@ def _settings_in_force(workspace: Workspace) -> str:
 def run_hooks(plugin: Plugin, wording: Wording, event: str, provoked_by: str | None) -> str:
     """What the plugin's hooks for an event tell the model; nothing if a SessionStart hook fails."""
     binary = find_binary(prefer_bundled=False)
-    provoked = provoke(binary, plugin_job(plugin, wording), [provoked_by] if provoked_by else [])
+    provoked = provoke(binary, job_alone(plugin, wording), [provoked_by] if provoked_by else [])
     transcript = provoked.transcript
     if event != "SessionStart":
         return "\n".join(map(provoked.arrived, transcript.hook_responses(event)))

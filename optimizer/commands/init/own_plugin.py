@@ -27,7 +27,7 @@ from optimizer.plugin.installed import personal_folder, personal_skill, refuse_c
 from optimizer.plugin.layout import config_folder
 from optimizer.plugin.marketplace import plugin_folder
 from optimizer.plugin.mcp import servers
-from optimizer.plugin.neighbours import installed_beside
+from optimizer.plugin.neighbours import in_session, installed_beside
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
@@ -121,7 +121,7 @@ def _create_for(
 ) -> Initialised:
     given_rule = acting_rule.given_rule(options.act)
     rivals = [Plugin.read(plugin_folder(rival)) for rival in options.rivals]
-    callees = Callees(plugin, [*rivals, *installed_beside(plugin, rivals)])
+    callees = Callees(plugin, in_session([plugin, *rivals, *installed_beside(plugin, rivals)])[1:])
     warn_of_code([plugin], say)
     tools = _tool_names(plugin)
     asked = acting_rule.asked_for(plugin, options.skills, tools)

@@ -7,9 +7,11 @@ from pathlib import Path
 from optimizer.checks.delivery.artifacts import artifacts_of, with_documents
 from optimizer.checks.delivery.load_together import skipping
 from optimizer.errors import BadInput, DiskError
+from optimizer.plugin.folders_above import steering_folders
 from optimizer.plugin.installed import enabled, is_installation, personal_folder, personal_skill
 from optimizer.plugin.layout import config_folder, layout_of
 from optimizer.plugin.marketplace import plugins_at
+from optimizer.plugin.neighbours import in_session
 from optimizer.plugin.plugin import Plugin
 from optimizer.workspace.config import CONFIG, read_config
 
@@ -85,10 +87,16 @@ def chosen_plugins(where: Sequence[Path]) -> SurveyedPlugins:
             except (BadInput, DiskError) as error:
                 skipped.append(skipping(plugin.root.resolve().name, str(error)))
                 continue
+            if (
+                plugin.layout == "project"
+                and "" in kept
+                and plugin.root.resolve() in steering_folders(kept[""].root)
+            ):
+                continue  # It comes with the project.
             # A session has one project, and one plugin of each name.
             first = kept.setdefault("" if plugin.layout == "project" else plugin.name, plugin)
             if first.address.resolve() != plugin.address.resolve():
                 cause = f"{plugin.address} cannot load beside {first.address}; survey it alone"
                 skipped.append(skipping(plugin.name, cause))
     project_first = sorted(kept.values(), key=lambda plugin: plugin.layout != "project")
-    return SurveyedPlugins(project_first, skipped)
+    return SurveyedPlugins(in_session(project_first), skipped)

@@ -14,6 +14,7 @@ from optimizer.checks.delivery.reach import ARRIVAL
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.switches import SWITCHED_OFF
 from optimizer.commands.survey.chosen_plugins import chosen_plugins
+from optimizer.commands.survey.left_out import unsurveyed
 from optimizer.commands.survey.making_room import making_room, recent_uses
 from optimizer.commands.survey.overlap import overlaps
 from optimizer.commands.survey.tuning_targets import can_be_tuned, guessed_targets
@@ -42,6 +43,7 @@ def free_survey(
     skipped = [*chosen.skipped, *loaded.skipped]
     warnings = [f"{plugin.name}: {warning}" for plugin in plugins for warning in plugin.warnings]
     found = [each for plugin in plugins for each in _skills_of(plugin, loaded.seen, models)]
+    warnings += unsurveyed(where, [each.skill for each in found])
     if not found:
         reasons = "".join(f"\n  {line}" for line in (*skipped, *warnings))
         raise BadInput(

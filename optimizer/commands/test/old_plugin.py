@@ -14,6 +14,7 @@ from optimizer.files.git import Repo
 from optimizer.files.schema import load
 from optimizer.files.text import one_line
 from optimizer.plugin.layout import layout_of
+from optimizer.plugin.neighbours import folder_above
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import path_in, promotion_repo
 from optimizer.plugin.surfaces.surface import Surface
@@ -151,7 +152,7 @@ class _Reader:
             now,
             config=now.config.model_copy(update={"surfaces": then.surfaces}),
             plugin=replace(plugin, later_names=later_names(plugin, now.plugin)),
-            rivals=tuple(self._rivals()),
+            rivals=tuple(self._rivals(plugin)),
         )
         for name in lost_surfaces(plugin):
             self.notes.append(f"{self._ref} has no {name} in {then.surfaces[name].file}.")
@@ -177,7 +178,8 @@ class _Reader:
                     f"({'; '.join(in_brief(changed))}). Both sides are judged by the new ones."
                 )
 
-    def _rivals(self) -> Iterator[Plugin]:
+    def _rivals(self, plugin: Plugin) -> Iterator[Plugin]:
+        nearer = [plugin] if plugin.layout == "project" else []
         for rival in self._now.rivals:
             if rival.installation or _repository_of(rival, self._now.root) != self._checkout.top:
                 self.notes.append(
@@ -185,6 +187,10 @@ class _Reader:
                 )
                 yield rival
             elif earlier := self._read(rival, rival.address, {}):
+                if rival.above:
+                    earlier = folder_above(earlier.root, rival.above, nearer or [plugin])
+                if earlier.layout == "project":
+                    nearer.append(earlier)
                 yield earlier
             else:
                 self.notes.append(f"The rival {rival.name} is not in {self._ref}.")
