@@ -45,8 +45,10 @@ def workspace_for(plugin, root):
 
 def test_a_package_gets_the_skills_and_instructions_of_the_folders_above(tmp_path):
     package = repository(tmp_path / "mono", MONOREPO) / "libs/art"
+    lay_out(package.parent, {"CLAUDE.md": "Keep to @style.md\n", "style.md": "No globals.\n"})
     result = reach(package, strict=True)
     assert result.ok
+    assert result.warnings[0].startswith("../style.md: is imported from above")
     assert arrived(result) == [
         "../../.claude/skills/ship/SKILL.md",
         "../../CLAUDE.md",

@@ -75,7 +75,8 @@ def _imports(artifact: Artifact, seen: Replayed) -> Iterator[Offer]:
     """Only a document's path counts, since `@` also starts a handle or an npm scope."""
     if artifact.plugin.layout != "project" or artifact.file not in seen.instructions:
         return
-    if not artifact.file.endswith(".md"):
+    # No import is followed from above the project, and `folder_above` warns of that.
+    if not artifact.file.endswith(".md") or artifact.plugin.above:
         return
     prose = _CODE.sub("`", _COMMENT.sub("", artifact.body.replace("\r\n", "\n")))
     for found in IMPORT.finditer(prose):
