@@ -7,7 +7,7 @@ from optimizer.checks.delivery.plugins_to_check import to_replay
 from optimizer.checks.delivery.reach import Engines
 from optimizer.checks.delivery.results import Reach
 from optimizer.checks.trigger_evals.files import read_evals
-from optimizer.checks.trigger_evals.selector import ALL_KEYS, Selector
+from optimizer.checks.trigger_evals.selector import ANY_CUE, Selector
 from optimizer.claude.binary import find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
 from optimizer.commands.shared.code_notices import warn_of_code
@@ -25,7 +25,7 @@ def reach(
     *,
     plugin: Paths = (),
     strict: bool = False,
-    selector: str = ALL_KEYS,
+    selector: str = ANY_CUE,
     selector_cmd: str | None = None,
     bare: bool = False,
     junit: PathLike | None = None,

@@ -81,7 +81,7 @@ def chosen(project, reading, **task):
         ({"task": "Report last year's taxes."}, 'task type "tax-report"'),
     ],
 )
-def test_one_cue_is_enough_only_if_asked_for_and_never_past_a_filter(project, task, cue):
+def test_one_cue_is_enough_only_under_any_cue_and_never_past_a_filter(project, task, cue):
     def money(reading, **filters):
         return chosen(project, reading, **task, **filters)["rules/money.md"]
 
@@ -110,7 +110,7 @@ def test_a_router_s_own_skill_is_a_skill_only_under_any_cue(project):
     assert chosen(project, ANY_CUE, task="A refund.")[path].tiers == {"skills"}
 
 
-def test_a_failed_expect_points_to_any_cue_exactly_when_that_passes_it(project):
+def test_one_cue_is_enough_by_default(project):
     def expecting(path, task, tier="must_load"):
         expect = [{"path": f"rules/{path}.md", "in": tier}]
         return {"agent": "builder", "mode": "edit", "task": task, "expect": expect}
@@ -123,20 +123,17 @@ def test_a_failed_expect_points_to_any_cue_exactly_when_that_passes_it(project):
     ]
     evals = write(project / "evals.json", {"version": 1, "scenarios": tasks})
 
-    default = reach(project, evals)
-    assert [check.passed for check in default.checks] == [False] * 4
-    assert ["any-cue" in check.fix for check in default.checks] == [True, True, False, False]
-    assert default.checks[1].fix.endswith('which selects it by alias "nickname"')
-    assert (default.uncovered, default.warnings) == (["rules/money.md"], [])
+    strict = reach(project, evals, selector=ALL_KEYS)
+    assert [check.passed for check in strict.checks] == [False] * 4
+    assert (strict.uncovered, strict.warnings) == (["rules/money.md"], [])
 
-    loose = wordopt(project, "reach", evals, "--selector", "any-cue", "--json", real=True).json
-    assert [check["passed"] for check in loose["checks"]] == [True, True, False, False]
-    assert not any("any-cue" in check["fix"] for check in loose["checks"])
-    assert any('the alias "column" fires on' in warning for warning in loose["warnings"])
+    default = wordopt(project, "reach", evals, "--json", real=True).json
+    assert [check["passed"] for check in default["checks"]] == [True, True, False, False]
+    assert any('the alias "column" fires on' in warning for warning in default["warnings"])
 
 
 def test_an_unknown_reading_and_two_selectors_at_once_are_refused(project):
     with pytest.raises(BadInput, match='did you mean "any-cue"'):
         reach(project, selector="any_cue")
     with pytest.raises(BadInput, match="give only one"):
-        reach(project, selector=ANY_CUE, selector_cmd="true")
+        reach(project, selector=ALL_KEYS, selector_cmd="true")

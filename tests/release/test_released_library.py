@@ -7,6 +7,8 @@ from tests.release.grammar import library
 from tests.release.harness import FIRST, RELEASES, stored
 
 LIBRARIES = {release: stored("library", release) for release in RELEASES if release != FIRST}
+NEW_DEFAULTS = {("reach", "selector"): "'any-cue'"}
+"""Changed on purpose. The changelog gives the upgrade step for each."""
 
 
 def each_of(part: str):
@@ -33,6 +35,9 @@ def test_a_function_takes_the_released_arguments(today, release, name):
         key: {trait: value for trait, value in parameter.items() if value}
         for key, parameter in released.items()
     }
+    for key in promised:
+        if (name, key) in NEW_DEFAULTS:
+            promised[key]["default"] = NEW_DEFAULTS[name, key]
     assert_kept(promised, parameters)
     assert positional(parameters)[: len(positional(released))] == positional(released)
     added = parameters.keys() - released.keys()

@@ -9,7 +9,7 @@ from optimizer.checks.delivery.listing import UNREAD
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.results import CheckOutcome, Expectation, Placement, left_out
 from optimizer.checks.trigger_evals.files import Check, Eval
-from optimizer.checks.trigger_evals.selector import ANY_CUE, Selector
+from optimizer.checks.trigger_evals.selector import Selector
 
 _DEFAULT_TIER = {"expect": "selected", "absent": "must_load"}
 _NOWHERE = left_out(
@@ -25,14 +25,7 @@ def checks_of(
     """A trigger eval's `expect` checks, its `absent` checks, and its budget."""
     chosen = selector.choose(artifacts, trigger_eval)
     for check in trigger_eval.expect:
-        outcome = _expectation(trigger_eval, "expect", check, artifacts, seen, chosen)
-        if not outcome.passed:
-            other = selector.second_opinion(check.path, artifacts, trigger_eval)
-            retried = _expectation(trigger_eval, "expect", check, artifacts, seen, chosen | other)
-            if retried.passed:
-                pointer = f"`--selector {ANY_CUE}`, which selects it by {retried.detail}"
-                outcome = replace(outcome, fix=f"{outcome.fix}; or use {pointer}")
-        yield outcome
+        yield _expectation(trigger_eval, "expect", check, artifacts, seen, chosen)
     for check in trigger_eval.absent:
         yield _expectation(trigger_eval, "absent", check, artifacts, seen, chosen)
     if trigger_eval.max_must_bytes is not None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from optimizer.checks.delivery.artifacts import ROUTING_KEYS, Artifact, document, find
+from optimizer.checks.delivery.artifacts import ROUTING_KEYS, Artifact
 from optimizer.checks.delivery.results import Placement, left_out
 from optimizer.checks.trigger_evals.files import Eval
 from optimizer.claude.faults import Fault
@@ -52,20 +52,24 @@ def glob_fits(pattern: str, path: str) -> tuple[bool, bool]:
 class Selector:
     """wordopt's own selector in one of its two readings, or else the user's `command`."""
 
-    reading: str = ALL_KEYS
+    reading: str = ANY_CUE
     command: str | None = None
 
     def __post_init__(self) -> None:
         if self.reading not in READINGS:
             advice = suggestion(str(self.reading), READINGS)
             raise BadInput(f'--selector: "{self.reading}" is not known; {advice}')
-        if self.command and self.reading != ALL_KEYS:
+        if self.command and self.reading != ANY_CUE:
             raise BadInput("--selector-cmd replaces --selector; give only one of them")
 
     @property
     def keys(self) -> tuple[str, ...]:
         """It decides for an artifact whose frontmatter has one of these."""
-        return ("agents", "modes", *_CUE_NOUNS) if self.reading == ANY_CUE else ROUTING_KEYS
+        return ("agents", "modes", *_CUE_NOUNS) if self._any_cue else ROUTING_KEYS
+
+    @property
+    def _any_cue(self) -> bool:
+        return self.reading == ANY_CUE and not self.command
 
     def choose(self, artifacts: Sequence[Artifact], trigger_eval: Eval) -> dict[str, Placement]:
         """Where it puts each artifact that it decides, by path."""
@@ -74,21 +78,10 @@ class Selector:
             return select_by_command(self.command, routed, trigger_eval)
         return {artifact.path: select(artifact, trigger_eval, self.reading) for artifact in routed}
 
-    def second_opinion(
-        self, path: str, artifacts: Sequence[Artifact], trigger_eval: Eval
-    ) -> dict[str, Placement]:
-        """What `any-cue` makes of the artifact at this path, unless the user chose a selector."""
-        if self != Selector():
-            return {}
-        other = Selector(ANY_CUE)
-        found = find(artifacts, path) or _on_disk(path, artifacts, other.keys)
-        return other.choose(found, trigger_eval)
-
     def loose_cues(self, artifact: Artifact) -> Iterator[str]:
         """A warning for each cue that fires on a neutral task."""
-        any_cue = self.reading == ANY_CUE
-        matches = holds_stems if any_cue else fires
-        for noun, cue in _cues(artifact, _CUE_NOUNS if any_cue else ["triggers"]):
+        matches = holds_stems if self._any_cue else fires
+        for noun, cue in _cues(artifact, _CUE_NOUNS if self._any_cue else ["triggers"]):
             fired = [task for task in TASKS if matches(cue, task)]
             if fired:
                 yield (
@@ -96,16 +89,6 @@ class Selector:
                     f'{len(TASKS)} neutral tasks, such as "{fired[0]}"; '
                     "narrow it to a phrase that only its own work holds"
                 )
-
-
-def _on_disk(path: str, artifacts: Sequence[Artifact], keys: Sequence[str]) -> list[Artifact]:
-    """A project's document that only `any-cue` routes, and so was not read with the others."""
-    projects = (each.plugin for each in artifacts if each.plugin.layout == "project")
-    project = next(projects, None)
-    file = document(project.root / path, keys) if project else None
-    if project is None or file is None:
-        return []
-    return [Artifact(path, replace(project, files={path: file}), path, "file")]
 
 
 def select(artifact: Artifact, trigger_eval: Eval, reading: str) -> Placement:

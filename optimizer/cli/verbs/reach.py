@@ -24,7 +24,7 @@ def reach(
         typer.Option(
             metavar="all-keys|any-cue", help="Whether every routing key must match, or one cue."
         ),
-    ] = "all-keys",
+    ] = "any-cue",
     selector_cmd: Annotated[
         str | None, typer.Option(metavar="CMD", help="Your own engine for routing keys.")
     ] = None,
