@@ -279,7 +279,7 @@ def test_a_negative_expects_a_sibling_and_never_the_skill_that_is_tuned(read):
         (False, ("paint",), ()),
         (False, (), ("draw",)),
         (False, (), ("paint",)),
-        (True, ("critic", "draw"), ()),
+        (True, ("draw", "critic"), ()),
     ]
     assert calls(read("a.json", rows[2:3], ["draw"])) == [(False, (), ("draw",))]
 
@@ -320,5 +320,5 @@ def test_promptfoo_is_read_as_promptfoo_reads_it(read, tmp_path):
 def test_a_files_own_skill_is_what_its_labels_are_about(read):
     lists = {"skill": "Draw", "positive": ["A"], "negative": ["B"]}
     assert calls(read("a.yaml", lists)) == [(True, ("draw",), ()), (False, (), ("draw",))]
-    (note,) = read("a.yaml", {**lists, "skill": "sing"}).not_carried
-    assert note.endswith("the top-level skill")
+    with pytest.raises(BadInput, match='it is about "sing", which is unknown'):
+        read("a.yaml", {**lists, "skill": "sing"})

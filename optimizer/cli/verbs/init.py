@@ -31,6 +31,10 @@ def init(
     reserve: Annotated[
         list[Path] | None, typer.Option(metavar="F", help="Labelled queries to hold out.")
     ] = None,
+    field: Annotated[
+        list[str] | None,
+        typer.Option("--field", metavar="NAME=ROLE", help="What a field of the queries holds."),
+    ] = None,
     surface: Annotated[
         list[str] | None, typer.Option("--surface", metavar="NAME", help="Tune just these.")
     ] = None,

@@ -37,6 +37,7 @@ def init(
     skill: Names = (),
     import_: Paths = (),
     reserve: Paths = (),
+    field: Names = (),
     surface: Names = (),
     rival: Paths = (),
     point: tuple[PathLike, str] | None = None,
@@ -68,6 +69,8 @@ def init(
         import_: Files of labelled queries, to split into tuning and held-out tasks. The default
             is the plugin's own `evals/`.
         reserve: Files of labelled queries that are all to be held out.
+        field: What a field of those files holds, where that cannot be told: "NAME=ROLE", such as
+            "ok=label" or "hard=ignore".
         surface: The surfaces to tune, if not the usual ones. The result's `offered` names them all.
         rival: Other plugins to load in every cell.
         point: Where a hook's note is, if it is not found: a file of the plugin, and a few words of
@@ -98,6 +101,7 @@ def init(
         skills=tuple(names(skill)),
         imports=tuple(paths(import_)),
         held_out=tuple(paths(reserve)),
+        fields=tuple(names(field)),
         surfaces=tuple(names(surface)),
         rivals=tuple(paths(rival)),
         point=(os.fspath(point[0]), point[1]) if point else None,

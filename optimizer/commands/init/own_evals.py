@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from optimizer.errors import BadInput
@@ -20,36 +19,39 @@ _NAME_ELSEWHERE = re.compile(r"trigger.?(eval|quer|test)|eval.?(quer|set)|prompt
 def own_queries(
     plugin: Plugin,
     targets: Sequence[str],
-    read: Callable[[Path], Imported],
+    read: Callable[[Path, str | None], Imported],
     notes: list[str],
     say: Callable[[str], None],
 ) -> list[Query]:
     """Those of the whole plugin, and those kept beside each of the skills in `targets`."""
     queries: list[Query] = []
     used = []
-    for path, skill in _sources(plugin, targets, notes):
+    found: list[str] = []
+    for path, skill in _sources(plugin, targets, found):
         try:
-            imported = read(path)
+            imported = read(path, skill)
         except BadInput as error:
-            notes.append(str(error).rstrip(". "))
+            found.append(str(error).rstrip(". "))
             continue
-        notes += imported.not_carried
-        queries += [_about(skill, query) for query in imported.queries]
+        found += imported.not_carried
+        queries += imported.queries
         used.append(path.relative_to(plugin.root).as_posix())
     if used:
         source = used[0] if len(used) == 1 else f"{used[0]} and {len(used) - 1} more"
         say(f"Found {len(queries)} labelled queries in {source}.")
-    return _without_contradictions(queries, notes)
+    queries = _without_contradictions(queries, found)
+    notes += _merged(found)
+    return queries
 
 
-def _about(skill: str | None, query: Query) -> Query:
-    """A query that is kept beside a skill speaks of that skill, unless it says otherwise."""
-    if skill is None:
-        return query
-    if query.positive:
-        return replace(query, expects=query.expects or (skill,))
-    siblings = tuple(name for name in query.expects if name != skill)
-    return replace(query, expects=siblings, forbids=query.forbids or (skill,))
+def _merged(notes: Sequence[str]) -> Iterator[str]:
+    """Notes that differ only in their place, as one."""
+    places = defaultdict(list)
+    for note in notes:
+        place, _, text = note.partition(": ")
+        places[text].append(place)
+    for text, (first, *others) in places.items():
+        yield f"{first} and {len(others)} more: {text}" if others else f"{first}: {text}"
 
 
 def _sources(

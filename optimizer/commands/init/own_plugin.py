@@ -52,6 +52,7 @@ class InitOptions:
     skills: tuple[str, ...] = ()
     imports: tuple[Path, ...] = ()
     held_out: tuple[Path, ...] = ()
+    fields: tuple[str, ...] = ()
     surfaces: tuple[str, ...] = ()
     rivals: tuple[Path, ...] = ()
     rivals_before: int = 0
@@ -205,8 +206,8 @@ def _queries(
 ) -> tuple[list[Query], list[Query]]:
     """The tuning tasks and the held-out ones. What they leave out is added to `not_carried`."""
 
-    def imported_from(path: Path) -> Imported:
-        return read_queries(path, names, tuned)
+    def imported_from(path: Path, beside: str | None = None) -> Imported:
+        return read_queries(path, names, tuned, fields=options.fields, beside=beside)
 
     def read(path: Path) -> list[Query]:
         imported = imported_from(path)

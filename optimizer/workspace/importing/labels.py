@@ -5,47 +5,41 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
+from optimizer.errors import BadInput
 
-def _spellings(verbs: str, nouns: str) -> tuple[str, ...]:
-    pairs = [f"{verb}_{noun}" for noun in nouns.split() for verb in verbs.split()]
-    return (*pairs, *(f"{pair}s" for pair in pairs))
-
-
-_CALLED = "skill agent subagent tool mcp_tool command"
-COLUMNS = {
-    "query": (
-        *"query prompt task input question text request utterance message".split(),
-        *"user_query user_prompt user_input user_message user_request test_prompt".split(),
-    ),
-    "label": (
-        *"should_trigger expected_trigger shouldtrigger trigger label polarity expected".split(),
-        *"should_fire should_activate should_invoke expect_trigger".split(),
-    ),
-    "expects": _spellings("expect expected", _CALLED),
-    "forbids": _spellings("forbid forbidden", _CALLED),
-    "subject": ("skill", "skill_name", "target_skill", "agent"),
-    "split": ("split",),
-    "level": ("level",),
-}
-"""Each column that is read, and the names that it goes by."""
-READ = frozenset(name for names in COLUMNS.values() for name in names)
+QUERY_NOUNS = "query prompt task input question text request utterance message phrase".split()
+ROLES = ("query", "label", "not-label", "about", "expects", "forbids", "split", "level", "ignore")
+"""What a field can be to its row."""
 SPLITS = {
     **dict.fromkeys(("train", "training", "dev", "run", "run_set"), False),
     **dict.fromkeys(("test", "val", "valid", "validation", "holdout", "held_out", "reserve"), True),
 }
 """Each name for a split, and whether it is held out."""
-NOTHING = ("none", "null", "no_skill", "(none)", "nothing", "~")
+NOTHING = ("none", "null", "no_skill", "(none)", "nothing", "~", "n/a", "_", "—")
 """What stands for no skill at all."""
 
-_YES = "true yes y on 1 1.0 positive trigger wahr vrai ✅ ✓ ✔".split()
-_NO = "false no n off 0 0.0 negative no_trigger falsch faux ❌ ✗ ✘".split()
-_VERB = r"(trigger|fire|activat|invok|use|match|load|call)(e|s|es|d|ed|ing)?"
-_POSITIVE = re.compile(rf"(should|must)( be)?( {_VERB})?|positives?|pos|true|yes")
+_YES = """true yes y on 1 1.0 trigger fire activate ✅ ✓ ✔
+    wahr vrai verdadero verdadeiro vero waar""".split()
+_NO = "false no n off 0 0.0 skip silent falsch faux falso onwaar ❌ ✗ ✘".split()
+_VERB = r"(trigger|fire|activat|invo[kc]|use|match|load|call)(e|s|es|d|ed|ing|ion|ation)?"
+_POSITIVE = re.compile(rf"(should|must)( be)?( {_VERB})?|positives?|pos|true|yes|in scope")
 _NEGATIVE = re.compile(
     rf"((should|must|do|does) ?(not|never|nt)|not|no|non|never|anti)( be)? {_VERB}"
     r"|(should|must) ?(not|never|nt)|((hard|near miss) )?negatives?|neg|near miss(es)?|false|no"
+    r"|out of scope|off topic|irrelevant|decoys?|false positives?"
 )
+_CALLED = r"(skill|(sub)?agent|(mcp_)?tool|command)s?"
+_ROLE_BY_NAME = {
+    "query": rf"((user|test|input|example|trigger)_)?({'|'.join(QUERY_NOUNS)})(_text)?",
+    "label": rf"(should|expect(ed|s)?)_?(to_)?{_VERB}|trigger|label|polarity|expected",
+    "expects": rf"expect(ed|s)?_{_CALLED}",
+    "forbids": rf"forbid(den)?_{_CALLED}",
+    "about": r"(target_)?skill(_name)?",
+    "split": "split",
+    "level": "level",
+}
 _FILLER = frozenset(
     """a the this these that which it on for skill query queries prompt prompts example examples
     case cases tests phrase phrases request requests task tasks set sets split list""".split()
@@ -60,6 +54,8 @@ class Section:
     split: str | None = None
     subject: str | None = None
     """The skill that should, or should not, be called."""
+    shared: tuple[tuple[str, Any], ...] = ()
+    """Fields that stand once for a whole list of rows."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,18 @@ class ImportSource:
 
     path: Path
     skills: Mapping[str, str]
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """The roles that the user gave to fields."""
     not_carried: list[str] = field(default_factory=list)
+
+    def role(self, key: Any) -> str | None:
+        """What a field is by its name alone. `fields` goes on to its values."""
+        name = normalised(key)
+        fitting = (role for role, names in _ROLE_BY_NAME.items() if re.fullmatch(names, name))
+        return self.chosen.get(name) or next(fitting, None)
+
+    def has_query(self, item: Any) -> bool:
+        return isinstance(item, dict) and any(self.role(key) == "query" for key in item)
 
 
 def normalised(value: Any) -> str:
@@ -88,7 +95,7 @@ def normalised(value: Any) -> str:
 
 def polarity(label: Any) -> bool | None:
     """What a cell says, if it says yes or no."""
-    word = normalised(label)
+    word = normalised(re.split(r"(?<=\w)\**(?:[,;.] | [—–(-])", str(label))[0])  # "No, use paint"
     word = re.sub(r"^[✅✓✔]_?(?=yes|true)|^[❌✗✘]_?(?=no|false)", "", word)
     if word in _YES or word in _NO:
         return word in _YES
@@ -119,7 +126,7 @@ def under(title: str, outer: Section, skills: Mapping[str, str]) -> Section:
         positive = None  # It says something of the label, and we cannot tell what.
     split = next((part.split for part in parts if part.split), outer.split)
     subject = next((part.subject for part in parts if part.subject), outer.subject)
-    return Section(positive, split, subject)
+    return Section(positive, split, subject, outer.shared)
 
 
 def _understood(part: str, skills: Mapping[str, str]) -> Section:
@@ -147,9 +154,24 @@ def _section_of(words: list[str]) -> Section | None:
 
 
 def meaning(name: str, skills: Mapping[str, str]) -> str | None:
-    """What a name stands for, even as `/draw`, `Draw` or `plugin:draw`."""
-    bare = name.removeprefix("/").rpartition(":")[2]
+    """What a name stands for, even as `/draw`, `Draw`, `plugin:draw` or `skills/draw/SKILL.md`."""
+    bare = re.sub(r"^[/$@]|^\S*:|^(?:\S*/)?skills/|/SKILL\.md$|\.$", "", normalize("NFKC", name))
     return skills.get(name) or skills.get(bare) or skills.get(bare.lower())
+
+
+def names_in(value: Any) -> list[str]:
+    """The names in a list, or in a cell such as "draw, paint" or "draw or paint"."""
+    parts = value if isinstance(value, list) else re.split(r"[,;|\n]| or | / ", str(value))
+    names = [str(part).strip().strip("[]`'\"").strip() for part in parts]
+    return [name for name in names if name and normalised(name) not in NOTHING]
+
+
+def two_readings(where: str, field: str, one: str, other: str, role: str) -> BadInput:
+    name = field if is_name(field) else "NAME"
+    return BadInput(
+        f"{where}: the field {shown(field)} may {one}, or {other}; "
+        f"choose with `init --field {name}={role}` or `--field {name}=ignore`"
+    )
 
 
 def is_name(text: Any) -> bool:

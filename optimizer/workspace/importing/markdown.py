@@ -3,10 +3,11 @@
 import re
 import textwrap
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from optimizer.errors import BadInput
-from optimizer.workspace.importing.labels import ImportRow, ImportSource, Section, under
+from optimizer.workspace.importing.labels import ImportRow, ImportSource, Section, polarity, under
 from optimizer.workspace.importing.tables import Table
 
 if TYPE_CHECKING:
@@ -19,26 +20,65 @@ _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)(?:\[[ xX]\]\s+|[✅❌✓�
 _WRAPPED = r'"([^"]+)"|“([^”]+)”|«([^»]+)»|`([^`]+)`|\*\*([^*]+)\*\*|\*([^*]+)\*'
 _REMARKED = re.compile(rf"(?P<query>{_WRAPPED})\s*(?:[—–→]|--?>|- |\(.*\)$).*", re.DOTALL)
 _POINTS_TO = re.compile(r"(.*\S)\s*(?:→|->|=>)\s*`?([\w:-]+)`?", re.DOTALL)
+_FIELD = re.compile(r"(\s*[-*+] )?(\*\*)?(\w[\w ?-]{0,30})(?:\*\*)?:(?:\*\*)?(?: +|$)(.*)")
+_NOTES = re.compile(r"(?i)\W*(notes?|why|rationale|what to|.*criteria)\b")
 
 
 def markdown_rows(text: str, source: ImportSource) -> list[ImportRow]:
     from markdown_it import MarkdownIt  # Slow to import, and seldom needed.
     from markdown_it.tree import SyntaxTreeNode
 
-    page = _Page(text.split("\n"), source)
+    parser = MarkdownIt("commonmark").enable("table").disable("inline")
+    lines = text.split("\n")
+    tokens = [token for token in parser.parse(text) if token.map]
+    fenced = {n for token in tokens if token.type == "fence" for n in range(*token.map or ())}
+    ends = [t.map[0] for t in tokens if t.map and t.markup[:1] == "#" and t.nesting == 1]
+    cases: dict[int, dict[str, str]] = {}
+    for start, end in pairwise([0, *ends, len(lines)]):
+        if found := _cases(lines, range(start, end), fenced, source):
+            cases |= found
+            lines[min(found) : end] = [""] * (end - min(found))
+    page = _Page(lines, source, cases)
     # Markdown would add a lead-in with no blank line above it to the last item of a list.
     marked = [
-        "###### lead-in" if number in page.lead_ins else line
-        for number, line in enumerate(page.lines)
+        "###### lead-in" if number in page.lead_ins or number in cases else line
+        for number, line in enumerate(lines)
     ]
-    parser = MarkdownIt("commonmark").enable("table").disable("inline")
     for block in SyntaxTreeNode(parser.parse("\n".join(marked))).children:
         page.read(block)
     return page.rows
 
 
+def _cases(
+    lines: list[str], span: range, fenced: set[int], source: ImportSource
+) -> dict[int, dict[str, str]]:
+    """The records under one heading that are written as `**Input:** text`, by their first lines."""
+    found = {n: match for n in span if n not in fenced and (match := _FIELD.match(lines[n]))}
+    found = {n: match for n, match in found.items() if match[2] or source.role(match[3])}
+    roles = {source.role(match[3]) for match in found.values()}
+    if "query" not in roles or (len(found) == 1 and next(iter(found.values()))[1]):
+        return {}
+    cases: dict[int, dict[str, str]] = {}
+    case: dict[str, str] = {}
+    for start, end in pairwise([*found, span.stop]):
+        key = found[start][3]
+        if not cases or key in case:
+            case = cases[start] = {}
+        text = "\n".join([found[start][4], *lines[start + 1 : end]]).strip()
+        if source.role(key) == "query" and _MARKER.match(text):
+            return {}  # It introduces a list of queries.
+        fence = re.match(r"(?s)(```+)\w*\n(.*?)\n\s*\1", text)
+        is_prose = source.role(key) == "query" and text[:1] not in '>"“'
+        text = fence[2] if fence else re.split(r"\n---" if is_prose else r"\n\n|\n---", text)[0]
+        case[key] = _unwrapped(re.sub(r"(?m)^ *> ?", "", text) if text[:1] == ">" else text)
+    return cases
+
+
 class _Page:
-    def __init__(self, lines: list[str], source: ImportSource) -> None:
+    def __init__(
+        self, lines: list[str], source: ImportSource, cases: dict[int, dict[str, str]]
+    ) -> None:
+        self.cases = cases
         self.lines = lines
         self.source = source
         self.lead_ins = {number for number in range(len(lines)) if self._is_lead_in(number)}
@@ -50,7 +90,9 @@ class _Page:
     def read(self, block: "SyntaxTreeNode") -> None:
         start, end = _span(block)
         section = self.titles[-1][1]
-        if start in self.lead_ins:
+        if start in self.cases:
+            self.rows.append(ImportRow(self._where(start), self.cases[start], section))
+        elif start in self.lead_ins:
             self._open(_LEAD_IN, self.lines[start])
         elif block.type == "heading":
             self._open(int(block.tag[1]), block.children[0].content)
@@ -60,10 +102,15 @@ class _Page:
         elif block.type == "table" or self.lines[start].lstrip().startswith("|"):
             # A blank line ends a table, and leaves its other rows as a paragraph.
             if block.type == "table" or self.table is None:
-                self.table = Table(self.source, section, "write each | in a text as \\|")
+                cells = (cell for line in self.lines[start:end] for cell in line.split("|"))
+                telling = any(
+                    polarity(c) is not None or _unwrapped(c) in self.source.skills for c in cells
+                )
+                self.table = Table(self.source, section, "write each | in a text as \\|", telling)
             self._table(self.table, start, end)
         elif section.positive is not None and block.type not in ("hr", "html_block"):
             self._note(start, "text that is in no list or table")
+            self.after_list |= block.type in ("blockquote", "fence")  # It may be the query.
 
     def _is_lead_in(self, number: int) -> bool:
         line = self.lines[number]
@@ -80,7 +127,9 @@ class _Page:
         outer = self.titles[-1][1]
         section = under(title, outer, self.source.skills)
         if level == _LEAD_IN and under(title, Section(), self.source.skills).positive is None:
-            if not self.after_list:  # It explains the title above.
+            if _NOTES.match(title):
+                section = replace(section, positive=None)
+            elif not self.after_list:  # It explains the title above.
                 section = under(title, previous, self.source.skills)
             elif title.rstrip("*_ ").endswith(":") and not title.startswith("**"):
                 section = replace(section, positive=None)  # A sentence may turn the label round.

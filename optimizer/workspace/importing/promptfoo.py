@@ -14,7 +14,7 @@ from optimizer.files.csv_rows import CsvRow, rows_from
 from optimizer.files.schema import as_list
 from optimizer.files.text import read_text
 from optimizer.workspace.importing.labels import (
-    COLUMNS,
+    QUERY_NOUNS,
     ImportRow,
     ImportSource,
     normalised,
@@ -41,7 +41,7 @@ def is_promptfoo(parsed: Any) -> bool:
 def _is_test(entry: Any) -> bool:
     if not isinstance(entry, dict):
         return str(entry).startswith(_FILE)
-    return "vars" in entry and not any(normalised(key) in COLUMNS["query"] for key in entry)
+    return "vars" in entry and not any(normalised(key) in QUERY_NOUNS for key in entry)
 
 
 def promptfoo_rows(parsed: Any, source: ImportSource) -> Iterator[ImportRow]:
@@ -63,7 +63,7 @@ def promptfoo_rows(parsed: Any, source: ImportSource) -> Iterator[ImportRow]:
         variables = _mapping(default.get("vars"), source) | _mapping(test.get("vars"), source)
         metadata = _mapping(test.get("metadata"), source)
         label |= {key: metadata[key] for key in ("split", "level") if key in metadata}
-        for prompt in prompts or [_only_variable(variables, where)]:
+        for prompt in prompts or [_only_variable(variables, where, source)]:
             for query in _rendered(prompt, variables, where, source, room):
                 room -= 1
                 yield ImportRow(where, {"query": query, **label})
@@ -224,9 +224,9 @@ def _text(value: Any, where: str, source: ImportSource) -> str:
     return read_text(paths[0]).strip()
 
 
-def _only_variable(variables: Mapping[Any, Any], where: str) -> str:
+def _only_variable(variables: Mapping[Any, Any], where: str, source: ImportSource) -> str:
     """The prompt for tests that come with none."""
-    names = [name for name in variables if normalised(name) in COLUMNS["query"]] or list(variables)
+    names = [name for name in variables if source.role(name) == "query"] or list(variables)
     if len(names) != 1 or not re.fullmatch(r"\w+", str(names[0])):
         raise BadInput(
             f"{where}: no one variable holds the query; import the config that has its prompt"

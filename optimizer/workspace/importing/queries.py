@@ -1,31 +1,39 @@
 """Labelled queries from other tools. Messages give the row and never its text."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.as_typed import Altered
+from optimizer.workspace.importing.fields import field_roles
 from optimizer.workspace.importing.formats import read_rows
 from optimizer.workspace.importing.labels import (
-    COLUMNS,
-    NOTHING,
-    READ,
+    QUERY_NOUNS,
+    ROLES,
     SPLITS,
     ImportRow,
     ImportSource,
     is_name,
     meaning,
+    names_in,
     normalised,
     polarity,
     shown,
+    two_readings,
 )
 from optimizer.workspace.task import MAX_TASKS
 from optimizer.workspace.typed_commands import TYPED_COMMAND, is_typed_command
 
-_NULLABLE = ("expects", "subject")
+_GRADING = ("expected_output", "expectations", "assertions")
+"""These grade a skill's answer, so the prompt beside them is one for that skill."""
+_DOUBT = re.compile(
+    r"(?i)(not|n't|never)( be)? (trigger|activat|invok|fire)|out.of.scope|^\S*neg(ative|[-_])\S*$"
+    r"|(\bdefer|redirect|\broute|hand.?off|not use|not apply)[^.]{0,80}\bskill"
+)
 
 
 @dataclass(frozen=True)
@@ -53,31 +61,49 @@ class Imported:
     not_carried: list[str] = field(default_factory=list)
 
 
-def read_queries(path: Path, skills: Mapping[str, str], tuned: Collection[str] = ()) -> Imported:
+def read_queries(
+    path: Path,
+    skills: Mapping[str, str],
+    tuned: Collection[str] = (),
+    *,
+    fields: Sequence[str] = (),
+    beside: str | None = None,
+) -> Imported:
     """`skills` maps each name that a skill, agent or tool answers to onto what it means.
 
-    `tuned` holds those of its values whose wording is tuned, if that is known.
+    `tuned` holds those of its values whose wording is tuned, `fields` the user's NAME=ROLE, and
+    `beside` the skill with which the file is kept.
     """
-    source = ImportSource(path, skills)
+    chosen = {normalised(each.rpartition("=")[0]): each.rpartition("=")[2] for each in fields}
+    if "" in chosen or not set(chosen.values()) <= set(ROLES):
+        raise BadInput(f"--field: write NAME=ROLE, where the role is one of {', '.join(ROLES)}")
+    source = ImportSource(path, skills, chosen)
     rows = read_rows(source)
     if len(rows) > MAX_TASKS:
         raise BadInput(
             f"{path}: holds {len(rows):,} queries, and the limit is {MAX_TASKS:,}; import a sample"
         )
+    titles_split = _titles_split(rows)
+    only = next(iter(skills.values())) if len(set(skills.values())) == 1 else None
+    rows = [_prepared(row, source, beside, titles_split) for row in rows]
+    roles = field_roles(rows, source)
+    subjects = {row.section.subject for row in rows}
+    if (beside or only) and len(subjects) == 1 and not meaning(subjects.pop() or "", skills):
+        # The file speaks of one skill, by no name or an old one, and only one can be meant.
+        rows = [replace(row, section=replace(row.section, subject=beside or only)) for row in rows]
     queries = []
-    unused: list[str] = []
-    for row in rows if _titles_split(rows) else map(_without_split, rows):
-        query = _query(row, source, unused)
-        if is_typed_command(query.text, skills):
+    for row in rows:
+        query = _query(row, roles, source)
+        if query and is_typed_command(query.text, skills):
             source.not_carried.append(f"{row.where}: {TYPED_COMMAND}")
-        else:
+        elif query:
             queries.append(query)
     if not queries:
         raise BadInput(
             f"{path}: holds no labelled query; give each a `query` and a `should_trigger`. "
             + " ".join(source.not_carried[:3])
         )
-    if unused:
+    if unused := [name for name in roles if roles[name] == "ignore" and name not in chosen]:
         names = dict.fromkeys(name if is_name(name) else "(not shown)" for name in unused)
         source.not_carried.append(f"{path}: the fields {', '.join(names):.200}")
     tuned = tuned or set(skills.values())
@@ -92,59 +118,54 @@ def _titles_split(rows: list[ImportRow]) -> bool:
     return True in sides and (False in sides or (None in sides and "test" not in names))
 
 
-def _without_split(row: ImportRow) -> ImportRow:
-    return replace(row, section=replace(row.section, split=None))
+def _prepared(row: ImportRow, source: ImportSource, beside: str | None, split: bool) -> ImportRow:
+    """With flat fields, and no empty ones. A null stays where it may stand for no skill."""
+    fields: dict[str, Any] = {}
+    for key, value in (*row.section.shared, *row.fields.items()):
+        inner = value if isinstance(value, dict) else {"": value}
+        fields |= {normalised(f"{key} {name}"): each for name, each in inner.items()}
+    filled = {
+        key: value
+        for key, value in fields.items()
+        if str(value).strip()
+        and (
+            value is not None or key == "expected" or source.role(key) in (None, "expects", "about")
+        )
+    }
+    subject = row.section.subject or beside
+    section = replace(row.section, split=row.section.split if split else None, subject=subject)
+    return ImportRow(row.where, filled, section)
 
 
-def _query(row: ImportRow, source: ImportSource, unused: list[str]) -> Query:
-    """The names of the fields that it does not read are added to `unused`."""
+def _query(row: ImportRow, roles: Mapping[str, str], source: ImportSource) -> Query | None:
+    """None for a row whose meaning rests on something that cannot be carried over."""
     where = row.where
-    values = _by_column(row.fields, unused)
-    text = _text(where, _first(values["query"], unused), source)
-    positive, expects, forbids = _label(row, values, source, unused)
-    split = normalised(_first(values["split"], unused)) or row.section.split or ""
-    level = normalised(_first(values["level"], unused))
-    if split and split not in SPLITS:
-        raise BadInput(f"{where}: the split is {_cell(row, 'split')}; use train or test")
-    if level and level.removeprefix("l") not in ("1", "2", "3"):
-        raise BadInput(f"{where}: the level is {_cell(row, 'level')}; use L1, L2 or L3")
+    values: dict[str, dict[str, Any]] = defaultdict(dict)
+    for key, value in row.fields.items():
+        values[roles[key]][key] = value
+    texts = values["query"]
+    order = (*source.chosen, *QUERY_NOUNS, *texts)
+    ranked = [texts[key] for key in order if key in texts]
+    text = _text(where, min(ranked, key=is_name, default=None), source)  # A `task` may be an id.
+    split = next(iter(values["split"].values()), row.section.split or "")
+    level = next(iter(values["level"].values()), "")
+    if split and normalised(split) not in SPLITS:
+        raise BadInput(f"{where}: the split is {shown(split)}; use train or test")
+    if level and normalised(level).removeprefix("l") not in ("1", "2", "3"):
+        raise BadInput(f"{where}: the level is {shown(level)}; use L1, L2 or L3")
+    label = _label(row, values, source)
+    if label is None:
+        return None
+    positive, expects, forbids = label
     return Query(
         where=where,
         text=text,
         positive=positive,
-        held_out=SPLITS.get(split),
-        level=f"L{level[-1]}" if level else None,
+        held_out=SPLITS.get(normalised(split)),
+        level=f"L{normalised(level)[-1]}" if level else None,
         expects=tuple(dict.fromkeys(expects)),
         forbids=tuple(dict.fromkeys(forbids)),
     )
-
-
-def _cell(row: ImportRow, column: str) -> str:
-    return shown(next(value for key, value in row.fields.items() if normalised(key) == column))
-
-
-def _by_column(fields: Mapping[str, Any], unused: list[str]) -> dict[str, dict[str, Any]]:
-    """Each column's fields, by name. Empty ones are dropped, but a null skill says something."""
-    named = {normalised(key): value for key, value in fields.items()}
-    unused += [name for name in named if name not in READ and _is_filled(named[name])]
-    return {
-        column: {
-            name: named[name]
-            for name in names
-            if name in named
-            and (_is_filled(named[name]) or (named[name] is None and column in _NULLABLE))
-        }
-        for column, names in COLUMNS.items()
-    }
-
-
-def _is_filled(value: Any) -> bool:
-    return value is not None and bool(str(value).strip())
-
-
-def _first(fields: dict[str, Any], unused: list[str]) -> Any:
-    unused += list(fields)[1:]
-    return next(iter(fields.values()), None)
 
 
 def _text(where: str, value: Any, source: ImportSource) -> str:
@@ -158,73 +179,78 @@ def _text(where: str, value: Any, source: ImportSource) -> str:
     return text.encode(errors="replace").decode()  # JSON can hold half a surrogate pair.
 
 
-def _label(
-    row: ImportRow, values: dict[str, dict[str, Any]], source: ImportSource, unused: list[str]
-) -> tuple[bool, list[str], list[str]]:
-    """Whether the row is a positive, what it expects, and what it forbids."""
-    label = _first(values["label"], unused)
-    positive = row.section.positive if label is None else polarity(label)
-    expected = dict(values["expects"])
-    if label is not None and polarity(label) is None:
-        # As in `expected: draw` or `expected: none`.
-        if not all(meaning(name, source.skills) for name in _names(label)):
+def _said(row: ImportRow, values: dict[str, dict[str, Any]], source: ImportSource) -> bool | None:
+    """The label in the row's own fields, or else in its title. `expected: draw` joins `expects`."""
+    said = {key: polarity(value) for key, value in (values["label"] | values["not-label"]).items()}
+    for key in (key for key in said if said[key] is None and set(said.values()) == {None}):
+        if not all(meaning(name, source.skills) for name in names_in(row.fields[key])):
             raise BadInput(
                 f"{row.where}: the label is neither true nor false; "
-                "use true, false, yes, no, 1 or 0"
+                f"use true, false, yes, no, 1 or 0, or pass `init --field {key}=ignore`"
             )
-        expected["label"] = label
-    if positive is None and not expected:
-        expected = values["subject"]
-    # An unknown name is an error only where the row would otherwise ask for something else.
-    vital = [key for key in expected if positive is None or (positive and "_skill" in key)]
-    expects = _resolved(row.where, expected, vital, source, unused)
-    forbidden = values["forbids"]
-    says_no = positive is False or (positive is None and not expects)
-    forbids = _resolved(row.where, forbidden, forbidden if says_no else (), source, unused)
-    if positive is None and not expected and not forbids:
-        raise BadInput(
-            f"{row.where}: has no label; add `should_trigger`, true or false, "
-            "or the expected skill, or `none` for no skill"
-        )
-    if positive is None:
-        positive = bool(expects)
+        values["expects"][key] = row.fields[key]
+    labels = {
+        said[key] != (key in values["not-label"]): key for key in said if said[key] is not None
+    }
+    kinds = {polarity(value): key for key, value in values["kind"].items()}
+    stated = labels or {kind: key for kind, key in kinds.items() if kind is not None}
+    if len(stated) > 1:
+        other = f"{shown(stated[False])} may, which says the opposite"
+        raise two_readings(row.where, stated[True], "be the label", other, "label")
+    return next(iter(stated), row.section.positive)
 
-    subjects = _resolved(row.where, values["subject"], (), source, unused)
-    if not subjects and (titled := meaning(row.section.subject or "", source.skills)):
-        subjects = [titled]
+
+def _label(
+    row: ImportRow, values: dict[str, dict[str, Any]], source: ImportSource
+) -> tuple[bool, list[str], list[str]] | None:
+    """Whether the row is a positive, what it expects, and what it forbids."""
+    positive = _said(row, values, source)
+    expects = _resolved(row.where, values["expects"], source, vital=positive)
+    forbids = _resolved(row.where, values["forbids"], source, vital=not (positive or expects))
+    named = [name for value in values["about"].values() for name in names_in(value)]
+    named = named or names_in(row.section.subject)
+    subjects = [meant for name in named if (meant := meaning(name, source.skills))]
+    if named and not subjects and not (expects and positive is not False):
+        source.not_carried.append(f"{row.where}: it is about {shown(named[0])}, which is unknown")
+        return None
+    if positive is None and (values["expects"] or forbids):
+        positive = bool(expects)
+    elif positive is None:
+        graded = any(key in row.fields for key in _GRADING)
+        if not values["about"] and not (subjects and graded):
+            raise BadInput(
+                f"{row.where}: has no label; add `should_trigger`, true or false, "
+                "or the expected skill, or `none` for no skill"
+            )
+        dropped = values["ignore"] | values["kind"]
+        for key in () if graded else (key for key in dropped if key not in source.chosen):
+            if is_name(dropped[key]) and not re.search(r"(^|_)(id|name)$|^\W*$", key):
+                raise two_readings(row.where, key, "be the label", "say something else", "label")
+        if any(_DOUBT.search(str(each)) for each in dropped.values()):
+            source.not_carried.append(f"{row.where}: it has no label, and may be another skill's")
+            return None
+        positive = all(map(names_in, values["about"].values()))
     if len(set(source.skills.values())) == 1:  # Then it goes without saying.
         subjects = []
     if positive:
-        return True, expects or subjects, forbids
+        accepted = _resolved(row.where, values["accepts"], source, vital=False)
+        return True, (expects or subjects) and [*(expects or subjects), *accepted], forbids
     return False, [name for name in expects if name not in subjects], forbids or subjects
 
 
-def _names(value: Any) -> list[str]:
-    """The names in a list, or in a cell such as "draw, paint" or "draw or paint"."""
-    parts = value if isinstance(value, list) else re.split(r"[,;|\n]| or | / ", str(value))
-    names = [str(part).strip().strip("[]`'\"").strip() for part in parts]
-    return [name for name in names if name and normalised(name) not in NOTHING]
-
-
 def _resolved(
-    where: str,
-    fields: dict[str, Any],
-    vital: Collection[str],
-    source: ImportSource,
-    unused: list[str],
+    where: str, fields: dict[str, Any], source: ImportSource, vital: bool | None
 ) -> list[str]:
-    """What the names in these fields mean. An unknown one is refused in a `vital` field."""
+    """What the names in these fields mean. A `vital` skill must be known; with None, a tool too."""
     found = []
     for key, value in fields.items():
-        for name in _names(value):
+        for name in names_in(value):
             if meant := meaning(name, source.skills):
                 found.append(meant)
-            elif key in vital:
-                verb = "forbids" if key in COLUMNS["forbids"] else "expects"
+            elif vital is None or (vital and not re.search("tool|command", key)):
+                verb = "forbids" if "forbid" in key else "expects"
                 known = ", ".join(sorted(set(source.skills.values())))
                 raise BadInput(f"{where}: {verb} the skill {shown(name)}; the plugin has {known}")
-            elif key in COLUMNS["subject"]:
-                unused.append(key)
             else:
                 source.not_carried.append(f"{where}: its {key} {shown(name)}, which is unknown")
     return found

@@ -9,9 +9,7 @@ from optimizer.files.csv_rows import HOW_TO_QUOTE, OPEN_QUOTE, joins_rows, row_a
 from optimizer.files.sheet import FORMULA_ERRORS
 from optimizer.files.workbook import UNCALCULATED, read_workbook
 from optimizer.workspace.importing.labels import (
-    COLUMNS,
     NOTHING,
-    READ,
     ImportRow,
     ImportSource,
     Section,
@@ -20,7 +18,7 @@ from optimizer.workspace.importing.labels import (
     under,
 )
 
-_LABELS = (*COLUMNS["label"], *COLUMNS["expects"], *COLUMNS["forbids"], *COLUMNS["subject"])
+_LABELS = ("label", "not-label", "expects", "forbids", "about")
 
 
 @dataclass
@@ -31,6 +29,8 @@ class Table:
     section: Section
     overflow_fix: str
     """What to do about a row with more cells than the header."""
+    by_values: bool = True
+    """Whether a header will do that names no column of labels."""
 
     def __post_init__(self) -> None:
         self.header: list[str] = []
@@ -43,26 +43,29 @@ class Table:
         if any(names[len(self.header) :]):
             raise BadInput(f"{where}: has more cells than the header; {self.overflow_fix}")
         for column, (name, cell) in enumerate(zip(self.header, cells, strict=False)):
-            if name in READ or column in self.lists:
+            if self.source.role(name) or column in self.lists:
                 _refuse_formula(where, cell)
         if not self.lists:
             return [ImportRow(where, dict(zip(self.header, cells, strict=False)), self.section)]
         filled = [column for column, name in enumerate(names) if name and column in self.lists]
         return [ImportRow(where, {"query": cells[column]}, self.lists[column]) for column in filled]
 
-    def column_of(self, names: tuple[str, ...]) -> int | None:
-        return next((self.header.index(name) for name in names if name in self.header), None)
+    def column_of(self, roles: tuple[str | None, ...]) -> int | None:
+        found = [self.source.role(name) for name in self.header]
+        return next((found.index(role) for role in roles if role in found), None)
 
     def _take_header(self, where: str, cells: list[str], names: list[str]) -> bool:
-        has_query = any(name in COLUMNS["query"] for name in names)
-        has_label = any(name in _LABELS for name in names)
-        if self.lists and has_query and has_label:  # What looked like two lists was a title.
-            self.lists = {}
+        roles = [self.source.role(name) for name in names if name]
+        has_query = "query" in roles
+        has_label = any(role in _LABELS for role in roles)
+        may_hold_label = self.by_values and len(roles) > 1
+        if has_query and has_label and (self.lists or self.column_of(_LABELS) is None):
+            self.lists = {}  # What looked like a header was a title.
         elif self.header:
             # Tables that were joined repeat it, at times in another order.
             if set(filter(None, names)) != set(filter(None, self.header)):
                 return False
-        elif has_query and not has_label and self.section.positive is None:
+        elif has_query and not has_label and self.section.positive is None and not may_hold_label:
             return False
         if not has_query:
             lists = self._lists(cells)
@@ -70,7 +73,7 @@ class Table:
                 return False
             self.lists = lists
         for name in names:
-            if has_query and name in READ and names.count(name) > 1:
+            if has_query and self.source.role(name) and names.count(name) > 1:
                 raise BadInput(f"{where}: has two columns named {name}; keep one")
         self.header = names
         return True
@@ -164,7 +167,7 @@ def _joins_rows(cells: list[str], delimiter: str, table: Table) -> bool:
 
     if table.lists:
         return joins_rows(cells, delimiter, 0, lambda _: delimiter == "\t" or len(cells) == 1)
-    column = table.column_of(_LABELS)
+    column = table.column_of((*_LABELS, None))
     return column is not None and joins_rows(cells, delimiter, column, is_label)
 
 
@@ -172,9 +175,10 @@ def _refuse_cut_query(
     line: str, cells: list[str], delimiter: str, table: Table, where: str
 ) -> None:
     """After a comma outside quotes, the rest of a query would pass for a note in the next cell."""
-    column = table.column_of(COLUMNS["query"])
+    column = table.column_of(("query",))
     if delimiter == "\t" or column is None or column + 1 >= min(len(cells), len(table.header)):
         return
     query, rest = cells[column : column + 2]
-    if rest and table.header[column + 1] not in READ and f"{query}{delimiter} {rest}" in line:
+    is_read = table.source.role(table.header[column + 1])
+    if rest and not is_read and f"{query}{delimiter} {rest}" in line:
         raise BadInput(f"{where}: its query runs on into the next cell; {table.overflow_fix}")

@@ -28,10 +28,23 @@ def init(tmp_path, plugin, *flags):
 def test_queries_are_found_and_an_unusable_file_is_a_note(tmp_path, name):
     plugin = skill(tmp_path / "draw")
     write(plugin / name, ROWS)
-    write(plugin / "evals/evals.json", {"evals": [{"prompt": "Hi.", "expected_output": "Ho."}]})
+    write(plugin / "evals/evals.json", {"evals": [{"prompt": "Hi."}]})
     result, workspace = init(tmp_path, plugin, "--json")
     assert [each.text for each in workspace.tuning_tasks] == [row["query"] for row in ROWS]
     assert any("evals.json, row 1: has no label" in note for note in result.json["not_carried"])
+
+
+def test_graded_prompts_beside_skills_are_positives_and_like_notes_are_one(tmp_path):
+    prompts = {"draw": "Draw a heron.", "add": "Sum these up."}
+    for name, prompt in prompts.items():
+        evals = [{"prompt": prompt, "expected_output": "Done well."}]
+        write(skill(tmp_path / "p/skills" / name) / "evals/evals.json", {"evals": evals})
+    write(tmp_path / "p/evals/queries.json", [{"ask": "Why?", "label": False}])
+    result, workspace = init(tmp_path, tmp_path / "p", "--json", "--field", "ask=query")
+    found = {each.expect_skill: each.text for each in workspace.tasks.values()}
+    assert found == {**prompts, None: "Why?"}
+    (note,) = (note for note in result.json["not_carried"] if "expected_output" in note)
+    assert "evals.json and 1 more: " in note
 
 
 def test_queries_beside_a_skill_are_about_that_skill(tmp_path):
