@@ -132,7 +132,7 @@ def test_failures_say_why_and_precision_needs_an_absent_check(project):
     result = reach(
         project,
         {"task": "Add a Foreign Key.", "agent": "builder", "expect": doc, "max_must_bytes": 10},
-        {"task": "Add columns.", "agent": "builder", "expect": doc},
+        {"task": "Add an index.", "agent": "builder", "expect": doc},
         {"task": "Add a column.", "agent": "writer", "expect": doc},
         {"paths": ["a.py"], "expect": [{"path": ".claude/rules/sql.md"}, {"path": "nope.md"}]},
     )
