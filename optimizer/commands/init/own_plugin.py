@@ -10,12 +10,14 @@ from optimizer.checks.checker_fits_surfaces import agreement
 from optimizer.checks.copies import check_copies, files_in_step
 from optimizer.checks.delivery.mcp_servers import ask_servers
 from optimizer.checks.delivery.tuned_surfaces import run_hooks
+from optimizer.claude.loopback.listed_names import named_snapshot, with_listed_names
 from optimizer.commands.draft.kinds import PLAIN_GOAL_ENDING
 from optimizer.commands.init.additions import added, new_hook, new_template
 from optimizer.commands.init.create import create, refuse_existing
 from optimizer.commands.init.imported_tasks import task_files
 from optimizer.commands.init.own_evals import own_queries
 from optimizer.commands.init.project_fixture import FIXTURE, files_to_copy, project_fixture
+from optimizer.commands.init.unlisted_skills import late_or_lost, with_nested_skills
 from optimizer.commands.init.untunable import untunable
 from optimizer.commands.shared.code_notices import warn_of_code
 from optimizer.errors import BadInput
@@ -122,12 +124,15 @@ def _create_for(
 ) -> Initialised:
     given_rule = acting_rule.given_rule(options.act)
     rivals = [Plugin.read(plugin_folder(rival)) for rival in options.rivals]
-    callees = Callees(plugin, in_session([plugin, *rivals, *installed_beside(plugin, rivals)])[1:])
+    plugin, left_out = with_nested_skills(plugin, options.skills)
+    others = in_session([plugin, *rivals, *installed_beside(plugin, rivals)])[1:]
+    plugin, *others = with_listed_names([plugin, *others])
+    callees = Callees(plugin, others)
     warn_of_code([plugin], say)
     tools = _tool_names(plugin)
     asked = acting_rule.asked_for(plugin, options.skills, tools)
     targets = [callee.name for callee in asked or acting_rule.usual_targets(plugin)]
-    warnings: list[str] = []
+    warnings = [*late_or_lost(plugin, targets), *left_out]
     discovery = Discovery(
         plugin, targets, run_hooks, warnings.append, options.point, ask_servers, options.provoke
     )
@@ -156,7 +161,7 @@ def _create_for(
     files |= task_files(tuning_tasks, held_out, callees)
 
     made = create(root, files)
-    agreed = agreement(Workspace(Snapshot.take(root.resolve())))
+    agreed = agreement(Workspace(named_snapshot(Snapshot.take(root.resolve()))))
     copies = check_copies(replace(plugin, surfaces=surfaces))
     expecting = any(query.expects or query.forbids for query in (*tuning_tasks, *held_out))
     return replace(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from optimizer.claude.loopback.listed_names import with_listed_names
 from optimizer.commands.test.checkout import Checkout, find_commit
 from optimizer.commands.test.renames import later_names
 from optimizer.errors import BadInput
@@ -215,7 +216,8 @@ class _Reader:
         inside = workspace.is_relative_to(checkout.top)
         try:
             if now.layout == "personal":  # Nothing about the copy need say that it is one.
-                return replace(Plugin.personal(place, surfaces), dependencies=now.dependencies)
+                earlier = replace(Plugin.personal(place, surfaces), dependencies=now.dependencies)
+                return with_listed_names([earlier])[0]
             earlier = Plugin.read(
                 place / address.name if is_entry else place,
                 surfaces,
@@ -225,7 +227,7 @@ class _Reader:
             said = str(error).replace(str(checkout.copy), str(checkout.top))
             raise BadInput(f"in {self._ref}, {said}") from None
         # Git has no earlier version of the dependencies.
-        return replace(earlier, dependencies=now.dependencies)
+        return with_listed_names([replace(earlier, dependencies=now.dependencies)])[0]
 
     def _borrow_untracked(self, now: Plugin) -> None:
         """Git has no earlier version of such a file, and a hook may not run without it."""
