@@ -34,7 +34,7 @@ IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
 _MAX_NAME_BYTES = 255
 _IMPORT_READINGS = (r"[\w.][\w./-]*\w", r"[\w.].*\w")
 """A mark after a path may end it, as in `**see @notes.md**`, or be part of it."""
-_NOT_COLLECTED = re.compile(r"[._].*|skills|evals|(?:skill-)?templates?|examples?")
+_NOT_COLLECTED = re.compile(r"[._].*|skills|evals|(?:skill-)?templates?|template-skill|examples?")
 
 
 def config_folder() -> Path:

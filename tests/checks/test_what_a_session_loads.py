@@ -111,12 +111,12 @@ def test_a_dependency_that_is_no_plugin_is_named_as_the_cause(tmp_path):
 
 
 def test_each_folder_at_the_top_of_a_collection_is_a_skill(tmp_path):
-    files = {f"{name}/SKILL.md": document(name) for name in ("draw", "ship", "template")}
+    files = {f"{name}/SKILL.md": document(name) for name in ("draw", "ship", "template", "x/far")}
     kit = repository(tmp_path / "kit", files | {"CLAUDE.md": "How to contribute.\n"})
     found = survey(kit)
     offered = {each.name: each.offered and not each.losses for each in found.skills}
     assert offered == {"kit:draw": True, "kit:ship": True}
-    assert "template/SKILL.md" in found.warnings[0]
+    assert "template/SKILL.md, x/far/SKILL.md" in found.warnings[0]
     assert tuned_folder(kit) == TunedFolder(kit)
     assert tuned_folder(kit / "draw") == TunedFolder(kit, ("draw",))
 

@@ -120,6 +120,8 @@ def _skill(artifact: Artifact, path: PurePosixPath) -> Placement | None:
         return left_out("not-linked", detail, f"run `ln -s {target} {right_place}`")
     if path.parts[0] == ".claude-plugin":
         return left_out("misplaced", "nothing inside .claude-plugin/ is loaded as a skill", move)
+    if plugin.collected and not depth:  # Its users copy a skill from wherever it is.
+        return None
     if depth == 2:
         detail = "the plugin names its skills, and not this one"
         return left_out("not-in-manifest", detail, f'add "./{path.parent}" to its `skills`')
