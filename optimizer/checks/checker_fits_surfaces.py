@@ -9,6 +9,7 @@ from optimizer.checker.rules import Reading, apply
 from optimizer.checker.selftest import acted_out
 from optimizer.checks.check_result import CheckResult
 from optimizer.plugin.surfaces.kinds.body import Body
+from optimizer.workspace.acting_rule import behind_commands
 from optimizer.workspace.callees import Callee, calling
 from optimizer.workspace.rule_text import described
 from optimizer.workspace.rules import Rule
@@ -62,6 +63,7 @@ def _untuned_extras(workspace: Workspace) -> Sequence[Callee]:
     """A surface that is held still with `tune: false` shows that its owner is meant to count."""
     callees = workspace.callees
     declared = set(map(callees.owner, workspace.plugin.surfaces.values()))
+    declared.update(behind_commands(workspace.plugin))
     others = [callee for callee in callees.own if callee not in declared]
     return [callee for callee in others if _counts(workspace, workspace.checker.act, callee)]
 

@@ -55,12 +55,23 @@ def usual_targets(plugin: Plugin) -> list[Callee]:
     return [Callee("skill", name) for name in without_commands or listed or plugin.skills]
 
 
+def behind_commands(plugin: Plugin) -> list[Callee]:
+    """Skills in whose place a command is listed. Their text is lost, but a call still counts."""
+    commands = set(plugin.commands.values())
+    skills = plugin.skills.items()
+    return [
+        Callee("skill", name) for name, file in skills if plugin.displaced.get(file) in commands
+    ]
+
+
 def acting_rule(
     plugin: Plugin, surfaces: Mapping[str, Surface], asked: Sequence[Callee], tools: Sequence[str]
 ) -> Rule:
     """A call to what `--skill` names, else to what the tuned texts describe, else to anything."""
-    owners = filter(None, map(Callees(plugin).owner, surfaces.values()))
-    acting = asked or list(owners) or usual_targets(plugin) or [Callee("mcp", t) for t in tools]
+    owners = list(filter(None, map(Callees(plugin).owner, surfaces.values())))
+    if owners and set(usual_targets(plugin)) <= set(owners):
+        owners += behind_commands(plugin)
+    acting = asked or owners or usual_targets(plugin) or [Callee("mcp", t) for t in tools]
     if not acting:
         raise BadInput(
             f"{plugin.root}: holds no skill, command, agent or MCP tool whose call could count "

@@ -14,7 +14,7 @@ from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.kept_workspace import tuned_folder
 
 CONFIG = "wordopt.yaml"
-LAYOUT_VERSION = 3
+LAYOUT_VERSION = 2
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,99}$")]
 ModelName = Annotated[str, StringConstraints(pattern=r"^\w\S*$")]
 _SANDBOX_FOLDERS = ("project", "plugin", "rivals", "home", "memory", "tmp")

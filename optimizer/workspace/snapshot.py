@@ -43,8 +43,7 @@ class Snapshot:
         rivals = tuple(Plugin.read(root / rival, None, root) for rival in config.rivals)
         plugin = Plugin.read(root / config.plugin, config.surfaces, root)
         rivals += installed_beside(plugin, rivals)
-        if config.layout_version >= 3:
-            rivals = tuple(in_session([plugin, *rivals], root)[1:])
+        rivals = tuple(in_session([plugin, *rivals], root)[1:])
         plugin, *others = (replace(each, allowance=config.jail) for each in (plugin, *rivals))
         return cls(root, config, replace(plugin, style=config.style), files, tuple(others))
 

@@ -167,3 +167,18 @@ def test_an_emoji_counts_twice_towards_the_limit(tmp_path):
     assert lost.detail.startswith("1,550 characters")
     surface = Surface(kind="description", file="skills/bake/SKILL.md")
     assert kind_of(surface).why_cut(text.encode(), surface)
+
+
+def test_a_stray_variation_selector_is_no_loss(tmp_path):
+    text = skill("bake", f"{BREAD} \ufe0f Also for buns.")
+    root = kitchen(tmp_path, {MANIFEST: {"name": "kitchen"}, "skills/bake/SKILL.md": text})
+    assert wordopt.reach(plugin=root).failures == []
+
+
+def test_a_call_of_the_command_that_took_a_skill_s_name_still_counts(tmp_path):
+    files = {f"skills/{name}/SKILL.md": skill(name) for name in ("bake", "stew")}
+    files["commands/stew.md"] = f"---\ndescription: {SOUP}\n---\nUse the stew skill.\n"
+    made = started(tmp_path, kitchen(tmp_path, {MANIFEST: {"name": "kitchen"}, **files}))
+    assert list(made.surfaces) == ["bake-description"]
+    assert "bake or stew" in made.passes
+    assert wordopt.check(tmp_path / "ws").ok

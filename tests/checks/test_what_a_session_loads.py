@@ -59,7 +59,7 @@ def test_a_package_gets_the_skills_and_instructions_of_the_folders_above(tmp_pat
     assert sorted(each.name for each in survey(package).skills) == ["draw", "ship"]
 
 
-def test_a_new_workspace_has_the_folders_above_and_an_earlier_one_stays_as_it_was(tmp_path):
+def test_a_workspace_has_the_folders_above(tmp_path):
     package = repository(tmp_path / "mono", MONOREPO) / "libs/art"
     now = workspace_for(package, tmp_path / "tuning")
     files = plugin_job(now.plugin, {}, rivals=now.rivals).files
@@ -67,10 +67,6 @@ def test_a_new_workspace_has_the_folders_above_and_an_earlier_one_stays_as_it_wa
     assert files["project/CLAUDE.md"].data == b"Colours are in hex.\n"
     assert b"shadowed" not in files["project/.claude/skills/draw/SKILL.md"].data
     assert "rivals/mono/.claude/skills/ship/SKILL.md" in now.hashes
-
-    config = now.root / "wordopt.yaml"
-    config.write_text(config.read_text().replace("layout_version: 3", "layout_version: 2"))
-    assert Snapshot.take(now.root).rivals == ()
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,8 @@ def tune(
     from optimizer.workspace.kept_workspace import is_kept
 
     if plan:
-        planned: Planned = call(context, tune)
+        with attending(live=False) as terminal:
+            planned: Planned = call(context, tune, **terminal)
         warnings = [f"Warning: {warning}." for warning in planned.warnings]
         drafting = drafting_lines(planned.drafting_tasks, planned.drafting_usd, planned.rehearsal)
         kept = is_kept(Path(planned.workspace))

@@ -43,7 +43,8 @@ def free_survey(
     skipped = [*chosen.skipped, *loaded.skipped]
     warnings = [f"{plugin.name}: {warning}" for plugin in plugins for warning in plugin.warnings]
     found = [each for plugin in plugins for each in _skills_of(plugin, loaded.seen, models)]
-    warnings += unsurveyed(where, [each.skill for each in found])
+    if found or not skipped:  # Else the cause is named already.
+        warnings += unsurveyed(where, [each.skill for each in found])
     if not found:
         reasons = "".join(f"\n  {line}" for line in (*skipped, *warnings))
         raise BadInput(

@@ -12,6 +12,9 @@ LISTING_CHARACTERS = 1536
 """Claude Code cuts a skill's entry in its listing here."""
 _LISTED_FIELDS = ("description", "when_to_use")
 
+_UNSEEN = re.compile(r"\\n?|[\s\u034f\u115f\u1160\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+"""Marks that show nothing may be dropped. In a project's agent, a typed line break becomes one."""
+
 
 class ListedField(SkillPart):
     """A field of the frontmatter that Claude Code lists. The kind's name is the field's key."""
@@ -72,8 +75,7 @@ def is_listed(text: str, listing: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    # In a project's agent, a typed `\n` becomes a line break.
-    text = re.sub(r"\\n?|\s", "", text).replace("&lt;", "<").replace("&gt;", ">")
+    text = _UNSEEN.sub("", text).replace("&lt;", "<").replace("&gt;", ">")
     return text if text.isprintable() else "".join(filter(str.isprintable, text))
 
 
