@@ -9,7 +9,7 @@ from optimizer.checks.delivery.hook_losses import UNSET_VARIABLE
 from optimizer.checks.delivery.hooks import hook_delivery, later_notes, sent_per
 from optimizer.checks.delivery.listing import UNREAD, listed_as, listing_loss, unread
 from optimizer.checks.delivery.misplaced_files import misplacement
-from optimizer.checks.delivery.offered_texts import Offer
+from optimizer.checks.delivery.offered_texts import OfferedText
 from optimizer.checks.delivery.replay import Replayed
 from optimizer.checks.delivery.results import Arrival, CheckOutcome, Placement, left_out
 from optimizer.checks.delivery.switches import USER_ONLY
@@ -66,7 +66,7 @@ def arrivals_in(
 
 
 def with_missing(
-    trigger_eval: Eval, arrivals: Sequence[Arrival], missing: Sequence[Offer]
+    trigger_eval: Eval, arrivals: Sequence[Arrival], missing: Sequence[OfferedText]
 ) -> list[Arrival]:
     """A file whose offer is missing is named once, with that cause."""
     lost = {

@@ -33,7 +33,7 @@ _MISSPELT = 0.85
 
 
 @dataclass(frozen=True)
-class Offer:
+class OfferedText:
     path: str
     text: str | None
     """What the model has if the offer was taken. None if it leads to nothing."""
@@ -42,10 +42,10 @@ class Offer:
 
 def missing_offers(
     plugins: Sequence[Plugin], artifacts: Sequence[Artifact], seen: Replayed
-) -> list[Offer]:
+) -> list[OfferedText]:
     if seen.bare:
         return []
-    offers: list[Offer] = []
+    offers: list[OfferedText] = []
     for plugin in plugins:
         offers += _links_as_text(plugin, path_prefix(plugin, plugins))
     for artifact in artifacts:
@@ -71,7 +71,7 @@ def _longest_line(text: str) -> str:
     return max(body.splitlines(), key=len, default="")
 
 
-def _imports(artifact: Artifact, seen: Replayed) -> Iterator[Offer]:
+def _imports(artifact: Artifact, seen: Replayed) -> Iterator[OfferedText]:
     """Only a document's path counts, since `@` also starts a handle or an npm scope."""
     if artifact.plugin.layout != "project" or artifact.file not in seen.instructions:
         return
@@ -86,7 +86,7 @@ def _imports(artifact: Artifact, seen: Replayed) -> Iterator[Offer]:
             yield offer
 
 
-def _import(artifact: Artifact, taken: str, written: str) -> Offer | None:
+def _import(artifact: Artifact, taken: str, written: str) -> OfferedText | None:
     """Claude Code takes the path up to white space. As `written`, it ends with its suffix."""
     plugin = artifact.plugin
     folder = posixpath.dirname(plugin.real_file(artifact.file))
@@ -96,13 +96,13 @@ def _import(artifact: Artifact, taken: str, written: str) -> Offer | None:
     if not re.match(r"[\w.]", meant) or target.startswith("..") or ".local." in meant:
         return None
 
-    def offer(file: str | None, detail: str, fix: str) -> Offer:
+    def offer(file: str | None, detail: str, fix: str) -> OfferedText:
         text = None
         if file:
             whole = plugin.text(file) if file in plugin.files else _read(plugin.root / file)
             text = _longest_line(whole)
         loss = left_out("import-not-loaded", detail, fix)
-        return Offer(f"{artifact.path}#@{written}", text, loss)
+        return OfferedText(f"{artifact.path}#@{written}", text, loss)
 
     if target in plugin.files or os.path.isfile(plugin.root / target):
         if import_path(taken) != meant:
@@ -123,7 +123,7 @@ def _import(artifact: Artifact, taken: str, written: str) -> Offer | None:
     return offer(None, f"there is no {target}", "correct the path, or put it in backticks")
 
 
-def _misspelt_keys(artifact: Artifact, seen: Replayed) -> Iterator[Offer]:
+def _misspelt_keys(artifact: Artifact, seen: Replayed) -> Iterator[OfferedText]:
     """Beside a real `when_to_use`, its lookalike is there for another agent."""
     if artifact.kind not in ("skill", "command") or "when_to_use" in artifact.fields:
         return
@@ -134,7 +134,7 @@ def _misspelt_keys(artifact: Artifact, seen: Replayed) -> Iterator[Offer]:
             fix = "rename it to `when_to_use`, with one text as its value"
             for text in value if isinstance(value, list) else [value]:
                 if isinstance(text, str):
-                    yield Offer(
+                    yield OfferedText(
                         f"{artifact.path}#{key}", text, left_out("misspelt-key", detail, fix)
                     )
 
@@ -146,7 +146,7 @@ def _means_when_to_use(key: str) -> bool:
     return bool(close) and "not" not in letters.replace("whento", "")
 
 
-def _links_as_text(plugin: Plugin, prefix: str) -> Iterator[Offer]:
+def _links_as_text(plugin: Plugin, prefix: str) -> Iterator[OfferedText]:
     """Without `core.symlinks`, git writes a link as a file that holds the path it led to."""
     for name in _places_that_load(plugin):
         path = plugin.root / name
@@ -166,7 +166,7 @@ def _links_as_text(plugin: Plugin, prefix: str) -> Iterator[Offer]:
         fix = "run `git config core.symlinks true` and check it out again, or copy its target there"
         for text in map(_read, documents):
             offered = frontmatter.field(text, "description") or _longest_line(text)
-            yield Offer(prefix + name, offered, left_out("link-as-text", detail, fix))
+            yield OfferedText(prefix + name, offered, left_out("link-as-text", detail, fix))
 
 
 def _places_that_load(plugin: Plugin) -> list[str]:
