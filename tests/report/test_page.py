@@ -90,7 +90,8 @@ def conversation(task):
         {"type": "user", "message": {"content": [answer]}},
         {"type": "assistant", "message": {"content": [say(f"Here it is. {HOSTILE}")]}},
     ]
-    return Transcript((f"Request number {task}. {HOSTILE}",), events)
+    more = " And so on." * 300 + " Zeppelin." if task == "s7" else ""
+    return Transcript((f"Request number {task}. {HOSTILE}{more}",), events)
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +103,7 @@ def large(tmp_path_factory):
     candidates = ledger.candidates(RUN)
     candidates[2].wording["description"] = REWRITE
     candidates[2].why = HOSTILE
+    candidates[1].wording["description"] += " It goes on." * 30 + " Quokka."
     ledger.save_candidates(RUN, candidates)
     best = wording_id(candidates[2].wording)
     cells = cells_with(DESCRIPTION, TASKS_EACH, 100, 0)
@@ -265,6 +267,71 @@ def test_a_sheet_opens_at_its_top_and_closes_onto_the_page_as_it_was(page, large
     press_escape_two_sheets_deep()
     page.wait_for_selector("dialog", state="hidden")
     assert page.url == large
+
+
+def test_a_task_opened_after_a_contents_link_closes_onto_its_row(page, large):
+    visit(page, large)
+    row = page.locator("#tasks li:not([hidden]) a").last
+    for close in (page.go_back, lambda: page.keyboard.press("Escape")):
+        page.click(".contents [href='#tasks']")
+        row.focus()
+        place = page.evaluate("scrollY")
+        page.keyboard.press("Enter")
+        page.wait_for_selector("dialog[open]")
+        close()
+        page.wait_for_selector("dialog", state="hidden")
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        assert page.evaluate("scrollY") == place
+        assert row.evaluate("row => row === document.activeElement")
+
+
+def test_back_returns_to_the_same_row_of_a_candidate(page, large):
+    visit(page, large)
+    choose(page, "#c2")
+    page.click("dialog summary:has-text('Fixed')")
+    row = page.locator("dialog a[href='#c2/s140']")
+    row.focus()
+    place = row.bounding_box()
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".turns")
+    page.click("#back")
+    page.wait_for_selector(".fate")
+    assert row.bounding_box() == place
+    assert row.evaluate("row => row === document.activeElement")
+
+
+def test_search_finds_what_is_cut_from_a_row(page, large):
+    visit(page, large)
+    page.check("#tasks [value=all]")
+    page.fill("#tasks [type=search]", "zeppelin")
+    assert listed(page) == ["s7"]
+    page.fill("#wordings [type=search]", "quokka")
+    assert "c1" in page.locator("#wordings li:not([hidden]) b").all_inner_texts()
+    assert not re.search("Zeppelin|Quokka", text(page, "#tasks") + text(page, "#wordings"))
+
+
+def test_print_has_every_chosen_task_and_counts_the_others(page, large):
+    def printed():
+        page.emulate_media(media="print")
+        found = page.locator("#tasks li:visible").count(), text(page, "#tasks")
+        page.emulate_media(media="screen")
+        return found
+
+    visit(page, large)
+    assert "Left out" not in text(page, "#tasks")
+    rows, said = printed()
+    assert rows == 61
+    assert "Listed: 61 of 320. Left out by “Failing or changed”: 259." in said
+    page.check("#tasks [value=all]")
+    rows, said = printed()
+    assert rows == 320 and "Left out" not in said
+
+
+def test_a_kinds_name_has_the_width_of_a_phone(page, large):
+    visit(page, large)
+    widths = "cells => cells.map(cell => cell.offsetWidth / cell.closest('table').offsetWidth)"
+    assert page.eval_on_selector_all("#kinds td:first-child", widths) == [1, 1]
+    assert fits(page)
 
 
 def test_the_keyboard_reaches_any_task_in_a_few_presses(page, large):

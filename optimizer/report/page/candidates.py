@@ -53,6 +53,8 @@ class Tried:
     place: str
     """The result of its test if it had one, or else its place in the search."""
     edit: str
+    changed: str
+    """The sentences that it adds and removes, of which `edit` has only the start."""
     record: CandidateRecord
     fate: str
     author: str
@@ -69,10 +71,12 @@ def tried(analysis: Analysis) -> list[Tried]:
         record = _record(analysis, parent or candidate, candidate)
         fate = fate_of(candidate, record, heirs.get(candidate.parent))
         tested, sequel = _test_result(stored_run, candidate)
+        added, removed = _added_and_removed(parent or candidate, candidate)
         row = Tried(
             candidate=candidate,
             place=tested or _PLACES[candidate.standing.verdict],
-            edit=_edit(parent, candidate) if parent else "The plugin's own wording",
+            edit=_edit(added, removed) if parent else "The plugin's own wording",
+            changed=f"{added} {removed}",
             record=record,
             fate=f"{fate} {sequel}".strip(),
             author=_AUTHORS.get(candidate.proposer, candidate.proposer),
@@ -96,11 +100,15 @@ def _record(analysis: Analysis, parent: Candidate, candidate: Candidate) -> Cand
     return CandidateRecord(runs, len(moves.fixed), len(moves.broke), each_move)
 
 
-def _edit(parent: Candidate, candidate: Candidate) -> str:
+def _added_and_removed(parent: Candidate, candidate: Candidate) -> tuple[str, str]:
     old = [each for text in parent.wording.values() for each in sentences(text)]
     new = [each for text in candidate.wording.values() for each in sentences(text)]
     added = " ".join(sentence for sentence in new if sentence not in old)
     removed = " ".join(sentence for sentence in old if sentence not in new)
+    return added, removed
+
+
+def _edit(added: str, removed: str) -> str:
     if added:
         return f"{'Rewrites to' if removed else 'Adds'} “{one_line(added)}”"
     return f"Removes “{one_line(removed)}”" if removed else "Rearranges the text"

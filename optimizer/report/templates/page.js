@@ -66,7 +66,8 @@ function filterable(section) {
   const form = section.querySelector("form");
   const list = section.querySelector(".rows");
   const more = section.querySelector(".more");
-  const rows = [...list.children].map(row => ({row, text: row.textContent.toLowerCase()}));
+  const rows = [...list.children].map(row =>
+    ({row, text: `${row.textContent} ${row.dataset.words ?? ""}`.toLowerCase()}));
   const FIRST = 12;
 
   function update(most = FIRST) {
@@ -82,6 +83,14 @@ function filterable(section) {
     const matching = under(chosen.get("show"));
     const shown = new Set(matching.slice(0, most));
     for (const entry of rows) entry.row.hidden = !shown.has(entry);
+    // Paper has no "Show all", and no filters to say what is missing.
+    const printed = new Set(matching);
+    for (const entry of rows) entry.row.classList.toggle("printed", printed.has(entry));
+    const filters = [
+      chosen.get("show") !== "all" && form.querySelector(":checked").dataset.name, kind, chosen.get("words"),
+    ].filter(Boolean).map(name => `“${name}”`).join(", ");
+    section.querySelector(".left-out").textContent = matching.length === rows.length ? ""
+      : `Listed: ${matching.length} of ${rows.length}. Left out by ${filters}: ${rows.length - matching.length}.`;
     more.hidden = matching.length <= most;
     more.textContent = `Show all ${matching.length}`;
     section.querySelector(".empty").textContent = matching.length ? ""
@@ -138,19 +147,37 @@ async function route() {
   }
   byId("back").hidden = depth() < 2;
   if (!sheet.open) sheet.showModal();
-  byId("sheet-body").scrollTop = 0;
-  byId("sheet-body").focus({preventScroll: true});
+  returnTo(history.state?.place);
+}
+
+// Where the reader was in a sheet is kept in its entry of the browser's history.
+
+function placeAt(link) {
+  const body = byId("sheet-body");
+  const open = all("details", body).map(details => details.open);
+  return {open, link: all("a", body).indexOf(link), top: body.scrollTop};
+}
+
+function returnTo(place) {
+  const body = byId("sheet-body");
+  if (place) all("details", body).forEach((details, at) => details.open = place.open[at]);
+  (all("a", body)[place?.link] ?? body).focus({preventScroll: true});
+  body.scrollTop = place?.top ?? 0;
 }
 
 // How many entries of the browser's history the open sheet has added.
 const depth = () => history.state?.depth ?? 0;
+const bareAddress = () => location.href.split("#")[0];
 
 function follow(link) {
   const address = link.getAttribute("href");
   if (!sheet.open) opener = link;
   if (link.closest(".chips") || address === location.hash) {
-    history.replaceState(history.state, "", address);
+    history.replaceState({depth: depth()}, "", address);
   } else {
+    if (sheet.open) history.replaceState({depth: depth(), place: placeAt(link)}, "");
+    // On a return to #tasks, the browser would move the page and the focus to that heading.
+    else history.replaceState(null, "", bareAddress());
     history.pushState({depth: depth() + 1}, "", address);
   }
   route();
@@ -163,7 +190,7 @@ function leave() {
     leaving = true;
     history.go(-depth());
   } else {
-    history.replaceState(null, "", location.href.split("#")[0]);
+    history.replaceState(null, "", bareAddress());
     route();
   }
 }
