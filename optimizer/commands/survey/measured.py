@@ -101,6 +101,8 @@ def _ranked(
         free,
         skills=rated + [skill for skill in free.skills if skill not in skills],
         confusions=ranking.confusions(cells),
+        misses=ranking.misses(cells),
+        left_alone=ranking.left_alone(cells),
         targets=targets,
     )
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from optimizer.commands.survey.allocation import share
 from optimizer.commands.survey.folder import SurveyCell
 from optimizer.files.text import one_line
-from optimizer.report.results.survey import Confusion, Share
+from optimizer.report.results.survey import Confusion, Miss, Share
 
 EXAMPLES = 3
+MOST_OF_A_MISS = 1000
+"""Characters."""
 GOOD_WILL = 2
 """For ranking, each skill is credited with this many more tasks that went right.
 
@@ -55,6 +57,22 @@ def confusions(cells: Sequence[SurveyCell]) -> list[Confusion]:
         for (skill, taker), texts in taken.items()
     ]
     return sorted(found, key=lambda each: -_weight(each.taken.count, each.taken.of))
+
+
+def misses(cells: Sequence[SurveyCell]) -> list[Miss]:
+    """The worst first."""
+    tasks = Counter(cell.skill for cell in cells)
+    missed = defaultdict(list)
+    for cell in cells:
+        if cell.skill is not None and cell.used is None:
+            missed[cell.skill].append(one_line(cell.text, MOST_OF_A_MISS))
+    found = [Miss(skill, share(len(texts), tasks[skill]), texts) for skill, texts in missed.items()]
+    return sorted(found, key=lambda each: -_weight(each.missed.count, each.missed.of))
+
+
+def left_alone(cells: Sequence[SurveyCell]) -> Share | None:
+    used = [cell.used for cell in cells if cell.skill is None]
+    return share(used.count(None), len(used)) if used else None
 
 
 def standings(skills: Sequence[str], cells: Sequence[SurveyCell]) -> list[SkillStanding]:

@@ -81,6 +81,16 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class Miss:
+    """The tasks of `skill` on which Claude used no skill at all."""
+
+    skill: str
+    missed: Share
+    tasks: list[str]
+    """The text of each."""
+
+
+@dataclass(frozen=True)
 class Overlap:
     """Two descriptions that share distinctive words. A hint, and no measure of what Claude does."""
 
@@ -172,7 +182,10 @@ class SurveyMeasurement:
 
 @dataclass(frozen=True)
 class Survey(Result):
-    """Every skill, worst first. Without a limit, nothing is measured and `confusions` is empty."""
+    """Every skill, worst first if runs measured them.
+
+    Without a limit nothing is measured, and `confusions` and `misses` are empty.
+    """
 
     plugins: list[str]
     skills: list[SurveyedSkill]
@@ -193,3 +206,7 @@ class Survey(Result):
     """The file, if one was asked for."""
     room: RoomAdvice | None = None
     """None unless a listing overflows."""
+    misses: list[Miss] = field(default_factory=list)
+    """The worst first."""
+    left_alone: Share | None = None
+    """How often Claude used no skill on the tasks that need none. None if none was run."""

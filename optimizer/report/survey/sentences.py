@@ -12,6 +12,7 @@ from optimizer.report.results.survey import (
     USAGE_DAYS,
     Confusion,
     Listing,
+    Miss,
     RoomAdvice,
     Share,
     Survey,
@@ -21,6 +22,11 @@ from optimizer.report.results.survey import (
 )
 
 LEGEND = "Recall: used on its own tasks. False fires: used when it should not be."
+FREE_ORDER = (
+    "Faulty descriptions come first, then those that read alike, those that are not sent, and the "
+    "largest. Only runs can tell which skill does worst."
+)
+MISSES_HEADING = "Tasks on which no skill was used"
 _NAMED = 4
 _KINDS = {"skill": "skill", "command": "command", "agent": "agent", "file": "misplaced file"}
 
@@ -135,6 +141,15 @@ def taking(confusion: Confusion) -> str:
     whose = f"the tasks of {confusion.skill}" if confusion.skill else "the tasks that need no skill"
     taken = confusion.taken
     return f"{confusion.taken_by} took {count(taken)} of {whose} ({interval(taken)})"
+
+
+def missing(miss: Miss) -> str:
+    missed = miss.missed
+    return f"No skill was used on {count(missed)} of the tasks of {miss.skill} ({interval(missed)})"
+
+
+def skills_heading(survey: Survey) -> str:
+    return "Skills, worst first" if survey.measured else "Skills"
 
 
 def remark(skill: SurveyedSkill) -> str:

@@ -33,6 +33,8 @@ def view(survey: Survey, again: str) -> View:
     if survey.measured:
         takings = [f"{sentences.taking(each)}." for each in survey.confusions]
         yield from _section("Who takes whose tasks", takings, "No run used the wrong skill.")
+        misses = [f"{sentences.missing(each)}." for each in survey.misses]
+        yield from _section(sentences.MISSES_HEADING, misses)
     else:
         yield from _overlaps(survey)
     yield from _room(survey)
@@ -76,7 +78,7 @@ def _losses(survey: Survey) -> View:
 
 def _skills(survey: Survey) -> View:
     shown = survey.skills[:_SKILLS]
-    yield _heading("Skills, worst first")
+    yield _heading(sentences.skills_heading(survey))
     if survey.measured:
         rows = [_measured_row(skill) for skill in shown]
         headers = ("recall", "95%", "false fires", "95%", "skill")
@@ -86,8 +88,7 @@ def _skills(survey: Survey) -> View:
         yield Padding(table("bytes", "skill", rows=rows), (0, 0, 0, 2), expand=False)
     if rest := survey.skills[_SKILLS:]:
         yield _item(f"and {len(rest)} more")
-    if survey.measured:
-        yield _item(sentences.LEGEND, "dim")
+    yield _item(sentences.LEGEND if survey.measured else sentences.FREE_ORDER, "dim")
 
 
 def _measured_row(skill: SurveyedSkill) -> tuple[str, ...]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from optimizer.cli.app import emit
+from optimizer.commands.survey import ranking
+from optimizer.commands.survey.folder import SurveyCell
 from optimizer.commands.survey.overlap import overlaps
 from optimizer.report.results.survey import Confusion, SurveyedSkill
 from optimizer.report.survey import page, sentences
@@ -69,6 +71,48 @@ def test_the_page_of_200_skills_works_offline_on_a_dark_phone(tmp_path):
         assert square.inner_text() == sentences.count(survey.confusions[0].taken)
         square.click()
         assert "<script>" in shown.inner_text("li:target")
+
+
+def with_misses():
+    """Skills that no confusion names miss 20 tasks of 24, and fewer."""
+    survey = measured(60)
+    cells = [
+        SurveyCell("t", f"Task {number}. {HOSTILE}", skill.name, used, "haiku", "haiku")
+        for place, skill in enumerate(survey.skills[25:35])
+        for number, used in enumerate([None] * (20 - place) + [skill.name] * (4 + place))
+    ]
+    cells += [SurveyCell("t", "Hello.", None, used, "haiku", "haiku") for used in (None, None, "x")]
+    recalls = ranking.recalls([skill.name for skill in survey.skills[25:35]], cells)
+    skills = [replace(each, recall=recalls.get(each.name, each.recall)) for each in survey.skills]
+    misses, left_alone = ranking.misses(cells), ranking.left_alone(cells)
+    return replace(survey, skills=skills, misses=misses, left_alone=left_alone)
+
+
+def test_runs_that_used_no_skill_have_a_column_and_a_section(capsys, monkeypatch):
+    survey = with_misses()
+    name = survey.skills[25].name
+    worst, _ = matrices(survey)
+    assert name in worst.skills
+    counts = {whose: sentences.count(square.share) for whose, square in worst.unused.items()}
+    assert (len(counts), counts[name], counts[None]) == (11, "20/24", "2/3")
+    assert "No skill was used on 20/24" in printed(survey, capsys, monkeypatch)
+
+
+@needs_chromium
+def test_a_square_of_misses_leads_to_all_their_tasks(tmp_path):
+    (tmp_path / "survey.html").write_text(page.html(with_misses()), encoding="utf-8")
+    with opened(tmp_path / "survey.html") as shown:
+        assert shown.locator(".matrix thead th").nth(1).inner_text() == "no skill was used"
+        shown.locator(".matrix th + td a:text-is('20/24')").first.click()
+        shown.click("li:target summary")
+        assert shown.inner_text("li:target").count("<script>") == 20
+
+
+def test_only_a_measured_survey_says_worst_first(capsys, monkeypatch):
+    ranked = measured(6)
+    for survey in (ranked, replace(ranked, measured=None, confusions=[])):
+        for shown in (page.html(survey), printed(survey, capsys, monkeypatch)):
+            assert ("worst first" in shown) == (survey is ranked)
 
 
 def described(*descriptions):
