@@ -19,7 +19,7 @@ from optimizer.commands.shared.publishing import HeldBack, publish
 from optimizer.files.git import GitFailed
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.explain_run import gate_of
-from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
+from optimizer.report.sentences.stop_reasons import no_test_and_remedy, stop_reason
 from optimizer.stats.signs_of_harm import harm_in, harmed_skills
 from optimizer.store.audit_entries import promotions_of, pull_request_of, standing_promotions
 from optimizer.store.audit_log import Audit
@@ -94,7 +94,7 @@ def next_job(
             return Rest(f"a pull request waits: {url}")
     openings = HeldOutUses(workspace, run_store.record, run_store.ledger, rehearsal=rehearsal)
     if no_test := why_no_test(workspace, openings.count() + 1):
-        return Rest(not_tested_reason(no_test))
+        return Rest(no_test_and_remedy(no_test))
     return ScheduledJob(rehearsal, night=now)
 
 

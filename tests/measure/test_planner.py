@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -17,7 +18,7 @@ from optimizer.measure.plan import (
     make_plan,
     pace,
 )
-from optimizer.report.sentences.plan import plan_lines
+from optimizer.report.sentences.plan import plan_changes, plan_lines
 from optimizer.store.models import Cell, Run
 from optimizer.store.run_state import TuneRequest
 
@@ -138,3 +139,11 @@ def test_power_is_quoted_once_for_the_test_that_will_run():
     assert "four times in five" in ample and "%" not in ample
     assert "On the weak kinds, 80 held-out tasks" in said(TWO_PARTS, 900)
     assert TWO_PARTS.smallest_gain > Sizes(120, 120, 80, 2).smallest_gain
+
+
+def test_only_what_has_changed_in_a_plan_is_told_again():
+    plan = make_plan(Sizes(24, 12, 12, 1), 3, cells(400), A_CENT)
+    assert plan_changes(plan, replace(plan, priced_from=48)) == []
+    (line,) = plan_changes(plan, replace(plan, priced_from=48, likely_usd=77))
+    assert line.startswith("The plan has changed: about $77.00")
+    assert line.endswith("(priced from 48 runs).")

@@ -14,12 +14,13 @@ from optimizer.commands.tune.planner import planner_for
 from optimizer.errors import BadInput, CheckFailed, LimitReached
 from optimizer.measure.bench import Bench, Drift
 from optimizer.measure.budget import Amount
+from optimizer.measure.plan import Plan
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.report.sentences.listing import overflow_lines, still_overflowing
-from optimizer.report.sentences.plan import plan_lines
+from optimizer.report.sentences.plan import plan_changes, plan_lines
 from optimizer.report.sentences.refusals import refusals_text
-from optimizer.report.sentences.stop_reasons import not_tested_reason, stop_reason
+from optimizer.report.sentences.stop_reasons import no_test_and_remedy, stop_reason
 from optimizer.search.lab import BenchLab
 from optimizer.search.proposers import proposers_for
 from optimizer.search.room import Room
@@ -35,7 +36,7 @@ from optimizer.store.stop import LeaderCounts, Stop
 from optimizer.workspace.kept_workspace import is_kept
 
 FIRST_REPRICING = 12
-"""The plan is told again after this many cells, and then each time that they have quadrupled."""
+"""The plan is priced again after this many cells, and then each time that they have quadrupled."""
 
 
 class Tuner:
@@ -51,6 +52,7 @@ class Tuner:
         self._proposer_cmd = proposer_cmd
         self._planner = planner_for(self._workspace, self._run_store, lifecycle.connection, run)
         self._next_repricing = FIRST_REPRICING
+        self._told: Plan | None = None
 
     def work(self) -> None:
         """Goes on from wherever the run stands."""
@@ -88,7 +90,7 @@ class Tuner:
         no_test = why_no_test(self._workspace, self._planner.sizes.opening, run.request.margin)
         # A kept workspace has the tasks that its limit could pay for, as the plan has said.
         if run.request.confirm and no_test and not is_kept(self._workspace.root):
-            say(f"Warning: {not_tested_reason(no_test)}.")
+            say(f"Warning: {no_test_and_remedy(no_test)}.")
         shortens = run.request.margin is not None
         room = self._room()
         if shortens:
@@ -197,4 +199,11 @@ class Tuner:
     def _tell_plan(self) -> None:
         plan = self._planner.plan(self._bench.left + self._bench.spent)
         kept = is_kept(self._workspace.root)
-        self._progress.say("\n".join(plan_lines(plan, rehearsal=self._run.rehearsal, kept=kept)))
+        rehearsal = self._run.rehearsal
+        if self._told is None:
+            lines = plan_lines(plan, rehearsal=rehearsal, kept=kept)
+        else:
+            lines = plan_changes(self._told, plan, rehearsal=rehearsal, kept=kept)
+        self._told = plan
+        if lines:
+            self._progress.say("\n".join(lines))

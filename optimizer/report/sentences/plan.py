@@ -1,5 +1,7 @@
 """What a tuning run is expected to cost, and what it could show."""
 
+from dataclasses import replace
+
 from optimizer.files.english import counted
 from optimizer.measure.plan import Plan
 from optimizer.report.figures import duration
@@ -41,6 +43,16 @@ def plan_lines(plan: Plan, *, rehearsal: bool = False, kept: bool = False) -> li
     if plan.note:
         lines.append(f"Note: {plan.note}.")
     return lines
+
+
+def plan_changes(
+    told: Plan, plan: Plan, *, rehearsal: bool = False, kept: bool = False
+) -> list[str]:
+    """The lines of `plan` that say something new. A price from more runs is no news in itself."""
+    old = plan_lines(replace(told, priced_from=plan.priced_from), rehearsal=rehearsal, kept=kept)
+    new = [line for line in plan_lines(plan, rehearsal=rehearsal, kept=kept) if line not in old]
+    changes = " ".join(line.removeprefix("Plan: ") for line in new)
+    return [f"The plan has changed: {changes[0].lower()}{changes[1:]}"] if changes else []
 
 
 def drafting_lines(tasks: int, usd: float, rehearsal: bool) -> list[str]:

@@ -24,6 +24,10 @@ _AFTER_TWO_PARTS = {
     "inconclusive": "the hard held-out requests cannot tell the new wording from the current one",
     "worse": "the new wording lost to the current one on hard requests that tuning never saw",
 }
+_REMEDIES = {
+    "used_up": "run `wordopt draft --renew`, or replace them, and relock",
+    "too_few": "add tasks to reserve/ that should and should not use the plugin, and relock",
+}
 
 
 def stop_reason(stop: Stop | None) -> str:
@@ -77,18 +81,17 @@ def not_tested_reason(why: NotTested) -> str:
         case "harms_skill":
             return "the shorter wording harms a skill on the tuning tasks"
         case "used_up":
-            return (
-                "the held-out tasks are used up after three tests; "
-                "run `wordopt draft --renew`, or replace them, and relock"
-            )
+            return "the held-out tasks are used up after three tests"
         case "too_few":
             size = f"{why.distinct_tasks}"
             if why.distinct_tasks < why.tasks:
                 size += f" ({why.tasks} tasks, with rewordings counted as one)"
-            return (
-                f"a held-out set of {size} is too small ever to confirm; "
-                "add tasks to reserve/ that should and should not use the plugin, and relock"
-            )
+            return f"a held-out set of {size} is too small ever to confirm"
+
+
+def no_test_and_remedy(why: NotTested) -> str:
+    """For a workspace whose tasks the user keeps. A result has its next step instead."""
+    return f"{not_tested_reason(why)}; {_REMEDIES[why.cause]}"
 
 
 def set_aside_reasons(tasks: dict[str, SetAside]) -> dict[str, str]:
