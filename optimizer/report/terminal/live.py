@@ -61,6 +61,9 @@ class Watcher(Progress):
     def finished(self, cell: Cell | None = None) -> None:
         with self._lock:
             self._done += 1
+            # The total is an estimate, and one that has been passed says nothing.
+            if self._total is not None and self._done > self._total:
+                self._total = None
             self._errors += bool(cell and cell.verdict.status == "error")
             if time.monotonic() - self._printed > PLAIN_EVERY_SECONDS:
                 self._tell()
