@@ -67,6 +67,8 @@ class GateState:
     """Of its pull request."""
     edit: str | None = None
     """The candidate that was promoted instead, if a person edited the run's wording."""
+    critic: float | None = None
+    """The critic's score, if it ran."""
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def _tune(root: Path) -> str:
 def _at(program: str, folder: Path) -> str:
     if folder.resolve() == Path.cwd().resolve():
         return program
-    return f"{program} -C {shlex.quote(str(folder))}"
+    return f"{program} -C {shlex.quote(str(folder.absolute()))}"
 
 
 def gate_of(run_store: RunStore, run: Run) -> GateState | None:
@@ -91,6 +91,7 @@ def _gate_in(entries: list[AuditEntry], run: Run) -> GateState | None:
         branch=branch if branch and branch.startswith(SANDBOX) else None,
         url=pull_request_of(own, applied.commit) if applied else None,
         edit=edit,
+        critic=decision.evidence.critic,
     )
 
 
@@ -126,7 +127,7 @@ class Explainer:
             harms=self._harms(stored_run),
             now=time.time(),
             wordopt="wordopt" if portable else _wordopt(root),
-            kept_tune=_tune(root) if is_kept(root) and not portable else None,
+            kept_tune=("wordopt tune" if portable else _tune(root)) if is_kept(root) else None,
             git=_at("git", repo.folder) if repo and not portable else "git",
             latest=not portable and run.id == self._latest.get(run.kind),
         )

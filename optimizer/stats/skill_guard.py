@@ -144,6 +144,7 @@ class SkillGuard:
                 after=after,
                 state=skill.state,
                 taken_by=dict(takers.most_common()),
+                given_up=skill.state == "unsettled" and not skill.wanted,
             )
         return results
 

@@ -60,6 +60,8 @@ class SkillChange:
     state: Harm
     taken_by: dict[str, int] = field(default_factory=dict)
     """What Claude called instead, in how many of the runs that the new wording lost."""
+    given_up: bool = False
+    """It is unsettled, and the guard has nothing more to run."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ TOLD = {
     "provider_stopped": ("Stopped by the provider.", "wordopt tune --resume"),
     "out_of_money": ("Out of money.", "wordopt tune --resume --usd 10"),
     "measured": ("Measured.", "wordopt tune --plan"),
-    "already_good": ("Already good.", "wordopt draft --pairs 50 --reserve-pairs 0"),
+    "already_good": ("Already good.", "wordopt draft"),
     "never_called": ("Never called at all.", "wordopt show baseline"),
     "no_gain": ("Nothing better found.", "wordopt show baseline"),
     "untested": ("Not tested yet.", "wordopt confirm"),

@@ -72,6 +72,7 @@ class EachSkill:
 
 
 def _added(one: SkillChange, other: SkillChange) -> SkillChange:
+    unsettled = [each for each in (one, other) if each.state == "unsettled"]
     return SkillChange(
         tasks=one.tasks + other.tasks,
         runs=one.runs + other.runs,
@@ -79,4 +80,5 @@ def _added(one: SkillChange, other: SkillChange) -> SkillChange:
         after=one.after + other.after,
         state=min(one.state, other.state, key=_GRAVEST_FIRST.index),
         taken_by=dict((Counter(one.taken_by) + Counter(other.taken_by)).most_common()),
+        given_up=bool(unsettled) and all(each.given_up for each in unsettled),
     )

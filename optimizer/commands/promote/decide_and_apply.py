@@ -41,7 +41,7 @@ from optimizer.report.markdown import commit_body
 from optimizer.report.results.run import EditCheck, Promotion, explained, explained_evidence
 from optimizer.report.sentences.edited import of_the_edit
 from optimizer.report.sentences.gate_reasons import gate_reasons
-from optimizer.report.sentences.next_step import NextStep
+from optimizer.report.sentences.next_step import NextStep, doubt_about
 from optimizer.report.sentences.verdict import Explanation, as_of_its_result, explain
 from optimizer.stats.signs_of_harm import harm_in, skill_doubts
 from optimizer.store.audit_entries import promotions_of
@@ -129,7 +129,11 @@ def promote_run(
     if promotion.recheck:
         step = after_an_edit(root, promotion, tried, named=options.run)
         explanation = of_the_edit(explanation, promotion.recheck, stored_run.best.id, step)
-    elif promotion.unproven and not promotion.commit and not promotion.applied:
+    elif promotion.unproven and not (
+        promotion.commit
+        or promotion.applied
+        or doubt_about(promotion.confirmation, (), promotion.evidence.critic)
+    ):
         named = f" --run {run.id}" if options.run else ""
         advice = "It is unproven. If it reads better to you, you may still apply it."
         step = NextStep(advice, command(root, f"promote --approve{named}"))

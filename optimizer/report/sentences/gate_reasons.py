@@ -51,7 +51,7 @@ _CLAUSES: dict[GateCause, str] = {
     "own_tasks_not_run": "only {run} of your own {own} {tasks} tasks could be run",
     "less_work_done": "fewer {tasks} tasks got done, {after:.0%} against {before:.0%}",
     "skills_harmed": "it harms {skills}",
-    "skills_unsettled": "harm to {skills} was not ruled out; `wordopt confirm` looks further",
+    "skills_unsettled": "harm to {skills} was not ruled out",
     "meets_threshold": "the confidence is at or above the threshold of {threshold:.2f}",
     "as_logged": "{message}",
 }

@@ -2,16 +2,21 @@
 
 import math
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from optimizer.report.endings import Ending, RunContext, tasks_could_settle
+from optimizer.report.sentences.evidence import cautions
 from optimizer.report.sentences.skills import in_state, names
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.stats.signs_of_harm import harmed_skills
-from optimizer.store.models import BASELINE, Run
+from optimizer.store.confirmation import Confirmation
+from optimizer.store.gate_evidence import GateReason
+from optimizer.store.models import Run
 from optimizer.store.run_store import StoredRun
 
 _LACKING = {"usd": "money", "time": "time", "cells": "runs"}
+LOW_CRITIC = 0.70
 DRAFT_PAIRS = 50
 """Enough more held-out tasks for the sequential test, whatever there are now."""
 
@@ -44,7 +49,13 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
     in_doubt = _in_doubt(run)
     show = f"show {stored_run.best.id} --baseline"
     for_real = on_tune("Only a run on Claude is evidence. See what it would cost.", "--plan")
-    if run.done and gate and any(each.cause == "rehearsal_in_place" for each in gate.reasons):
+    go_on = on_run(
+        "Go on with a higher limit, which includes what is spent.",
+        f"{run.kind} --resume {_doubled_limits(run)}".strip(),
+    )
+    causes = {each.cause: each for each in gate.reasons} if gate else {}
+    critic = gate.critic if gate else None
+    if run.done and "rehearsal_in_place" in causes:
         return for_real
     match ending:
         case "confirmed" | "on_branch" if harmed:
@@ -58,6 +69,17 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "confirmed" if in_doubt:
             advice = f"Finish checking {in_doubt}. That is not another use of the held-out tasks."
             return on_run(advice, _confirm(run))
+        case "confirmed" if "checker_corrected" in causes:
+            return on_run("The checker has been corrected, so grade the test again.", _confirm(run))
+        case "confirmed" if doubt := doubt_about(run.confirmation, context.harms, critic):
+            return on_run(
+                f"{doubt} See what it fixed and broke before you decide to approve it.",
+                show,
+            )
+        case "confirmed" if "unproven_models" in causes and not _is_used_up(run):
+            models = causes["unproven_models"].facts["asked"]
+            advice = "Test it on the other models before you apply it."
+            return on_run(advice, shlex.join(["confirm", "--models", ",".join(models)]))
         case "running":
             return on_run("Wait, and look again.", "status")
         case "interrupted":
@@ -67,16 +89,20 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
         case "out_of_money" if _only_the_test_is_left(stored_run):
             return on_run("Finish the test. It first says the most it can cost.", _confirm(run))
         case "out_of_money":
-            more = f"{run.kind} --resume {_doubled_limits(run)}".strip()
-            return on_run("Go on with a higher limit, which includes what is spent.", more)
+            return go_on
+        case "refused" if _was_cut_short(run) and run.state.may_reopen and run.limits:
+            return go_on
         case "already_good" | "inconclusive" | "on_branch" | "applied" if run.rehearsal:
             return for_real
         case "measured":
             return on_tune("See what a search for better wording would cost.", "--plan")
+        case "already_good" if run.state.stop and run.state.stop.cause == "screened_good":
+            advice = f"{keep}The look for weak spots found none. See what a shorter one would cost."
+            return on_tune(advice, "--shorten --plan")
         case "already_good":
-            relock = "" if context.kept_tune else " and relock"
-            advice = f"{keep}To look for weak spots, add tasks{relock}."
-            return on_workspace(advice, f"draft --pairs {DRAFT_PAIRS} --reserve-pairs 0")
+            # With `--pairs`, it would write across all kinds, and run none of them.
+            advice = f"{keep}To look for weak spots, have more tasks written and run."
+            return on_workspace(advice, "draft")
         case "never_called":
             return on_run("See why each task failed, and read a transcript.", "show baseline")
         case "no_gain":
@@ -116,9 +142,26 @@ def next_step(stored_run: StoredRun, ending: Ending, context: RunContext) -> Nex
     return on_run(f"{keep}See what the edit fixed and broke.", show)
 
 
+def doubt_about(
+    result: Confirmation | None, harms: Sequence[GateReason], critic: float | None
+) -> str:
+    """Why nobody should be told to approve the wording. Empty if nothing speaks against it."""
+    if result and (harmed_skills(result, harms) or cautions(result, harms)):
+        return "It may do harm."
+    if critic is not None and critic < LOW_CRITIC:
+        return "The critic doubts this wording."
+    return ""
+
+
 def _in_doubt(run: Run) -> str:
-    """The skills whose guard is unsettled."""
-    return names(in_state(run.confirmation.skills, "unsettled")) if run.confirmation else ""
+    """The skills whose guard is unsettled, and has more to run."""
+    skills = run.confirmation.skills if run.confirmation else {}
+    return names([name for name in in_state(skills, "unsettled") if not skills[name].given_up])
+
+
+def _was_cut_short(run: Run) -> bool:
+    end = run.state.search_end
+    return end is not None and end.kind == "limit"
 
 
 def _merge(context: RunContext) -> str:
@@ -142,8 +185,8 @@ def _resume(run: Run, now: float) -> str:
 
 
 def _only_the_test_is_left(stored_run: StoredRun) -> bool:
-    run = stored_run.run
-    return run.state.phase == "confirm" or (run.done and run.best != BASELINE)
+    """A search that its limit ended can go on, until a test has begun."""
+    return stored_run.run.state.phase == "confirm"
 
 
 def _confirm(run: Run) -> str:
@@ -186,14 +229,14 @@ def lacking(run: Run) -> str:
     return _LACKING[stop.limit]
 
 
-def more_money(stored_run: StoredRun, tested: Ending) -> str:
+def more_money(stored_run: StoredRun, tested: Ending, *, kept: bool) -> str:
     """Whether it would help. `tested` is the ending before the gate. Empty if it is no question."""
     run = stored_run.run
     more = "More runs" if run.rehearsal else "More money"
     if run.stopped == "limit":
         more = f"More {lacking(run)}"
     end = run.state.search_end
-    cut_short = end is not None and end.kind == "limit"
+    cut_short = _was_cut_short(run)
     match tested:
         case "out_of_money" if _only_the_test_is_left(stored_run):
             return f"{more} would help: only the test is left."
@@ -202,6 +245,8 @@ def more_money(stored_run: StoredRun, tested: Ending) -> str:
         case "too_few_tasks" | "tasks_used_up" | "inconclusive" if tasks_could_settle(
             run.confirmation
         ):
+            if kept:
+                return f"{more} could settle this, with more held-out tasks."
             return f"{more} for the search would not settle this; more held-out tasks could."
         case "never_called":
             return f"{more} would not help until the cause is found."

@@ -117,6 +117,7 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
         _mixed_in(result),
         _fate(ending, context),
     ]
+    more = more_money(stored_run, tested, kept=context.kept_tune is not None)
     return Explanation(
         ending=ending,
         tone=tone,
@@ -124,7 +125,7 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
         lead=" ".join(filter(None, lead)),
         cautions=cautions,
         next=next_step(stored_run, ending, context),
-        search=" ".join(filter(None, [_search(stored_run), more_money(stored_run, tested)])),
+        search=" ".join(filter(None, [_search(stored_run), more])),
         certainty=evidence.certainty(result) if result else "",
         details=evidence.lines(stored_run, result),
         measured=measured(result) if result else None,
