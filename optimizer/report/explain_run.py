@@ -59,6 +59,10 @@ def _tune(root: Path) -> str:
 def _at(program: str, folder: Path) -> str:
     if folder.resolve() == Path.cwd().resolve():
         return program
+    return _in_folder(program, folder)
+
+
+def _in_folder(program: str, folder: Path) -> str:
     return f"{program} -C {shlex.quote(str(folder.absolute()))}"
 
 
@@ -111,14 +115,28 @@ class Explainer:
         self._brief = brief
         self._run_store = run_store
 
-    def of(self, stored_run: StoredRun, *, portable: bool = False) -> Explanation:
-        """A `portable` explanation is for a file: its command names the run, and no folder."""
+    def of(
+        self, stored_run: StoredRun, *, portable: bool = False, shared: bool = False
+    ) -> Explanation:
+        """A `portable` one is for a file: its command names the run, and works from any folder.
+
+        A `shared` one is read on other machines, so its command names the run and no folder.
+        """
         run = stored_run.run
         gate = _gate_in(self._entries, run) if run.kind == "tune" else None
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
         plugin = self._plugin if may_be_in_use else None
         repo = self._repo if gate and gate.branch else None
         root = self._run_store.root
+        wordopt = _wordopt(root)
+        tune = _tune(root) if is_kept(root) else None
+        git = _at("git", repo.folder) if repo else "git"
+        if shared:
+            wordopt, tune, git = "wordopt", "wordopt tune", "git"
+        elif portable:
+            wordopt = _in_folder("wordopt", root)
+            tune = f"{wordopt} tune"
+            git = _in_folder("git", repo.folder) if repo else "git"
         context = RunContext(
             gate=gate,
             running=self._is_running(run),
@@ -126,10 +144,10 @@ class Explainer:
             branch=_branch_state(repo, gate) if repo and gate else "absent",
             harms=self._harms(stored_run),
             now=time.time(),
-            wordopt="wordopt" if portable else _wordopt(root),
-            kept_tune=("wordopt tune" if portable else _tune(root)) if is_kept(root) else None,
-            git=_at("git", repo.folder) if repo and not portable else "git",
-            latest=not portable and run.id == self._latest.get(run.kind),
+            wordopt=wordopt,
+            kept_tune=tune if is_kept(root) else None,
+            git=git,
+            latest=not (portable or shared) and run.id == self._latest.get(run.kind),
         )
         explanation = explain(stored_run, context)
         if not (gate and gate.edit) or explanation.ending not in PROMOTED:

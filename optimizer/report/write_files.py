@@ -50,12 +50,13 @@ def write_reports(
     )
     gate = gate_of(run_store, stored_run.run)
     explainer = Explainer(run_store)
-    explanation = explainer.of(stored_run, portable=True)
+    explanation = explainer.of(stored_run, shared=True)
 
     outputs = {}
     if html:
+        on_the_page = explainer.of(stored_run, portable=True)
         outputs[html] = document.html(
-            analysis, explanation, gate, run_store.ledger, read_sources(root)
+            analysis, on_the_page, gate, run_store.ledger, read_sources(root)
         )
     note_path = _note_path(run_store, stored_run.run.id, file) if note else None
     if note_path:

@@ -1,5 +1,7 @@
 """The command that a run ends with works, and takes it further."""
 
+import html
+import re
 import shlex
 from dataclasses import asdict, replace
 
@@ -119,3 +121,15 @@ def test_progress_drops_a_total_that_it_has_passed():
         watcher.finished()
         counts.append(next(watcher._facts()).split()[-1])
     assert counts == ["1/2", "2/2", "3"]
+
+
+def test_the_pages_command_works_from_another_folder(tmp_path):
+    root = tmp_path / "my work"
+    stored_run(root, "worse")
+    page = tmp_path / "page.html"
+    markdown = wordopt(root, "report", "--html", page, "--markdown", "--json").json["markdown"]
+
+    command = re.search(r"wordopt -C [^<]*? --run [\w-]+", html.unescape(page.read_text()))[0]
+
+    assert "Use it for any" in follow(tmp_path, command, {}).out
+    assert str(root) not in markdown

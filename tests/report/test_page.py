@@ -187,7 +187,7 @@ def test_the_new_text_is_copied_exactly_and_selected_without_the_old(page, large
     page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject() }")
     page.click(".next button")
     page.wait_for_selector(".next button:text('Copied')")
-    assert page.evaluate("navigator.clipboard.readText()").startswith("wordopt confirm")
+    assert " confirm --run " in page.evaluate("navigator.clipboard.readText()")
 
 
 def test_hundreds_of_tasks_start_from_the_troubled_ones_and_can_be_filtered(page, large):
