@@ -59,11 +59,15 @@ def _tune(root: Path) -> str:
 def _at(program: str, folder: Path) -> str:
     if folder.resolve() == Path.cwd().resolve():
         return program
-    return _in_folder(program, folder)
+    return f"{program} -C {shlex.quote(str(folder.absolute()))}"
 
 
 def _in_folder(program: str, folder: Path) -> str:
-    return f"{program} -C {shlex.quote(str(folder.absolute()))}"
+    """For a page that may be passed on, so the home folder goes without its name."""
+    real, home = folder.resolve(), Path.home().resolve()
+    if real.is_relative_to(home):
+        return f"{program} -C ~/{shlex.quote(str(real.relative_to(home)))}"
+    return f"{program} -C {shlex.quote(str(real))}"
 
 
 def gate_of(run_store: RunStore, run: Run) -> GateState | None:

@@ -133,3 +133,7 @@ def test_the_pages_command_works_from_another_folder(tmp_path):
 
     assert "Use it for any" in follow(tmp_path, command, {}).out
     assert str(root) not in markdown
+
+    wordopt(root, "report", "--html", page, env={"HOME": str(tmp_path)})
+    assert "wordopt -C ~/'my work' " in html.unescape(page.read_text())
+    assert str(tmp_path) not in page.read_text()

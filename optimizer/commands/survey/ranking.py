@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from optimizer.commands.survey.allocation import share
 from optimizer.commands.survey.folder import SurveyCell
 from optimizer.files.text import one_line
-from optimizer.report.results.survey import Confusion, Miss, Share
+from optimizer.report.results.survey import Confusion, MissedTasks, Share
 
 EXAMPLES = 3
 MOST_OF_A_MISS = 1000
@@ -59,14 +59,17 @@ def confusions(cells: Sequence[SurveyCell]) -> list[Confusion]:
     return sorted(found, key=lambda each: -_weight(each.taken.count, each.taken.of))
 
 
-def misses(cells: Sequence[SurveyCell]) -> list[Miss]:
+def misses(cells: Sequence[SurveyCell]) -> list[MissedTasks]:
     """The worst first."""
     tasks = Counter(cell.skill for cell in cells)
     missed = defaultdict(list)
     for cell in cells:
         if cell.skill is not None and cell.used is None:
             missed[cell.skill].append(one_line(cell.text, MOST_OF_A_MISS))
-    found = [Miss(skill, share(len(texts), tasks[skill]), texts) for skill, texts in missed.items()]
+    found = [
+        MissedTasks(skill, share(len(texts), tasks[skill]), texts)
+        for skill, texts in missed.items()
+    ]
     return sorted(found, key=lambda each: -_weight(each.missed.count, each.missed.of))
 
 

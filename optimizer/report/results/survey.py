@@ -81,7 +81,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Miss:
+class MissedTasks:
     """The tasks of `skill` on which Claude used no skill at all."""
 
     skill: str
@@ -206,7 +206,7 @@ class Survey(Result):
     """The file, if one was asked for."""
     room: RoomAdvice | None = None
     """None unless a listing overflows."""
-    misses: list[Miss] = field(default_factory=list)
+    misses: list[MissedTasks] = field(default_factory=list)
     """The worst first."""
     left_alone: Share | None = None
     """How often Claude used no skill on the tasks that need none. None if none was run."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from optimizer.report.results.survey import Confusion, Miss, Share, Survey
+from optimizer.report.results.survey import Confusion, MissedTasks, Share, Survey
 
 _WORST = 18
 """So many fit a laptop's screen."""
@@ -39,14 +39,14 @@ class Matrix:
 
 def matrices(survey: Survey) -> tuple[Matrix | None, Matrix | None]:
     """One of the skills in the worst confusions and misses, and one of all if that shows more."""
-    ranked: list[Sequence[Confusion | Miss]] = [survey.confusions, survey.misses]
+    ranked: list[Sequence[Confusion | MissedTasks]] = [survey.confusions, survey.misses]
     failures = list(heapq.merge(*ranked, key=_minus_low))
     confused = _neighbours_together(failures)
     measured = [skill.name for skill in survey.skills if skill.recall and skill.recall.of]
     everyone = list(dict.fromkeys([*confused, *measured]))
     if len(everyone) <= _WORST:
         return _matrix(survey, everyone), None
-    worst: list[Confusion | Miss] = []
+    worst: list[Confusion | MissedTasks] = []
     for failure in failures:
         if len(_parties([*worst, failure])) > _WORST:
             break
@@ -55,20 +55,20 @@ def matrices(survey: Survey) -> tuple[Matrix | None, Matrix | None]:
     return _matrix(survey, shown), _matrix(survey, everyone[:_WHOLE])
 
 
-def _minus_low(failure: Confusion | Miss) -> float:
-    return -(failure.missed if isinstance(failure, Miss) else failure.taken).low
+def _minus_low(failure: Confusion | MissedTasks) -> float:
+    return -(failure.missed if isinstance(failure, MissedTasks) else failure.taken).low
 
 
-def _parties(failures: Iterable[Confusion | Miss]) -> list[str]:
+def _parties(failures: Iterable[Confusion | MissedTasks]) -> list[str]:
     names = (
         name
         for each in failures
-        for name in (each.skill, None if isinstance(each, Miss) else each.taken_by)
+        for name in (each.skill, None if isinstance(each, MissedTasks) else each.taken_by)
     )
     return list(dict.fromkeys(name for name in names if name is not None))
 
 
-def _neighbours_together(failures: Sequence[Confusion | Miss]) -> list[str]:
+def _neighbours_together(failures: Sequence[Confusion | MissedTasks]) -> list[str]:
     """The worst first, each followed by those it is confused with, which so lie by the diagonal."""
     partners = defaultdict(list)
     for confusion in failures:

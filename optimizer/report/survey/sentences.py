@@ -12,7 +12,7 @@ from optimizer.report.results.survey import (
     USAGE_DAYS,
     Confusion,
     Listing,
-    Miss,
+    MissedTasks,
     RoomAdvice,
     Share,
     Survey,
@@ -143,7 +143,7 @@ def taking(confusion: Confusion) -> str:
     return f"{confusion.taken_by} took {count(taken)} of {whose} ({interval(taken)})"
 
 
-def missing(miss: Miss) -> str:
+def missing(miss: MissedTasks) -> str:
     missed = miss.missed
     return f"No skill was used on {count(missed)} of the tasks of {miss.skill} ({interval(missed)})"
 
