@@ -21,7 +21,7 @@ from optimizer.errors import BadInput, CheckFailed
 from optimizer.files.english import first_few
 from optimizer.files.git import Repo
 from optimizer.files.words import NearDuplicates
-from optimizer.measure.plan import held_out_warnings
+from optimizer.measure.held_out_warnings import held_out_warnings
 from optimizer.measure.progress import Progress
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats.significance import MAX_OPENINGS

@@ -6,7 +6,7 @@ from pathlib import Path
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
 from optimizer.files.text import write_atomically
-from optimizer.measure.plan import held_out_warnings
+from optimizer.measure.held_out_warnings import held_out_warnings
 from optimizer.measure.staleness import last_measured, staleness
 from optimizer.plugin.repository import promotion_repo
 from optimizer.report.results.workspace import Locked

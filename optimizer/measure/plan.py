@@ -8,13 +8,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from optimizer.errors import BadInput
-from optimizer.files.english import counted
 from optimizer.measure.budget import Amount
 from optimizer.stats import no_worse_test, power, rates, significance, slots
 from optimizer.stats.own_tasks import MOST_HELD_OUT
 from optimizer.stats.skill_guard import LEAST_PASSES
 from optimizer.stats.two_part_test import LEAST_ORDINARY, has_two_parts
-from optimizer.store.good_already import good_already
 from optimizer.store.models import Cell
 from optimizer.workspace.task import Task
 from optimizer.workspace.task_groups import count_groups
@@ -447,38 +445,3 @@ def require_learnable(budget: Amount, speed: Pace) -> None:
             f"the limit is too small to learn anything: a search needs at least {LEAST_SEARCH} "
             f"runs, about ${speed.of(LEAST_SEARCH).usd:.2f}; raise it (see `wordopt tune --plan`)"
         )
-
-
-def good_already_warning(workspace: Workspace) -> str | None:
-    if (screened := good_already(workspace)) is None:
-        return None
-    return (
-        f"the wording is good already: it passed {screened.passed} of {screened.tasks} tuning "
-        f"tasks on {screened.model}, so no held-out task was drafted; to confirm a change all the "
-        "same, first run `wordopt draft --reserve-pairs 100`"
-    )
-
-
-def held_out_warnings(workspace: Workspace) -> list[str]:
-    """For a set that would miss a gain of 20 points more often than not."""
-    if warning := good_already_warning(workspace):
-        return [warning]
-    sizes = sizes_of(workspace, len(workspace.config.models), opening=1)
-    if sizes.power >= power.WEAK_POWER:
-        return []
-    if sizes.weak:
-        warning = (
-            f"the {sizes.weak} held-out tasks of weak kinds are too few: they have "
-            f"{sizes.power:.0%} power to confirm a 20-point gain; `wordopt draft` writes more"
-        )
-        return [warning]
-    positives, negatives = power.tasks_lacking(sizes.positives, sizes.negatives, sizes.models)
-    warning = (
-        f"the held-out set of {sizes.positives + sizes.negatives} is too small: it has "
-        f"{sizes.power:.0%} power to confirm a 20-point gain, and needs "
-        f"{counted(positives + negatives, 'more task')} "
-        f"({positives} positive, {negatives} negative) for 80%; `wordopt draft` writes some"
-    )
-    if sizes.rewordings:
-        warning += f" (it has {len(workspace.held_out)} tasks, but rewordings count as one)"
-    return [warning]

@@ -9,6 +9,8 @@ from optimizer.plugin.layout import SETTINGS
 
 NO_HOOKS = "disableAllHooks"
 LISTING_BUDGET = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
+ROOM_FOR_ALL = {"env": {LISTING_BUDGET: "100000000"}}
+"""Settings under which the listing drops no description."""
 _KEYS = (
     "skillOverrides",
     "skillListingMaxDescChars",

@@ -17,13 +17,12 @@ from optimizer.claude.loopback.request import ApiRequest
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File
 from optimizer.plugin.plugin import Plugin
-from optimizer.plugin.settings import LISTING_BUDGET
+from optimizer.plugin.settings import ROOM_FOR_ALL
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.workspace.workspace import Workspace
 
-_ROOM_FOR_ALL = {"env": {LISTING_BUDGET: "100000000"}}
 _FILLER = 1500
 _FILLER_TO_SPARE = 30_000
 """More room than this is not measured."""
@@ -59,7 +58,7 @@ def fit_of_job(binary: Path, job: Job, access: Access) -> ListingFit:
     )
     sent = whole = _request(binary, job, access)
     if not all(sent.skills.values()):
-        whole = _request(binary, replace(job, settings={**job.settings, **_ROOM_FOR_ALL}), access)
+        whole = _request(binary, replace(job, settings={**job.settings, **ROOM_FOR_ALL}), access)
     descriptions = {name: text for name, text in whole.skills.items() if text}
     dropped = tuple(name for name in descriptions if not sent.skills.get(name))
     most = _size(sent) + _FILLER_TO_SPARE

@@ -17,10 +17,10 @@ from optimizer.files.text import one_line
 from optimizer.files.tree import File
 from optimizer.plugin.installed import STATE, use_counts
 from optimizer.plugin.plugin import PERSONAL_PLACE, Plugin
-from optimizer.plugin.settings import LISTING_BUDGET
+from optimizer.plugin.settings import ROOM_FOR_ALL
 
 _NO_SERVERS = ("--strict-mcp-config",)
-_ROOM_FOR_ALL = {"skillListingBudgetFraction": 1, "env": {LISTING_BUDGET: "100000000"}}
+_ROOM_FOR_ALL = {"skillListingBudgetFraction": 1, **ROOM_FOR_ALL}
 _ANY_MODEL = "haiku"
 
 

@@ -19,9 +19,9 @@ from optimizer.files.text import MAX_TEXT_BYTES, read_bytes
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import AGENTS_FILES, IMPORT, INSTRUCTIONS, import_path, redirects
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.surfaces.kinds.claude_md import HTML_COMMENT
 from optimizer.plugin.surfaces.kinds.descriptions import is_listed
 
-_COMMENT = re.compile(r"(?s)<!--.*?-->")
 _CODE = re.compile(
     r"(?ms)^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t>]*(?P=fence)|\Z)"
     r"|(?P<ticks>`+)(?:[^`\n]|\n(?!\n))+(?P=ticks)"
@@ -67,7 +67,7 @@ def _read(path: Path) -> str:
 def _longest_line(text: str) -> str:
     """It stands for a document, whose frontmatter and comments are never sent."""
     block = frontmatter.block(text)
-    body = _COMMENT.sub("\n", text[block.end() if block else 0 :])
+    body = HTML_COMMENT.sub("\n", text[block.end() if block else 0 :])
     return max(body.splitlines(), key=len, default="")
 
 
@@ -78,7 +78,7 @@ def _imports(artifact: Artifact, seen: Replayed) -> Iterator[OfferedText]:
     # No import is followed from above the project, and `folder_above` warns of that.
     if not artifact.file.endswith(".md") or artifact.plugin.above:
         return
-    prose = _CODE.sub("`", _COMMENT.sub("", artifact.body.replace("\r\n", "\n")))
+    prose = _CODE.sub("`", HTML_COMMENT.sub("", artifact.body.replace("\r\n", "\n")))
     for found in IMPORT.finditer(prose):
         rest_of_line = prose[found.start(1) : found.start(1) + _MAX_PATH].partition("\n")[0]
         suffix = _DOCUMENT.search(rest_of_line)

@@ -20,14 +20,13 @@ from optimizer.files.tree import File
 from optimizer.plugin import frontmatter
 from optimizer.plugin.layout import MANIFEST
 from optimizer.plugin.plugin import PERSONAL_PLACE, Plugin, nested_in
-from optimizer.plugin.settings import LISTING_BUDGET
+from optimizer.plugin.settings import ROOM_FOR_ALL
 from optimizer.workspace.snapshot import Snapshot
 
 _PLAIN = re.compile(
     r"(?:\.claude/)?(?:skills/([a-z0-9-]+)/SKILL|(?:commands|agents)/([a-z0-9-]+))\.md"
 )
 _MARKED = re.compile(r"(?m)^- (.+?)(?: \(.*\))?: (wordopt-mark-\d+-\d+)")
-_ROOM_FOR_ALL = {"env": {LISTING_BUDGET: "100000000"}}
 _Files = tuple[Plugin, Sequence[str]]
 """Some of a plugin's files, to be loaded without its others."""
 
@@ -148,7 +147,7 @@ def _marks_listed(binary: Path, texts: tuple[tuple[str, str], ...]) -> Mapping[s
     flags = tuple(flag for folder in folders for flag in ("--plugin-dir", f"{ROOT}/{folder}"))
     in_project = [path.removeprefix("project/") for path in files if path.startswith("project/")]
     reads = [f"Read {folder}/a.txt" for folder in sorted(set(map(nested_in, in_project)) - {""})]
-    probed = provoke(binary, Job(("Hello.",), "haiku", files, flags, settings=_ROOM_FOR_ALL), reads)
+    probed = provoke(binary, Job(("Hello.",), "haiku", files, flags, settings=ROOM_FOR_ALL), reads)
     if probed.fault or not probed.requests:
         raise CheckFailed(f"Claude Code did not run: {probed.fault or 'it asked no model'}")
     request = probed.requests[-1]

@@ -16,8 +16,8 @@ from optimizer.commands.shared.run_flags import read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, WordoptError
 from optimizer.files.git import Repo
+from optimizer.measure.held_out_warnings import good_already_warning
 from optimizer.measure.options import Options
-from optimizer.measure.plan import good_already_warning
 from optimizer.measure.progress import Cancel, Progress
 from optimizer.plugin.marketplace import Choose, plugin_folder
 from optimizer.report.results.workspace import Initialised

@@ -23,8 +23,8 @@ from optimizer.measure.budget import HeldOutTestDoesNotFit
 from optimizer.measure.cell_cache import cell_version
 from optimizer.measure.connection import Connection, connect
 from optimizer.measure.earlier_states import EarlierStates
+from optimizer.measure.held_out_warnings import good_already_warning
 from optimizer.measure.options import Options
-from optimizer.measure.plan import good_already_warning
 from optimizer.measure.staleness import last_measured, staleness
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.sentences.staleness import staleness_lines

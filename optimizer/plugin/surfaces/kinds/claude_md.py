@@ -5,7 +5,7 @@ import re
 from optimizer.plugin.surfaces.kinds.base import ShownToModel, SurfaceKind
 from optimizer.plugin.surfaces.surface import Surface
 
-_COMMENT = re.compile(r"(?s)<!--.*?-->")
+HTML_COMMENT = re.compile(r"(?s)<!--.*?-->")
 
 
 class ClaudeMd(SurfaceKind):
@@ -24,4 +24,4 @@ class ClaudeMd(SurfaceKind):
     def reaches_model(self, text: str, surface: Surface, shown: ShownToModel) -> bool:
         """Claude Code drops some comments and keeps others. All that is around them is due."""
         reaches = super().reaches_model
-        return all(reaches(part, surface, shown) for part in _COMMENT.split(text))
+        return all(reaches(part, surface, shown) for part in HTML_COMMENT.split(text))
