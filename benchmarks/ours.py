@@ -10,7 +10,8 @@ from numbering import model_ids, task_ids, verdicts
 
 from optimizer.checker.verdict import Verdict
 from optimizer.errors import LimitReached
-from optimizer.measure.plan import Sizes, fitting_reps
+from optimizer.measure.plan import fitting_reps
+from optimizer.measure.sizes import Sizes
 from optimizer.search.likeness import TaskLikeness
 from optimizer.search.loop import Assignment, Search
 from optimizer.search.scoreboard import Entry, Scoreboard

@@ -31,7 +31,9 @@ from optimizer.commands.reach import reach
 from optimizer.commands.sandbox import grade, sandbox
 from optimizer.commands.survey.command import survey
 from optimizer.commands.test.command import test
-from optimizer.commands.tune.command import Planned, Tuned, tune
+from optimizer.commands.tune.command import tune
+from optimizer.commands.tune.plan_only import Planned
+from optimizer.commands.tune.tuning_run import Tuned
 from optimizer.commands.upkeep import Pruned, Pushed, prune, push
 from optimizer.commands.usage.command import usage
 from optimizer.errors import (

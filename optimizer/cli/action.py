@@ -22,11 +22,12 @@ from optimizer.cli.live_run import attending
 from optimizer.cli.main import main
 from optimizer.commands import ci_schedule
 from optimizer.commands.ci_schedule import REMOTE, Rest, ScheduledJob
-from optimizer.commands.promote.decide_and_apply import promote_run
 from optimizer.commands.promote.github import GitHub
+from optimizer.commands.promote.promote_run import promote_run
 from optimizer.commands.shared.arguments import workspace_root
 from optimizer.commands.shared.run_flags import RunFlags, read_flags
-from optimizer.commands.tune import command
+from optimizer.commands.tune.search_options import SearchOptions
+from optimizer.commands.tune.tuning_run import run_tuning
 from optimizer.errors import BadInput, CheckFailed, Interrupted
 from optimizer.files.git import GitFailed, Repo
 from optimizer.files.text import one_line
@@ -214,7 +215,7 @@ def _tune(root: Path, job: ScheduledJob) -> str:
         try:
             flags |= {"progress": terminal["progress"], "cancel": terminal["cancel"]}
             options = replace(read_flags(flags), count_use_on=REMOTE)
-            return command.run_tuning(root, options, command.SearchOptions()).run
+            return run_tuning(root, options, SearchOptions()).run
         finally:
             timer.cancel()
 

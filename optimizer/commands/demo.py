@@ -10,7 +10,8 @@ from optimizer.commands.init.examples import EXAMPLES, example_files
 from optimizer.commands.shared.arguments import Names, PathLike
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags
 from optimizer.commands.shared.verb import verb
-from optimizer.commands.tune.command import SearchOptions, Tuned, run_tuning
+from optimizer.commands.tune.search_options import SearchOptions
+from optimizer.commands.tune.tuning_run import Tuned, run_tuning
 from optimizer.report.write_files import write_reports
 from optimizer.store.limits import Limits
 

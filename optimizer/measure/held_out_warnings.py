@@ -1,7 +1,7 @@
 """Warnings that a workspace's held-out tasks are missing, or too few to confirm a gain."""
 
 from optimizer.files.english import counted
-from optimizer.measure.plan import sizes_of
+from optimizer.measure.sizes import sizes_of
 from optimizer.stats import power
 from optimizer.store.good_already import good_already
 from optimizer.workspace.workspace import Workspace

@@ -10,6 +10,7 @@ from optimizer.plugin.installed import personal_folder
 from optimizer.plugin.layout import MANIFEST, MARKETPLACE, collected_skills, layout_of
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 
 Choose = Callable[[Sequence[str]], str | None]
 """Asks which of a marketplace's plugins is meant; None if there is no one to ask."""
@@ -35,12 +36,12 @@ def plugins_at(given: Path) -> FoundPlugins:
     top = _top_folder(given)
     is_a_plugin = (top / MANIFEST).is_file() and given.name != "marketplace.json"
     if is_a_plugin or not (top / MARKETPLACE).is_file():
-        return FoundPlugins((Plugin.read(plugin_folder(given)),))
+        return FoundPlugins((read_plugin(plugin_folder(given)),))
     found = _listed_plugins(top)
     if found.plugins:
         return found
     if (top / MANIFEST).is_file():
-        return replace(found, plugins=(Plugin.read(top),))
+        return replace(found, plugins=(read_plugin(top),))
     usable = " that can be used" if found.broken else ""
     reasons = "".join(f"\n  {line}" for line in (*found.broken, *found.remote))
     raise BadInput(
@@ -50,7 +51,7 @@ def plugins_at(given: Path) -> FoundPlugins:
 
 
 def plugin_folder(given: Path, choose: Choose | None = None) -> Path:
-    """What `Plugin.read` takes, for a marketplace, a `.claude/`, a SKILL.md or a plugin.json.
+    """What `read_plugin` takes, for a marketplace, a `.claude/`, a SKILL.md or a plugin.json.
 
     That is a folder, or the address of a marketplace's entry where the folder does not say it all.
     """
@@ -94,7 +95,7 @@ def _listed_plugins(marketplace: Path) -> FoundPlugins:
         elif (place := place_of(entry)) not in places:
             places.add(place)
             try:
-                plugin = Plugin.read(place)
+                plugin = read_plugin(place)
                 _ = plugin.name  # Raises if the manifest is broken.
                 plugins.append(plugin)
             except (BadInput, DiskError) as error:

@@ -15,6 +15,7 @@ from optimizer.plugin.layout import AGENTS_FILES, MARKETPLACE, hides_agents_file
 from optimizer.plugin.marketplace import place_of
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_installed, read_plugin
 
 
 def in_session(plugins: Sequence[Plugin], workspace: Path | None = None) -> list[Plugin]:
@@ -83,7 +84,7 @@ def with_dependencies(plugins: Sequence[Plugin], workspace: Path | None = None) 
         for entry in _depended_on(plugin):
             if all(each.name != entry.name for each in loaded):
                 with contextlib.suppress(BadInput, DiskError):
-                    found = Plugin.read(place_of(entry), None, workspace)
+                    found = read_plugin(place_of(entry), None, workspace)
                     if all(each.name != found.name for each in loaded):
                         loaded.append(found)
     return loaded
@@ -126,7 +127,7 @@ def installed_beside(plugin: Plugin, rivals: Sequence[Plugin]) -> tuple[Plugin, 
     by_name: dict[str, Plugin] = {}
     for installation in enabled(plugin.root.resolve()):
         with contextlib.suppress(BadInput, DiskError):
-            each = Plugin.as_installed(installation)
+            each = read_installed(installation)
             by_name.setdefault(each.name, each)
     named = {rival.name for rival in rivals}
     return tuple(each for name, each in by_name.items() if name not in named)

@@ -11,12 +11,12 @@ from typing import Any
 
 from optimizer.errors import BadInput
 from optimizer.files.text import decode, parse_json
-from optimizer.files.tree import File, Tree, moved, under
+from optimizer.files.tree import File, Tree, moved
 from optimizer.plugin import frontmatter
 from optimizer.plugin.allowance import Allowance
-from optimizer.plugin.folders_above import LISTED, STANDING, left_outside
-from optimizer.plugin.included_files import Reader, declared
-from optimizer.plugin.installed import Installation, installation_at
+from optimizer.plugin.folders_above import LISTED, STANDING
+from optimizer.plugin.included_files import declared
+from optimizer.plugin.installed import Installation
 from optimizer.plugin.layout import (
     ENTRY,
     HOOKS,
@@ -24,25 +24,16 @@ from optimizer.plugin.layout import (
     PERSONAL,
     PERSONAL_SETTINGS,
     Layout,
-    collected_skills,
     components,
     entry_has_hooks,
     hook_files,
-    layout_of,
 )
-from optimizer.plugin.marketplace_entry import MarketplaceEntry, entry_at, files_of
+from optimizer.plugin.marketplace_entry import MarketplaceEntry
 from optimizer.plugin.settings import for_cells, shaping_in
 from optimizer.plugin.surfaces import splice
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.plugin.surfaces.surface import Surface, Wording
-from optimizer.plugin.unloaded import (
-    has_nothing,
-    refuse_misplaced,
-    skills_out_of_place,
-    skipped_links,
-)
-from optimizer.plugin.without_code import without_code
 
 PERSONAL_PLACE = "home/.claude"
 """Where a sandbox has the user's own skills."""
@@ -85,89 +76,13 @@ class Plugin:
     above: str = ""
     """For a folder above the project that Claude starts in, the way up to it, such as `../../`."""
 
-    @classmethod
-    def read(
-        cls,
-        root: Path,
-        surfaces: Mapping[str, Surface] | None = None,
-        workspace: Path | None = None,
-    ) -> "Plugin":
-        """`root` is a folder, or the address of a marketplace's entry or an installation."""
-        if installation := installation_at(root):
-            return replace(cls.as_installed(installation), surfaces=surfaces or {})
-        return cls._read(root, entry_at(root), surfaces, workspace)
-
-    @classmethod
-    def personal(cls, root: Path, surfaces: Mapping[str, Surface]) -> "Plugin":
-        reader = Reader(root)
-        files = reader.personal()
-        return cls(root, files, surfaces, "personal", warnings=tuple(reader.warnings))._of(reader)
-
-    @classmethod
-    def as_installed(cls, installation: Installation) -> "Plugin":
-        whole = cls._read(installation.entry.folder, installation.entry, None, None)
-        listed = (*whole.skills.values(), *whole.commands.values(), *whole.agents.values())
-        files = without_code(under(whole.installed({}), "plugin"), listed)
-        return cls(whole.root, files, installation=installation)
-
-    @classmethod
-    def _read(
-        cls,
-        root: Path,
-        entry: MarketplaceEntry | None,
-        surfaces: Mapping[str, Surface] | None,
-        workspace: Path | None,
-    ) -> "Plugin":
-        root = entry.folder if entry else root
-        if not root.is_dir():
-            raise BadInput(f"{root}: no such folder; give the folder of a plugin or of a skill")
-        surfaces = surfaces or {}
-        reader = Reader(root)
-        layout = "plugin" if entry else layout_of(root)
-        tuned = [surface.file for surface in surfaces.values()]
-        collected = [] if entry else collected_skills(root)
-        # A workspace that tunes none of them is about the rest of the folder.
-        if tuned and not any(file.partition("/")[0] in collected for file in tuned):
-            collected = []
-        if collected:
-            layout = "plugin"
-        if layout == "personal":
-            return cls.personal(root, surfaces)
-        if layout == "project":
-            # A workspace that tunes no MCP server has none in its lock or its cells.
-            tunes_a_server = any(surface.of for surface in surfaces.values())
-            files = reader.project(tuned, servers=tunes_a_server or not surfaces)
-            reader.warnings += left_outside(root)
-            return cls(root, files, surfaces, layout, warnings=tuple(reader.warnings))._of(reader)
-
-        files = reader.plugin(workspace, entry.definition if entry else {}, tuned)
-        manifest = declared(files)
-        if entry:
-            files = files_of(entry, files)
-            manifest = entry.manifest(manifest, files)
-        skipped = list(skipped_links(root, files, manifest)) if layout == "plugin" else []
-        warnings = reader.warnings + [
-            f"{file}: is behind a link, which Claude Code does not follow to a plugin's commands "
-            "or agents; put the file there, or link the whole folder"
-            for file in skipped
-        ]
-        if not collected and has_nothing(files, manifest):
-            refuse_misplaced(root, files)
-            warnings += skills_out_of_place(files)
-        plugin = cls(root, files, surfaces, layout, entry, tuple(warnings), frozenset(skipped))
-        return replace(plugin, collected=tuple(collected))._of(reader)
-
-    def _of(self, reader: Reader) -> "Plugin":
-        ignored = frozenset(path.relative_to(self.root).as_posix() for path in reader.ignored)
-        return replace(self, ignored=ignored, dependencies=reader.dependencies)
-
     def ignores(self, name: str) -> bool:
         """Whether git ignores it, or a folder above it."""
         return not self.ignored.isdisjoint([name, *map(str, PurePosixPath(name).parents)])
 
     @property
     def address(self) -> Path:
-        """What `read` takes to give this plugin again."""
+        """What `read_plugin` takes to give this plugin again."""
         source = self.installation or self.entry
         return source.address if source else self.root
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 from optimizer.errors import WordoptError
 from optimizer.files.git import Repo
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.repository import plugin_repo
 from optimizer.report.endings import BranchState, GateState, RunContext
 from optimizer.report.sentences.edited import of_its_run
@@ -171,7 +172,7 @@ class Explainer:
         root = self._run_store.root
         with contextlib.suppress(WordoptError, OSError):
             config = read_config(root)
-            plugin = Plugin.read(root / config.plugin, config.surfaces, root)
+            plugin = read_plugin(root / config.plugin, config.surfaces, root)
             # Both are parsed on first use, and may fail.
             _ = plugin.name, plugin.baseline
             return plugin

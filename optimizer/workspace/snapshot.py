@@ -10,6 +10,7 @@ from optimizer.files.tree import File, Tree, hashes, moved, read_tree
 from optimizer.plugin.copies import masked
 from optimizer.plugin.neighbours import in_session, installed_beside
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.config import CONFIG, Config, read_config
 
 LOCK = "frozen/lock.json"
@@ -40,8 +41,8 @@ class Snapshot:
                 read_tree(root / folder, skip=_is_owner_file, max_files=MAX_FOLDER_FILES), folder
             )
         files.pop(LOCK, None)
-        rivals = tuple(Plugin.read(root / rival, None, root) for rival in config.rivals)
-        plugin = Plugin.read(root / config.plugin, config.surfaces, root)
+        rivals = tuple(read_plugin(root / rival, None, root) for rival in config.rivals)
+        plugin = read_plugin(root / config.plugin, config.surfaces, root)
         rivals += installed_beside(plugin, rivals)
         rivals = tuple(in_session([plugin, *rivals], root)[1:])
         plugin, *others = (replace(each, allowance=config.jail) for each in (plugin, *rivals))

@@ -11,7 +11,7 @@ from optimizer.checks.delivery.reach import standing_losses
 from optimizer.checks.delivery.results import ExpectationCounts, Gap, Missed, SkillUse
 from optimizer.errors import BadInput, DiskError
 from optimizer.measure.progress import Progress
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from tests.support import BINARY, make_plugin, write
 from wordopt import reach, usage
 
@@ -79,7 +79,7 @@ def test_reach_gives_records_whose_attributes_are_the_json_keys(plugin, tmp_path
 def test_a_loss_is_ok_without_strict_and_is_a_standing_loss(plugin, tmp_path):
     write(plugin / SKILL, "---\ndescription: issue #7\n---\n")
     result = reach(tmp_path, plugin=plugin)
-    losses = standing_losses([Plugin.read(plugin)], BINARY)
+    losses = standing_losses([read_plugin(plugin)], BINARY)
     assert result.ok
     assert (losses.bytes, losses.failures) == (result.bytes, result.failures)
     assert [failure.text for failure in losses.failures] == [

@@ -12,7 +12,7 @@ from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback.listed_names import named_snapshot, with_listed_names
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.scripted_agent import scripted
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.base import ShownToModel
 from optimizer.plugin.surfaces.surface import Surface
@@ -109,7 +109,7 @@ def test_a_call_of_a_rival_s_respelt_skill_counts_for_that_skill(tmp_path):
 
 
 def test_plain_names_cost_no_run(tmp_path):
-    plugin = Plugin.read(kitchen(tmp_path, {"skills/bake/SKILL.md": skill("bake")}))
+    plugin = read_plugin(kitchen(tmp_path, {"skills/bake/SKILL.md": skill("bake")}))
     assert with_listed_names([plugin], tmp_path / "no-binary") == [plugin]
 
 

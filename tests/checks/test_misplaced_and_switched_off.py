@@ -7,7 +7,7 @@ from optimizer.checks.delivery.switches import Switches
 from optimizer.claude.job import plugin_job
 from optimizer.claude.loopback.probe import converse
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from tests.support import BINARY, wordopt, write
 from wordopt import reach
 
@@ -110,7 +110,7 @@ def test_settings_that_switch_text_off_are_replayed_and_no_others(tmp_path):
     write(tmp_path / ".claude/settings.json", shared)
     write(tmp_path / ".claude/settings.local.json", own)
     assert losses(tmp_path) == dict.fromkeys(off, "switched-off")
-    replayed = json.dumps(Switches.of([Plugin.read(tmp_path)]).by_file)
+    replayed = json.dumps(Switches.of([read_plugin(tmp_path)]).by_file)
     assert "model" not in replayed and "allow" not in replayed
 
     # Claude Code drops a file with a wrong value, so nothing in it is off.
@@ -131,7 +131,7 @@ def test_a_skill_is_called_denied_just_where_the_binary_refuses_the_call(tmp_pat
         left = names[request.replies :]
         return Reply([use("Skill", skill=left[0]) if left else say("Done.")])
 
-    plugin = Plugin.read(tmp_path)
+    plugin = read_plugin(tmp_path)
     job = plugin_job(plugin, {})
     job = replace(job, files=Switches.of([plugin]).installed(job.files))
     _, requests = converse(BINARY, job, call_each)

@@ -7,7 +7,7 @@ from optimizer.checks.trigger_evals.files import Eval
 from optimizer.checks.trigger_evals.selector import ALL_KEYS, ANY_CUE, Selector
 from optimizer.errors import BadInput
 from optimizer.files.stems import holds_stems
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from tests.support import wordopt, write
 from wordopt import reach
 
@@ -67,7 +67,7 @@ def project(tmp_path):
 
 def chosen(project, reading, **task):
     selector = Selector(reading)
-    artifacts = artifacts_of([with_documents(Plugin.read(project), selector.keys)])
+    artifacts = artifacts_of([with_documents(read_plugin(project), selector.keys)])
     return selector.choose(artifacts, Eval(**{"agent": "builder", "mode": "edit", **task}))
 
 

@@ -8,7 +8,7 @@ from optimizer.checks.delivery.tuned_surfaces import run_hooks
 from optimizer.claude.job import plugin_job
 from optimizer.files.git import Repo
 from optimizer.plugin.neighbours import in_session
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.kept_workspace import TunedFolder, tuned_folder
 from optimizer.workspace.snapshot import Snapshot
 from tests.support import write
@@ -80,7 +80,7 @@ def test_what_is_outside_the_repository_is_named_and_not_copied(tmp_path, is_rep
     package = lay_out(tmp_path, MONOREPO) / "libs/art"
     if is_repository:
         repository(package, {})
-    (project,) = in_session([Plugin.read(package)])
+    (project,) = in_session([read_plugin(package)])
     assert [warning.partition(":")[0] for warning in project.warnings] == named
 
 
@@ -131,5 +131,5 @@ def test_a_survey_names_the_skills_that_it_leaves_out(tmp_path, loaded):
 
 def test_the_hook_of_a_plugin_that_depends_on_another_is_heard_alone(tmp_path):
     manifest = {"name": "art", "dependencies": ["ink"], "hooks": echoing("Draw first.")}
-    plugin = Plugin.read(lay_out(tmp_path, {MANIFEST: manifest}))
+    plugin = read_plugin(lay_out(tmp_path, {MANIFEST: manifest}))
     assert "Draw first." in run_hooks(plugin, {}, "SessionStart", None)

@@ -27,7 +27,7 @@ from optimizer.claude.loopback.server import serve
 from optimizer.claude.mcp import WAITING
 from optimizer.claude.sandbox import changes
 from optimizer.plugin.allowance import Allowance
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.rules import Step
 from tests.support import BINARY, configure, wordopt, write
@@ -206,7 +206,7 @@ bare.serve("", {{"tidy": "Tidies."}})
     started = {"command": sys.executable, "args": ["${CLAUDE_PLUGIN_ROOT}/server.py"]}
     write(plugin / ".mcp.json", json.dumps({"mcpServers": {"s": started}}))
     tool = "mcp__plugin_own_s__tidy"
-    job = plugin_job(Plugin.read(plugin), {})
+    job = plugin_job(read_plugin(plugin), {})
     linked = {"plugin/vendor": str(tmp_path / "dependencies")}
     job = replace(job, flags=(*job.flags, "--allowedTools", tool), env=WAITING, linked=linked)
     steps = [Step(tool="ToolSearch", input={"query": f"select:{tool}"})]
@@ -224,7 +224,7 @@ def test_a_node_hook_runs_from_a_version_manager_s_folder(tmp_path, home, monkey
     shutil.copy(shutil.which("node"), version / "bin/node")
     monkeypatch.setenv("PATH", f"{version}/bin{os.pathsep}{os.environ['PATH']}")
     add_hook(new_plugin(tmp_path / "own"), f"node '{version}/lib/node_modules/greet'")
-    probed = converse(BINARY, plugin_job(Plugin.read(tmp_path / "own"), {}))
+    probed = converse(BINARY, plugin_job(read_plugin(tmp_path / "own"), {}))
     assert str(version / "bin/node") in probed.by_event()["UserPromptSubmit"]
 
 

@@ -8,16 +8,9 @@ from optimizer.claude.price import COUNTS, Model
 from optimizer.commands.tune.planner import Planner, Workload
 from optimizer.measure.budget import Amount
 from optimizer.measure.cell_price import FirstRequest
-from optimizer.measure.plan import (
-    MARGIN,
-    LikelyCell,
-    Pace,
-    Paces,
-    Proposals,
-    Sizes,
-    make_plan,
-    pace,
-)
+from optimizer.measure.pace import MARGIN, LikelyCell, Pace, Paces, Proposals, pace
+from optimizer.measure.plan import make_plan
+from optimizer.measure.sizes import Sizes
 from optimizer.report.sentences.plan import plan_changes, plan_lines
 from optimizer.store.models import Cell, Run
 from optimizer.store.run_state import TuneRequest

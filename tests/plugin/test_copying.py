@@ -1,7 +1,7 @@
 import pytest
 
 from optimizer.files.words import alike, fingerprint, words
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.copied_tasks import why_copied
 from tests.support.workspaces import TRIGGER_SETS, make_plugin, needs_trigger_sets, write
 
@@ -12,7 +12,7 @@ def plugin(tmp_path):
     body = "Mind scrolling in long views. Ask which paper the print is meant for."
     write(tmp_path / "skills/draw/SKILL.md", f"---\ndescription: Draws.\n---\n{body}\n")
     write(tmp_path / "skills/draw/references/api.md", "Call set_stroke first.")
-    return Plugin.read(tmp_path)
+    return read_plugin(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_name_in_many_tasks_is_a_term_but_a_file_is_not(plugin):
     ],
 )
 def test_public_skills_may_name_their_domain_and_not_a_user_s_code(skill, name, allowed):
-    plugin = Plugin.read(TRIGGER_SETS / skill)
+    plugin = read_plugin(TRIGGER_SETS / skill)
     reason = why_copied({"description": f"For {name}."}, plugin, [f"Look at {name}."])
     assert (reason is None) == allowed
 

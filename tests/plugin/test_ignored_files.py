@@ -13,7 +13,7 @@ from optimizer.commands.test.old_plugin import at_ref
 from optimizer.commands.test.static_checks import changed_files
 from optimizer.errors import CheckFailed
 from optimizer.files.tree import File
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
@@ -46,7 +46,7 @@ def test_the_same_files_are_read_wherever_the_plugin_is_kept(tmp_path, rules):
     if rules is not None:
         write(tmp_path / ".gitignore", rules)
         commit(tmp_path, ".gitignore")
-    plugin = Plugin.read(lay_out(root, PRIVATE | PACKAGE))
+    plugin = read_plugin(lay_out(root, PRIVATE | PACKAGE))
     assert plugin.files.keys() == OWN.keys()
     assert plugin.linked() == {"plugin/node_modules": str(root / "node_modules")}
 
@@ -59,7 +59,7 @@ def test_tracked_files_stay_and_a_submodule_and_a_linked_skill_have_their_own_ru
         commit(lay_out(folder, skill | {"cache/big": "x"}))
     commit(root, *tracked)
     inner = {f"skills/{folder}/{name}" for folder in ("frame", "paint") for name in skill}
-    assert Plugin.read(lay_out(root, PRIVATE)).files.keys() == {*OWN, *tracked, *inner}
+    assert read_plugin(lay_out(root, PRIVATE)).files.keys() == {*OWN, *tracked, *inner}
 
 
 def test_what_claude_code_loads_is_read_though_git_ignores_it(tmp_path):
@@ -77,7 +77,7 @@ def test_what_claude_code_loads_is_read_though_git_ignores_it(tmp_path):
     }
     commit(lay_out(tmp_path, OWN | loaded))
     lay_out(tmp_path, {"skills/mine/.env": "x", "made/token": "x", "mine.md": "x"})
-    plugin = Plugin.read(tmp_path)
+    plugin = read_plugin(tmp_path)
     assert plugin.files.keys() == {*OWN, *loaded}
     assert plugin.linked() == {}
 
@@ -96,7 +96,7 @@ def test_no_link_leads_to_a_secret_a_workspace_or_other_data(tmp_path):
     ]
     others += ["node_modules/.npmrc", "server/node_modules/x/index.js", "../home/notes"]
     links = {"dist/home": "../../home"}
-    plugin = Plugin.read(lay_out(root, PRIVATE | PACKAGE | dict.fromkeys(others, ""), links))
+    plugin = read_plugin(lay_out(root, PRIVATE | PACKAGE | dict.fromkeys(others, ""), links))
     assert plugin.files.keys() == {*OWN, *copied}
     linked = {".venv", "dist/a", "dist/c/d.js", "node_modules/left", "server/node_modules"}
     assert plugin.dependencies.keys() == linked
@@ -112,7 +112,7 @@ def test_a_project_s_hook_gets_its_packages_and_not_its_private_settings(tmp_pat
     others = {"dist/util.js": "", "private.json": "x", ".claude/skills/draw/.env": "x"}
     rules = {".gitignore": f"dist/\nprivate.json\nnode_modules/\n.env\n{rule}"}
     commit(lay_out(tmp_path, own | others | rules | PACKAGE))
-    project = Plugin.read(tmp_path)
+    project = read_plugin(tmp_path)
     assert project.files.keys() == own.keys()
     assert project.linked().keys() == {"project/node_modules", "project/dist/util.js"}
 
@@ -181,7 +181,7 @@ def test_a_wrapper_s_built_script_is_copied_and_its_ignored_settings_are_not(tmp
         "hooks/run.sh": '. "$HERE/keys.sh"; node "$HERE/../dist/hook.js"',
         "dist/hook.js": "",
     }
-    plugin = Plugin.read(lay_out(tmp_path, OWN | own | {"hooks/keys.sh": "", "dist/b.js": ""}))
+    plugin = read_plugin(lay_out(tmp_path, OWN | own | {"hooks/keys.sh": "", "dist/b.js": ""}))
     assert plugin.files.keys() == {*OWN, *own}
     assert plugin.dependencies.keys() == {"dist/b.js"}
 
@@ -190,5 +190,5 @@ def test_an_ignored_hook_of_a_project_opens_no_folder_that_git_tracks(tmp_path):
     own = {".claude/settings.json": hooks("sh bin/mine.sh"), "bin/mine.sh": ""}
     others = {".gitignore": "mine.*\n", "bin/mine.txt": "x", "bin/deploy": ""}
     commit(lay_out(tmp_path, own | others))
-    project = Plugin.read(tmp_path)
+    project = read_plugin(tmp_path)
     assert (project.files.keys(), project.linked()) == (own.keys(), {})

@@ -4,7 +4,7 @@ from optimizer.errors import BadInput
 from optimizer.files.schema import load
 from optimizer.plugin.discovery.all_surfaces import find_surfaces
 from optimizer.plugin.discovery.base import Discovery
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces import kinds
 from optimizer.plugin.surfaces.surface import Surface
 from tests.support import make_workspace, write
@@ -32,7 +32,7 @@ def test_surfaces_are_offered_by_owner_and_a_printed_body_only_as_a_note(tmp_pat
     write(folder / "skills/erase/SKILL.md", "---\ndescription: Erases.\n---\nRub it all out.\n")
     write(folder / "agents/draw.md", "---\ndescription: Draws alone.\n---\n")
     write(folder / "templates/claude.md", "Use the art plugin.\n")
-    assert discovered(Plugin.read(folder), ["erase"], printed="Rub it all out.") == [
+    assert discovered(read_plugin(folder), ["erase"], printed="Rub it all out.") == [
         ("draw-description", False),
         ("draw-when-to-use", False),
         ("draw-body", False),

@@ -8,7 +8,7 @@ from optimizer.claude.loopback.probe import converse, silent
 from optimizer.errors import BadInput
 from optimizer.files.tree import hashes
 from optimizer.plugin.marketplace import plugin_folder, plugins_at
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from tests.support import BINARY, edit, environment, write
 from tests.support.layouts import MANIFEST, MARKETPLACE, document, echoing, lay_out, listing
 
@@ -70,7 +70,7 @@ def test_a_cell_loads_what_installing_the_entry_does(tmp_path, model, files):
     events = map(json.loads, session.stdout.splitlines())
     installed = loaded(requests[0], next(each for each in events if "mcp_servers" in each))
 
-    plugin = Plugin.read(shop / "@art")
+    plugin = read_plugin(shop / "@art")
     transcript, sent = converse(BINARY, plugin_job(plugin, {}, all_servers=True), silent)
     assert loaded(sent[0], transcript.init) == installed
     assert installed[1] == ["From the entry."]
@@ -93,7 +93,7 @@ def test_entries_that_claude_code_does_not_install_are_refused(tmp_path):
     for number, cause in enumerate(REFUSED):
         assert claude(tmp_path, "plugin", "install", f"e{number}@shop").returncode == 1
         with pytest.raises(BadInput, match=cause):
-            Plugin.read(shop / f"@e{number}")
+            read_plugin(shop / f"@e{number}")
 
 
 def test_an_entry_that_conflicts_with_its_manifest_is_refused_but_the_manifest_is_not(tmp_path):
@@ -101,7 +101,7 @@ def test_an_entry_that_conflicts_with_its_manifest_is_refused_but_the_manifest_i
     lay_out(tmp_path, FILES | listing(entry) | {MANIFEST: {"name": "art"}})
     with pytest.raises(BadInput, match="remove `strict`"):
         plugin_folder(tmp_path)
-    assert "draw" in Plugin.read(plugin_folder(tmp_path / MANIFEST)).skills
+    assert "draw" in read_plugin(plugin_folder(tmp_path / MANIFEST)).skills
 
 
 def test_entries_that_share_a_source_are_named_and_locked_apart(tmp_path):
@@ -110,10 +110,10 @@ def test_entries_that_share_a_source_are_named_and_locked_apart(tmp_path):
     with pytest.raises(BadInput, match=f"--plugin {tmp_path}/@erase"):
         plugin_folder(tmp_path)
     with pytest.raises(BadInput, match=r'has no entry "erse".*erase'):
-        Plugin.read(tmp_path / "@erse")
+        read_plugin(tmp_path / "@erse")
 
     def locked():
-        return hashes(Plugin.read(plugin_folder(tmp_path, lambda places: places[0])).fixed_part)
+        return hashes(read_plugin(plugin_folder(tmp_path, lambda places: places[0])).fixed_part)
 
     before = locked()
     edit(tmp_path / "skills/erase/SKILL.md", "Knows", "Shows")

@@ -17,7 +17,7 @@ from optimizer.claude.stand_in.agent import StandIn
 from optimizer.plugin.discovery.base import Discovery
 from optimizer.plugin.discovery.mcp_texts import find_mcp_texts
 from optimizer.plugin.mcp import servers as servers_of
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.lock import open_locked
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.workspace import Workspace
@@ -40,7 +40,7 @@ def remote():
 
 def discovered(folder):
     warnings = []
-    discovery = Discovery(Plugin.read(folder), [], None, warnings.append, ask_servers=ask_servers)
+    discovery = Discovery(read_plugin(folder), [], None, warnings.append, ask_servers=ask_servers)
     finds = find_mcp_texts(discovery)
     places = {found.name: (found.owner, found.surface.file, *found.surface.at) for found in finds}
     return places, "\n".join(warnings)
@@ -78,7 +78,7 @@ def test_a_project_brings_its_server_and_nothing_else(tmp_path, remote):
     bare_server(tmp_path / "tools/main.py", "serve('', {'hang': 'Hangs a picture.'})")
     write(tmp_path / "tools/.env", "KEY=1\n")
     write(tmp_path / "app.py", "print()\n")
-    assert set(Plugin.read(tmp_path).files) == {".mcp.json", "tools/main.py", "tools/bare.py"}
+    assert set(read_plugin(tmp_path).files) == {".mcp.json", "tools/main.py", "tools/bare.py"}
     places, warnings = discovered(tmp_path)
     assert places == {"mcp-studio-hang": ("mcp__studio__hang", "tools/main.py", "python hang")}
     assert "sends no instructions, so Claude sees only the names" in warnings
@@ -101,7 +101,7 @@ def test_a_project_s_server_is_its_own_if_it_runs_the_project_s_code(tmp_path, c
         write(tmp_path / "project/tools" / name, "\n")
     program, *arguments = command.split()
     config = {"mcpServers": {"studio": {"command": program, "args": arguments}}}
-    plugin = Plugin.read(write(tmp_path / "project/.mcp.json", config).parent)
+    plugin = read_plugin(write(tmp_path / "project/.mcp.json", config).parent)
     assert [server.own for server in servers_of(plugin)] == [is_own]
     assert ("tools/main.py" in plugin.files) == is_own
 

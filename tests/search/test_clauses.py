@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from optimizer.claude.faults import Fault
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.lint import lint
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.search.clauses import ClauseSearch, worths
@@ -32,7 +32,7 @@ def art(tmp_path):
     write(tmp_path / "skills/erase/SKILL.md", f"---\ndescription: {erase}\n---\n")
     write(tmp_path / "note.md", "Installed.\n")
     write(tmp_path / "section.md", "## Art\n\nWe draw here.\n")
-    return lambda *names: Plugin.read(tmp_path, {n: SURFACES[n] for n in names or SURFACES})
+    return lambda *names: read_plugin(tmp_path, {n: SURFACES[n] for n in names or SURFACES})
 
 
 def candidate(number, parent, wording, score, proposer="optuna", verdict="dropped"):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from optimizer.claude.stand_in.answers import answer
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.style import WordingStyle
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.search.loop import MOST_FAILURES
@@ -48,7 +48,7 @@ def subject(tmp_path):
         "description": Surface(kind="description", file="skills/draw/SKILL.md"),
         "note": Surface(kind="hook_note", file="note.md"),
     }
-    return Subject.of(Plugin.read(tmp_path / "art", surfaces), [Plugin.read(tmp_path / "oils")])
+    return Subject.of(read_plugin(tmp_path / "art", surfaces), [read_plugin(tmp_path / "oils")])
 
 
 def replying(subject, reply=REPLY):

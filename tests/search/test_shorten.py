@@ -92,7 +92,7 @@ def test_a_skill_that_loses_again_keeps_its_old_text_however_the_run_was_cut(
 ):
     root = gallery(tmp_path / "w")
     env, requests = model(literal(never_oils))
-    with mock.patch("optimizer.commands.tune.command.require_learnable"):
+    with mock.patch("optimizer.commands.tune.tuning_run.require_learnable"):
         shorten(root, env, "--cells", first_limit)
     result = shorten(root, env, "--resume", "--cells", "100").json
     assert result["wording"] == {
@@ -218,7 +218,7 @@ def test_what_still_overflows_is_named_with_what_else_could_go():
 def test_a_limit_puts_no_text_back_for_a_failure_that_the_baseline_never_met(tmp_path, model):
     budget = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "1200", "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1"}
     root = gallery(tmp_path / "w", env=budget)
-    with mock.patch("optimizer.commands.tune.command.require_learnable"):
+    with mock.patch("optimizer.commands.tune.tuning_run.require_learnable"):
         env = model(literal(never_oils))[0]
         result = shorten(root, env, "--cells", "6", "-j", "1", real=True).json
     assert result["wording"]["herons"] == "Draws sketches of herons."

@@ -5,7 +5,7 @@ import pytest
 
 from optimizer.checker.verdict import Verdict
 from optimizer.errors import LimitReached
-from optimizer.measure.plan import Sizes
+from optimizer.measure.sizes import Sizes
 from optimizer.stats.held_out_test import full_grid
 from optimizer.stats.no_worse_test import has_clear_loss, no_worse_test
 from optimizer.stats.paired_table import PairedTable

@@ -1,7 +1,7 @@
 import pytest
 
 from optimizer.errors import BadInput
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.user_wording import read_wording
 from tests.support import DESCRIPTION, GOOD, proposer, wordopt, write
@@ -23,7 +23,7 @@ def plugin(tmp_path):
         "framing": Surface(kind="description", file="skills/frame/SKILL.md"),
         "rules": Surface(kind="claude_md", file="CLAUDE.md", at=("section Art",)),
     }
-    return Plugin.read(root, surfaces)
+    return read_plugin(root, surfaces)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from optimizer.plugin.marketplace import FoundPlugins, plugins_at
 from optimizer.plugin.mcp import declaring_files
 from optimizer.plugin.neighbours import in_session
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.config import CONFIG, read_config
 
 _SIGNS_OF_A_PLUGIN = (MANIFEST, MARKETPLACE, "SKILL.md", "skills", ".agents/skills")
@@ -39,11 +40,11 @@ def subjects(here: Path, given: Sequence[Path]) -> ReachSubjects:
     if not found and (here / CONFIG).is_file():
         config = read_config(here)
         found = [
-            FoundPlugins((Plugin.read(here / each),)) for each in (config.plugin, *config.rivals)
+            FoundPlugins((read_plugin(here / each),)) for each in (config.plugin, *config.rivals)
         ]
     # The home folder has a `.claude` too, but that is the user's config and no project.
     elif layout_of(here) == "project" and here.resolve() != Path.home().resolve():
-        project = Plugin.read(here)
+        project = read_plugin(here)
         if not found and (here / MARKETPLACE).is_file():
             unchecked = f"{MARKETPLACE}: its plugins are not checked; for those, pass --plugin ."
             project = replace(project, warnings=(*project.warnings, unchecked))

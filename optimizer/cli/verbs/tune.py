@@ -46,7 +46,8 @@ def tune(
     In a skill's or plugin's folder it does all the rest too: wordopt tune --usd 5
     """
     from optimizer.cli.live_run import attending
-    from optimizer.commands.tune.command import Planned, tune
+    from optimizer.commands.tune.command import tune
+    from optimizer.commands.tune.plan_only import Planned
     from optimizer.report.sentences.plan import drafting_lines, plan_lines, unproven_lines
     from optimizer.report.terminal import promotion
     from optimizer.workspace.kept_workspace import is_kept

@@ -14,8 +14,8 @@ from optimizer.commands.confirm.paired_cells import PairedCells, require_complet
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
 from optimizer.measure.budget import HeldOutTestDoesNotFit
-from optimizer.measure.plan import Sizes, sizes_of, tested_tasks
 from optimizer.measure.progress import Progress
+from optimizer.measure.sizes import Sizes, sizes_of, tested_tasks
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats import significance, slots
 from optimizer.stats.cell_request import CellRequest

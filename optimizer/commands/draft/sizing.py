@@ -15,7 +15,9 @@ from optimizer.commands.draft.needs import (
     full_sizes,
 )
 from optimizer.measure.budget import Amount
-from optimizer.measure.plan import CELLS_A_PROPOSAL, Paces, Sizes, cells_afforded
+from optimizer.measure.pace import CELLS_A_PROPOSAL, Paces
+from optimizer.measure.plan import cells_afforded
+from optimizer.measure.sizes import Sizes
 from optimizer.stats.slots import is_large
 
 STEPS = ((120, 200), (100, 160), (80, 120), (60, 100), (40, 80), (40, 40), (40, 24))

@@ -21,6 +21,7 @@ from optimizer.files.words import NearDuplicates
 from optimizer.measure.cell_cache import cell_key
 from optimizer.measure.model_identity import AnsweringModel
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.report.results.workspace import Initialised, Surveyed
 from optimizer.stats.cell_request import CellRequest
 from optimizer.store.ledger import Ledger
@@ -46,7 +47,7 @@ class SurveyImport:
         self._survey = Workspace(named_snapshot(Snapshot.take(folder.resolve())))
         self._plugins = _in_order(self._survey)
         names = [each.name for each in self._plugins]
-        name = Plugin.read(plugin).name
+        name = read_plugin(plugin).name
         if name not in names:
             raise BadInput(f"{folder}: is no survey of {name}; survey that, or leave out --survey")
         self._place = names.index(name)

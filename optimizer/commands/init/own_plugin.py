@@ -31,6 +31,7 @@ from optimizer.plugin.marketplace import plugin_folder
 from optimizer.plugin.mcp import servers
 from optimizer.plugin.neighbours import in_session, installed_beside
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.running_costs import running_costs
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.report.results.workspace import Initialised
@@ -82,7 +83,7 @@ def init_plugin(
     if skill := personal_skill(folder):
         folder, options = config_folder(), replace(options, skills=options.skills or (skill,))
     folder = personal_folder(folder) or folder
-    plugin = Plugin.read(folder)
+    plugin = read_plugin(folder)
     if root.resolve() == plugin.root.resolve():
         raise BadInput(
             f"{root}: is the plugin itself; "
@@ -101,7 +102,7 @@ def init_plugin(
     if not additions:
         return _create_for(root, plugin, options, say, takes)
     with added(plugin, additions):
-        result = _create_for(root, Plugin.read(folder), options, say, takes)
+        result = _create_for(root, read_plugin(folder), options, say, takes)
     say(f"Added to the plugin: {', '.join(additions)}.")
     return result
 
@@ -123,7 +124,7 @@ def _create_for(
     root: Path, plugin: Plugin, options: InitOptions, say: Callable[[str], None], takes: Accept
 ) -> Initialised:
     given_rule = acting_rule.given_rule(options.act)
-    rivals = [Plugin.read(plugin_folder(rival)) for rival in options.rivals]
+    rivals = [read_plugin(plugin_folder(rival)) for rival in options.rivals]
     plugin, left_out = with_nested_skills(plugin, options.skills)
     others = in_session([plugin, *rivals, *installed_beside(plugin, rivals)])[1:]
     plugin, *others = with_listed_names([plugin, *others])

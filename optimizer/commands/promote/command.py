@@ -7,7 +7,7 @@ from typing import Literal, Unpack
 
 from optimizer.commands.promote import ramp as ramps
 from optimizer.commands.promote import revert as reverting
-from optimizer.commands.promote.decide_and_apply import promote_run
+from optimizer.commands.promote.promote_run import promote_run
 from optimizer.commands.promote.thresholds import read_thresholds, write_threshold
 from optimizer.commands.shared.arguments import PathLike, Paths, paths, workspace_root
 from optimizer.commands.shared.run_flags import WatchFlags, read_flags

@@ -17,6 +17,7 @@ from optimizer.files.text import one_line
 from optimizer.plugin.layout import layout_of
 from optimizer.plugin.neighbours import folder_above
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_personal, read_plugin
 from optimizer.plugin.repository import path_in, promotion_repo
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.accepted_files import accepted_files
@@ -216,9 +217,9 @@ class _Reader:
         inside = workspace.is_relative_to(checkout.top)
         try:
             if now.layout == "personal":  # Nothing about the copy need say that it is one.
-                earlier = replace(Plugin.personal(place, surfaces), dependencies=now.dependencies)
+                earlier = replace(read_personal(place, surfaces), dependencies=now.dependencies)
                 return with_listed_names([earlier])[0]
-            earlier = Plugin.read(
+            earlier = read_plugin(
                 place / address.name if is_entry else place,
                 surfaces,
                 checkout.place_of(workspace) if inside else None,

@@ -6,34 +6,40 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
+from optimizer.claude.access import Access
 from optimizer.commands.draft.command import draft_tasks
 from optimizer.commands.draft.drafter_input import DrafterInput
 from optimizer.commands.draft.needs import SetSizes, needs_of
 from optimizer.commands.draft.price import cell_price, writing_price
 from optimizer.commands.draft.sizing import Demand, TaskPrices, least_usd_to_test, sized_to
+from optimizer.commands.draft.supply import opened
 from optimizer.commands.init.create import lock_new_tasks
+from optimizer.commands.promote.obstacles import promotion_obstacles
+from optimizer.commands.tune.before_spending import first_candidates, probe, require_limit
+from optimizer.commands.tune.kept_setup import relock
 from optimizer.commands.tune.planner import only_searches
-from optimizer.errors import WordoptError
+from optimizer.commands.tune.search_options import SearchOptions
+from optimizer.errors import CheckFailed, WordoptError
 from optimizer.measure.budget import Amount, Budget
 from optimizer.measure.cell_price import shares_of
-from optimizer.measure.connection import Connection
+from optimizer.measure.connection import Connection, connect
 from optimizer.measure.options import Options
-from optimizer.measure.plan import (
+from optimizer.measure.pace import (
     REHEARSED_SECONDS,
     TYPICAL_PROPOSAL,
     TYPICAL_SECONDS,
     Pace,
     Paces,
-    Plan,
     Proposals,
-    make_plan,
-    require_learnable,
 )
+from optimizer.measure.plan import Plan, make_plan, require_learnable
+from optimizer.report.sentences.plan import unproven_lines
 from optimizer.stats.significance import MAX_OPENINGS
 from optimizer.store.good_already import good_already
 from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.run_state import TuneRequest
 from optimizer.store.run_store import RunStore
+from optimizer.workspace.kept_workspace import note_used
 from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.workspace import Workspace
 
@@ -144,3 +150,27 @@ def fill(root: Path, options: Options, order: TaskOrder) -> Amount:
     if not options.rehearse:
         options.progress.say(f"Drafting took ${drafted.cost_usd:.2f} of the limit.")
     return Amount(drafted.cells, drafted.cost_usd, time.time() - began)
+
+
+def get_ready(root: Path, options: Options, wanted: SearchOptions) -> SearchOptions:
+    """Give a kept workspace its tasks, once all that is free to check has passed."""
+    require_limit(options.limits, rehearsal=options.rehearse)
+    if not options.rehearse:
+        Access.from_environment().required()
+    relock(root, options.progress.say)
+    workspace = opened(root)
+    first_candidates(workspace, wanted.entries)
+    if not options.rehearse and wanted.confirm and (obstacles := promotion_obstacles(workspace)):
+        problem = "a new wording could not be applied, so nothing was spent:"
+        raise CheckFailed("\n  ".join([problem, *obstacles]))
+    with connect(workspace, options, spends=False, writes=False) as connection:
+        run = connection.new_run("tune")
+        run.request = wanted.request
+        if problems := probe(workspace, connection, run):
+            raise CheckFailed("\n  ".join(["a free check failed:", *problems]))
+        order = order_for(workspace, connection, options, wanted.request)
+    for line in unproven_lines(order.usd_to_test):
+        options.progress.say(line)
+    note_used(root)
+    spent = fill(root, options, order) if order.tasks else Amount()
+    return replace(wanted, drafting=spent, usd_to_test=order.usd_to_test)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from optimizer.claude.price import Model
-from optimizer.measure.budget import CELL, Amount
+from optimizer.measure.budget import CELL, Amount, Budget
 from optimizer.measure.cell_cache import cell_key
 from optimizer.measure.cell_price import FirstRequest, likely_replies, shares_of, tuning_slots
 from optimizer.measure.connection import Connection
 from optimizer.measure.model_identity import Identities
-from optimizer.measure.plan import (
+from optimizer.measure.pace import (
     MARGIN,
     REHEARSED_SECONDS,
     TYPICAL_PROPOSAL,
@@ -17,16 +17,11 @@ from optimizer.measure.plan import (
     LikelyCell,
     Pace,
     Paces,
-    Plan,
     Proposals,
-    Sizes,
-    cells_afforded,
-    fitting_reps,
-    make_plan,
     pace,
-    sizes_of,
-    tested_tasks,
 )
+from optimizer.measure.plan import Plan, cells_afforded, fitting_reps, make_plan
+from optimizer.measure.sizes import Sizes, sizes_of, tested_tasks
 from optimizer.search.proposers import PROPOSER
 from optimizer.stats import rates
 from optimizer.stats.cell_request import CellRequest
@@ -218,3 +213,8 @@ def _baseline_cells(workspace: Workspace, ledger: Ledger, run: Run) -> list[Cell
         if rates.score(cells) is not None:
             return cells
     return []
+
+
+def allowed(ledger: Ledger, run: Run) -> Amount:
+    """All that a new run's limits allow."""
+    return Budget(ledger, run, run.limits, jobs=1).left

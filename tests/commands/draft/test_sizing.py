@@ -7,7 +7,8 @@ import pytest
 from optimizer.commands.draft.needs import needs_of, room_for_weak
 from optimizer.commands.draft.sizing import Demand, TaskPrices, least_usd_to_test, sized_to
 from optimizer.measure.budget import Amount
-from optimizer.measure.plan import Pace, Paces, make_plan
+from optimizer.measure.pace import Pace, Paces
+from optimizer.measure.plan import make_plan
 
 CELL = Pace(0.01, 10, 0)
 PRICES = TaskPrices(0.05, 0.003, Paces(CELL, CELL, CELL))

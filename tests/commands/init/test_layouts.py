@@ -13,18 +13,10 @@ from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.files.tree import File, hashes
 from optimizer.plugin.discovery.instructions import find_instructions
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.lint import lint, tidy
 from optimizer.workspace.lock import open_locked
-from tests.support import (
-    BINARY,
-    GOOD,
-    configure,
-    git,
-    obedient,
-    proposer,
-    wordopt,
-    write,
-)
+from tests.support import BINARY, GOOD, configure, git, obedient, proposer, wordopt, write
 from tests.support.layouts import MANIFEST, document, echoing, lay_out, listing
 from tests.support.workspaces import LEAST_HELD_OUT, LEAST_TUNING
 
@@ -112,7 +104,7 @@ def test_a_plugin_s_linked_command_is_skipped_as_claude_code_skips_it(tmp_path):
     files = PLUGIN | {"SKILL.md": DRAW, "shared/frame.md": document("frame")}
     links = {"commands/frame.md": "../shared/frame.md", "skills/draw": ".."}
     root = lay_out(tmp_path / "art", files, links)
-    plugin = Plugin.read(root)
+    plugin = read_plugin(root)
     assert [warning.partition(":")[0] for warning in plugin.warnings] == ["commands/frame.md"]
     job = plugin_job(plugin, {})
     in_place = Job(
@@ -130,7 +122,7 @@ def test_of_a_plugin_s_dot_claude_only_what_it_uses_is_read(tmp_path):
         MANIFEST: {"name": "art", "skills": "./.claude/skills", "hooks": hooks},
         **dict.fromkeys([".claude/bin/go.sh", ".claude/bin/.env", ".claude/notes.md"], "x"),
     }
-    read = Plugin.read(lay_out(tmp_path, PROJECT | files)).files
+    read = read_plugin(lay_out(tmp_path, PROJECT | files)).files
     assert set(read) == {MANIFEST, ".claude/bin/go.sh", *PROJECT}
 
 
@@ -249,7 +241,7 @@ def test_agents_md_is_shown_tuned_confirmed_and_promoted_through_the_binary(tmp_
 
 @pytest.mark.parametrize("name", ["AGENTS.md", ".claude/CLAUDE.md", "CLAUDE.local.md"])
 def test_a_fixture_s_instructions_arrive_beside_agents_md(tmp_path, name):
-    plugin = Plugin.read(lay_out(tmp_path, PROJECT | {"AGENTS.md": AGENTS}))
+    plugin = read_plugin(lay_out(tmp_path, PROJECT | {"AGENTS.md": AGENTS}))
     _, requests = converse(BINARY, plugin_job(plugin, {}, {name: File(b"Be neat.\n")}), silent)
     assert "Be neat." in requests[0].context
     assert requests[0].context.count(RULE) == 1
@@ -260,7 +252,7 @@ def test_a_fixture_s_instructions_arrive_beside_agents_md(tmp_path, name):
 )
 def test_agents_md_is_offered_only_where_it_arrives(tmp_path, claude_md, arrives):
     root = lay_out(tmp_path, PROJECT | {"AGENTS.md": AGENTS, "CLAUDE.md": claude_md})
-    plugin = Plugin.read(root)
+    plugin = read_plugin(root)
     assert any(found.name == "agents-md-skills" for found in find_instructions(plugin)) == arrives
     assert any("add the line @AGENTS.md" in warning for warning in plugin.warnings) != arrives
     as_on_disk = {"AGENTS.md": File(AGENTS.encode())}

@@ -14,7 +14,7 @@ from optimizer.commands.test.old_plugin import at_ref
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.plugin.neighbours import installed_beside
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.workspace.lock import differences
 from optimizer.workspace.snapshot import Snapshot
 from tests.support.homes import make_home, session, write_json, write_skill
@@ -99,7 +99,7 @@ def test_an_installed_skill_starts_no_program_when_it_is_called(tmp_path, monkey
     home = living_in(make_home(tmp_path, 1), monkeypatch)
     head = "---\nhooks:\n  Stop:\n    - hooks:\n        - command: ls\ndescription: Tidies!\n---\n"
     (cache(home, "1.0") / "skills/far-00/SKILL.md").write_text(f"{head}Now: !`ls`\n```!\nls\n```\n")
-    [rival] = installed_beside(Plugin.read(home.config), ())
+    [rival] = installed_beside(read_plugin(home.config), ())
     expected = "---\ndescription: Tidies!\n---\nNow: `ls`\n```\nls\n```\n"
     assert rival.text("skills/far-00/SKILL.md") == expected
 

@@ -9,7 +9,7 @@ from optimizer.commands.init.own_plugin import InitOptions, init_plugin
 from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.plugin import frontmatter
 from optimizer.plugin.copy_places import says_generated
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.surface import Surface
 from optimizer.workspace.lock import differences
 from optimizer.workspace.snapshot import Snapshot
@@ -35,7 +35,7 @@ def committed(root, files):
 
 
 def read(root):
-    return Plugin.read(root, {"it": Surface(kind="description", file=SKILL)})
+    return read_plugin(root, {"it": Surface(kind="description", file=SKILL)})
 
 
 def promote(plugin, workspace, text=NEW, bytes_of=None):

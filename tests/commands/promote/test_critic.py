@@ -1,7 +1,7 @@
 import json
 
 from optimizer.commands.promote.critic import criticise
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.surface import Surface
 from tests.support.workspaces import make_plugin, write
 
@@ -13,7 +13,7 @@ def test_the_critic_reads_the_whole_of_the_changed_skill_among_many(tmp_path):
         file = f"skills/{name}/SKILL.md"
         write(tmp_path / file, f"---\ndescription: Old.\n---\n{'Step. ' * 5000}End of {name}.")
         surfaces[name] = Surface(kind="description", file=file)
-    plugin = Plugin.read(tmp_path, surfaces)
+    plugin = read_plugin(tmp_path, surfaces)
     asked = []
 
     def ask(prompt):

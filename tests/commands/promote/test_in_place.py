@@ -9,7 +9,7 @@ from optimizer.commands.promote.obstacles import promotion_obstacles
 from optimizer.commands.shared.arguments import workspace_root
 from optimizer.commands.test.old_plugin import at_ref
 from optimizer.errors import CheckFailed
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.repository import promotion_repo
 from optimizer.report.terminal.promotion import ending
 from optimizer.store.audit_log import Audit
@@ -84,7 +84,7 @@ def test_a_kill_leaves_every_file_new_or_every_file_old(confirmed, skill, monkey
     write(other, "---\nname: other\ndescription: Old.\n---\n")
     surface = Snapshot.take(confirmed).plugin.surfaces["description"]
     second = surface.model_copy(update={"file": "skills/other/SKILL.md"})
-    plugin = Plugin.read(skill.parents[2], {"one": surface, "two": second})
+    plugin = read_plugin(skill.parents[2], {"one": surface, "two": second})
     audit = Audit(RunStore(confirmed).record)
     logged, writes, rewrite = len(audit.entries()), [], in_place.rewrite
 

@@ -4,7 +4,7 @@ import pytest
 
 from optimizer.commands.promote.plugin_commit import prepare
 from optimizer.errors import CheckFailed
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.surfaces.surface import Surface
 from tests.support import GOOD, git
 from tests.support.layouts import MANIFEST, MARKETPLACE, document, lay_out, listing
@@ -16,7 +16,7 @@ def promoted(repository, address):
     git(repository, "init", "--initial-branch=main")
     git(repository, "add", "--all")
     git(repository, "commit", "--message", "Start")
-    plugin = Plugin.read(address, {"it": Surface(kind="description", file=SKILL)})
+    plugin = read_plugin(address, {"it": Surface(kind="description", file=SKILL)})
     return prepare(plugin, repository, plugin.baseline, {"it": GOOD}, "Reword").commit
 
 

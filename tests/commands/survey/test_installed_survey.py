@@ -11,6 +11,7 @@ from optimizer.commands.survey.making_room import making_room, recent_uses
 from optimizer.commands.survey.tuning_targets import guessed_targets
 from optimizer.files.tree import read_tree
 from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from optimizer.report.results.survey import Listing, Overlap, SurveyedSkill
 from optimizer.report.survey import sentences
 from tests.support import wordopt
@@ -98,7 +99,7 @@ def test_a_skill_counts_as_unused_only_after_many_offers(tmp_path, monkeypatch):
             {"type": "assistant", "message": {"role": "assistant", "content": [call]}},
         ]
         (folder / f"{number}.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in lines))
-    assert recent_uses([Plugin.read(home.config)]) == {"own-00": 30, "own-01": 0}
+    assert recent_uses([read_plugin(home.config)]) == {"own-00": 30, "own-01": 0}
 
 
 def test_neither_a_cached_skill_nor_one_beside_its_copy_is_advised(tmp_path, monkeypatch):

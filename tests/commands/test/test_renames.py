@@ -3,7 +3,7 @@
 import pytest
 
 from optimizer.commands.test.renames import later_names
-from optimizer.plugin.plugin import Plugin
+from optimizer.plugin.reading import read_plugin
 from tests.support import write
 
 DRAW = "Draws a picture of whatever the user names. Pick the colours first, then the outline."
@@ -20,7 +20,7 @@ DRAW = "Draws a picture of whatever the user names. Pick the colours first, then
 def test_a_skill_that_keeps_half_its_text_was_renamed(tmp_path, before, after, is_renamed):
     def plugin(skill, text):
         write(tmp_path / skill / f"skills/{skill}/SKILL.md", f"---\ndescription: {text}\n---\n")
-        return Plugin.read(tmp_path / skill)
+        return read_plugin(tmp_path / skill)
 
     names = later_names(plugin("draw", before), plugin("sketch", after))
     assert names.get("sketch") == ("draw" if is_renamed else None)

@@ -160,9 +160,9 @@ def test_it_stops_early_when_the_baseline_has_no_room(workspace, model):
 
 
 def test_a_rehearsal_with_no_limit_always_reaches_its_verdict(workspace, monkeypatch, tmp_path):
-    monkeypatch.setattr("optimizer.measure.plan.Sizes.confirmation", lambda *_: 0)
+    monkeypatch.setattr("optimizer.measure.sizes.Sizes.confirmation", lambda *_: 0)
     monkeypatch.setattr("optimizer.measure.bench.Bench.hold_back", lambda *_: None)
-    monkeypatch.setattr("optimizer.commands.tune.command.REHEARSED_SEARCH_CELLS", 16)
+    monkeypatch.setattr("optimizer.commands.tune.tuning_run.REHEARSED_SEARCH_CELLS", 16)
     command = proposer(tmp_path, "Draws a picture of a bird, a boat or the dusk.")
     result = wordopt(workspace, "tune", "--rehearse", "--proposer-cmd", command, "--json").json
     assert result["confirmation"]["opening"] == 1 and result["cells"] > 16
