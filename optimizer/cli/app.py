@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from optimizer.cli.help import ByJob
+from optimizer.cli.help import MainPathFirst
 
 if TYPE_CHECKING:
     from optimizer.results import Result
@@ -17,7 +17,7 @@ R = TypeVar("R")
 CLI_ONLY = ("as_json", "ignored_rehearse")
 
 app = typer.Typer(
-    cls=ByJob,
+    cls=MainPathFirst,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -48,10 +48,9 @@ def root(
 ) -> None:
     """Make Claude use your skill or plugin when it should, and only then.
 
-    `survey` finds what needs work, `tune` finds a better wording, and `test` checks a later
-    change.
-
-    To see it work, for free: wordopt demo --example changelog
+    \b
+    In your skill's or plugin's folder:  wordopt tune --usd 5
+    The same for free, with a stand-in:  wordopt tune --rehearse
     """
     context.obj = folder
     if context.invoked_subcommand is None:
