@@ -322,3 +322,14 @@ def test_a_files_own_skill_is_what_its_labels_are_about(read):
     assert calls(read("a.yaml", lists)) == [(True, ("draw",), ()), (False, (), ("draw",))]
     with pytest.raises(BadInput, match='it is about "sing", which is unknown'):
         read("a.yaml", {**lists, "skill": "sing"})
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.txt", "a.md"])
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "// Mine\n{}\n  # More soon\n"])
+def test_a_fence_and_comment_lines_around_json_change_nothing(read, name, around):
+    rows = [{"query": f"# {text} // ```", "should_trigger": label} for text, label in CLEAN]
+    meant = sorted(tuple(row.values()) for row in rows)
+    for clean in ("\n".join(map(json.dumps, rows)), json.dumps(rows, indent=1)):
+        assert labels(read(name, around.format(clean))) == meant
+    with pytest.raises(BadInput, match=f"{name}:3: has no"):
+        read(name, around.format(json.dumps(rows[0]) + '\n{"query": "Draw"}'))

@@ -14,6 +14,9 @@ from optimizer.workspace.importing.promptfoo import csv_tests, is_promptfoo, pro
 from optimizer.workspace.importing.records import record_row, record_rows
 from optimizer.workspace.importing.tables import delimited_rows, workbook_rows
 
+_FENCE_OR_COMMENT = re.compile(r"(?m)^[ \t]*(```|~~~|//|#).*")
+"""No line of JSON starts so, since its strings hold no line break."""
+
 
 def read_rows(source: ImportSource) -> list[ImportRow]:
     """The rows of a file, or of a folder of cases."""
@@ -24,9 +27,13 @@ def read_rows(source: ImportSource) -> list[ImportRow]:
     if is_workbook(data):
         return list(workbook_rows(data, source))
     text = decode(data, str(path))
+    suffix = path.suffix.lower()
+    bare = _FENCE_OR_COMMENT.sub("", text)
+    is_json = re.fullmatch(r"(?s)(\[\s*)?\{.*[}\]]", bare.strip())
+    if suffix in (".json", ".jsonl") or (is_json and suffix not in (".yaml", ".yml")):
+        text = bare
     numbered = enumerate(text.split("\n"), 1)
     lines = {f"{path}:{number}": line for number, line in numbered if line.strip()}
-    suffix = path.suffix.lower()
     are_objects = all(re.fullmatch(r"\s*\{.*\}\s*", line) for line in lines.values())
     if are_objects and (len(lines) > 1 or suffix == ".jsonl"):
         return list(_json_lines(lines, source))
