@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from optimizer.checks.delivery import results
 from optimizer.checks.delivery.plugins_to_check import subjects
+from optimizer.claude.loopback.listed_names import with_listed_names
 from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.usage.conversations import conversations, default_folder
@@ -55,7 +56,8 @@ def usage(
 
     Raises:
         BadInput: `since` is malformed, or a folder is missing.
-        CheckFailed: The workspace's audit log was edited.
+        CheckFailed: The workspace's audit log was edited, or Claude Code did not run. It is asked
+            only for the names under which it lists skills, and only where those are in doubt.
         DiskError: A draft could not be written.
     """
     folder = Path(transcripts) if transcripts else default_folder()
@@ -64,7 +66,7 @@ def usage(
     if not folder.exists():
         raise BadInput(f"{folder}: no saved transcripts there; pass --transcripts DIR")
     chosen = subjects(here, paths(plugin))
-    counter = _counter(here, chosen.plugins, names(mandatory))
+    counter = _counter(here, with_listed_names(chosen.plugins), names(mandatory))
     tally: Counter[str] = Counter()
     for conversation in conversations(folder, time.time() - window, tally):
         counter.add(conversation)

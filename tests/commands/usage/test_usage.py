@@ -3,6 +3,8 @@ import subprocess
 import pytest
 import yaml
 
+from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.commands.usage.command import usage
 from optimizer.commands.usage.counter import masked
 from tests.support import BINARY, DESCRIPTION, GOOD, edit, environment, wordopt, write
 
@@ -51,6 +53,35 @@ def test_usage_reads_what_the_real_binary_saved(confirmed, model, tmp_path):
     )
     assert "Routing gap" in wordopt(tmp_path, "usage", *flags).out
     assert before == [path.read_bytes() for path in saved]
+
+
+def test_a_skill_that_is_listed_under_another_name_is_counted(model, tmp_path):
+    def call_all(request):
+        odd = [name for name, text in request.skills.items() if text == "Bakes."]
+        return Reply([say("Done.")] if request.calls else [use("Skill", skill=n) for n in odd])
+
+    kit, shop = tmp_path / "kit", tmp_path / "shop"
+    write(kit / ".claude-plugin/plugin.json", {"name": "kit", "skills": ["./oven/tins"]})
+    folders = {
+        kit / "skills/brötchen": "brötchen",
+        kit / "oven/tins": "bake",
+        shop / ".claude/skills/süßen": "süßen",
+        shop / ".claude/skills/pots": "boil",
+    }
+    for folder, name in folders.items():
+        write(folder / "SKILL.md", f"---\nname: {name}\ndescription: Bakes.\n---\nBake.\n")
+    env = environment(
+        **model(call_all)[0],
+        CLAUDE_CONFIG_DIR=str(tmp_path / "config"),
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+    )
+    command = [BINARY, "-p", "--plugin-dir", kit, "--allowedTools", "Skill"]
+    subprocess.run(command, input=b"Bake.", env=env, cwd=shop, check=True, capture_output=True)
+
+    counted = usage(tmp_path, plugin=[kit, shop], transcripts=tmp_path / "config/projects")
+    counts = counted.as_json()["artifacts"]
+    names = ["kit:brötchen", "kit:bake", "süßen", "pots"]
+    assert counts == {name: {"offered": 1, "loaded": 1, "typed": 0} for name in names}
 
 
 @pytest.mark.parametrize(
