@@ -98,15 +98,22 @@ class BenchLab:
     def cells_left(self) -> float:
         return self._cells_left()
 
+    @property
+    def _searched(self) -> list[Candidate]:
+        return [each for each in self.candidates if self.board.runners[each.number].entry.races]
+
     def _replay(self) -> None:
         board = self.board
         board.leader = int(self._run.best.removeprefix("c"))
         for candidate in self.candidates:
-            number = self._enter(candidate)
+            self._enter(candidate)
+        searched = self._searched
+        for candidate in searched:
+            number = candidate.number
             # Only these can have been cut short. To judge one again costs no cell twice.
-            may_be_open = candidate is self.candidates[-1] or candidate.proposer == USER
+            may_be_open = candidate is searched[-1] or candidate.proposer == USER
             board.runners[number].judged = number <= board.leader or not may_be_open
-        numbers = {wording_id(each.wording): each.number for each in self.candidates}
+        numbers = {wording_id(each.wording): each.number for each in searched}
         for cell in self._ledger.cells(self._run):
             if cell.wording in numbers and cell.model in self._run.models:
                 place = (self._task_of[cell.task], self._run.models.index(cell.model), cell.rep)
@@ -116,7 +123,7 @@ class BenchLab:
         self._cells[request] = cell
         self.board.record(request, cell.verdict.score)
 
-    def _enter(self, candidate: Candidate) -> int:
+    def _enter(self, candidate: Candidate) -> None:
         before = self.candidates[candidate.parent_number or 0].wording
         changed = [name for name, text in candidate.wording.items() if text != before[name]]
         callees = self._workspace.callees
@@ -129,8 +136,9 @@ class BenchLab:
             rewrite=candidate.rewrite is not None,
             users_own=candidate.proposer == USER,
             touches=frozenset(callees.spelling(owner) for owner in owners if owner),
+            races=candidate.standing.verdict != "edited",
         )
-        return self.board.enter(entry)
+        self.board.enter(entry)
 
     def measure(self, requests: Sequence[CellRequest[int, int, int]]) -> None:
         futures = [self._bench.submit(self._for_bench(request)) for request in requests]
@@ -182,13 +190,13 @@ class BenchLab:
         read = self._ledger.transcript
         return Brief(
             parent=self.candidates[assignment.parent],
-            candidates=self.candidates,
+            candidates=self._searched,
             failures=[briefing.failure(task, read) for task in assignment.failures],
             passes=briefing.passes(list(nearness), self._rng),
             rejected=[each.message for each in self.rejections.refusals[-SHOWN_REJECTIONS:]],
             rewrite=assignment.rewrite,
             mended=[passed(self._tasks[task]) for task in assignment.mended],
-            broke={each.id: self._broken_by(each) for each in self.candidates[-SHOWN_EDITS:]},
+            broke={each.id: self._broken_by(each) for each in self._searched[-SHOWN_EDITS:]},
             room=self._room.to_grow(self.candidates[assignment.parent].wording),
         )
 
@@ -253,14 +261,14 @@ class BenchLab:
         if committed or over or earlier_best != best.id:
             self._ledger.save_run(self._run)
             point_refs(self._repo, self._run, self.candidates if over else [*committed, best])
-        self._progress.standings(self.candidates, best)
+        self._progress.standings(self._searched, best)
         if not over:
             self._replan(self.board)
             self._refuse_endless_errors()
 
     def _update_standings(self, over: bool) -> list[Candidate]:
         changed = []
-        for candidate in self.candidates:
+        for candidate in self._searched:
             is_settled = candidate.standing.verdict == "dropped" and not over
             cells = self.board.runners[candidate.number].cells.sum()
             if is_settled and candidate.standing.cells == cells and candidate.id != self._run.best:

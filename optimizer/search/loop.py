@@ -122,7 +122,7 @@ class Search:
             for candidate, runner in enumerate(board.runners):
                 if not runner.judged:
                     self._judge(candidate)
-            if len(board.runners) - 1 - board.leader >= PLATEAU:
+            if sum(runner.entry.races for runner in board.runners[board.leader + 1 :]) >= PLATEAU:
                 return self._after_last_look(Stop("plateau", in_a_row=PLATEAU))
             if not self._find_failures():
                 return self._why_over()

@@ -31,6 +31,8 @@ class Entry:
     users_own: bool = False
     touches: frozenset[str] = frozenset()
     """The skills whose own texts differ from its parent's."""
+    races: bool = True
+    """A person's edit for promotion only keeps its number."""
 
 
 @dataclass
@@ -70,7 +72,8 @@ class Scoreboard:
 
     def enter(self, entry: Entry) -> int:
         begun, cells, passes = np.zeros((3, len(self.slots)), int)
-        self.runners.append(Runner(entry, begun, cells, passes, judged=entry.parent is None))
+        judged = entry.parent is None or not entry.races
+        self.runners.append(Runner(entry, begun, cells, passes, judged=judged))
         return len(self.runners) - 1
 
     def request(self, candidate: int, slot: int) -> CellRequest[int, int, int]:

@@ -119,7 +119,7 @@ class ShorterSearch:
     def _try_the_users_own(self) -> None:
         runners = self._board.runners
         for candidate in self._lab.candidates:
-            if candidate.proposer == USER:
+            if candidate.proposer == USER and runners[candidate.number].entry.races:
                 number = candidate.number
                 self._check(candidate)
                 is_shorter = runners[number].entry.length < runners[self._board.leader].entry.length
@@ -162,11 +162,11 @@ class ShorterSearch:
         for runner in self._board.runners[first.number :]:
             runner.judged = False
         try:
-            if lab.candidates[-1] is first:
+            if self._made()[-1] is first:
                 self._check(first)
                 self._try_longer(first, before)
-            if lab.candidates[-1].rewrite == LONGER:
-                self._check(lab.candidates[-1])
+            if self._made()[-1].rewrite == LONGER:
+                self._check(self._made()[-1])
         except LimitReached:
             # A step that is half checked is better than none, since the full grid follows.
             if self._aims_to_fit or not before.number:
@@ -194,7 +194,7 @@ class ShorterSearch:
     def _settle(self, first: Candidate, before: Candidate) -> None:
         """The step's last candidate leads, once the texts that still lose are put back."""
         lab = self._lab
-        last = lab.candidates[-1]
+        last = self._made()[-1]
         self._board.leader = before.number
         if not self._board.runners[first.number].cells.any():
             return
@@ -207,7 +207,7 @@ class ShorterSearch:
         }
         why = f"Put back {_count(old)} that lost a task when shorter."
         if not old or lab.add(last, old, RESTORED, why, _tasks_in(lost)):
-            self._board.leader = lab.candidates[-1].number
+            self._board.leader = self._made()[-1].number
 
     def _changed(self, candidate: Candidate, since: Candidate | None = None) -> set[str]:
         since = since or self._lab.candidates[candidate.parent_number or 0]
