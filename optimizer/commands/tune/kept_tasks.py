@@ -17,6 +17,7 @@ from optimizer.commands.init.create import lock_new_tasks
 from optimizer.commands.promote.obstacles import promotion_obstacles
 from optimizer.commands.tune.before_spending import first_candidates, probe, require_limit
 from optimizer.commands.tune.kept_setup import relock
+from optimizer.commands.tune.own_listing import own_listing_warnings
 from optimizer.commands.tune.planner import only_searches
 from optimizer.commands.tune.search_options import SearchOptions
 from optimizer.errors import CheckFailed, WordoptError
@@ -168,6 +169,8 @@ def get_ready(root: Path, options: Options, wanted: SearchOptions) -> SearchOpti
         run.request = wanted.request
         if problems := probe(workspace, connection, run):
             raise CheckFailed("\n  ".join(["a free check failed:", *problems]))
+        for warning in own_listing_warnings(workspace, connection, run):
+            options.progress.say(f"Warning: {warning}.")
         order = order_for(workspace, connection, options, wanted.request)
     for line in unproven_lines(order.usd_to_test):
         options.progress.say(line)

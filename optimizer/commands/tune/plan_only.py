@@ -10,6 +10,7 @@ from optimizer.commands.promote.obstacles import promotion_obstacles
 from optimizer.commands.shared.locking import renew_lock
 from optimizer.commands.tune.before_spending import BLOCKS, probe
 from optimizer.commands.tune.kept_tasks import order_for
+from optimizer.commands.tune.own_listing import own_listing_warnings
 from optimizer.commands.tune.planner import allowed, planner_for
 from optimizer.commands.tune.search_options import SearchOptions
 from optimizer.measure.connection import connect
@@ -42,6 +43,8 @@ def plan_tuning(root: Path, options: Options, wanted: SearchOptions) -> Planned:
         run.request = wanted.request
         connection.models(run.models)
         problems = probe(workspace, connection, run)
+        if is_kept(root) and not problems:
+            problems = own_listing_warnings(workspace, connection, run)
         problems += [f"{BLOCKS}: {each}" for each in promotion_obstacles(workspace)]
         if (
             is_kept(root)

@@ -1,10 +1,15 @@
 """From a listing that overflows to one that fits and back, with nothing typed but four commands."""
 
+import shutil
+from pathlib import Path
+
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.claude.stand_in.agent import StandIn
+from optimizer.commands.tune.command import tune
+from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.task import BY_STAND_IN
-from tests.support import wordopt
-from tests.support.homes import make_home, session
+from tests.support import wordopt, write
+from tests.support.homes import make_home, session, write_skill
 
 SUBJECTS = """anchors bridges cameras dolphins engines forests glaciers harbours islands jackets
 kettles lanterns meadows noodles orchards pianos quilts rockets saddles teapots umbrellas violins
@@ -58,3 +63,22 @@ def test_thirty_personal_skills_are_made_to_fit_beside_three_plugins(tmp_path, m
     assert [file.read_bytes() for file in files] == before
     assert dropped() == overflow
     assert not home.witness.exists()
+
+
+def test_a_project_is_tuned_alone_and_its_user_told_what_their_own_skills_hide(
+    tmp_path, monkeypatch
+):
+    home, shop = make_home(tmp_path, 32, characters=1000), tmp_path / "shop"
+    for name, value in {**home.env, "XDG_STATE_HOME": str(tmp_path / "state")}.items():
+        monkeypatch.setenv(name, value)
+    write_skill(shop / ".claude/skills/ship", 900)
+    write(shop / ".claude/skills/own-00/SKILL.md", "---\ndescription: Grooms zebras.\n---\nGo.\n")
+
+    planned = tune(shop, rehearse=True, plan=True)
+    assert Snapshot.take(Path(planned.workspace)).rivals == ()
+    (warning,) = planned.warnings
+    assert "ship" in warning and "own-00" in warning
+
+    for folder in sorted((home.config / "skills").iterdir())[1:]:
+        shutil.rmtree(folder)
+    assert tune(shop, skill="ship", rehearse=True, plan=True).warnings == []
