@@ -19,7 +19,7 @@ from optimizer.report.results.run import (
     summarise_candidate,
     transcripts_named,
 )
-from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.harm import Caution, caution
 from optimizer.report.sentences.staleness import staleness_lines
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.write_files import Report, write_reports
@@ -80,6 +80,8 @@ class Shown(CandidateSummary, Result):
     compared: list[str]
     """The tasks that both candidates ran."""
     transcripts: list[ShownTranscript]
+    doubts: list[Caution] = field(metadata=INTERNAL, repr=False)
+    """What the run's result says against this candidate."""
     analysis: Analysis = field(metadata=INTERNAL, repr=False)
 
 
@@ -105,7 +107,7 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
     explanation = Explainer(run_store).of(stored_run)
     return Status(
         **vars(summarise(stored_run, explanation, gate)),
-        cautions=list(gate_reasons(harm_in(other_results(run_store, stored_run)))),
+        cautions=[caution(harm).text for harm in harm_in(other_results(run_store, stored_run))],
         running=explanation.ending == "running",
         phase=found.state.phase,
         next=explanation.next.command,
@@ -177,6 +179,7 @@ def show(
         rehearsal=stored_run.run.rehearsal,
         against=against.id,
         transcripts=transcripts,
+        doubts=Explainer(run_store).of(stored_run).doubts if shown is stored_run.best else [],
         analysis=analysis,
     )
 

@@ -25,6 +25,8 @@ from optimizer.measure.bench import Bench
 from optimizer.measure.cell_price import FirstRequest
 from optimizer.measure.machine import awake, exclusive, processors
 from optimizer.measure.options import Options
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.store.ledger import Ledger
 from optimizer.store.limits import Limits
 from optimizer.store.models import Run
@@ -83,6 +85,8 @@ class Connection:
     def new_run(self, kind: Literal["grid", "tune"]) -> Run:
         """A run that is not stored yet. Work such as drafting is charged to one that never is."""
         config = self._workspace.config
+        tasks = self._workspace.tuning_tasks
+        surfaces = self._workspace.plugin.surfaces
         return Run(
             id=f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}",
             kind=kind,
@@ -94,6 +98,9 @@ class Connection:
             limits=self._options.limits,
             plugin=self._workspace.plugin.name,
             uses=what_is_used(self._workspace),
+            tuning_tasks=len(tasks),
+            hard_tasks=sum(task.weak_kind for task in tasks),
+            listed=[name for name in surfaces if isinstance(kind_of(surfaces[name]), ListedField)],
         )
 
     def bench(

@@ -1,5 +1,6 @@
 """What a run's cells say beyond its verdict: which tasks moved, and counts by group."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -103,19 +104,42 @@ class Analysis:
             found = rates.grouped(self._graded(each, task), lambda cell: cell.model) | found
         return [cell for cells in found.values() for cell in cells]
 
-    def _to_count(self, candidate: Candidate) -> list[Cell]:
-        """Less the repeats that followed up a skill in doubt, which would outweigh the rest."""
+    @cached_property
+    def counted(self) -> tuple[list[Cell], list[Cell]]:
+        """The baseline's cells and the best's behind every total of the tuning tasks.
+
+        A cell counts only if its twin was graded too. After a full grid only that grid's count,
+        since the search's other cells, and those that followed up a doubt, lean to a few tasks.
+        """
+        old, new = (
+            {
+                (cell.task, cell.model, cell.rep): cell
+                for cell in cells
+                if cell.verdict.score is not None
+            }
+            for cells in self._in_the_totals
+        )
+        both = [slot for slot in old if slot in new]
+        return [old[slot] for slot in both], [new[slot] for slot in both]
+
+    @cached_property
+    def _in_the_totals(self) -> list[list[Cell]]:
+        """With the errors."""
+        sides = [self.cells_of(self.stored_run.baseline), self.cells_of(self.stored_run.best)]
         result = self.stored_run.run.confirmation
-        cells = self.cells_of(candidate)
-        if not (result and result.skills):
-            return cells
-        reps = 1 if slots.is_large(result.whose["run_set"].tasks) else result.reps
-        return [cell for cell in cells if cell.rep <= reps]
+        if not (result and "run_set" in result.counts):
+            return sides
+        tuning = result.whose.get("run_set") or result.counts["run_set"].after
+        reps = 1 if slots.is_large(tuning.tasks) else result.reps
+        grid = {(task, model) for model, tasks in result.grid_tasks.items() for task in tasks}
+        return [
+            [c for c in cells if c.rep <= reps and (not grid or (c.task, c.model) in grid)]
+            for cells in sides
+        ]
 
     def before_and_after(self) -> PairedRows:
         """Pass counts by polarity, model and level, and the causes of failure."""
-        old = grid_summary.summary(self._to_count(self.stored_run.baseline))
-        new = grid_summary.summary(self._to_count(self.stored_run.best))
+        old, new = map(grid_summary.summary, self.counted)
         passes = []
         for by, old_groups in old.rates.items():
             for name in sorted({*old_groups, *new.rates[by]}):
@@ -126,12 +150,19 @@ class Analysis:
         causes = [
             (cause, _caused(old, cause), _caused(new, cause)) for cause in old.causes | new.causes
         ]
+        errors = [
+            Counter(cell.verdict.cause for cell in cells if cell.verdict.score is None)
+            for cells in self._in_the_totals
+        ]
+        causes += [
+            (f"{cause} (an error, not counted)", str(errors[0][cause]), str(errors[1][cause]))
+            for cause in errors[0] | errors[1]
+        ]
         return PairedRows(passes, causes)
 
     def by_kind(self) -> list[tuple[str, str, str]]:
         """Pass counts before and after, from the kind on which the best does worst."""
-        old = grid_summary.by_kind(self._to_count(self.stored_run.baseline), self.kinds)
-        new = grid_summary.by_kind(self._to_count(self.stored_run.best), self.kinds)
+        old, new = (grid_summary.by_kind(cells, self.kinds) for cells in self.counted)
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]
@@ -144,8 +175,8 @@ def _group_label(name: str) -> str:
 
 
 def _passed(rate: rates.Rate | None) -> str:
-    return f"{rate.passed}/{rate.cells}" if rate else "not run"
+    return f"{rate.passed} of {rate.cells}" if rate else "not run"
 
 
 def _caused(summary: GridSummary, cause: str) -> str:
-    return f"{summary.causes.get(cause, 0)}/{summary.cells}"
+    return f"{summary.causes.get(cause, 0)} of {summary.cells}"

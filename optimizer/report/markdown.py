@@ -12,7 +12,7 @@ from optimizer.files.text import one_line, visible
 from optimizer.report.analysis import Analysis
 from optimizer.report.endings import GateState
 from optimizer.report.figures import points
-from optimizer.report.sentences.gate_reasons import gate_reason, gate_text
+from optimizer.report.sentences.gate_reasons import DECISIONS, gate_reason, gate_text
 from optimizer.report.sentences.skills import skill_rows
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.table_rows import held_out_kind_rows, held_out_rows
@@ -61,6 +61,7 @@ def environment() -> Environment:
     made.globals |= {
         "byte_change": byte_change,
         "counted": counted,
+        "decisions": DECISIONS,
         "diff_block": _diff_block,
         "skill_rows": skill_rows,
     }
@@ -85,7 +86,7 @@ def _render(
             run=stored_run.run,
             analysis=analysis,
             explanation=explanation,
-            gate=f"Gate: {gate_text(gate)}" if gate else "",
+            gate=gate_text(gate) if gate else "",
             held_out=held_out,
             tuning_kinds=analysis.by_kind(),
             changes=[(name, old[name], new[name]) for name in new if new[name] != old[name]],
@@ -104,11 +105,12 @@ def note(analysis: Analysis, explanation: Explanation, gate: GateState | None, p
 
 def commit_body(explanation: Explanation) -> str:
     """Paragraphs for a commit message, wrapped as git expects."""
+    details = " ".join([explanation.certainty, *explanation.details]).strip()
     paragraphs = [
         explanation.rehearsal,
-        f"{explanation.headline} {explanation.lead}",
+        f"{explanation.headline} {explanation.lead} {explanation.how_sure}".strip(),
         *(f"Caution: {caution}" for caution in explanation.cautions),
-        " ".join([explanation.certainty, *explanation.details]),
+        f"Details: {details}" if details else "",
         explanation.about,
     ]
     lines = (one_line(paragraph, 2000) for paragraph in paragraphs if paragraph)

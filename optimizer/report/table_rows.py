@@ -23,6 +23,8 @@ class ShareRow:
     before_text: str
     """Such as "28 of 42", or else "67%"."""
     after_text: str
+    unit: str = ""
+    """What those count: "tasks", or "runs" if a task had several. Empty for a share."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,6 @@ class MeasuredRows:
 
 def measured(result: Confirmation) -> MeasuredRows | None:
     held_out = result.opening > 0
-    title = "Passed, on held-out tasks" if held_out else "Passed, on the tuning tasks"
     rows = []
     pair = deciding_counts(result)
     if result.weak_kinds:
@@ -48,7 +49,10 @@ def measured(result: Confirmation) -> MeasuredRows | None:
             rows.append(share_row(GROUP_NAMES[name], group.baseline, group.winner))
     elif result.grid:
         rows = [share_row("all tasks", result.grid["baseline"], result.grid["winner"])]
-    return MeasuredRows(title, held_out, rows) if rows else None
+    title = "held-out tasks" if held_out else "tuning tasks"
+    if {row.unit for row in rows} != {"tasks"}:
+        title = f"runs on {title}"
+    return MeasuredRows(f"{title.capitalize()} passed", held_out, rows) if rows else None
 
 
 def deciding_counts(result: Confirmation) -> PairedUse | None:
@@ -70,7 +74,7 @@ def rows_of(pair: PairedUse, part: str = "") -> list[ShareRow]:
 def _counted_row(label: str, before: UseCounts, after: UseCounts) -> ShareRow:
     shares = (before.passed / before.runs, after.passed / after.runs)
     texts = (f"{before.passed} of {before.runs}", f"{after.passed} of {after.runs}")
-    return ShareRow(label, *shares, *texts)
+    return ShareRow(label, *shares, *texts, "runs" if after.runs > after.tasks else "tasks")
 
 
 def share_row(label: str, before: float, after: float) -> ShareRow:

@@ -28,6 +28,7 @@ def search_usage(cells: Sequence[Cell], baseline: str, own: Collection[str] = ()
     return SearchUsage(
         baseline=_usage([(cell.task, cell.verdict) for cell in of_baseline], positive, own),
         every_wording=_usage([(cell.task, cell.verdict) for cell in graded], positive, own),
+        tasks_run=len(positive),
     )
 
 

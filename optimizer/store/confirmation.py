@@ -5,7 +5,7 @@ from typing import Literal
 
 from optimizer.checker.verdict import CHECKER_VERSION
 from optimizer.results import INTERNAL
-from optimizer.store.counts import PairedUse
+from optimizer.store.counts import GroupCounts, PairedUse
 
 Outcome = Literal["confirmed", "inconclusive", "worse"]
 Harm = Literal["clear", "harmed", "unsettled"]
@@ -158,6 +158,12 @@ class ConfirmationFigures:
     """Those in `by["kind"]` whose figures count tasks that were written for a weak kind."""
     shortening: Shortening | None = None
     """If so, no gain was asked for, and held-out tasks of weak kinds were left out."""
+    groups: dict[str, dict[str, GroupCounts]] = field(default_factory=dict, metadata=INTERNAL)
+    """For the `reserve` and the `run_set`: `all`, `positives`, `negatives`, each `model NAME`,
+    the user's `own` tasks, and the work that got `done`. If there are `weak_kinds`, the first
+    four are of the ordinary tasks, and the first three stand again after `hard `."""
+    grid_tasks: dict[str, list[str]] = field(default_factory=dict, metadata=INTERNAL)
+    """By model, the tuning tasks that the full grid ran on it."""
 
 
 @dataclass(frozen=True)

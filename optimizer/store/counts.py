@@ -1,6 +1,6 @@
 """What was seen to happen, as whole numbers, in the form that is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -48,3 +48,46 @@ class PairedUse:
 class SearchUsage:
     baseline: UseByPolarity
     every_wording: UseByPolarity
+    tasks_run: int = 0
+    """With any wording, even if only to an error. 0 if it is not known."""
+
+
+@dataclass(frozen=True)
+class PassCounts:
+    """Of the runs that both wordings made, and that were graded under both."""
+
+    tasks: int = 0
+    runs: int = 0
+    before: int = 0
+    after: int = 0
+    """How many of those runs passed."""
+
+    @property
+    def loss(self) -> int:
+        return self.before - self.after
+
+    def __add__(self, other: "PassCounts") -> "PassCounts":
+        return self._plus(other, 1)
+
+    def __sub__(self, other: "PassCounts") -> "PassCounts":
+        return self._plus(other, -1)
+
+    def _plus(self, other: "PassCounts", times: int) -> "PassCounts":
+        return PassCounts(
+            self.tasks + times * other.tasks,
+            self.runs + times * other.runs,
+            self.before + times * other.before,
+            self.after + times * other.after,
+        )
+
+
+@dataclass(frozen=True)
+class GroupCounts(PassCounts):
+    """A group of tasks in which harm is looked for."""
+
+    lost: int | None = None
+    """The runs that passed before and fail now, whatever was won. None if it is not known."""
+    fired: int = 0
+    """In how many of those Claude now uses the plugin, and did not before."""
+    kinds: dict[str, PassCounts] = field(default_factory=dict)
+    """Those that lost, the worst first. One that only held-out tasks have is never named."""

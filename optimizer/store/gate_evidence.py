@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 from optimizer.store.confirmation import Harm
+from optimizer.store.counts import GroupCounts
 
 R = TypeVar("R")
 Decided = Literal["auto", "preview", "discard"]
@@ -48,6 +49,9 @@ GateCause = Literal[
     "less_work_done",
     "skills_harmed",
     "skills_unsettled",
+    # For a caution alone.
+    "got_worse",
+    "less_done",
     # To let it through.
     "meets_threshold",
     # An entry of the audit log that holds only a sentence.
@@ -62,6 +66,8 @@ class GateReason:
     """The names and figures that its sentence gives."""
     other_result: tuple[str, ...] | None = None
     """If it comes from another result for the same wording, that result's models."""
+    seen: GroupCounts | None = None
+    """If it is a sign of harm, the runs that it rests on."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,12 @@ class Run:
     """Its name."""
     uses: str = "the plugin"
     """What the tasks are about, as in "Claude used the skill"."""
+    tuning_tasks: int = 0
+    """How many the workspace had. 0 if it is not known."""
+    hard_tasks: int = 0
+    """How many of those were written for weak kinds."""
+    listed: list[str] = field(default_factory=list)
+    """The surfaces that are part of a skill's or an agent's entry in the listing."""
 
     @property
     def rehearsal(self) -> bool:

@@ -139,7 +139,8 @@ def test_the_lead_stays_true_with_models_errors_quality_rules_and_offers(tmp_pat
     )
     assert (explanation.headline, explanation.tone) == ("Better overall.", "warning")
     assert explanation.cautions == [
-        "It got worse on the tasks that should not use it: 5 of 6 passed, down from 6 of 6."
+        "It got worse on requests that should not use the plugin: 5 of 6 runs on held-out tasks "
+        "passed, down from 6. That could be chance."
     ]
 
 
@@ -241,4 +242,4 @@ def test_a_wording_that_the_gate_quotes_is_shown_as_typed(tmp_path):
     cause = {"cause": "lint_fails", "facts": {"message": typed}}
     audit.append("decision", **asdict(audit.entries()[-1]) | {"causes": [cause]})
 
-    assert status(tmp_path)["summary"].endswith(f"will not apply it: the lint fails: {typed}.")
+    assert status(tmp_path)["summary"].endswith(f"will not be applied: the lint fails: {typed}.")

@@ -160,7 +160,7 @@ def test_the_chart_draws_the_measured_counts_of_both_sets(page, tmp_path):
 
     def bars(panel):
         shares = "bars => bars.map(bar => bar.offsetWidth / bar.parentElement.offsetWidth)"
-        counts = re.findall(r"(\d+ of \d+) passed", text(page, panel))
+        counts = re.findall(r"(\d+ of \d+) tasks", text(page, panel))
         return counts, page.eval_on_selector_all(f"{panel} .track div", shares)
 
     counts, shares = bars("#held-out")

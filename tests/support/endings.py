@@ -73,6 +73,8 @@ def stored_run(root, ending, *, rehearsal=False):
         seconds=1500,
         plugin="art",
         uses="the skill",
+        tuning_tasks=2 * TUNING,
+        listed=["description"],
     )
     candidates, cells = _search(ending)
     run.best = next(each.id for each in reversed(candidates) if each.standing.verdict != "dropped")

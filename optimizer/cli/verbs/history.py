@@ -69,7 +69,7 @@ def show(
         for transcript in result.transcripts:
             view += [transcript.title, *transcript.lines, ""]
     else:
-        view = list(basics.candidate(result.analysis, result.id, result.against))
+        view = list(basics.candidate(result.analysis, result.id, result.against, result.doubts))
     emit(as_json, result, view)
 
 

@@ -18,7 +18,7 @@ from optimizer.measure.budget import on_top_of, spent_by
 from optimizer.measure.options import Options
 from optimizer.report.explain_run import Explainer
 from optimizer.report.results.run import RunSummary, explained, summarise
-from optimizer.report.sentences.gate_reasons import gate_reasons
+from optimizer.report.sentences.harm import caution
 from optimizer.results import INTERNAL
 from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.confirmation import ConfirmationFigures, NotTested, Shortening
@@ -138,7 +138,7 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         keys = keys | vars(explained(stored_run.run.confirmation))
     cautions = [
         *filter(None, [stale]),
-        *gate_reasons(harm_in(other_results(run_store, stored_run))),
+        *(caution(harm).text for harm in harm_in(other_results(run_store, stored_run))),
     ]
     return Confirmed(**keys, cautions=cautions)
 

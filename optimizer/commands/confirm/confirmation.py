@@ -9,7 +9,7 @@ from statistics import fmean
 
 from optimizer.checker.verdict import CHECKER_VERSION, Verdict
 from optimizer.commands.confirm.each_skill import EachSkill, own_names
-from optimizer.commands.confirm.held_out import run_held_out_test
+from optimizer.commands.confirm.held_out import public_kinds, run_held_out_test
 from optimizer.commands.confirm.paired_cells import PairedCells, require_complete
 from optimizer.files.text import digest
 from optimizer.measure.bench import Bench
@@ -19,6 +19,7 @@ from optimizer.measure.sizes import Sizes, sizes_of, tested_tasks
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.stats import significance, slots
 from optimizer.stats.cell_request import CellRequest
+from optimizer.stats.group_counts import groups_in
 from optimizer.stats.held_out_test import full_grid, holds
 from optimizer.stats.no_worse_test import has_clear_loss
 from optimizer.stats.own_tasks import MOST_HELD_OUT, OwnTaskCheck
@@ -29,6 +30,7 @@ from optimizer.stats.skill_guard import SkillGuard
 from optimizer.stats.use_counts import paired
 from optimizer.stats.work_done import work_done
 from optimizer.store.confirmation import Confirmation, NotTested, Shortening, SkillChange, WorkDone
+from optimizer.store.counts import GroupCounts
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses
 from optimizer.store.models import Candidate, Cell, wording_id
 from optimizer.store.stop import Needs
@@ -86,6 +88,11 @@ def run_confirmation(
         whose={"run_set": own_tuning.result()},
         done=_done({"run_set": grid}),
         counts={"run_set": paired(grid, own_names(workspace))},
+        groups={"run_set": _groups(grid, grid, tuning, workspace)},
+        grid_tasks={
+            model: sorted({each.task for each in grid.verdicts if each.model == model})
+            for model in grid.models
+        },
     )
     if has_clear_loss(grid, margin) if margin else not holds(grid):
         guarded = _settle(tuning_guard, tuning, progress)
@@ -117,12 +124,17 @@ def run_confirmation(
     }
     # A second look at the user's own tasks may have shown a flip to be a fluke.
     moves = own_tuning.table.moves()
+    hard = [task.id for task in held_out_tasks if task.weak_kind and tested.weak_kinds]
     result = replace(
         tested,
         fixed=moves.fixed,
         broken=moves.broke,
         whose=whose,
         done=_done({"reserve": own_held_out.table, "run_set": own_tuning.table}),
+        groups={
+            "reserve": _groups(table, own_held_out.table, held_out, workspace, hard),
+            "run_set": _groups(grid, own_tuning.table, tuning, workspace),
+        },
     )
     guarded = _settle(tuning_guard, tuning, progress)
     if result.verdict == "confirmed":
@@ -196,6 +208,17 @@ def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
 
 def _done(tables: dict[str, PairedTable]) -> dict[str, WorkDone]:
     return {name: done for name, table in tables.items() if (done := work_done(table))}
+
+
+def _groups(
+    table: PairedTable,
+    rechecked: PairedTable,
+    cells: PairedCells,
+    workspace: Workspace,
+    hard: Sequence[str] = (),
+) -> dict[str, GroupCounts]:
+    kinds = public_kinds(cells, workspace)
+    return groups_in(table, rechecked, kinds=kinds, own=cells.own, hard=dict.fromkeys(hard))
 
 
 def _full_grid(cells: PairedCells, reps: int, progress: Progress) -> PairedTable:

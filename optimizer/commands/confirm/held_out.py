@@ -38,9 +38,8 @@ def run_held_out_test(
         result, table = _in_two_parts(opened, cells, weak, groups, own, progress)
     else:
         result, table = _as_a_whole(opened, cells, groups, own, progress)
-    # The name of a kind that only held-out tasks have could give them away.
-    public = {task.kind for task in workspace.tuning_tasks}
-    by_kind = _compared_by(table, cells, lambda task: task.kind if task.kind in public else None)
+    kinds = public_kinds(cells, workspace)
+    by_kind = _compared_by(table, cells, lambda task: kinds.get(task.id))
     result = replace(
         result,
         by=result.by | ({"kind": by_kind} if by_kind else {}),
@@ -49,6 +48,14 @@ def run_held_out_test(
         errors=sum(cell.verdict.status == "error" for cell in cells.gathered),
     )
     return result, table
+
+
+def public_kinds(cells: PairedCells, workspace: Workspace) -> dict[str, str]:
+    """By task. The name of a kind that only held-out tasks have could give them away."""
+    public = {task.kind for task in workspace.tuning_tasks}
+    return {
+        name: task.kind for name, task in cells.tasks.items() if task.kind and task.kind in public
+    }
 
 
 def _as_a_whole(

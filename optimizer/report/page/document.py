@@ -18,6 +18,7 @@ from optimizer.report.page.outcomes import Count
 from optimizer.report.page.sources import Sources
 from optimizer.report.page.tasks import TaskRow, filter_counts, kind_rows, task_rows
 from optimizer.report.page.transcripts import ShownConversation, packed, turns_of
+from optimizer.report.sentences.counts import tuning_tasks_not_run
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.store.ledger import Ledger
 from optimizer.store.models import BASELINE, Cell
@@ -75,11 +76,12 @@ def html(
         result=result,
         explanation=explanation,
         edited=stored_run.best is not stored_run.baseline,
-        held_out=chart.held_out_panel(explanation.measured),
+        held_out=chart.held_out_panel(explanation.measured, result),
         tuning_tasks=chart.tuning_panel(analysis),
         changes=changes(stored_run.baseline.wording, stored_run.best.wording),
         places=where,
         tasks=tasks,
+        not_run=tuning_tasks_not_run(stored_run.run, len(tasks)) if analysis.cells else "",
         task_counts=filter_counts(tasks),
         kinds=kind_rows(tasks, result.by.get("kind", {}) if result else {}),
         candidates=sorted(candidates, key=lambda row: row.candidate is not stored_run.best),

@@ -158,7 +158,7 @@ class RunSummary(Result):
     """The model that each alias stood for."""
     claude_code: str
     characters: BeforeAndAfter | None
-    """The length of the tuned texts, if the run was to shorten them."""
+    """The length of the tuned descriptions, if the run was to shorten them."""
     explanation: Explanation = field(metadata=INTERNAL, repr=False)
     stored_run: StoredRun = field(metadata=INTERNAL, repr=False)
     gate: GateState | None = field(metadata=INTERNAL, repr=False)
@@ -229,7 +229,7 @@ def summarise(
         set_aside=set_aside_reasons(run.state.set_aside),
         entries=entries_of(stored_run),
         ending=explanation.ending,
-        summary=f"{explanation.headline} {explanation.lead}",
+        summary=f"{explanation.headline} {explanation.account}",
         resolved=run.resolved,
         claude_code=run.claude_code,
         characters=characters(stored_run),
@@ -288,4 +288,4 @@ def transcripts_named(
         return shown
     known = sorted({cell.task for cell in cells})
     advice = suggestion(wanted, known) if known else "none of its transcripts is on this machine"
-    raise BadInput(f'{candidate} has no cell "{wanted}"; {advice}')
+    raise BadInput(f'{candidate} has no run "{wanted}"; {advice}')

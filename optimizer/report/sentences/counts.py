@@ -3,7 +3,7 @@
 from optimizer.files.english import counted
 from optimizer.report.sentences import weak_kinds
 from optimizer.report.sentences.rehearsal import actor
-from optimizer.report.table_rows import deciding_counts, measured
+from optimizer.report.table_rows import deciding_counts
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.counts import UseByPolarity, UseCounts
 from optimizer.store.models import BASELINE, Candidate, Run
@@ -141,14 +141,31 @@ def never_called(stored_run: StoredRun) -> str:
     )
 
 
-def drops(result: Confirmation) -> list[str]:
-    """Each side that lost ground, in words that cannot be read as a gain."""
-    found = measured(result)
-    if found is None or not found.held_out:
-        return []
-    return [
-        f"it got worse on the tasks that {row.label}: {row.after_text} passed, down from "
-        f"{row.before_text}"
-        for row in found.rows
-        if row.after < row.before - 1e-9
-    ]
+def held_out_not_run(result: Confirmation) -> str:
+    """Empty if the test's counts are of every held-out task."""
+    if "reserve" not in result.whose or not (missing := _uncounted(result)):
+        return ""
+    share = f"{missing} of the {counted(result.whose['reserve'].tasks, 'held-out task')}"
+    were = "was" if missing == 1 else "were"
+    if not result.sequential:
+        return f"{share} ended in errors, and {were} not counted."
+    or_failed = ", or ended in errors" if result.errors else ""
+    return f"{share} {were} not run before the test ended{or_failed}."
+
+
+def _uncounted(result: Confirmation) -> int:
+    parts = [result.counts.get("reserve"), result.weak_kinds and result.weak_kinds.counts]
+    compared = [part.after.tasks for part in parts if part]
+    return result.whose["reserve"].tasks - sum(compared) if compared else 0
+
+
+def tuning_tasks_not_run(run: Run, tasks_run: int = 0) -> str:
+    """`tasks_run` is by default the search's count. Empty if all were, or if that is not known."""
+    if run.confirmation and run.confirmation.grid:
+        return ""
+    tasks_run = tasks_run or (run.state.usage.tasks_run if run.state.usage else 0)
+    missing = run.tuning_tasks - tasks_run
+    if not tasks_run or missing <= 0:
+        return ""
+    were = "was" if missing == 1 else "were"
+    return f"{missing} of the {run.tuning_tasks} tuning tasks {were} not run with any wording."

@@ -5,6 +5,7 @@ from dataclasses import replace
 from optimizer.files.english import counted
 from optimizer.report.endings import Ending
 from optimizer.report.results.run import EditCheck
+from optimizer.report.sentences.harm import BEYOND_CHANCE
 from optimizer.report.sentences.next_step import NextStep
 from optimizer.report.sentences.skills import harmed_sentences, in_state, names
 from optimizer.report.sentences.verdict import Explanation
@@ -41,7 +42,8 @@ def of_the_edit(
         tone="bad" if is_worse else "warning",
         title=title,
         lead=f"{lead} It has had no held-out test.",
-        cautions=[],
+        how_sure=BEYOND_CHANCE if harmed else "",
+        doubts=[],
         next=step or run.next,
         search="",
         certainty="",
@@ -58,7 +60,8 @@ def of_its_run(run: Explanation, edit: str, source: str) -> Explanation:
         run,
         tone="warning",
         title=f"Edited and unproven{_FATES[run.ending]}" if run.ending in _FATES else "Reverted",
+        how_sure="",
         lead=f"A person edited {source} into {edit}, which has had no held-out test. "
-        f"All that follows is about {source}, as it was before the edit. {run.lead}",
+        f"All that follows is about {source}, as it was before the edit. {run.account}",
         wording_label="Wording before the edit",
     )

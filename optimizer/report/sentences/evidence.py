@@ -1,4 +1,4 @@
-"""The lines below a verdict: how sure it is, what speaks against it, and what else ran."""
+"""The lines below a verdict: its statistics, what speaks against it, and what else ran."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,11 @@ from optimizer.files.english import counted, first_few
 from optimizer.files.text import visible
 from optimizer.report.figures import confidence_text, points
 from optimizer.report.sentences import counts, shortening, weak_kinds
-from optimizer.report.sentences.gate_reasons import SET_NAMES, gate_reasons
+from optimizer.report.sentences.gate_reasons import SET_NAMES
+from optimizer.report.sentences.harm import Caution, caution
 from optimizer.report.sentences.stop_reasons import confirmation_reason, set_aside_reasons
 from optimizer.stats.significance import MAX_OPENINGS
-from optimizer.stats.signs_of_harm import done_doubts, guard_doubts, own_task_doubts, skill_doubts
+from optimizer.stats.signs_of_harm import doubts_about
 from optimizer.store.confirmation import Confirmation, OwnTasks
 from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Candidate
@@ -17,9 +18,9 @@ from optimizer.store.run_store import StoredRun
 
 
 def certainty(result: Confirmation) -> str:
-    runs = counted(result.reserve_cells, "run")
+    runs = f"{counted(result.reserve_cells, 'run')} of the two wordings"
     if result.errors:
-        runs += f", {result.errors} of them errors"
+        runs += f" ({result.errors} ended in an error)"
     if result.weak_kinds:
         return weak_kinds.certainty(result, result.weak_kinds, runs)
     if result.interval is None:
@@ -28,49 +29,23 @@ def certainty(result: Confirmation) -> str:
         return shortening.certainty(result, result.shortening, runs)
     low, high = result.interval
     return (
-        f"Verdict: {result.verdict}. "
         f"Estimated change in the pass rate: {points(result.tested_gain)} points (95% bounds "
         f"{points(low)} and {points(high)}). Confidence in a gain: "
         f"{confidence_text(result.confidence)}, from {runs} on held-out tasks."
     )
 
 
-def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[str]:
-    """A wording that is refused needs none."""
-    if not result.is_promising:
-        return []
-    # A shortening may lose a little, and the guard says where it has lost more.
-    drops = [] if result.shortening else counts.drops(result)
-    # A drop that is counted above need not be named again.
-    guard = {
-        name: state
-        for name, state in result.guard.items()
-        if result.verdict == "confirmed" and not (drops and name == "negatives")
-    }
-    # The lead names the skills that are harmed.
-    unsettled = [
-        doubt
-        for doubt in skill_doubts(result.skills)
-        if result.verdict == "confirmed" and doubt.cause == "skills_unsettled"
-    ]
-    doubts = [
-        *unsettled,
-        *guard_doubts(guard),
-        *own_task_doubts(result.whose),
-        *done_doubts(result.done),
-        *harms,
-    ]
-    return [sentence(doubt) for doubt in (*drops, *gate_reasons(doubts))]
-
-
-def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+def cautions(result: Confirmation, harms: Sequence[GateReason]) -> list[Caution]:
+    """`harms` are from the wording's other results, which add nothing if it is refused."""
+    doubts = [*doubts_about(result), *(harms if result.is_promising else ())]
+    return list(dict.fromkeys(map(caution, doubts)))
 
 
 def lines(stored_run: StoredRun, result: Confirmation | None) -> list[str]:
     """`result` is the one that the explanation is about."""
     run = stored_run.run
     found = result_lines(result) if result else []
+    found += filter(None, [counts.tuning_tasks_not_run(run)])
     found += [_entry_line(each, run.best) for each in stored_run.candidates if each.entered_from]
     set_aside = set_aside_reasons(run.state.set_aside)
     found += [f"Set aside {name}: {reason}." for name, reason in set_aside.items()]
@@ -82,11 +57,9 @@ def result_lines(result: Confirmation) -> list[str]:
     if result.fixed or result.broken:
         fixed = _tasks(result.fixed)
         found.append(f"Of the tuning tasks it fixed {fixed} and broke {_tasks(result.broken)}.")
-    if result.opening and (mixed := weak_kinds.mixed_in(result, "run_set")):
+    if result.opening and (mixed := weak_kinds.mixed_in(result.weak_tasks, "run_set")):
         found.append(mixed)
-    if result.tasks_spared:
-        spared = counted(result.tasks_spared, "held-out task")
-        found.append(f"The test reached its answer without another {spared}.")
+    found += filter(None, [counts.held_out_not_run(result)])
     if result.opening and not result.rehearsal:
         found.append(
             f"The held-out tasks allow {MAX_OPENINGS} tests; this was test {result.opening}."

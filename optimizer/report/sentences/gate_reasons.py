@@ -8,11 +8,20 @@ from optimizer.report.endings import GateState
 from optimizer.report.sentences.shortening import margin_text
 from optimizer.report.sentences.skills import names
 from optimizer.store.confirmation import ORDINARY
-from optimizer.store.gate_evidence import GateCause, GateReason
+from optimizer.store.gate_evidence import Decided, GateCause, GateReason
 
 SET_NAMES = {"reserve": "held-out", "run_set": "tuning"}
+DECISIONS: dict[Decided, str] = {
+    "auto": "may be applied without review",
+    "preview": "needs a person's approval",
+    "discard": "will not be applied",
+}
+"""What follows "The wording"."""
 _GUARDED = {
-    "negatives": "tasks that should not use the plugin",
+    "positives": "requests that should use the plugin",
+    "negatives": "requests that should not use the plugin",
+    "hard positives": "hard requests that should use the plugin",
+    "hard negatives": "hard requests that should not use the plugin",
     "model": "one model",
     ORDINARY: "ordinary requests",
 }
@@ -52,6 +61,8 @@ _CLAUSES: dict[GateCause, str] = {
     "less_work_done": "fewer {tasks} tasks got done, {after:.0%} against {before:.0%}",
     "skills_harmed": "it harms {skills}",
     "skills_unsettled": "harm to {skills} was not ruled out",
+    "got_worse": "it got worse on {guarded}",
+    "less_done": "it gets less of the work done",
     "meets_threshold": "the confidence is at or above the threshold of {threshold:.2f}",
     "as_logged": "{message}",
 }
@@ -84,5 +95,7 @@ def gate_reasons(reasons: Iterable[GateReason]) -> tuple[str, ...]:
 
 
 def gate_text(gate: GateState) -> str:
-    decision = f"{gate.decision}, applied" if gate.applied else gate.decision
-    return f"{decision} ({'; '.join(gate_reasons(gate.reasons))})."
+    decision = DECISIONS[gate.decision]
+    if gate.applied:
+        decision = "was approved" if gate.decision == "preview" else "was applied"
+    return f"The wording {decision} ({'; '.join(gate_reasons(gate.reasons))})."

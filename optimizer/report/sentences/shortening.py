@@ -24,11 +24,13 @@ TITLES: dict[Ending, str] = {
 
 
 def characters(stored_run: StoredRun) -> BeforeAndAfter | None:
-    """Of all the tuned texts, whether or not they arrive. None unless the run was to shorten."""
+    """Of the tuned descriptions, whether or not they arrive. None unless the run was to shorten."""
     if not stored_run.run.request.margin:
         return None
-    wordings = (stored_run.baseline.wording, stored_run.best.wording)
-    return BeforeAndAfter(*(sum(map(len, wording.values())) for wording in wordings))
+    old, new = stored_run.baseline.wording, stored_run.best.wording
+    # Where the record does not name them: a shortening changes nothing else.
+    listed = stored_run.run.listed or [name for name in old if old[name] != new[name]]
+    return BeforeAndAfter(*(sum(len(wording[name]) for name in listed) for wording in (old, new)))
 
 
 def saving(stored_run: StoredRun) -> str:
@@ -37,7 +39,7 @@ def saving(stored_run: StoredRun) -> str:
     result = stored_run.run.confirmation if stored_run.run.done else None
     if texts is None or stored_run.best.id == BASELINE:
         return ""
-    lengths = f"The texts go from {texts.before:,} characters to {texts.after:,}."
+    lengths = f"The descriptions go from {texts.before:,} characters to {texts.after:,}."
     listing = result.shortening.listing if result and result.shortening else {}
     alike = defaultdict(list)
     for model, change in listing.items():
@@ -66,16 +68,11 @@ def _listing_sentence(subject: str, change: ListingChange) -> str:
 
 def meaning(result: Confirmation | None, margin: float, tested: Ending) -> str:
     """What the counts come to. Empty where the words for any wording will do."""
-    loss = f"A loss of {margin_text(margin)}"
     match tested:
         case "no_gain":
             return "No shorter wording held its score."
         case "untested":
             return "Only held-out tasks can rule out a loss."
-        case "confirmed":
-            return f"{loss} is ruled out."
-        case "inconclusive":
-            return f"{loss} is not ruled out."
         case "refused" if result and result.harms_a_skill:
             return "A shortening may harm no skill, so it is refused."
         case "refused":
@@ -92,7 +89,6 @@ def certainty(result: Confirmation, shortening: Shortening, runs: str) -> str:
     assert result.interval
     low, high = map(points, result.interval)
     sentences = [
-        f"Verdict: {result.verdict}.",
         f"Estimated change in the pass rate: {points(result.tested_gain)} points "
         f"(95% bounds {low} and {high}).",
         f"Confidence that it loses less than {margin_text(shortening.margin)}: "

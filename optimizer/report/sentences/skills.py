@@ -16,9 +16,9 @@ def in_state(skills: Mapping[str, SkillChange], state: Harm) -> list[str]:
     return [name for name in _worst_first(skills) if skills[name].state == state]
 
 
-def names(skills: list[str], most: int = MOST_NAMED) -> str:
+def names(skills: list[str], most: int = MOST_NAMED, more: str = "more") -> str:
     """Such as "a, b, c and 4 more"."""
-    shown = skills if len(skills) <= most + 1 else [*skills[:most], f"{len(skills) - most} more"]
+    shown = skills if len(skills) <= most + 1 else [*skills[:most], f"{len(skills) - most} {more}"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 

@@ -11,6 +11,8 @@ from optimizer.report.endings import Ending, RunContext, ending_of, tested_endin
 from optimizer.report.figures import cost
 from optimizer.report.sentences import counts, evidence, shortening, skills, weak_kinds
 from optimizer.report.sentences.gate_reasons import gate_reason
+from optimizer.report.sentences.harm import Caution
+from optimizer.report.sentences.how_sure import how_sure
 from optimizer.report.sentences.next_step import NextStep, lacking, more_money, next_step
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.stop_reasons import stop_reason
@@ -58,15 +60,17 @@ class Explanation:
     tone: Tone
     title: str
     """Such as "Better". Only `headline` says if it was a rehearsal."""
+    how_sure: str
+    """One plain sentence, to stand beside the headline. Empty if nothing was tested."""
     lead: str
     """What was measured, and what that means."""
-    cautions: list[str]
+    doubts: list[Caution]
     """Bad news that must be read beside the lead."""
     next: NextStep
     search: str
     """Why the search stopped, and whether more money would help. It may be empty."""
     certainty: str
-    """The estimated gain, its bounds and the confidence. Empty without a held-out test."""
+    """For the details: the gain, its bounds and the confidence. Empty without a held-out test."""
     details: list[str]
     measured: MeasuredRows | None
     wording_label: str
@@ -85,6 +89,15 @@ class Explanation:
     @property
     def headline(self) -> str:
         return f"{self.title} (in a rehearsal)." if self.rehearsal else f"{self.title}."
+
+    @property
+    def account(self) -> str:
+        """What follows the headline."""
+        return f"{self.how_sure} {self.lead}".strip()
+
+    @property
+    def cautions(self) -> list[str]:
+        return [doubt.text for doubt in self.doubts]
 
     @property
     def about(self) -> str:
@@ -114,7 +127,7 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
         skills.harmed_sentences(each_skill),
         shortening.saving(stored_run),
         *_findings(stored_run, tested),
-        _mixed_in(result),
+        _mixed_in(stored_run, result),
         _fate(ending, context),
     ]
     more = more_money(stored_run, tested, kept=context.kept_tune is not None)
@@ -122,8 +135,9 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
         ending=ending,
         tone=tone,
         title=title,
+        how_sure=how_sure(result),
         lead=" ".join(filter(None, lead)),
-        cautions=cautions,
+        doubts=cautions,
         next=next_step(stored_run, ending, context),
         search=" ".join(filter(None, [_search(stored_run), more])),
         certainty=evidence.certainty(result) if result else "",
@@ -198,18 +212,17 @@ def _findings(stored_run: StoredRun, tested: Ending) -> list[str]:
             return [compared, "It loses on ordinary requests, so the edit is refused."]
         case "refused":
             return [compared, "That is no gain, so the edit is refused."]
-        case "inconclusive":
-            return [compared, "A difference of this size could be chance."]
         case "worse":
             return [compared, "The edit does harm, so it is refused."]
     return [compared]
 
 
-def _mixed_in(result: Confirmation | None) -> str:
+def _mixed_in(stored_run: StoredRun, result: Confirmation | None) -> str:
     """Of the tasks that the lead's counts are from, unless it gives the hard ones apart."""
-    if result is None or result.weak_kinds:
+    if result.weak_kinds if result else not stored_run.baseline.standing.cells:
         return ""
-    return weak_kinds.mixed_in(result, "reserve" if result.opening else "run_set")
+    tasks = "reserve" if result and result.opening else "run_set"
+    return weak_kinds.mixed_in(weak_kinds.hard_tasks(stored_run.run), tasks)
 
 
 def _where_it_stands(stored_run: StoredRun, ending: Ending) -> str:
@@ -248,7 +261,7 @@ def _fate(ending: Ending, context: RunContext) -> str:
     if ending == "on_branch" and gate:
         return f"It is committed on the branch {gate.branch}."
     if ending == "held" and gate:
-        return f"The gate will not apply it: {gate_reason(gate.reasons[0])}."
+        return f"It will not be applied: {gate_reason(gate.reasons[0])}."
     if ending == "reverted" and context.in_use:
         return "It was promoted and then reverted, but the plugin's files still hold it."
     if ending == "reverted":

@@ -1,9 +1,12 @@
 """A verdict in two parts. A gain on hard requests must never read as one in ordinary use."""
 
+from collections.abc import Mapping
+
 from optimizer.files.english import counted
 from optimizer.report.figures import confidence_text, points
 from optimizer.store.confirmation import Confirmation, WeakKinds
 from optimizer.store.counts import PairedUse
+from optimizer.store.models import Run
 
 # By whether the weak kinds have positives, and whether they have negatives.
 _REQUESTS = {
@@ -16,21 +19,20 @@ def both_parts(result: Confirmation, weak: WeakKinds) -> str:
     seen = weak.counts.after
     polarities = (seen.should.runs > 0, seen.should_not.runs > 0)
     requests = _REQUESTS.get(polarities, "the requests that it used to get wrong")
-    # Alone, a count of those that it should leave alone could be read as a count of uses.
-    first = f"On {requests}, {_became(weak.counts, ' right' if seen.should_not.runs else '')}."
+    first = f"On {requests}, {_passed(weak.counts)}."
     if ordinary := result.counts.get("reserve"):
-        return f"{first} On ordinary ones, {_became(ordinary)}."
+        return f"{first} On ordinary ones, {_passed(ordinary)}."
     return f"{first} Ordinary ones were not tested."
 
 
-def _became(pair: PairedUse, what: str = "") -> str:
-    unit = " runs" if pair.after.runs > pair.after.tasks else ""
-    return f"{pair.before.passed} of {pair.after.runs}{unit}{what} became {pair.after.passed}"
+def _passed(pair: PairedUse) -> str:
+    unit = "run" if pair.after.runs > pair.after.tasks else "task"
+    total = counted(pair.after.runs, unit)
+    return f"{pair.after.passed} of {total} passed ({pair.before.passed} before)"
 
 
 def certainty(result: Confirmation, weak: WeakKinds, runs: str) -> str:
     sentences = [
-        f"Verdict: {result.verdict}.",
         f"Estimated change on hard requests: {_change(weak.gain, weak.interval)}.",
         f"Confidence in a gain on those: {confidence_text(result.confidence)}.",
         mostly_cheaper(weak.runs_by_model, weak.cheapest),
@@ -64,9 +66,14 @@ def gains(result: Confirmation, weak: WeakKinds) -> str:
     return f"hard {points(weak.gain)}, ordinary {ordinary}"
 
 
-def mixed_in(result: Confirmation | None, key: str) -> str:
+def hard_tasks(run: Run) -> Mapping[str, int]:
+    """How many the `reserve` and the `run_set` have, as far as the run has met those."""
+    return run.confirmation.weak_tasks if run.confirmation else {"run_set": run.hard_tasks}
+
+
+def mixed_in(hard: Mapping[str, int], key: str) -> str:
     """For figures of the `reserve` or the `run_set` that count its hard tasks with the rest."""
-    count = result.weak_tasks.get(key) if result else None
+    count = hard.get(key)
     if not count:
         return ""
     name = "held-out" if key == "reserve" else "tuning"

@@ -104,11 +104,15 @@ function filterable(section) {
     update(Infinity);
     itemsOf(list)[FIRST].focus({preventScroll: true});
   });
-  for (const button of all("button[data-kind]", section)) {
+  for (const button of form.elements.kind ? all("button[data-kind]") : []) {
     button.addEventListener("click", () => {
       form.elements.kind.value = button.dataset.kind;
+      // A kind that lost on held-out tasks may pass every tuning task.
+      const isFromElsewhere = !section.contains(button);
+      if (isFromElsewhere) form.elements.show.value = "all";
       update();
-      form.scrollIntoView({block: "nearest"});
+      form.scrollIntoView({block: isFromElsewhere ? "start" : "nearest"});
+      if (isFromElsewhere) itemsOf(list)[0]?.focus({preventScroll: true});
     });
   }
   // After a reload the browser restores the form, but only once the page has loaded.

@@ -16,6 +16,7 @@ from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.analysis import Analysis
 from optimizer.report.figures import passed_text
 from optimizer.report.sentences.counts import record_of
+from optimizer.report.sentences.harm import Caution
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.wording_diff import byte_change, word_diff
@@ -143,7 +144,9 @@ def _is_kept(candidate: Candidate) -> bool:
     return candidate.standing.verdict == "kept"
 
 
-def candidate(analysis: Analysis, name: str, against_name: str) -> View:
+def candidate(
+    analysis: Analysis, name: str, against_name: str, doubts: Sequence[Caution] = ()
+) -> View:
     stored_run = analysis.stored_run
     shown = stored_run.candidate(name)
     against = stored_run.candidate(against_name)
@@ -160,15 +163,30 @@ def candidate(analysis: Analysis, name: str, against_name: str) -> View:
     else:
         moves = analysis.moves(against, shown)
         yield from diff(against.wording, shown.wording)
-        compared = counted(len(moves.compared), "task")
+        for doubt in doubts:
+            yield from _harm(doubt)
+        compared = counted(len(moves.compared), "tuning task")
         yield line(f"\nAgainst {against.id}, on the {compared} compared:")
         lists = {"Fixed": moves.fixed, "Broke": moves.broke}
         yield table(rows=[(label, ", ".join(names) or "none") for label, names in lists.items()])
     rows = [_task_row(*task) for task in analysis.by_task(shown).items()]
     if rows:
         yield Text()
-        yield table("task", "passed", "causes", rows=rows)
+        yield table("tuning task", "runs passed", "causes", rows=rows)
         yield line(f"\nFor a transcript, add: --cell {rows[0][0]}")
+
+
+def _harm(doubt: Caution) -> View:
+    yield line(f"\nCaution: {doubt.text}", "yellow")
+    rows = [
+        (
+            row.label,
+            *(f"{passed} of {row.counts.runs}" for passed in (row.counts.before, row.counts.after)),
+        )
+        for row in doubt.rows
+    ]
+    if rows[1:]:
+        yield table(doubt.counted, "before", "after", rows=rows)
 
 
 def _task_row(name: str, cells: list[Cell]) -> tuple[str, str, str]:

@@ -6,37 +6,30 @@ from typing import Any
 from optimizer.report.figures import confidence_text
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
+from optimizer.report.sentences.gate_reasons import DECISIONS
 from optimizer.report.sentences.next_step import doubt_about
 from optimizer.report.sentences.shortening import margin_text
 from optimizer.report.terminal import run
 from optimizer.report.terminal.basics import STYLES, View, line, table, warnings
 
 _WEEK_COLUMNS = (
-    *("surface", "auto", "preview", "discard", "auto %"),
+    *("text", "auto", "preview", "discard", "auto %"),
     *("applied", "reverted", "revert %"),
 )
 
 
 def decision(result: Promotion) -> View:
-    evidence = result.evidence
     state = "nothing was applied" if result.approved else "a dry run"
     if result.commit or result.applied:
         state = "applied"
     if result.unproven:
         state += "; edited, unproven" if result.edited else "; unproven"
-    yield line(f"Gate: {result.decision} ({state})", f"bold {STYLES[result.decision]}")
-    was_tested = result.confirmation.opening > 0
-    confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
-    if result.confirmation.weak_kinds:
-        confidence += " in a gain on hard requests"
-    elif was_tested and evidence.margin:
-        confidence += f" that it loses less than {margin_text(evidence.margin)}"
-    critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
-    yield line(f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.")
+    said = f"The wording {DECISIONS[result.decision]} ({state}):"
+    if result.applied and result.decision == "preview":
+        said = f"The wording was approved ({state}). It needed that, since:"
+    yield line(said, f"bold {STYLES[result.decision]}")
     for reason in result.reasons:
         yield line(f"- {reason}")
-    for reason in result.critique:
-        yield line(f"Critic: {reason}")
     yield from warnings(*result.warnings)
     if result.applied and result.commit:
         yield f"Committed {result.commit[:12]} on {result.branch}."
@@ -47,18 +40,37 @@ def decision(result: Promotion) -> View:
         yield f"Pull request: {result.url}"
 
 
+def _scores(result: Promotion) -> list[str]:
+    """For the details."""
+    evidence = result.evidence
+    was_tested = result.confirmation.opening > 0
+    confidence = confidence_text(evidence.confidence) if was_tested else "not measured"
+    if result.confirmation.weak_kinds:
+        confidence += " in a gain on hard requests"
+    elif was_tested and evidence.margin:
+        confidence += f" that it loses less than {margin_text(evidence.margin)}"
+    critic = "not run" if evidence.critic is None else f"{evidence.critic:.2f}"
+    return [
+        f"Confidence {confidence}, critic {critic}, threshold {result.threshold:.2f}.",
+        *(f"Critic: {reason}" for reason in result.critique),
+    ]
+
+
 def promotion(result: Promotion) -> View:
     explanation = result.explanation
     assert explanation
     yield from run.lead(explanation)
-    yield from run.wording_and_facts(explanation, result.candidate, result.before, result.after)
+    yield from run.wording_and_facts(
+        explanation, result.candidate, result.before, result.after, _scores(result)
+    )
     yield ""
     yield from decision(result)
 
 
 def ending(result: RunSummary, promotion: Promotion | None) -> View:
     """What `tune` prints when it has finished."""
-    return run.outcome(result, more=_after_tuning(promotion))
+    details = _scores(promotion) if promotion and result.winner else []
+    return run.outcome(result, more=_after_tuning(promotion), details=details)
 
 
 def _after_tuning(result: Promotion | None) -> View:

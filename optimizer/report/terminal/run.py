@@ -10,8 +10,8 @@ from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.analysis import Analysis
 from optimizer.report.figures import points
 from optimizer.report.results.run import RunSummary
-from optimizer.report.sentences.evidence import sentence
 from optimizer.report.sentences.gate_reasons import gate_text
+from optimizer.report.sentences.harm import sentence
 from optimizer.report.sentences.skills import SKILL_COLUMNS, is_unmoved, skill_rows
 from optimizer.report.sentences.verdict import Explanation, Tone
 from optimizer.report.sentences.weak_kinds import gains
@@ -25,10 +25,10 @@ _MOST_SKILLS_IN_STATUS = 6
 
 
 def lead(explanation: Explanation, cautions: Sequence[str] = ()) -> View:
-    """What happened. `cautions` come from outside the run, and are no whole sentences."""
+    """What happened. `cautions` come from outside the run, and may be clauses."""
     yield from banner(bool(explanation.rehearsal))
     headline = (explanation.headline, f"bold {_TONES[explanation.tone]}")
-    yield Text.assemble(headline, " ", visible(explanation.lead))
+    yield Text.assemble(headline, " ", visible(explanation.account))
     for caution in dict.fromkeys([*explanation.cautions, *map(sentence, cautions)]):
         yield line(f"Caution: {caution}", "yellow")
 
@@ -62,6 +62,7 @@ def outcome(
     cautions: Sequence[str] = (),
     more: View | None = None,
     most_skills: int | None = _MOST_SKILLS,
+    details: Sequence[str] = (),
 ) -> View:
     """It may not fit a screen, so it ends with the command that it gives at the top."""
     explanation = result.explanation
@@ -70,27 +71,31 @@ def outcome(
     yield f"Run `{explanation.next.command}`."
     yield from _skills(explanation, most_skills)
     baseline, best = result.stored_run.baseline, result.stored_run.best
-    yield from wording_and_facts(explanation, best.id, baseline.wording, best.wording)
+    yield from wording_and_facts(explanation, best.id, baseline.wording, best.wording, details)
     yield from more or ()
     yield Text()
     yield f"Next: {explanation.next.command}"
 
 
-def wording_and_facts(explanation: Explanation, candidate: str, old: Wording, new: Wording) -> View:
+def wording_and_facts(
+    explanation: Explanation,
+    candidate: str,
+    old: Wording,
+    new: Wording,
+    details: Sequence[str] = (),
+) -> View:
     yield Text()
     if changes := list(diff(old, new)):
         yield line(f"{explanation.wording_label}, {candidate}:", "bold")
         yield from changes
         yield Text()
-    for text in (
-        explanation.certainty,
-        *explanation.details,
-        explanation.search,
-        explanation.about,
-    ):
-        if text:
-            yield line(text)
-    yield line(f"Run id: {explanation.run}")
+    if explanation.search:
+        yield line(explanation.search)
+    yield line(explanation.about)
+    yield line("\nDetails:", "bold")
+    for text in filter(None, [explanation.certainty, *explanation.details, *details]):
+        yield line(text, "dim")
+    yield line(f"Run id: {explanation.run}", "dim")
 
 
 def status(result: RunSummary, cautions: Sequence[str], stale: Sequence[str] = ()) -> View:
@@ -106,12 +111,11 @@ def status(result: RunSummary, cautions: Sequence[str], stale: Sequence[str] = (
     )
     rows = {
         "Wording": wording if changes else "Nothing changed.",
-        "How sure": explanation.certainty,
-        "Also": " ".join(explanation.details),
         "Search": explanation.search,
-        "Gate": gate_text(result.gate) if result.gate and result.winner else "",
+        "Review": gate_text(result.gate) if result.gate and result.winner else "",
         "Run": f"{explanation.run}. {explanation.about}",
         "Since": " ".join(stale),
+        "Details": " ".join([explanation.certainty, *explanation.details]).strip(),
     }
     yield from lead(explanation, cautions)
     yield from _skills(explanation, _MOST_SKILLS_IN_STATUS)
@@ -146,13 +150,16 @@ def _rows(
             (row.label, row.before_text, row.after_text, points(row.after - row.before))
             for row in measured.rows
         ]
-        yield ("held-out tasks, passed", *columns), [*sides, *held_out_rows(result.confirmation)]
-        yield ("held-out tasks, by kind", *columns), held_out_kind_rows(result.confirmation)
+        yield (measured.title.lower(), *columns), [*sides, *held_out_rows(result.confirmation)]
+        yield (
+            ("held-out tasks by kind, runs passed", *columns),
+            held_out_kind_rows(result.confirmation),
+        )
     compared = analysis.before_and_after()
     tuning = {
-        "tuning tasks, passed": compared.rates,
-        "tuning tasks, by kind": analysis.by_kind(),
-        "failure causes": compared.causes,
+        "tuning tasks, runs passed": compared.rates,
+        "tuning tasks by kind, runs passed": analysis.by_kind(),
+        "why runs failed": compared.causes,
     }
     for title, rows in tuning.items():
         if result.stored_run.best.id == BASELINE:

@@ -114,7 +114,9 @@ def test_a_winner_that_loses_on_held_out_tasks_is_worse_and_never_lands(workspac
     assert (result["verdict"], result["winner"]) == ("worse", None)
     assert result["gain"] == pytest.approx(-0.5)
     assert openings(workspace).count() == 1
-    assert wordopt(workspace, "status").out.startswith("Worse. On 8 tasks that it had never seen")
+    assert wordopt(workspace, "status").out.startswith(
+        "Worse. Chance alone would show so clear a loss"
+    )
 
     outcome = wordopt(workspace, "promote", "--approve", "--json", env=env).json
     assert (outcome["decision"], outcome["applied"]) == ("discard", False)
@@ -166,7 +168,8 @@ def test_a_sequential_test_that_meets_the_limit_resumes_in_the_same_opening(mode
     met = result["counts"]["reserve"]["after"]
     tasks = met["should"]["tasks"] + met["should_not"]["tasks"]
     assert f"On {tasks} tasks that it had never seen" in status
-    assert f"without another {result['whose']['reserve']['tasks'] - tasks} held-out" in status
+    held_out = result["whose"]["reserve"]["tasks"]
+    assert f"{held_out - tasks} of the {held_out} held-out tasks were not run" in status
 
 
 def test_check_the_plan_and_the_run_quote_one_power(workspace, model, tmp_path):

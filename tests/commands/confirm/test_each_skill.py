@@ -80,7 +80,9 @@ def test_a_winner_that_breaks_a_skill_names_it(library, pay, tmp_path, edits, ta
     for name in MENDED:
         mended = skills[name]
         assert (mended.state, mended.before, mended.after) == ("clear", 0, mended.runs)
-    assert result.summary.startswith("Better overall, but it harms fir. It harms fir: ")
+    assert result.summary.startswith(
+        "Better overall, but it harms fir. Chance alone would seldom do such harm. It harms fir: "
+    )
     if taker:
         assert "on 12 of the 12 where it should (2 before)" in result.summary
         assert "right one on 10 (2 before), another of the plugin's on 2 (0" in result.summary
@@ -94,7 +96,7 @@ def test_a_winner_that_breaks_a_skill_names_it(library, pay, tmp_path, edits, ta
     wordopt(root, "report", "--html", page)
     shown = wordopt(root, "report").out + wordopt(root, "status").out
     assert f"0 of {fir.runs}" in shown
-    assert "should use it 1/6 5/6" in " ".join(shown.split())
+    assert "should use it 1 of 6 5 of 6" in " ".join(shown.split())
     assert f"<td>0 of {fir.runs}</td>" in page.read_text()
     for view in (shown, page.read_text()):
         assert "--approve" not in view

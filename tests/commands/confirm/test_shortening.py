@@ -84,7 +84,7 @@ def test_a_harmless_shortening_is_confirmed_and_never_called_better(library, pay
     for view in (commit, *shown, page.read_text(), body.read_text()):
         text = " ".join(view.split())
         assert "It saves 100 characters in every conversation, and 2 of 2 descriptions" in text
-        assert "A loss of 25 points is ruled out." in text
+        assert "An overall loss of 25 points is ruled out: a wording that lost so much" in text
         assert "Better" not in text and "in a gain" not in text and "hard request" not in text
 
     # The same wording, asked for a gain, gets no stored answer.
@@ -106,6 +106,9 @@ def test_a_harmless_shortening_is_confirmed_and_never_called_better(library, pay
         "and 48 of 48 descriptions now arrive (20 before). "
         "On sonnet it saves 7,800 characters in every conversation"
     )
+    for candidate in result.stored_run.candidates:
+        candidate.wording["note"] = "A hook's note is not in the listing."
+    assert saving(result.stored_run).endswith("The descriptions go from 122 characters to 22.")
 
 
 def test_a_longer_wording_is_not_confirmed_without_a_gain(library, pay, tmp_path):
@@ -122,5 +125,7 @@ def test_a_shortening_that_harms_a_skill_is_refused(library, pay, tmp_path, wher
     result = shortened(library, root)
     assert (result.winner, result.ending, result.opening) == (None, "refused", opening)
     assert (result.confidence > 0.95) == bool(opening)
-    assert result.summary.startswith("Shorter, but it harms birch. It harms birch: ")
+    assert result.summary.startswith(
+        "Shorter, but it harms birch. Chance alone would seldom do such harm. It harms birch: "
+    )
     assert library.promote(root).reasons == ("it harms birch",)

@@ -74,8 +74,8 @@ def test_both_parts_are_told_everywhere_after_a_limit_in_the_second(library, pay
     for view in (*views(root), commit):
         assert "Better on hard requests" in view
         assert (
-            "On the requests that it used to miss, 0 of 6 became 6. "
-            "On ordinary ones, 4 of 4 became 4."
+            "On the requests that it used to miss, 6 of 6 tasks passed (0 before). "
+            "On ordinary ones, 4 of 4 tasks passed (4 before)."
         ) in view
         assert "The tuning tasks include 1 hard request" in view
         assert SECRET not in view
@@ -91,8 +91,9 @@ def test_a_gain_that_harms_ordinary_requests_is_refused(library, pay, tmp_path):
     assert (result.verdict, result.winner, result.ending) == ("inconclusive", None, "refused")
     assert result.gain == -0.25
     assert result.summary == (
-        "Worse on ordinary requests. On the requests that it should leave alone but used to take, "
-        "0 of 6 right became 6. On ordinary ones, 4 of 4 became 3. "
+        "Worse on ordinary requests. The loss could be chance. "
+        "On the requests that it should leave alone but used to take, "
+        "6 of 6 tasks passed (0 before). On ordinary ones, 3 of 4 tasks passed (4 before). "
         "It loses on ordinary requests, so the edit is refused."
     )
     promotion = library.promote(root)
@@ -111,5 +112,5 @@ def test_ordinary_use_has_no_figure_if_it_was_not_tested(library, pay, tmp_path)
     assert tested.weak_kinds.cheapest == "haiku"
     on_haiku = tested.weak_kinds.runs_by_model.get("haiku", 0)
     for view in views(root):
-        assert "used to get wrong, 5 of 10 right became 5. Ordinary ones were not tested." in view
+        assert "wrong, 5 of 10 tasks passed (5 before). Ordinary ones were not tested." in view
         assert ("on the cheaper model, haiku" in view) == (on_haiku > 5)
