@@ -27,7 +27,7 @@ def test_one_pull_request_has_the_report_and_main_stays(confirmed, github):
     assert (request["url"], request["head"]) == (opened["url"], opened["branch"])
     assert (request["base"], request["draft"], request["repo"]) == ("main", False, None)
     assert request["title"] == "Reword description"
-    assert "## How it was measured" in request["body"]
+    assert "## Details" in request["body"]
     assert GOOD in request["body"] and SECRET not in request["body"]
     assert git(github.remote, "rev-parse", opened["branch"]) == opened["commit"]
     assert git(confirmed, "rev-parse", "HEAD") == git(github.remote, "rev-parse", "main") == head
