@@ -239,7 +239,9 @@ def _end_night(root: Path, job: ScheduledJob) -> None:
     if job.run is None:
         return
     action_runner.output("run", job.run)
-    report = write_reports(root, job.run, None, None, note=False, markdown=True)
+    report = write_reports(
+        root, job.run, None, None, note=False, markdown=True, audience="repository"
+    )
     action_runner.summarise(report.markdown or "")
     run_store = RunStore(root)
     run = run_store.find(job.run)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -69,10 +69,21 @@ def flags_of(context: typer.Context) -> dict[str, Any]:
 
 def command(context: typer.Context, verb: str) -> str:
     """Another verb on this workspace, as it can be typed where the user stands."""
-    from optimizer.report import explain_run
+    from optimizer.report import command_prefix
     from optimizer.workspace.config import find_root
 
-    return explain_run.command(find_root(context.obj), verb)
+    return command_prefix.command(find_root(context.obj), verb)
+
+
+def next_step(context: typer.Context) -> Iterator[str]:
+    """The last lines of a verb that has changed the workspace."""
+    from optimizer.report.explain_run import Explainer
+    from optimizer.store.run_store import RunStore
+    from optimizer.workspace.config import find_root
+
+    step = Explainer(RunStore(find_root(context.obj))).next_step()
+    yield step.advice
+    yield f"Next: {step.command}"
 
 
 def emit(as_json: bool, result: "Result", view: Iterable[Any] = ()) -> None:

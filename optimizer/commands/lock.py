@@ -40,7 +40,7 @@ def lock_workspace(root: Path, reason: str) -> Locked:
     workspace = Workspace(snapshot)
     stale: list[str] = []
     changed = differences(snapshot)
-    warnings = held_out_warnings(workspace) if workspace.tuning_tasks else []
+    warnings = held_out_warnings(workspace, remedy=False) if workspace.tuning_tasks else []
     warnings += missing_file_warnings(workspace)
     warnings += unread_tables(snapshot.files)
     warnings += _refresh_mirror(workspace)

@@ -7,27 +7,31 @@ from optimizer.store.good_already import good_already
 from optimizer.workspace.workspace import Workspace
 
 
-def good_already_warning(workspace: Workspace) -> str | None:
+def good_already_warning(workspace: Workspace, *, remedy: bool = True) -> str | None:
     if (screened := good_already(workspace)) is None:
         return None
+    advice = "; to confirm a change all the same, first run `wordopt draft --reserve-pairs 100`"
     return (
         f"the wording is good already: it passed {screened.passed} of {screened.tasks} tuning "
-        f"tasks on {screened.model}, so no held-out task was drafted; to confirm a change all the "
-        "same, first run `wordopt draft --reserve-pairs 100`"
+        f"tasks on {screened.model}, so no held-out task was drafted{advice if remedy else ''}"
     )
 
 
-def held_out_warnings(workspace: Workspace) -> list[str]:
-    """For a set that would miss a gain of 20 points more often than not."""
-    if warning := good_already_warning(workspace):
+def held_out_warnings(workspace: Workspace, *, remedy: bool = True) -> list[str]:
+    """For a set that would miss a gain of 20 points more often than not.
+
+    A screen that ends with a next step of its own asks for no `remedy`.
+    """
+    if warning := good_already_warning(workspace, remedy=remedy):
         return [warning]
     sizes = sizes_of(workspace, len(workspace.config.models), opening=1)
     if sizes.power >= power.WEAK_POWER:
         return []
+    advice = "; `wordopt draft` writes more" if remedy else ""
     if sizes.weak:
         warning = (
             f"the {sizes.weak} held-out tasks of weak kinds are too few: they have "
-            f"{sizes.power:.0%} power to confirm a 20-point gain; `wordopt draft` writes more"
+            f"{sizes.power:.0%} power to confirm a 20-point gain{advice}"
         )
         return [warning]
     positives, negatives = power.tasks_lacking(sizes.positives, sizes.negatives, sizes.models)
@@ -35,8 +39,8 @@ def held_out_warnings(workspace: Workspace) -> list[str]:
         f"the held-out set of {sizes.positives + sizes.negatives} is too small: it has "
         f"{sizes.power:.0%} power to confirm a 20-point gain, and needs "
         f"{counted(positives + negatives, 'more task')} "
-        f"({positives} positive, {negatives} negative) for 80%; `wordopt draft` writes some"
+        f"({positives} positive, {negatives} negative) for 80%"
     )
     if sizes.rewordings:
         warning += f" (it has {len(workspace.held_out)} tasks, but rewordings count as one)"
-    return [warning]
+    return [warning + advice]

@@ -1,10 +1,11 @@
 """How a run stands: one name for each thing that can have happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from optimizer.store.confirmation import Confirmation
-from optimizer.store.gate_evidence import Decided, GateReason
+from optimizer.store.gate_evidence import Decided, GateCause, GateReason
 from optimizer.store.models import BASELINE, Run
 from optimizer.store.run_store import StoredRun
 
@@ -70,6 +71,40 @@ class GateState:
     critic: float | None = None
     """The critic's score, if it ran."""
 
+    def reason(self, cause: GateCause) -> GateReason | None:
+        return next((each for each in self.reasons if each.cause == cause), None)
+
+
+@dataclass(frozen=True)
+class PendingEdit:
+    """A person's edit of the run's wording, which has been checked and not applied."""
+
+    files: tuple[Path, ...]
+    is_discarded: bool
+    is_cut_short: bool
+    may_harm: bool
+    critic: float | None
+
+
+@dataclass(frozen=True)
+class WorkspaceNow:
+    """How the workspace stands today. The defaults are for one that cannot be read."""
+
+    is_kept: bool = False
+    needs_lock: bool = False
+    models: list[str] = field(default_factory=list)
+    has_tasks: bool = True
+    is_full: bool = False
+    """Whether `draft` would add no tuning task."""
+    is_good_already: bool = False
+    """Whether `draft` has looked for weak spots in just these tasks, and found none."""
+    has_new_held_out: bool = False
+    """Whether a test could be run, and would meet tasks that none has."""
+    has_enough_held_out: bool = False
+    """Whether that test would be likelier than not to confirm a wording that deserves it."""
+    held_out_lacking: int = 0
+    """For the test of a shortening."""
+
 
 @dataclass(frozen=True)
 class RunContext:
@@ -93,6 +128,14 @@ class RunContext:
     """How a new search starts, in a workspace that `tune` keeps and drafts the tasks of."""
     latest: bool = False
     """Whether commands find the run without `--run`."""
+    workspace: WorkspaceNow = field(default_factory=WorkspaceNow)
+    has_changed: bool = False
+    """Whether the tasks or the plugin have changed since, so that the run cannot be resumed."""
+    was_reworded: bool = False
+    """Whether the plugin's wording is neither the one that the run began with, nor its best."""
+    pending_edit: PendingEdit | None = None
+    pull_request: Literal["this", "failed"] | None = None
+    """One that the audit log lacks: it is being opened with this text, or could not be opened."""
 
 
 def ending_of(stored_run: StoredRun, context: RunContext) -> Ending:

@@ -1,21 +1,32 @@
 """Explains a stored run, with what the workspace and the audit log say of it today."""
 
 import contextlib
-import shlex
 import time
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
+from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.errors import WordoptError
 from optimizer.files.git import Repo
+from optimizer.measure.earlier_states import EarlierStates
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.repository import plugin_repo
-from optimizer.report.endings import BranchState, GateState, RunContext
+from optimizer.report.command_prefix import command as command
+from optimizer.report.command_prefix import (
+    from_a_clone,
+    from_anywhere,
+    from_here,
+    tune_from_here,
+    wordopt_from_here,
+)
+from optimizer.report.endings import BranchState, GateState, PendingEdit, RunContext, WorkspaceNow
+from optimizer.report.next_step import first_step
 from optimizer.report.sentences.edited import of_its_run
+from optimizer.report.sentences.next_step import NextStep, workspace_step
 from optimizer.report.sentences.verdict import Explanation, explain
+from optimizer.report.workspace_now import workspace_now
 from optimizer.stats.signs_of_harm import harm_in
 from optimizer.store.audit_entries import (
     AppliedEntry,
@@ -34,41 +45,16 @@ from optimizer.store.gate_evidence import GateReason
 from optimizer.store.models import Run
 from optimizer.store.other_results import other_results
 from optimizer.store.run_store import RunStore, StoredRun
-from optimizer.workspace.config import read_config, root_for
-from optimizer.workspace.kept_workspace import is_kept, tuned_folder
+from optimizer.workspace.config import read_config
+from optimizer.workspace.kept_workspace import is_kept
+from optimizer.workspace.snapshot import LOCK, Snapshot
+from optimizer.workspace.workspace import Workspace
 
 T = TypeVar("T")
 PROMOTED = ("on_branch", "applied", "reverted")
-
-
-def command(root: Path, verb: str) -> str:
-    """A command that works from where the user stands."""
-    return f"{_wordopt(root)} {verb}"
-
-
-def _wordopt(root: Path) -> str:
-    """A kept workspace is found from its plugin's folder, and is named only from elsewhere."""
-    return "wordopt" if is_kept(root) and root_for(Path.cwd()) == root else _at("wordopt", root)
-
-
-def _tune(root: Path) -> str:
-    """`tune` alone means all of a folder's skills, and not those that were tuned last."""
-    here = tuned_folder(Path.cwd())
-    return "wordopt tune" if here and here.workspace == root else f"{_at('wordopt', root)} tune"
-
-
-def _at(program: str, folder: Path) -> str:
-    if folder.resolve() == Path.cwd().resolve():
-        return program
-    return f"{program} -C {shlex.quote(str(folder.absolute()))}"
-
-
-def _in_folder(program: str, folder: Path) -> str:
-    """For a page that may be passed on, so the home folder goes without its name."""
-    real, home = folder.resolve(), Path.home().resolve()
-    if real.is_relative_to(home):
-        return f"{program} -C ~/{shlex.quote(str(real.relative_to(home)))}"
-    return f"{program} -C {shlex.quote(str(real))}"
+Audience = Literal["terminal", "file", "repository"]
+"""Where a command is read: where the user stands, in a file that may be copied from in any folder,
+or in a pull request or a job's summary, by anyone with a clone."""
 
 
 def gate_of(run_store: RunStore, run: Run) -> GateState | None:
@@ -121,45 +107,88 @@ class Explainer:
         self._run_store = run_store
 
     def of(
-        self, stored_run: StoredRun, *, portable: bool = False, shared: bool = False
+        self,
+        stored_run: StoredRun,
+        audience: Audience = "terminal",
+        *,
+        pending_edit: PendingEdit | None = None,
+        lacks_pull_request: bool = False,
     ) -> Explanation:
-        """A `portable` one is for a file: its command names the run, and works from any folder.
-
-        A `shared` one is read on other machines, so its command names the run and no folder.
-        """
         run = stored_run.run
         gate = _gate_in(self._entries, run) if run.kind == "tune" else None
         may_be_in_use = run.winner or (gate and (gate.applied or gate.undone))
         plugin = self._plugin if may_be_in_use else None
         repo = self._repo if gate and gate.branch else None
-        root = self._run_store.root
-        wordopt = _wordopt(root)
-        tune = _tune(root) if is_kept(root) else None
-        git = _at("git", repo.folder) if repo else "git"
-        if shared:
-            wordopt, tune, git = "wordopt", "wordopt tune", "git"
-        elif portable:
-            wordopt = _in_folder("wordopt", root)
-            tune = f"{wordopt} tune"
-            git = _in_folder("git", repo.folder) if repo else "git"
-        context = RunContext(
+        context = replace(
+            self._context(run, audience, repo),
             gate=gate,
             running=self._is_running(run),
             in_use=bool(plugin and _has(plugin, stored_run, gate.edit if gate else None)),
             branch=_branch_state(repo, gate) if repo and gate else "absent",
             harms=self._harms(stored_run),
             now=time.time(),
-            wordopt=wordopt,
-            kept_tune=tune if is_kept(root) else None,
-            git=git,
-            latest=not (portable or shared) and run.id == self._latest.get(run.kind),
+            latest=audience == "terminal" and run.id == self._latest.get(run.kind),
+            has_changed=self._has_changed_since(run),
+            was_reworded=self._was_reworded_since(stored_run),
+            pending_edit=pending_edit,
         )
+        if audience == "repository":
+            context = replace(context, pull_request="this")
+        elif lacks_pull_request:
+            context = replace(context, pull_request="failed")
         explanation = explain(stored_run, context)
         if not (gate and gate.edit) or explanation.ending not in PROMOTED:
             return explanation
         unedited = explain(stored_run, replace(context, gate=None, in_use=False))
         merged = replace(unedited, ending=explanation.ending, next=explanation.next)
         return of_its_run(merged, gate.edit, stored_run.best.id)
+
+    def next_step(self) -> NextStep:
+        """After a verb that changed the workspace, and is about no run."""
+        context = self._context(None, "terminal", None)
+        if not self._runs:
+            return workspace_step(first_step(context.workspace), context)
+        if context.workspace.needs_lock:
+            return workspace_step("lock", context)
+        return self.of(self._run_store.load(self._run_store.latest())).next
+
+    def _context(self, run: Run | None, audience: Audience, repo: Repo | None) -> RunContext:
+        """How commands start, and how the workspace stands."""
+        root = self._run_store.root
+        if audience == "terminal":
+            wordopt, tune = wordopt_from_here(root), tune_from_here(root)
+            git = from_here("git", repo.folder) if repo else "git"
+        elif audience == "repository" and self._repo:
+            wordopt = from_a_clone("wordopt", root, self._repo.folder)
+            tune, git = f"{wordopt} tune", "git"
+        else:
+            wordopt = from_anywhere("wordopt", root)
+            tune, git = f"{wordopt} tune", from_anywhere("git", repo.folder) if repo else "git"
+        now = WorkspaceNow(is_kept=is_kept(root))
+        if self._workspace:
+            with contextlib.suppress(WordoptError):
+                now = workspace_now(self._workspace, self._run_store, run)
+        return RunContext(
+            wordopt=wordopt, kept_tune=tune if now.is_kept else None, git=git, workspace=now
+        )
+
+    def _has_changed_since(self, run: Run) -> bool:
+        workspace = self._workspace
+        if workspace is None:
+            return False
+        return not EarlierStates(workspace, self._run_store.ledger).under_lock(run.lock)
+
+    def _was_reworded_since(self, stored_run: StoredRun) -> bool:
+        known = stored_run.baseline.wording, stored_run.best.wording
+        return self._workspace is not None and self._workspace.baseline not in known
+
+    @cached_property
+    def _workspace(self) -> Workspace | None:
+        root = self._run_store.root
+        if not self._brief and (root / LOCK).exists():
+            with contextlib.suppress(WordoptError, OSError):
+                return Workspace(named_snapshot(Snapshot.take(root)))
+        return None
 
     @cached_property
     def _entries(self) -> list[AuditEntry]:

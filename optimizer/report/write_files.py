@@ -9,7 +9,7 @@ from optimizer.files.text import write_atomically
 from optimizer.report import markdown as documents
 from optimizer.report.analysis import Analysis
 from optimizer.report.call_timing import Calls
-from optimizer.report.explain_run import Explainer, gate_of
+from optimizer.report.explain_run import Audience, Explainer, gate_of
 from optimizer.report.page import document
 from optimizer.report.page.sources import read_sources
 from optimizer.report.results.run import RunSummary, summarise
@@ -34,7 +34,14 @@ class Report(RunSummary):
 
 
 def write_reports(
-    root: Path, run: str | None, html: Path | None, file: Path | None, *, note: bool, markdown: bool
+    root: Path,
+    run: str | None,
+    html: Path | None,
+    file: Path | None,
+    *,
+    note: bool,
+    markdown: bool,
+    audience: Audience = "file",
 ) -> Report:
     if file and note == markdown:
         raise BadInput(
@@ -50,13 +57,12 @@ def write_reports(
     )
     gate = gate_of(run_store, stored_run.run)
     explainer = Explainer(run_store)
-    explanation = explainer.of(stored_run, shared=True)
+    explanation = explainer.of(stored_run, audience)
 
     outputs = {}
     if html:
-        on_the_page = explainer.of(stored_run, portable=True)
         outputs[html] = document.html(
-            analysis, on_the_page, gate, run_store.ledger, read_sources(root)
+            analysis, explanation, gate, run_store.ledger, read_sources(root)
         )
     note_path = _note_path(run_store, stored_run.run.id, file) if note else None
     if note_path:

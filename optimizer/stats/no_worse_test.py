@@ -22,6 +22,7 @@ from optimizer.stats.paired_table import AFTER, BEFORE, Measure, PairedTable
 from optimizer.stats.score import Floats, estimate
 from optimizer.stats.significance import ALPHA, Significance
 
+DEFAULT_MARGIN = 0.05
 HOPE_Z = 2.0
 """The true gain may be this many standard errors above the one seen so far."""
 NEEDED_Z = 2.4

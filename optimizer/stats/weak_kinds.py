@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+FULL_TUNING_PAIRS = 60
+"""Of tuning tasks. With that many, the hunt has no room for more."""
 FIRST_SHARE = 0.6
 """Of the tuning tasks, for the first batch."""
 HELD_OUT_SHARE = 0.4

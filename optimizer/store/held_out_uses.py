@@ -49,7 +49,10 @@ class HeldOutUses:
         rehearsal: bool,
         edit: str = "",
         count_on: str | None = None,
+        fetch: bool = True,
     ) -> None:
+        """Without `fetch`, it knows only the uses that this clone has heard of."""
+        self._fetches = fetch
         self._workspace = workspace
         self._record = record
         self._rehearsed = Memo(ledger, "opening", HeldOutUse)
@@ -63,7 +66,8 @@ class HeldOutUses:
     def _all(self) -> list[HeldOutUse]:
         if self._rehearsal:
             return []
-        self._record.fetch_once()
+        if self._fetches:
+            self._record.fetch_once()
         return paid_uses(self._record, self._copies.values())
 
     def _seen_by(self, use: HeldOutUse) -> list[str]:
@@ -76,6 +80,10 @@ class HeldOutUses:
 
     def count(self) -> int:
         return len(self.counted())
+
+    def may_have_met(self) -> bool:
+        """Whether a test of this edit has begun, or some test that has no answer yet."""
+        return any(use.edit == self._edit or use.result is None for use in self.counted())
 
     def opened_files(self) -> list[str]:
         """The files that must go, for the held-out tasks to count as new."""

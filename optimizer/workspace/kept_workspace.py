@@ -28,7 +28,9 @@ def _state() -> Path:
 def state_folder(purpose: str, given: Path) -> Path:
     """Where wordopt keeps things about a user's folder, outside it."""
     real = given.resolve()
-    return _state() / purpose / f"{slug(real.name)}-{digest(str(real))[:8]}"
+    # A shared report names this folder, and must not give the user's name away.
+    name = "home" if purpose == _KEPT and real == Path.home().resolve() else slug(real.name)
+    return _state() / purpose / f"{name}-{digest(str(real))[:8]}"
 
 
 def is_kept(root: Path) -> bool:

@@ -91,7 +91,7 @@ def test_an_ending_has_its_own_words_and_step_in_every_view(tmp_path, ending):
         assert view.startswith(headline)
         assert view.endswith(f"Next: {command}\n")
     assert markdown.startswith(f"**{headline}**")
-    assert f"Run `{command}" in markdown
+    assert f"Run `{command.replace(' ', f' -C {tmp_path} ', 1)}" in markdown
     for view in (screen, report, markdown):
         assert not JARGON.findall(view)
         assert "Plugin art, on claude-haiku-4-5 through Claude Code 2.0.0, 2026-01-02:" in " ".join(

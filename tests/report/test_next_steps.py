@@ -1,20 +1,22 @@
 """The command that a run ends with works, and takes it further."""
 
-import html
-import re
 import shlex
 from dataclasses import asdict, replace
+from typing import get_args
 
 import pytest
 
-from optimizer.report.endings import GateState
+from optimizer.report.endings import GateState, WorkspaceNow
+from optimizer.report.next_step import Step
+from optimizer.report.sentences.gate_reasons import _CLAUSES
+from optimizer.report.sentences.next_step import _ADVICE
 from optimizer.report.terminal.live import Watcher
 from optimizer.store.audit_log import Audit
 from optimizer.store.confirmation import SkillChange
 from optimizer.store.gate_evidence import GateReason
 from optimizer.store.stop import LeaderCounts, Stop
 from tests.report.test_endings import run_that_ended, told, with_result, with_state
-from tests.support import GOOD, SECRET, git, proposer, wordopt
+from tests.support import SECRET, git, wordopt
 from tests.support.endings import JARGON, stored_run
 
 
@@ -24,34 +26,15 @@ def follow(root, output, env):
     return wordopt(root, *arguments, env=env)
 
 
-def test_the_steps_lead_from_a_small_limit_to_a_commit(workspace, model, tmp_path):
-    env, _ = model()
-    flags = "--cells", 12, "-j", 1, "--proposer-cmd", proposer(tmp_path, GOOD)
-    results = [wordopt(workspace, "tune", *flags, env=env)]
-    assert results[0].out.startswith("Out of runs.")
-
-    while not results[-1].out.startswith("Better, and waiting on a branch."):
-        assert len(results) < 6
-        results.append(follow(workspace, results[-1].out, env))
-
-    for result in results:
-        assert not JARGON.findall(result.out + result.err)
-        assert SECRET not in result.out
-    branch = results[-1].out.split()[-1]
-    message = git(workspace, "log", "-1", "--format=%b", branch)
+def test_a_commit_says_what_was_measured_in_plain_words(confirmed):
+    out = wordopt(confirmed, "promote", "--approve").out
+    assert not JARGON.findall(out) and SECRET not in out
+    message = git(confirmed, "log", "-1", "--format=%b", out.split()[-1])
     assert " ".join(message.split()).startswith(
         "Better. On 8 tasks that it had never seen, Claude used the skill on 7 of the 7 where it "
         "should (0 before), and on 0 of the 1 where it should not (0 before)."
     )
     assert max(map(len, message.splitlines())) <= 72
-
-
-def test_a_plugin_that_nothing_makes_claude_use_is_never_called(workspace, model, tmp_path):
-    env, _ = model()
-    flags = "--cells", 60, "--proposer-cmd", proposer(tmp_path, "Makes many things.")
-    out = wordopt(workspace, "tune", *flags, env=env).out
-    assert out.startswith("Never called at all.")
-    assert "did not act" in follow(workspace, out, env).out
 
 
 @pytest.mark.parametrize("ending", ["untested", "refused"])
@@ -91,6 +74,14 @@ def test_the_test_that_the_gate_asks_for_is_the_next_step(tmp_path):
     assert step.command == "wordopt confirm --models haiku,opus"
 
 
+def test_no_reason_of_the_gate_gives_a_command_of_its_own():
+    assert not [clause for clause in _CLAUSES.values() if "`" in clause]
+
+
+def test_every_step_has_words():
+    assert set(_ADVICE) == set(get_args(Step))
+
+
 @pytest.mark.parametrize(("given_up", "verb"), [(False, "confirm"), (True, "show")])
 def test_a_guard_is_only_taken_further_while_it_has_more_to_run(tmp_path, given_up, verb):
     skills = {"draw": SkillChange(2, 60, 20, 9, "unsettled", given_up=given_up)}
@@ -107,7 +98,11 @@ def test_weak_spots_are_not_looked_for_twice(tmp_path):
 
 
 def test_a_kept_workspace_needs_only_a_higher_limit(tmp_path):
-    explanation = told(run_that_ended(tmp_path, "too_few_tasks"), kept_tune="wordopt tune")
+    explanation = told(
+        run_that_ended(tmp_path, "too_few_tasks"),
+        kept_tune="wordopt tune",
+        workspace=WorkspaceNow(is_kept=True),
+    )
     assert explanation.next.command == "wordopt tune --usd 10"
     assert "More money could settle this" in explanation.search
     assert "relock" not in wordopt(tmp_path, "status", "--json").json["confirmation"]["reason"]
@@ -121,19 +116,3 @@ def test_progress_drops_a_total_that_it_has_passed():
         watcher.finished()
         counts.append(next(watcher._facts()).split()[-1])
     assert counts == ["1/2", "2/2", "3"]
-
-
-def test_the_pages_command_works_from_another_folder(tmp_path):
-    root = tmp_path / "my work"
-    stored_run(root, "worse")
-    page = tmp_path / "page.html"
-    markdown = wordopt(root, "report", "--html", page, "--markdown", "--json").json["markdown"]
-
-    command = re.search(r"wordopt -C [^<]*? --run [\w-]+", html.unescape(page.read_text()))[0]
-
-    assert "Use it for any" in follow(tmp_path, command, {}).out
-    assert str(root) not in markdown
-
-    wordopt(root, "report", "--html", page, env={"HOME": str(tmp_path)})
-    assert "wordopt -C ~/'my work' " in html.unescape(page.read_text())
-    assert str(tmp_path) not in page.read_text()

@@ -127,7 +127,7 @@ def test_each_ending_has_its_next_step_its_text_and_its_dropped_edit(page, tmp_p
     run_store = stored_run(tmp_path / "night", ending)
     stored = run_store.load(run_store.latest())
     with FileLock(run_store.ledger.folder / ("run.lock" if ending == "running" else "other.lock")):
-        explanation = Explainer(run_store).of(stored, portable=True)
+        explanation = Explainer(run_store).of(stored, "file")
         page.goto(written(run_store.root))
 
     assert explanation.ending == ending

@@ -24,6 +24,10 @@ def share(count, of):
     return Share(count, of, *wilson(count / of, of))
 
 
+def confusion(skill, taker, taken, task):
+    return Confusion(skill, taker, taken, [task], [task])
+
+
 def measured(size, first_name=None):
     """Of the first third, each skill loses tasks to one of the last."""
     chance = random.Random(size)
@@ -32,12 +36,10 @@ def measured(size, first_name=None):
     names[0] = first_name or names[0]
     lost = sorted((chance.randint(1, 20) for _ in range(size // 3)), reverse=True)
     confusions = [
-        Confusion(
-            names[place], names[-1 - place], share(count, 24), [f"A task for {names[place]}."]
-        )
+        confusion(names[place], names[-1 - place], share(count, 24), f"A task for {names[place]}.")
         for place, count in enumerate(lost)
     ]
-    confusions.insert(2, Confusion(None, names[1], share(9, 40), ["Rename this variable."]))
+    confusions.insert(2, confusion(None, names[1], share(9, 40), "Rename this variable."))
     cut = Loss("yaml-comment", "YAML takes ` #` for a comment", "put it in quotes", ["haiku"])
     skills = [
         SurveyedSkill(

@@ -1,10 +1,11 @@
 """`wordopt draft`."""
 
+from itertools import chain
 from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, call, command, emit
+from optimizer.cli.app import app, call, emit, next_step
 from optimizer.cli.flags import JsonFlag, Rehearse, Usd
 
 
@@ -31,5 +32,4 @@ def draft(
 
     with attending() as terminal:
         result = call(context, draft, **terminal)
-    relock = command(context, "lock --reason drafted")
-    emit(as_json, result, [*views.drafted(result), f"Next: {relock}"])
+    emit(as_json, result, chain(views.drafted(result), next_step(context)))

@@ -78,7 +78,7 @@ def init(
     """Make a workspace for your plugin, or for an example."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.init.command import init
-    from optimizer.report import explain_run
+    from optimizer.report import command_prefix
     from optimizer.report.terminal import workspace as views
 
     # A live view would paint over a question.
@@ -91,7 +91,7 @@ def init(
         next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"
     view = views.initialised(result)
     if not (result.drafted and result.drafted.good_already):
-        view.append(f"Next: {explain_run.command(folder, next_verb)}")
+        view.append(f"Next: {command_prefix.command(folder, next_verb)}")
     emit(as_json, result, view)
 
 

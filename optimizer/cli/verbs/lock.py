@@ -1,10 +1,11 @@
 """`wordopt lock`."""
 
+from itertools import chain
 from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, call, emit
+from optimizer.cli.app import app, call, emit, next_step
 from optimizer.cli.flags import JsonFlag
 
 
@@ -19,4 +20,4 @@ def lock(
     from optimizer.report.terminal import workspace as views
 
     result = call(context, lock)
-    emit(as_json, result, views.locked(result))
+    emit(as_json, result, chain(views.locked(result), next_step(context)))

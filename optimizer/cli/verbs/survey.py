@@ -39,18 +39,17 @@ def survey(
     """Find which skills need work. Free, unless you give a limit."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.survey import command
+    from optimizer.report.command_prefix import from_here
     from optimizer.report.terminal.survey import view
 
     measures = any(given[name] for name in ("rehearse", "usd", "hours", "until", "cells"))
     with attending(live=measures) as terminal:
         result = call(context, command.survey, **terminal)
-    again = ["wordopt", "survey"]
-    if context.obj != Path():
-        again[1:1] = ["-C", str(context.obj)]
+    again = [from_here("wordopt", context.obj), "survey"]
     if installed:
         again.append("--installed")
     for place in plugin or ():
-        again += ["--plugin", str(place)]
+        again += ["--plugin", shlex.quote(str(place.absolute()))]
     if models:
-        again += ["--models", models]
-    emit(as_json, result, view(result, shlex.join(again)))
+        again += ["--models", shlex.quote(models)]
+    emit(as_json, result, view(result, " ".join(again)))

@@ -30,6 +30,7 @@ from optimizer.errors import CheckFailed, LimitReached, WordoptError
 from optimizer.files.text import digest
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
+from optimizer.report.command_prefix import command
 from optimizer.report.results.workspace import Drafted, Sampled
 from optimizer.store.ledger import Ledger
 from optimizer.store.memo import Memo
@@ -119,7 +120,8 @@ def draft_tasks(
                 )
                 filling.fill(needs)
             except WordoptError as error:
-                error.add_note("The tasks and runs so far are saved. To go on: wordopt draft")
+                again = command(root, "draft --rehearse" if options.rehearse else "draft")
+                error.add_note(f"The tasks and runs so far are saved. To go on: {again}")
                 raise
             spent = bench.spent
 
@@ -186,7 +188,7 @@ def _warnings(supply: Supply, missing: int) -> list[str]:
     warnings = []
     if missing:
         why = counts.problem or "the rest were disputed, or rewordings of others"
-        warnings.append(f"{missing} tasks are missing ({why}); `wordopt draft` goes on from here")
+        warnings.append(f"{missing} tasks are missing ({why})")
     if bare := len(supply.without_project):
         warnings.append(f"{bare} tasks still lack their files ({supply.project_problem})")
     if counts.disputed > MANY_DISPUTED * counts.labelled:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from optimizer.stats.weak_kinds import FIRST_SHARE, HELD_OUT_SHARE
+from optimizer.stats.weak_kinds import FIRST_SHARE, FULL_TUNING_PAIRS, HELD_OUT_SHARE
 from optimizer.workspace.task import Task
 
 TUNING = "scenarios"
 HELD_OUT = "reserve"
-FULL_PAIRS = {TUNING: 60, HELD_OUT: 100}
+FULL_PAIRS = {TUNING: FULL_TUNING_PAIRS, HELD_OUT: 100}
 ORDINARY_SHARE = {TUNING: FIRST_SHARE, HELD_OUT: 1 - HELD_OUT_SHARE}
 PAIRS_A_SKILL = {TUNING: 6, HELD_OUT: 10}
 """With many skills, the sets grow so that each has this many positives."""

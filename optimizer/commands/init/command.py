@@ -170,7 +170,7 @@ def _with_drafts(made: Initialised, options: Options, *, commit: bool) -> Initia
     finally:
         locked = lock_new_tasks(root, commit=commit)
     _unfinished(root).put(_DRAFT, bool(drafted.missing))
-    said = good_already_warning(opened(root)) if drafted.good_already else None
+    said = good_already_warning(opened(root), remedy=False) if drafted.good_already else None
     warnings = [*drafted.warnings, *(each for each in locked.warnings if each != said)]
     facts = {**vars(locked), "changed": [], "warnings": warnings}
     return replace(made, **facts, drafted=drafted)

@@ -1,6 +1,5 @@
-"""Whether a person's edit of a run's wording may be weighed, and what they can do next."""
+"""Whether a person's edit of a run's wording may be weighed, and how it stands once it has been."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +12,9 @@ from optimizer.commands.promote.evidence import (
 )
 from optimizer.errors import BadInput
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.report.explain_run import command
+from optimizer.report.endings import PendingEdit
 from optimizer.report.results.run import Promotion
 from optimizer.report.sentences.gate_reasons import gate_reasons
-from optimizer.report.sentences.next_step import NextStep
 from optimizer.stats.signs_of_harm import skill_doubts
 from optimizer.store.run_store import RunStore, StoredRun
 from optimizer.workspace.workspace import Workspace
@@ -44,20 +42,15 @@ def users_wording(workspace: Workspace, source: Wording, files: Sequence[Path]) 
     return wording
 
 
-def after_an_edit(
-    root: Path, promotion: Promotion, files: Sequence[Path], named: str | None
-) -> NextStep | None:
-    if promotion.applied or promotion.commit:
-        return None
-    flags = shlex.join(word for file in files for word in ("--try", str(file)))
-    again = command(root, f"promote {flags}" + (f" --run {promotion.run}" if named else ""))
+def pending_edit(promotion: Promotion, files: Sequence[Path]) -> PendingEdit | None:
     found = promotion.recheck
-    assert found
-    is_discarded = promotion.decision == "discard"
-    if found.cut_short and not is_discarded:
-        advice = "Finish the check. The runs so far are reused, and --usd sets what it may add."
-        return NextStep(advice, again)
+    if found is None or promotion.applied or promotion.commit:
+        return None
     looks_worse = found.verdict == "unclear" and found.passed_now < found.passed_before
-    if is_discarded or looks_worse or skill_doubts(found.skills):
-        return NextStep("Your edit is kept. Mend it, and check it again.", again)
-    return NextStep("Apply your edit. The runs so far are reused.", f"{again} --approve")
+    return PendingEdit(
+        files=tuple(file.absolute() for file in files),
+        is_discarded=promotion.decision == "discard",
+        is_cut_short=found.cut_short,
+        may_harm=looks_worse or bool(skill_doubts(found.skills)),
+        critic=promotion.evidence.critic,
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 from optimizer.commands.promote import pull_request
 from optimizer.commands.promote.apply import apply
 from optimizer.commands.promote.edit_file import ask_for_edit
-from optimizer.commands.promote.editing import after_an_edit, may_be_edited, users_wording
+from optimizer.commands.promote.editing import may_be_edited, pending_edit, users_wording
 from optimizer.commands.promote.evidence import with_a_result
 from optimizer.commands.promote.weigh import weigh, weigh_edit
 from optimizer.commands.shared.locking import open_renewed
@@ -17,10 +17,10 @@ from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.plugin.repository import promotion_repo
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.report.explain_run import Explainer, command
+from optimizer.report.command_prefix import command
+from optimizer.report.explain_run import Explainer
 from optimizer.report.results.run import Promotion
 from optimizer.report.sentences.edited import of_the_edit
-from optimizer.report.sentences.next_step import NextStep, doubt_about
 from optimizer.report.sentences.verdict import as_of_its_result
 from optimizer.store.audit_entries import promotions_of
 from optimizer.store.audit_log import Audit
@@ -65,7 +65,7 @@ def promote_run(
     if run.confirmation is None and run.best == BASELINE:
         raise CheckFailed(
             f"run {run.id} has found no better wording, so there is nothing to promote; "
-            "`wordopt status` says what to do next",
+            f"`{command(root, 'status')}` says what to do next",
             decision=None,
             applied=False,
             commit=None,
@@ -95,19 +95,15 @@ def promote_run(
             )
         elif not dry:
             promotion = apply(workspace, run_store, connection.binary, promotion, approve=approve)
-    explanation = Explainer(run_store).of(as_of_its_result(run_store.load(run)))
+    pending = pending_edit(promotion, tried)
+    explanation = Explainer(run_store).of(
+        as_of_its_result(run_store.load(run)),
+        pending_edit=pending,
+        lacks_pull_request=pr and not promotion.url,
+    )
     if promotion.recheck:
-        step = after_an_edit(root, promotion, tried, named=options.run)
+        step = explanation.next if pending else None
         explanation = of_the_edit(explanation, promotion.recheck, stored_run.best.id, step)
-    elif promotion.unproven and not (
-        promotion.commit
-        or promotion.applied
-        or doubt_about(promotion.confirmation, (), promotion.evidence.critic)
-    ):
-        named = f" --run {run.id}" if options.run else ""
-        advice = "It is unproven. If it reads better to you, you may still apply it."
-        step = NextStep(advice, command(root, f"promote --approve{named}"))
-        explanation = replace(explanation, next=step)
     return replace(promotion, approved=approve, ending=explanation.ending, explanation=explanation)
 
 

@@ -154,7 +154,9 @@ def _flags(repo: Repo, promotion: Promotion, base: str | None, body: Path) -> li
 
 
 def _write_body(run_store: RunStore, run: str) -> Path:
-    report = write_reports(run_store.root, run, None, None, note=False, markdown=True)
+    report = write_reports(
+        run_store.root, run, None, None, note=False, markdown=True, audience="repository"
+    )
     path = (run_store.ledger.folder / run / "pull-request.md").resolve()
     write_atomically(path, shortened(report.markdown or "", MAX_BODY_BYTES))
     return path

@@ -27,6 +27,7 @@ from optimizer.measure.held_out_warnings import good_already_warning
 from optimizer.measure.options import Options
 from optimizer.measure.staleness import last_measured, staleness
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.report.command_prefix import command
 from optimizer.report.sentences.staleness import staleness_lines
 from optimizer.report.transcript_text import cell_title, transcript_lines
 from optimizer.stats.cell_request import CellRequest
@@ -226,7 +227,7 @@ class Lifecycle:
             run.state = run.state.stopped(stop_for(error))
             if isinstance(error, WordoptError):
                 error.data["run"] = run.id
-            resume = f"wordopt {verb} --resume --run {run.id}"
+            resume = command(self.workspace.root, f"{verb} --resume --run {run.id}")
             error.add_note(f"Finished runs are saved. To go on: {resume}")
             # A full disk must not hide the first error.
             with contextlib.suppress(OSError, sqlite3.Error, Damaged, GitFailed, BadInput):

@@ -3,7 +3,6 @@
 Rehearsals have a folder apart, so nothing that the stand-in wrote is ever paid for.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -77,11 +76,11 @@ def home_of(given: Path, folder: Path | None, *, rehearsal: bool) -> Path:
     return folder.resolve() / ("rehearsal" if rehearsal else "paid")
 
 
-def workspace_for(skill: str, plugin: Plugin) -> str:
-    """A folder in which to tune it, from where the user stands, and outside the plugin."""
+def workspace_for(skill: str, plugin: Plugin) -> Path:
+    """A folder in which to tune it: where the user stands, unless that is in the plugin."""
     name = f"tune-{skill.replace(':', '-')}"
     home = plugin.root.resolve()
-    return os.path.relpath(home.parent / name) if Path.cwd().is_relative_to(home) else name
+    return (home.parent if Path.cwd().is_relative_to(home) else Path.cwd()) / name
 
 
 def prepare(

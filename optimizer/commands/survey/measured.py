@@ -12,14 +12,26 @@ from optimizer.commands.survey.folder import SurveyCell, SurveyIndex, home_of, p
 from optimizer.commands.survey.free import one_of_each_name
 from optimizer.commands.survey.rounds import DRY, Rounds
 from optimizer.commands.survey.task_supply import TaskSupply
-from optimizer.commands.survey.tuning_targets import can_be_tuned, init_command
+from optimizer.commands.survey.tuning_targets import (
+    can_be_tuned,
+    init_command,
+    tune_command,
+    tune_loads,
+)
 from optimizer.errors import CheckFailed, WordoptError
 from optimizer.files.english import counted, first_few
 from optimizer.measure.budget import spent_by
 from optimizer.measure.connection import connect
 from optimizer.measure.options import Options
 from optimizer.plugin.plugin import Plugin
-from optimizer.report.results.survey import Survey, SurveyedSkill, SurveyMeasurement, TuningTarget
+from optimizer.report.command_prefix import shell_path
+from optimizer.report.results.survey import (
+    Confusion,
+    Survey,
+    SurveyedSkill,
+    SurveyMeasurement,
+    TuningTarget,
+)
 from optimizer.store.ledger import Ledger
 
 
@@ -86,25 +98,42 @@ def _ranked(
         replace(by_name[each.skill], recall=each.recall, false_fires=each.false_fires)
         for each in standings
     ]
-    flags = ["--survey", measured.folder, "--draft"]
-    if measured.rehearsal:
-        flags.append("--rehearse")
+    confusions = ranking.confusions(cells)
     targets = []
     own = {plugin.name for plugin in plugins if can_be_tuned(plugin)}
     for each in ranking.worth_tuning(standings):
         skill = by_name[each.skill]
         if skill.plugin not in own:
             continue
-        command = init_command([skill], plugins, *flags)
+        command = _command(skill, free, measured, confusions, plugins)
         targets.append(TuningTarget(skill.name, each.why, command))
     return replace(
         free,
         skills=rated + [skill for skill in free.skills if skill not in skills],
-        confusions=ranking.confusions(cells),
+        confusions=confusions,
         misses=ranking.misses(cells),
         left_alone=ranking.left_alone(cells),
         targets=targets,
     )
+
+
+def _command(
+    skill: SurveyedSkill,
+    free: Survey,
+    measured: SurveyMeasurement,
+    confusions: Sequence[Confusion],
+    plugins: Sequence[Plugin],
+) -> str:
+    """`tune`, unless the skill's trouble comes from a plugin that it would not load."""
+    pairs = [(each.skill, each.taken_by) for each in confusions]
+    confused = {name for pair in pairs if skill.name in pair for name in pair}
+    needed = {each.plugin for each in free.skills if each.name in confused}
+    if any(skill.name in listing.dropped for listing in free.listings):
+        needed = {plugin.name for plugin in plugins}
+    if tune_loads(skill, needed & {plugin.name for plugin in plugins}, plugins):
+        return tune_command([skill], plugins, rehearsal=measured.rehearsal)
+    flags = f"--survey {shell_path(Path(measured.folder))} --draft"
+    return init_command([skill], plugins, flags + (" --rehearse" if measured.rehearsal else ""))
 
 
 def _likeliest_trouble_first(free: Survey) -> list[SurveyedSkill]:

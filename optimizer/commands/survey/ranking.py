@@ -53,7 +53,7 @@ def confusions(cells: Sequence[SurveyCell]) -> list[Confusion]:
         if cell.used not in (None, cell.skill):
             taken[cell.skill, cell.used].append(one_line(cell.text, 200))
     found = [
-        Confusion(skill, str(taker), share(len(texts), tasks[skill]), texts[:EXAMPLES])
+        Confusion(skill, str(taker), share(len(texts), tasks[skill]), texts[:EXAMPLES], texts)
         for (skill, taker), texts in taken.items()
     ]
     return sorted(found, key=lambda each: -_weight(each.taken.count, each.taken.of))

@@ -1,12 +1,13 @@
 """Where the descriptions alone say that tuning might pay, and the command that tunes a skill."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from optimizer.commands.survey.folder import workspace_for
 from optimizer.commands.survey.overlap import telling_words
 from optimizer.plugin.installed import place_in_cache
 from optimizer.plugin.plugin import Plugin
+from optimizer.report.command_prefix import from_anywhere, shell_path
 from optimizer.report.results.survey import Overlap, SurveyedSkill, TuningTarget
 from optimizer.workspace.callees import AGENT_PREFIX
 
@@ -29,7 +30,7 @@ def guessed_targets(
     for group, why in _suspects(skills, overlaps, own):
         if len(targets) < _MOST and not any(skill.name in named for skill in group):
             named.update(skill.name for skill in group)
-            command = _tune_command(group, plugins)
+            command = _guessed_command(group, plugins)
             targets.append(TuningTarget(group[0].name, why, command))
     return targets
 
@@ -58,33 +59,40 @@ def _are_copies(one: SurveyedSkill, other: SurveyedSkill) -> bool:
     return one.plugin != other.plugin and (same_name or one.description == other.description)
 
 
-def _tune_command(group: Sequence[SurveyedSkill], plugins: Sequence[Plugin]) -> str:
-    """`tune` alone, where the folder brings every skill of the group with it."""
+def _guessed_command(group: Sequence[SurveyedSkill], plugins: Sequence[Plugin]) -> str:
+    if tune_loads(group[0], {skill.plugin for skill in group}, plugins):
+        return tune_command(group, plugins)
+    return init_command(group, plugins, "--draft")
+
+
+def tune_loads(skill: SurveyedSkill, needed: Collection[str], plugins: Sequence[Plugin]) -> bool:
+    """Whether `tune` in a skill's plugin brings the `needed` ones. Else it takes a workspace."""
     by_name = {plugin.name: plugin for plugin in plugins}
-    own = by_name[group[0].plugin]
-    others = [by_name[skill.plugin] for skill in group if skill.plugin != own.name]
-    brings_them = all(own.layout == "personal" and each.installation for each in others)
-    if own.entry or not brings_them:
-        return init_command(group, plugins, "--draft")
-    words = _tune_in(str(own.address))
+    own = by_name[skill.plugin]
+    others = [by_name[name] for name in needed if name != own.name]
+    return all(own.layout == "personal" and each.installation for each in others)
+
+
+def tune_command(
+    group: Sequence[SurveyedSkill], plugins: Sequence[Plugin], *, rehearsal: bool = False
+) -> str:
+    own = next(plugin for plugin in plugins if plugin.name == group[0].plugin)
+    flags = []
     for skill in group:
         if skill.plugin == own.name:
-            words += ["--skill", _as_flag(skill, own)]
-    return shlex.join([*words, "--usd", str(_USD)])
+            flags += ["--skill", _as_flag(skill, own)]
+    flags += ["--rehearse"] if rehearsal else ["--usd", str(_USD)]
+    return f"{_tune_in(own)} {shlex.join(flags)}"
 
 
 def shorten_command(plugin: Plugin, usd: int) -> str:
-    flags = ["--shorten", "--usd", str(usd)]
-    if plugin.entry is None:
-        return shlex.join([*_tune_in(str(plugin.address)), *flags])
-    # A marketplace's entry has no folder of its own to stand in.
-    folder = workspace_for(plugin.name, plugin)
-    init = ["wordopt", "init", folder, "--plugin", str(plugin.address), "--draft"]
-    return f"{shlex.join(init)} && {shlex.join([*_tune_in(folder), *flags])}"
+    return f"{_tune_in(plugin)} --shorten --usd {usd}"
 
 
-def _tune_in(folder: str) -> list[str]:
-    return ["wordopt", *([] if folder == "." else ["-C", folder]), "tune"]
+def _tune_in(plugin: Plugin) -> str:
+    """`.claude` stands for the folder that holds it, which is the one that users know."""
+    folder = plugin.address.parent if plugin.address.name == ".claude" else plugin.address
+    return f"{from_anywhere('wordopt', folder)} tune"
 
 
 def _as_flag(skill: SurveyedSkill, own: Plugin) -> str:
@@ -92,16 +100,16 @@ def _as_flag(skill: SurveyedSkill, own: Plugin) -> str:
     return prefix + skill.name.removeprefix(own.call_name(""))
 
 
-def init_command(group: Sequence[SurveyedSkill], plugins: Sequence[Plugin], *flags: str) -> str:
+def init_command(group: Sequence[SurveyedSkill], plugins: Sequence[Plugin], flags: str) -> str:
     """It makes a workspace to tune the first skill, and to tell it from the others."""
     by_name = {plugin.name: plugin for plugin in plugins}
     owners = [by_name[skill.plugin] for skill in group]
     own = owners[0]
     folder = workspace_for(group[0].name.removeprefix(own.call_name("")), own)
-    words = ["wordopt", "init", folder, "--plugin", str(own.address)]
+    words = ["wordopt init", shell_path(folder), "--plugin", shell_path(own.address)]
     for skill, owner in zip(group, owners, strict=True):
         if owner is own:
-            words += ["--skill", _as_flag(skill, own)]
+            words += ["--skill", shlex.quote(_as_flag(skill, own))]
         else:
-            words += ["--rival", str(owner.address)]
-    return shlex.join([*words, *flags])
+            words += ["--rival", shell_path(owner.address)]
+    return " ".join([*words, flags])

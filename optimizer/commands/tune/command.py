@@ -15,10 +15,9 @@ from optimizer.commands.tune.search_options import SearchOptions
 from optimizer.commands.tune.tuning_run import Tuned, run_tuning
 from optimizer.errors import BadInput
 from optimizer.measure.budget import left_after
+from optimizer.stats.no_worse_test import DEFAULT_MARGIN
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.kept_workspace import is_kept
-
-SHORTENING_MARGIN = 0.05
 
 
 class TuneFlags(RunFlags, total=False):
@@ -82,7 +81,7 @@ def tune(
     require_count("neutral", neutral, 0)
     if margin is not None and not shorten:
         raise BadInput("--margin goes with --shorten; add that, or leave it out")
-    margin = read_margin(margin, SHORTENING_MARGIN) if shorten else None
+    margin = read_margin(margin, DEFAULT_MARGIN) if shorten else None
     wanted = SearchOptions(not no_confirm, proposer_cmd, paths(try_), neutral, margin)
     options = read_flags(flags)
     root = root_to_tune(Path(workspace), names(skill), options.progress.say, resume=options.resume)

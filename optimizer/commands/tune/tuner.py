@@ -17,6 +17,7 @@ from optimizer.measure.budget import Amount
 from optimizer.measure.plan import Plan
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.descriptions import ListedField
+from optimizer.report.next_step import was_cut_short
 from optimizer.report.sentences.listing import overflow_lines, still_overflowing
 from optimizer.report.sentences.plan import plan_changes, plan_lines
 from optimizer.report.sentences.refusals import refusals_text
@@ -31,7 +32,9 @@ from optimizer.search.shorten import ShorterSearch
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.good_already import good_already
+from optimizer.store.held_out_uses import HeldOutUses
 from optimizer.store.models import BASELINE, Run, wording_id
+from optimizer.store.other_results import edit_id
 from optimizer.store.stop import LeaderCounts, Stop
 from optimizer.workspace.kept_workspace import is_kept
 
@@ -64,10 +67,24 @@ class Tuner:
         self._bench.hold_back(Amount())
         reps = run.state.confirm_reps
         if run.request.confirm and reps and not run.confirmation:
-            confirm_candidate(self._lifecycle, self._bench, run, run.best, reps)
+            self._confirm(reps)
         elif is_kept(self._workspace.root) and run.best != BASELINE and not run.confirmation:
             self._leave_unproven()
         run.state = run.state.finished()
+
+    def _confirm(self, reps: int) -> None:
+        """Where the limit stops both the search and a test that has not begun, it may search on."""
+        run = self._run
+        try:
+            confirm_candidate(self._lifecycle, self._bench, run, run.best, reps)
+        except LimitReached:
+            store = self._run_store
+            edit = edit_id(store.load(run), run.best)
+            uses = HeldOutUses(
+                self._workspace, store.record, store.ledger, rehearsal=False, edit=edit
+            )
+            if run.rehearsal or not was_cut_short(run) or uses.may_have_met():
+                raise
 
     def _leave_unproven(self) -> None:
         """With no held-out test to come, the search's best is the result."""

@@ -78,6 +78,8 @@ class Confusion:
     taken: Share
     examples: list[str]
     """A few of those tasks."""
+    tasks: list[str] = field(default_factory=list)
+    """The text of each."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ _GUARDED = {
 _CLAUSES: dict[GateCause, str] = {
     "no_edit": "no edit beat the current wording",
     "already_in_use": "the plugin has this wording already",
-    "wording_changed": "the plugin's wording has changed since this edit was tested; tune again",
+    "wording_changed": "the plugin's wording has changed since this edit was tested",
     "lint_fails": "the lint fails: {message}",
     "below_floor": "the confidence in a gain is below {floor:.2f}",
     "loss_too_likely": "the confidence that it loses less than {margin} is below {floor:.2f}",
@@ -44,11 +44,11 @@ _CLAUSES: dict[GateCause, str] = {
     "tasks_used_up": "the held-out tasks are used up",
     "rehearsal": "the evidence is a rehearsal",
     "rehearsal_in_place": "a rehearsal's wording is never written into files that are changed in "
-    "place, where Claude would read it; run `wordopt tune` without --rehearse",
+    "place, where Claude would read it",
     "adds_command_or_link": "it adds a command or link: {added}",
     "relocked": "the tasks, checks or plugin have changed since it was measured",
-    "checker_corrected": "the checker was corrected after confirmation; run `wordopt confirm`",
-    "unproven_models": "it is not confirmed on {models}; run `wordopt confirm --models {asked}`",
+    "checker_corrected": "the checker was corrected after confirmation",
+    "unproven_models": "it is not confirmed on {models}",
     "record_not_fetched": "{message}",
     "tasks_were_seen": "{message}",
     "tests_undercounted": "another clone had used the held-out tasks, so this was not test {test}",
@@ -68,7 +68,6 @@ _CLAUSES: dict[GateCause, str] = {
 }
 _FACTS_IN_WORDS: dict[str, Callable[[Any], str]] = {
     "added": lambda texts: one_line(", ".join(texts)),
-    "asked": ",".join,
     "guarded": lambda name: _GUARDED.get(name, name),
     "margin": margin_text,
     "models": ", ".join,

@@ -7,7 +7,6 @@ from optimizer.report.figures import confidence_text
 from optimizer.report.results.review import Reverted, Reviewed, ReviewedPromotion
 from optimizer.report.results.run import Monitored, Promotion, RunSummary
 from optimizer.report.sentences.gate_reasons import DECISIONS
-from optimizer.report.sentences.next_step import doubt_about
 from optimizer.report.sentences.shortening import margin_text
 from optimizer.report.terminal import run
 from optimizer.report.terminal.basics import STYLES, View, line, table, warnings
@@ -79,8 +78,6 @@ def _after_tuning(result: Promotion | None) -> View:
         yield ""
         yield from decision(result)
     elif result:
-        if result.unproven and not doubt_about(result.confirmation, (), result.evidence.critic):
-            yield "If it reads better to you, `wordopt promote --approve` applies it, as unproven."
         yield from warnings(*result.warnings)
 
 

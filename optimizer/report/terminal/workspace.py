@@ -82,10 +82,7 @@ def _screening(result: Drafted) -> list[str]:
     if result.good_already:
         lines = [f"Good already: the present wording {passed}, and no kind of request is weak."]
         if not result.reserve:
-            lines.append(
-                "No held-out tasks were drafted, and there is no need to tune. To tune all the "
-                "same, first run `wordopt draft --reserve-pairs 100`."
-            )
+            lines.append("No held-out tasks were drafted, and there is no need to tune.")
     elif screened.weak_kinds:
         lines = [
             f"The present wording {passed}. They lean to what it fails, so that is no rate for "

@@ -144,3 +144,23 @@ def test_a_guard_that_was_cut_short_holds_the_wording_until_confirm_ends_it(libr
     ended = library.status(root).confirmation
     assert (ended.skills["fir"].state, ended.opening) == ("harmed", 1)
     assert ended.confidence == result.confidence
+
+
+def test_a_guard_whose_repeats_all_end_in_errors_is_given_up(library, pay, tmp_path):
+    met = set()
+
+    def lost_and_then_refused(request):
+        task = request.turns[0]
+        is_new = request.is_agent and "alder" in request.skills["wood:alder"]
+        if not (is_new and SECRET in task and "fir" in task):
+            return respond(request)
+        is_repeat = task in met
+        met.add(task)
+        return Reply([say("No.")], stop_reason="refusal" if is_repeat else None)
+
+    pay(lost_and_then_refused)
+    result = tuned(library, tmp_path / "workspace", {})
+    fir = result.confirmation.skills["fir"]
+    assert (result.verdict, fir.state, fir.given_up) == ("confirmed", "unsettled", True)
+    assert result.explanation.next.step == "weigh_harm"
+    assert "could settle" not in result.explanation.search

@@ -87,7 +87,7 @@ def test_auto_needs_every_model_of_the_config(library, confirmed, model, monkeyp
     configure(confirmed, models=["haiku", "sonnet"])
     assert decision(library, confirmed) == ("preview", ["unproven_models"])
     (reason,) = library.promote(confirmed).reasons
-    assert reason == "it is not confirmed on sonnet; run `wordopt confirm --models haiku,sonnet`"
+    assert reason == "it is not confirmed on sonnet"
     env, _ = model()
     wordopt(confirmed, "confirm", "--models", "haiku,sonnet", env=env)
     for name, value in env.items():

@@ -68,7 +68,7 @@ def test_a_rehearsal_is_never_applied_or_advised(library, confirmed, skill, tmp_
     assert tuned.best != "c0"
     refused = library.promote(confirmed, approve=True)
     assert (refused.decision, refused.applied) == ("discard", False)
-    assert "without --rehearse" in refused.reasons[0]
+    assert "a rehearsal's wording is never written" in refused.reasons[0]
     assert refused.explanation.next.command.endswith(" tune --plan")
     mine = write(tmp_path / "description.md", f"{GOOD} Sketches too.")
     assert not library.promote(confirmed, approve=True, try_=mine).applied

@@ -118,10 +118,19 @@ def test_the_planted_pair_is_closest_and_the_first_to_tune(shop):
     target = result["targets"][0]
     assert target["skill"] == made.collisions[0][0]
     short = target["skill"].partition(":")[2]
-    own, rival = (f"my shop/plugins/{name.partition(':')[0]}" for name in made.collisions[0])
+    own, rival = (f"{made.root}/plugins/{name.partition(':')[0]}" for name in made.collisions[0])
     second = made.collisions[0][1].partition(":")[2]
     alone = ["-C", own, "tune", "--skill", short, "--skill", second, "--usd", "5"]
-    beside = ["init", f"tune-{short}", "--plugin", own, "--skill", short, "--rival", rival]
+    beside = [
+        "init",
+        f"{made.root.parent}/tune-{short}",
+        "--plugin",
+        own,
+        "--skill",
+        short,
+        "--rival",
+        rival,
+    ]
     assert shlex.split(target["command"])[1:] == (alone if own == rival else [*beside, "--draft"])
 
 
@@ -149,9 +158,12 @@ def test_a_project_is_surveyed_with_its_settings_and_a_bare_skill_beside_it(tmp_
     out = survey(tmp_path / "project", *given).out
     assert "3 skills in 2 plugins" in out and "paint:paint" in out
     assert "off (switched-off)" in out
-    assert f"wordopt survey {shlex.join(given)} --usd" in out
+    assert f"--plugin {tmp_path}/project --models haiku --usd" in out
     # The workspace is not put inside the project.
-    assert "wordopt init ../tune-draw --plugin . --skill draw --rival " in out
+    assert (
+        f"wordopt init {tmp_path}/tune-draw --plugin {tmp_path}/project --skill draw --rival "
+        in out
+    )
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_it_takes_what_the_session_loads_only_reads_and_its_advice_makes_room(tm
     assert not any("kit" in each["skill"] for each in result["targets"])
     room = result["room"]
     [shorten], [switch_off] = room["shorten"], room["switch_off"]
-    command = ["wordopt", "-C", str(home.config), "tune", "--shorten", "--usd", "5"]
+    command = ["wordopt", "-C", "~", "tune", "--shorten", "--usd", "5"]
     assert shlex.split(shorten["command"]) == command
 
     home.claude("disable", switch_off["name"])

@@ -217,9 +217,17 @@ def test_the_dollar_limit_covers_drafting_and_runs(shop):
 def test_a_rehearsals_tasks_reach_no_paid_run(shop):
     rehearsed = shop.survey("--rehearse", "--cells", "14")
     assert not shop.claude.prompts
-    command = shlex.split(rehearsed["targets"][0]["command"])[1:]
-    assert "is a rehearsal" in json.dumps(shop(*command[:-1], code=2))
-    made = shop.start(rehearsed["targets"][0])
+    assert rehearsed["targets"][0]["command"].endswith(" --rehearse")
+    init = (
+        "init",
+        "new",
+        "--plugin",
+        shop.market / "art",
+        "--survey",
+        rehearsed["measured"]["folder"],
+    )
+    assert "is a rehearsal" in json.dumps(shop(*init, "--draft", code=2))
+    made = shop(*init, "--rehearse")
     assert "stand-in" in json.dumps(shop("-C", made["workspace"], "grid", code=1))
     assert not shop.claude.runs
 

@@ -108,6 +108,14 @@ def test_a_square_of_misses_leads_to_all_their_tasks(tmp_path):
         assert shown.inner_text("li:target").count("<script>") == 20
 
 
+def test_the_page_has_every_task_that_went_to_the_wrong_skill():
+    survey = measured(6)
+    own, taker = (skill.name for skill in survey.skills[:2])
+    cells = [SurveyCell(f"t{n}", f"Stray {n}.", own, taker, "haiku", "") for n in range(8)]
+    shown = page.html(replace(survey, confusions=ranking.confusions(cells)))
+    assert shown.count("<li>Stray ") == 8 and "<summary>5 more</summary>" in shown
+
+
 def test_only_a_measured_survey_says_worst_first(capsys, monkeypatch):
     ranked = measured(6)
     for survey in (ranked, replace(ranked, measured=None, confusions=[])):
