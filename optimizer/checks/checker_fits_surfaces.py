@@ -52,7 +52,7 @@ def agreement(workspace: Workspace) -> CheckResult:
         line = (
             f"{CHECKER}: also counts as acting that Claude {described(calling(extras))}, "
             "which no tuned text describes; remove that from `act`, or if it is meant, "
-            "give the positives an `expect_call`"
+            "give the tasks that should use it an `expect_call`"
         )
         if any(task.positive for task in relying):
             failures.append(line)

@@ -14,7 +14,7 @@ def check_jail(workspace: Workspace) -> CheckResult:
         allowance = workspace.config.jail
         more = [f"{key} {', '.join(values)}" for key, values in allowance if values]
         allowed = f"; `jail` also allows: {'; '.join(more)}" if more else ""
-        return CheckResult(_NAME, f"cells write only in their sandbox{allowed}")
+        return CheckResult(_NAME, f"runs write only in their sandbox{allowed}")
     needing = sum(needs_jail(workspace, task) for task in workspace.tasks.values())
     if not needing:
         return CheckResult(_NAME, f"there is none: {jail.obstacle()}")

@@ -109,7 +109,7 @@ def require_checks(
 
 def _stale_mirrors(workspace: Workspace) -> list[str]:
     return [
-        f"{name} differs from the plugin, which is the baseline; "
+        f"{name} differs from the plugin, which holds the current wording; "
         f"race it with `wordopt tune --try {name}`, or refresh it with `wordopt lock`"
         for name in stale_mirrors(workspace.root, workspace.baseline)
     ]
@@ -157,7 +157,7 @@ def _unmatched_pairs(workspace: Workspace, tasks: Sequence[Task]) -> Iterator[st
         polarities = sorted(task.polarity for task in pair)
         if polarities != ["negative", "positive"] or pair[0].level != pair[1].level:
             files = ", ".join(workspace.file_of[task.id] for task in pair)
-            yield f"{files}: an unmatched pair; give it one positive and one negative of one level"
+            yield f"{files}: an unmatched pair; give it one task of each `polarity`, at one level"
 
 
 def _copies_of_held_out(workspace: Workspace) -> Iterator[str]:
@@ -201,7 +201,7 @@ def _self_test(workspace: Workspace) -> CheckResult:
 
 
 def _delivery(lost: Iterable[str]) -> CheckResult:
-    return CheckResult("delivery", "every surface, through the real binary", list(lost))
+    return CheckResult("delivery", "every tuned text, through the real binary", list(lost))
 
 
 def _reach(workspace: Workspace, binary: Path) -> CheckResult:

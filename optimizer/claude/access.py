@@ -33,7 +33,7 @@ _MODEL_CHOICES = (
 _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "HEADERS", "PASSWORD")
 _SHORTEST_SECRET = 6
 """Redacting anything shorter would garble ordinary text."""
-_NO_CREDENTIAL = """no credential is set, and cells cannot use your Claude Code login.
+_NO_CREDENTIAL = """no credential is set, and runs cannot use your Claude Code login.
   With an API key (console.anthropic.com):  export ANTHROPIC_API_KEY=...
   With a subscription:  run `claude setup-token`, then export CLAUDE_CODE_OAUTH_TOKEN=...
   With neither:  add --rehearse, which is free and uses a stand-in model."""
@@ -156,7 +156,7 @@ class Access:
         if unknown := unknown_switches(self.env):
             known = ", ".join(cloud.switch for cloud in CLOUDS)
             return (
-                f"{unknown[0]} is set, and wordopt does not know that back end, so cells would go "
+                f"{unknown[0]} is set, and wordopt does not know that back end, so runs would go "
                 f"elsewhere; unset it, and set ANTHROPIC_BASE_URL or one of {known}"
             )
         if len(self.clouds) > 1 and [cloud.name for cloud in self.clouds] != TOGETHER:

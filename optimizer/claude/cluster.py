@@ -91,7 +91,7 @@ def _shared_access(workers: dict[str, tuple[Access, str | None]]) -> Access:
     first, _ = next(iter(workers.values()))
     if any(other.backend != first.backend for other, _ in workers.values()):
         raise BadInput(
-            "the workers use different back ends, whose cells cannot be compared; "
+            "the workers use different back ends, whose runs cannot be compared; "
             "give them one base URL"
         )
     return first

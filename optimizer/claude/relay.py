@@ -87,7 +87,7 @@ class _Forwarder(BaseHTTPRequestHandler):
             path = f"/{rest.rstrip('/')}"
             cloud = next((each for each in access.clouds if each.name == name), access.clouds[0])
         if not secrets.compare_digest(ticket.encode(), self.server.ticket.encode()):
-            return self._refuse(403, "this is not the cell's ticket")
+            return self._refuse(403, "this is not the run's ticket")
         wanted = _FOR_A_MODEL.fullmatch(path)
         if not wanted:
             return self.do_GET()

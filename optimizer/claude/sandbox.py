@@ -55,7 +55,7 @@ def sandbox_home() -> Path:
             raise BadInput(f"{home}: is not your own folder; set WORDOPT_SANDBOXES to one that is")
         return home
     raise BadInput(
-        f"{bases[0]}: a repository or a CLAUDE.md above it would leak into every cell, as would an "
+        f"{bases[0]}: a repository or a CLAUDE.md above it would leak into every run, as would an "
         "AGENTS.md; set WORDOPT_SANDBOXES to a folder with none"
     )
 

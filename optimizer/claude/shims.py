@@ -48,7 +48,7 @@ def program_behind(shim: Path) -> Path:
             return program
     reason = f" ({said})" if said else ""
     raise BadInput(
-        f"{shim}: leads to no Claude Code that runs with a new HOME, as cells do{reason}; "
+        f"{shim}: leads to no Claude Code that runs with a new HOME, as each task needs{reason}; "
         "set WORDOPT_CLAUDE to the program itself, such as `mise which claude` prints"
     )
 

@@ -76,13 +76,15 @@ def _grid(root: Path, options: Options, candidate: PathLike | None) -> Grid:
         if _stands_as_stored(workspace, ledger, run):
             options.progress.say(
                 f"Run {run.id} is finished, and its stored result stands. It is from a wordopt "
-                "that ran cells differently; `wordopt grid` measures again."
+                "that ran tasks differently; `wordopt grid` measures again."
             )
             return _tabulate(ledger, run, ledger.cells(run))
         wording = run_store.load(run).baseline.wording
     else:
         wording = wording_named(workspace, candidate, options.run)
-    subject = Candidate(0, None, wording, "baseline", f"The grid of {candidate or 'the baseline'}.")
+    subject = Candidate(
+        0, None, wording, "baseline", f"The grid of {candidate or 'the current wording'}."
+    )
 
     with connected(workspace, run_store, options, run) as lifecycle:
         connection = lifecycle.connection

@@ -34,7 +34,7 @@ from optimizer.workspace.workspace import Workspace
 
 _MUST_MATCH = {
     "lock": "locks",
-    "cell_version": "ways of running cells",
+    "cell_version": "ways of running tasks",
     "backend": "back ends",
     "resolved": "models",
     "claude_code": "Claude Code versions",

@@ -60,7 +60,7 @@ def _run_one(
         run = connection.new_run("grid")
         run.models = run.models[:1]
         run.reps = 1
-        subject = Candidate(0, None, wording, "baseline", f"One cell of {task.id}.")
+        subject = Candidate(0, None, wording, "baseline", f"One run of {task.id}.")
         ledger.save_candidates(run.id, [subject])
         with connection.bench(run) as bench:
             # Stored as done from the start, since there is nothing in it to resume.

@@ -83,7 +83,7 @@ def read_tree(
             if len(files) > max_files or size > MAX_TREE_BYTES:
                 raise BadInput(
                     f"{root}: holds over {max_files:,} files or {MAX_TREE_BYTES // 10**6} MB, "
-                    "and each cell gets a copy; move out what is not needed"
+                    "and each run gets a copy; move out what is not needed"
                 )
     return dict(sorted(files.items()))
 

@@ -65,7 +65,7 @@ def require_tsv(path: Path, requests: Sequence[CellRequest]) -> None:
     expected = [(request.task.id, request.model, str(request.rep)) for request in requests]
     if sorted(found) == sorted(expected):
         return
-    problem = f"check rows failed: {path} has {len(found)} rows for {len(expected)} cells"
+    problem = f"check rows failed: {path} has {len(found)} rows for {len(expected)} runs"
     missing = [" ".join(cell) for cell in expected if cell not in found]
     if missing:
         problem += f", and lacks {one_line(', '.join(missing))}"

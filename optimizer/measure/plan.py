@@ -144,11 +144,12 @@ def make_plan(
 def _note(sizes: Sizes, reps: int, most_reps: int) -> str:
     if reps == _useful_reps(sizes, most_reps):
         return ""
-    fits = f"the budget fits {reps} of {most_reps} repeats"
     if reps:
-        return fits
+        return f"the limit pays for {reps} of the {most_reps} repeats of each task in the test"
     needed = sizes.confirmation(1, budget=0)
-    return f"{fits}, so this run only searches: `wordopt confirm` needs {needed} runs or more"
+    return (
+        f"within this limit it only searches, since `wordopt confirm` needs {needed} runs or more"
+    )
 
 
 def require_learnable(budget: Amount, speed: Pace) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from optimizer.report import grid_summary
 from optimizer.report.call_timing import Calls, calls_in
 from optimizer.report.grid_summary import GridSummary
-from optimizer.report.table_rows import GROUP_NAMES, kind_label
+from optimizer.report.table_rows import group_label, kind_label
 from optimizer.stats import rates, slots
 from optimizer.stats.paired_table import Moves, PairedTable
 from optimizer.store.models import Candidate, Cell, wording_id
@@ -144,7 +144,7 @@ class Analysis:
         for by, old_groups in old.rates.items():
             for name in sorted({*old_groups, *new.rates[by]}):
                 counts = (_passed(old_groups.get(name)), _passed(new.rates[by].get(name)))
-                passes.append((_group_label(name), *counts))
+                passes.append((group_label(name), *counts))
         if old.done or new.done:
             passes.append(("work done", _passed(old.done), _passed(new.done)))
         causes = [
@@ -166,12 +166,6 @@ class Analysis:
         return [
             (kind_label(kind), _passed(old.get(kind)), _passed(new.get(kind))) for kind in new | old
         ]
-
-
-def _group_label(name: str) -> str:
-    """`name` is a polarity, after a model or a level if it has one."""
-    *group, polarity = name.rsplit(" ", 1)
-    return ", ".join([*group, GROUP_NAMES[polarity]])
 
 
 def _passed(rate: rates.Rate | None) -> str:

@@ -22,8 +22,8 @@ class Calls:
         if not self.by_reply:
             return ""
         counts = ", ".join(f"{count} in reply {reply}" for reply, count in self.by_reply.items())
-        horizon = f"; the horizon is reply {self.horizon}" if self.horizon else ""
-        return f"Calls: {counts}{horizon}."
+        horizon = f"; a call counts up to reply {self.horizon}" if self.horizon else ""
+        return f"When the plugin was called: {counts}{horizon}."
 
 
 def calls_in(cells: Iterable[Cell]) -> Calls:

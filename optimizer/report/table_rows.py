@@ -101,6 +101,12 @@ def held_out_kind_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     ]
 
 
+def group_label(name: str) -> str:
+    """`name` is a polarity, after a model or a level if it has one."""
+    *group, polarity = name.rsplit(" ", 1)
+    return ", ".join([*group, GROUP_NAMES[polarity]])
+
+
 def kind_label(kind: str) -> str:
     return one_line(kind, _KIND_WIDTH)
 

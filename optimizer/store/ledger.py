@@ -88,7 +88,7 @@ class Ledger:
 
     def _cells(self, sql: str, *values: Any) -> list[Cell]:
         rows = self.query(sql, *values)
-        with database.decoding(self.path, "a cell"):
+        with database.decoding(self.path, "a run of a task"):
             return [_cell(row) for row in rows]
 
     def _write_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:

@@ -24,9 +24,11 @@ def stale_baseline(stored: StoredRun, candidate: str, now: Wording) -> str | Non
     if now == stored.baseline.wording:
         return None
     if now == stored.candidate(candidate).wording:
-        return f"the plugin has {candidate}'s wording already, and the baseline is its former one"
+        return (
+            f"the plugin has {candidate}'s wording already, so this compares it with the former one"
+        )
     return (
-        f"the plugin's wording is no longer the baseline of run {stored.run.id}, so this compares "
+        f"the plugin's wording has changed since run {stored.run.id} began, so this compares "
         f"{candidate} with a text that is not in use; start a new `wordopt tune`"
     )
 

@@ -86,7 +86,10 @@ def checker_document(rule: Rule) -> dict[str, Any]:
 
 
 def what_passes(rule: Rule, *, with_expectations: bool) -> str:
-    sentence = f"A positive passes if Claude {described(rule)}, and a negative if it does not."
+    sentence = (
+        f"A task that should use the plugin passes if Claude {described(rule)}, "
+        "and any other if it does not."
+    )
     if with_expectations:
         sentence += " A task that names what it expects is held to that."
     return sentence

@@ -66,7 +66,9 @@ class Config(Schema):
     @classmethod
     def _something_to_tune(cls, surfaces: dict[str, Surface]) -> dict[str, Surface]:
         if not any(surface.tune for surface in surfaces.values()):
-            raise ValueError("has nothing to tune; add a surface, or remove a `tune: false`")
+            raise ValueError(
+                "has nothing to tune; add a text under `surfaces`, or remove a `tune: false`"
+            )
         return surfaces
 
     @field_validator("stores")

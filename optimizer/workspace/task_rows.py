@@ -97,7 +97,9 @@ def task_from(values: Mapping[str, str], where: str, *, sealed: bool) -> Task:
         fields["act"] = {"skill": forbidden}
     task = validate(Task, fields, where, sealed=sealed)
     if forbidden and task.positive:
-        raise BadInput(f"{where}: {FORBID} is for a negative; use expect_skill for a positive")
+        raise BadInput(
+            f"{where}: {FORBID} is for a `negative` task; use expect_skill for a `positive` one"
+        )
     return task
 
 

@@ -44,7 +44,7 @@ def _changes(file: Path, plugin: Plugin, *, stands_alone: bool) -> dict[str, str
         # One file for the only surface may have any name.
         return {next(iter(tuned)): tidy(text)}
     names = " or ".join(f"{name}.md" for name in tuned)
-    raise BadInput(f"{file}: is named after no surface; call it {names}")
+    raise BadInput(f"{file}: is named after no tuned text; call it {names}")
 
 
 def _is_skill_part(surface: Surface) -> bool:

@@ -74,7 +74,7 @@ class Workspace:
         for polarity in ("negative", "positive"):
             if polarity not in present:
                 raise BadInput(
-                    f"scenarios/: has no {polarity} task, and the score needs both kinds; "
+                    f"scenarios/: has no `{polarity}` task, and the score needs both kinds; "
                     "write one, or let `wordopt draft` do it"
                 )
         return self

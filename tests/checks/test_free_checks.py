@@ -73,7 +73,7 @@ def test_conformance_names_each_task_that_cannot_be_passed_or_failed(workspace):
     assert "permission denied" in lines[1]
     assert "perl -v" in lines[1]
     assert "s3.yaml" in lines[2]
-    assert "negative cannot fail" in lines[2]
+    assert "this task cannot fail" in lines[2]
     assert lines[3].startswith("1 of 8 held-out tasks")
     assert "r1" not in lines[3]
 
@@ -117,5 +117,5 @@ def test_a_missing_row_fails_loudly(workspace):
         == "scenario model rep polarity level status axis_a axis_b cause".split()
     )
     write(tsv, "\n".join(lines[:-1]))
-    with pytest.raises(CheckFailed, match=r"3 rows for 4 cells, and lacks s4 haiku 1"):
+    with pytest.raises(CheckFailed, match=r"3 rows for 4 runs, and lacks s4 haiku 1"):
         require_tsv(tsv, grid_requests({}, open_locked(workspace).tuning_tasks, ["haiku"], 1))

@@ -126,11 +126,13 @@ def said(sizes, budget):
 
 
 def test_power_is_quoted_once_for_the_test_that_will_run():
-    assert "no confirmation" in said(Sizes(120, 100, 100, 2), 100)
-    assert "held-out tasks" not in said(Sizes(120, 100, 100, 2), 100)
+    assert "none to test the best wording" in said(Sizes(120, 100, 100, 2), 100)
+    assert "held-out" not in said(Sizes(120, 100, 100, 2), 100)
     ample = said(Sizes(120, 22, 22, 2), 900)
-    assert "four times in five" in ample and "%" not in ample
-    assert "On the weak kinds, 80 held-out tasks" in said(TWO_PARTS, 900)
+    assert ample.count("points") == ample.count("four times in five") == 1
+    assert "%" not in ample
+    assert "%" not in said(Sizes(120, 6, 6, 1), 900)
+    assert "on 80 hard requests" in said(TWO_PARTS, 900)
     assert TWO_PARTS.smallest_gain > Sizes(120, 120, 80, 2).smallest_gain
 
 

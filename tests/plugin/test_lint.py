@@ -34,7 +34,7 @@ TASKS = ["The nightly job in sync_orders.py fails whenever the disk is nearly fu
         ("hook-note", "Act whenever the disk is nearly full.", "copied", "copies the phrase"),
         ("hook-note", "Mind sync_orders.py too.", "copied", "copies the identifier sync_orders.py"),
         ("write-description", "Use for <x>.", "unusable", "&lt;"),
-        ("a duplicate copies the", "Text.", "unusable", "not a surface"),
+        ("a duplicate copies the", "Text.", "unusable", "not a tuned text"),
     ],
 )
 def test_the_lint_gives_its_reason(surface, text, cause, message):

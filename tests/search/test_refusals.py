@@ -26,5 +26,5 @@ def test_refusals_are_kept_and_counted_when_a_search_is_interrupted(library, wor
 
     kept = (workspace / "runs" / stopped.value.data["run"] / "rejected.txt").read_text()
     refusals = kept.splitlines()
-    assert refusals[0].startswith("a duplicate is not a surface")
+    assert refusals[0].startswith("a duplicate is not a tuned text")
     assert f"without a run: {len(refusals)} could not be used" in said[-1]

@@ -69,7 +69,7 @@ def conformance(
                 shape = of_any_skill
             parts[shape].append((conduct, script))
     if parts:
-        progress.phase("conformance (free)", len(parts))
+        progress.phase("checking the tasks (free)", len(parts))
 
     verdicts: dict[str, dict[Conduct, Verdict]] = defaultdict(dict)
 
@@ -149,13 +149,10 @@ def nonconformities(task: Task, verdicts: Mapping[Conduct, Verdict]) -> Iterator
         return
     if verdicts[wrong].status != "fail":
         agent = "never-act" if task.positive else "always-act"
-        yield (
-            f"the {agent} agent does not fail, so this {task.polarity} cannot fail; "
-            "fix its `act` rule"
-        )
+        yield (f"the {agent} agent does not fail, so this task cannot fail; fix its `act` rule")
     if "defer" in verdicts and verdicts["defer"].score != 1:
         yield (
-            f"calling what this negative expects does not pass ({_why(verdicts['defer'])}); "
+            f"calling what this task expects does not pass ({_why(verdicts['defer'])}); "
             "correct the name, or its `act` rule"
         )
     # With every negative a miss, an agent that always offers cannot score over a half.

@@ -26,7 +26,7 @@ def status(context: typer.Context, run: RunId = None, as_json: JsonFlag = False)
 def log(
     context: typer.Context,
     kept: Annotated[
-        bool, typer.Option("--kept", help="Only the line that led to the best.")
+        bool, typer.Option("--kept", help="Only the edits that led to the best.")
     ] = False,
     run: RunId = None,
     as_json: JsonFlag = False,

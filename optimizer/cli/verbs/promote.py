@@ -20,7 +20,7 @@ _ANSWERS: dict[str, "ReviewChoice"] = {"a": "approve", "r": "reject", "s": "skip
 def promote(
     context: typer.Context,
     approve: Annotated[
-        bool, typer.Option("--approve", help="Apply an auto or preview decision.")
+        bool, typer.Option("--approve", help="Apply it, unless the checks refuse it.")
     ] = False,
     pr: Annotated[
         bool, typer.Option("--pr", help="Also push the branch, and open a pull request with gh.")

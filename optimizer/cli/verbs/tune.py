@@ -30,7 +30,10 @@ def tune(
         list[Path] | None, typer.Option("--try", metavar="PATH", help="Race your own wording.")
     ] = None,
     neutral: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Add up to 32 everyday tasks as negatives.")
+        int,
+        typer.Option(
+            min=0, metavar="N", help="Add up to 32 everyday tasks that should not use it."
+        ),
     ] = 0,
     shorten: Annotated[
         bool, typer.Option("--shorten", help="Look for shorter descriptions that are no worse.")

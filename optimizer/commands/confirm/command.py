@@ -108,7 +108,7 @@ def _confirm_run(root: Path, options: Options, candidate: str | None) -> Confirm
         lifecycle.continue_here(run)
         if set(stored_run.baseline.wording) != set(workspace.baseline):
             raise BadInput(
-                f"run {run.id} tuned other surfaces than wordopt.yaml now names; "
+                f"run {run.id} tuned other texts than wordopt.yaml now names; "
                 "start a new `wordopt tune`"
             )
         lifecycle.require_checks(workspace.baseline)

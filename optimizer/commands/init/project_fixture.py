@@ -54,7 +54,7 @@ def files_to_copy(folder: Path, apart: Sequence[Path]) -> tuple[list[str], int]:
     if len(kept) > MAX_FILES or sum((root / name).stat().st_size for name in kept) > MAX_BYTES:
         raise BadInput(
             f"--project {folder}: holds over {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB, "
-            "and each cell gets a copy; name a smaller folder"
+            "and each run gets a copy; name a smaller folder"
         )
     return kept, len(names) - len(kept)
 

@@ -67,7 +67,7 @@ def _sections(path: Path, text: str, plugin: Plugin) -> dict[str, str]:
     for name in names:
         if name not in plugin.baseline:
             advice = suggestion(name, list(plugin.baseline))
-            raise BadInput(f'{path}: "{name}" is not a tuned surface; {advice}')
+            raise BadInput(f'{path}: "{name}" is not a tuned text; {advice}')
         if names.count(name) > 1:
             raise BadInput(f"{path}: has {name} twice; keep one")
     return {name: tidy(body) for name, body in zip(names, rest[1::2], strict=True)}

@@ -54,7 +54,7 @@ def read_thresholds(root: Path, surfaces: Mapping[str, Surface]) -> tuple[Thresh
     try:
         return _read(root / FILE, surfaces), None
     except BadInput as error:
-        return Thresholds(), f"{error}. Until then the threshold is shadow"
+        return Thresholds(), f"{error}. Until then automatic promotion is off"
 
 
 def _read(path: Path, surfaces: Mapping[str, Surface]) -> Thresholds:
@@ -63,7 +63,9 @@ def _read(path: Path, surfaces: Mapping[str, Surface]) -> Thresholds:
     thresholds = load(Thresholds, read_bytes(path), FILE)
     for name in thresholds.surfaces:
         if name not in surfaces:
-            raise BadInput(f'{FILE}: "{name}" is not a surface; {suggestion(name, list(surfaces))}')
+            raise BadInput(
+                f'{FILE}: "{name}" is not a tuned text; {suggestion(name, list(surfaces))}'
+            )
     return thresholds
 
 

@@ -38,7 +38,7 @@ class MeasureFlags(WatchFlags, total=False):
 class RunFlags(MeasureFlags, total=False):
     """For the verbs that store a run, which can be resumed."""
 
-    reps: Annotated[int | None, "How often a full grid repeats each task."]
+    reps: Annotated[int | None, "How often a full measurement repeats each task."]
     resume: Annotated[bool, "Go on with a run that was stopped."]
     run: Annotated[str | None, "Which run, by its id. The default is the latest."]
     on_finish: Annotated[str | None, "A shell command to run at the end, on the result's JSON."]

@@ -138,7 +138,7 @@ def _lost_since(old: Workspace, new: Workspace, lost: Mapping[str, str]) -> Iter
     for name, problem in lost.items():
         if old is new or name not in old.plugin.surfaces:
             raise BadInput(problem)
-        yield f"the surface {name} is lost: {problem}"
+        yield f"the tuned text {name} is lost: {problem}"
 
 
 def _compare(

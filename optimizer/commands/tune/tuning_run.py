@@ -64,7 +64,7 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
         else:
             if wanted.entries:
                 raise BadInput(
-                    "--try goes with a new run; leave out --resume, and the cells so far are reused"
+                    "--try goes with a new run; leave out --resume, and finished runs are reused"
                 )
             if wanted.margin not in (None, run.request.margin):
                 raise BadInput(
@@ -100,7 +100,7 @@ def run_tuning(root: Path, options: Options, wanted: SearchOptions) -> Tuned:
                 promotion = apply(workspace, run_store, connection.binary, promotion, approve=False)
             except (BadInput, CheckFailed) as error:
                 # The night's result stands, whatever keeps it from landing.
-                options.progress.say(f"Warning: the gate stopped: {error}")
+                options.progress.say(f"Warning: the checks before promotion stopped: {error}")
     stored_run = run_store.load(run)
     gate = promotion.gate_state if promotion else None
     summary = summarise(stored_run, Explainer(run_store).of(stored_run), gate)

@@ -181,6 +181,6 @@ def _warnings(hooks: Sequence[Hook], *, spoke: bool) -> Iterator[str]:
         )
     if event == "SessionStart":
         yield (
-            "a hook that fails in a sandbox makes every cell an error; "
+            "a hook that fails in a sandbox makes every run an error; "
             "`wordopt check` tells if it does"
         )

@@ -27,7 +27,7 @@ _Item = TypeVar("_Item")
 
 
 def wrong_address(problem: str) -> NotFound:
-    return NotFound(f"{problem}; correct the surface's `at` in wordopt.yaml")
+    return NotFound(f"{problem}; correct its `at` under `surfaces` in wordopt.yaml")
 
 
 def _numbered(found: Iterator[_Item], number: str, what: str) -> _Item:
@@ -168,7 +168,9 @@ def within(text: str, at: tuple[str, ...]) -> Place:
         return _prose(text)
     layer, _, argument = at[0].partition(" ")
     if layer not in LAYERS:
-        raise NotFound(f'its surface has "{layer}" in `at`; {suggestion(layer, list(LAYERS))}')
+        raise NotFound(
+            f'its entry under `surfaces` has "{layer}" in `at`; {suggestion(layer, list(LAYERS))}'
+        )
     outer = LAYERS[layer](text, argument)
     inner = within(outer.value, at[1:])
     if outer.encode is str:

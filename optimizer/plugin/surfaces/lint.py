@@ -67,7 +67,7 @@ def lint(
     """Why the wording may not run, or None. `tasks` are tuning tasks, never held-out ones."""
     if unknown := sorted(set(wording) - set(plugin.baseline)):
         known = ", ".join(plugin.baseline)
-        return Refusal("unusable", f"{unknown[0]} is not a surface; use {known}")
+        return Refusal("unusable", f"{unknown[0]} is not a tuned text; use {known}")
     if canonical(wording) in map(canonical, tried):
         return Refusal("duplicate", "a duplicate of a wording that was already tried")
     for name, text in wording.items():

@@ -5,4 +5,4 @@ from collections.abc import Mapping
 
 def models_line(resolved: Mapping[str, str], claude_code: str) -> str:
     models = [name if name == alias else f"{name} ({alias})" for alias, name in resolved.items()]
-    return f"On {', '.join(models)}, through Claude Code {claude_code}."
+    return f"Models: {', '.join(models)}, through Claude Code {claude_code}."

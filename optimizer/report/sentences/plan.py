@@ -7,26 +7,15 @@ from optimizer.measure.plan import Plan
 from optimizer.report.figures import duration
 from optimizer.report.sentences.models import models_line
 from optimizer.report.sentences.shortening import margin_text
-from optimizer.stats.power import WANTED_POWER, WEAK_POWER
+from optimizer.stats.power import WEAK_POWER
 
+_A_RUN = "A run is one task in Claude Code."
 _UNPROVEN = "No held-out test can be run, so the best wording will be unproven."
 
 
 def plan_lines(plan: Plan, *, rehearsal: bool = False, kept: bool = False) -> list[str]:
     """In a `kept` workspace the limit decides the tasks, so no other verb is advised."""
-    confirm = "no confirmation"
-    if plan.reps and not plan.power:
-        confirm = f"{plan.confirm_cells} to compare its best on the tuning tasks"
-    elif plan.reps and plan.sequential:
-        confirm = f"{plan.confirm_cells} held back to confirm, by a test that may end sooner"
-    elif plan.reps:
-        confirm = f"{plan.confirm_cells} to confirm at {counted(plan.reps, 'repeat')}"
-    allowed = f"The limit allows {plan.search_cells} runs to search, and {confirm}"
-    if plan.search_cells is None:
-        allowed = f"There is no limit on the search, and {confirm}"
-    else:
-        allowed += f": {_cost(plan.cost_usd, plan.hours, rehearsal)} if all are used"
-    lines = [_likely_line(plan, rehearsal), f"{allowed}."]
+    lines = [_likely_line(plan, rehearsal), _limit_line(plan, rehearsal)]
     if plan.stored_cells:
         stored = counted(plan.stored_cells, "stored run")
         lines.append(f"It reuses {stored} of the current wording, at no cost.")
@@ -52,12 +41,13 @@ def plan_changes(
     old = plan_lines(replace(told, priced_from=plan.priced_from), rehearsal=rehearsal, kept=kept)
     new = [line for line in plan_lines(plan, rehearsal=rehearsal, kept=kept) if line not in old]
     changes = " ".join(line.removeprefix("Plan: ") for line in new)
+    changes = changes.replace(f" {_A_RUN}", "")
     return [f"The plan has changed: {changes[0].lower()}{changes[1:]}"] if changes else []
 
 
 def drafting_lines(tasks: int, usd: float, rehearsal: bool) -> list[str]:
     """What comes before the plan, out of the same limit."""
-    cost = "" if rehearsal else f", for about ${usd:.2f} of the limit"
+    cost = "" if rehearsal else f", for about ${usd:.2f} on top of what follows"
     return [f"First it drafts {counted(tasks, 'task')}{cost}."] if tasks else []
 
 
@@ -72,39 +62,48 @@ def _cost(usd: float, hours: float, rehearsal: bool) -> str:
 
 
 def _likely_line(plan: Plan, rehearsal: bool) -> str:
-    source = "estimated until some runs have been priced"
+    source = "a guess, until some runs have been priced"
     if plan.priced_from:
         source = f"priced from {counted(plan.priced_from, 'run')}"
     cost = _cost(plan.likely_usd, plan.likely_hours, rehearsal)
     edits = counted(max(1, plan.likely_proposals), "edit")
-    return f"Plan: {cost}, for a search that ends after {edits} ({source})."
+    return f"Plan: {cost}, if the search ends after {edits} ({source})."
+
+
+def _limit_line(plan: Plan, rehearsal: bool) -> str:
+    then = "test the best wording" if plan.power else "compare the best with the current wording"
+    if plan.search_cells is None:
+        test = f" It takes {plan.confirm_cells} runs to {then}." if plan.reps else ""
+        return f"The search has no limit; --usd sets one.{test} {_A_RUN}"
+    test = f"{plan.confirm_cells} to {then}" if plan.reps else "none to test the best wording"
+    cost = _cost(plan.cost_usd, plan.hours, rehearsal)
+    return (
+        f"The limit allows {plan.search_cells} runs to search, and {test}: "
+        f"{cost} if all are used. {_A_RUN}"
+    )
 
 
 def _power_line(plan: Plan) -> str:
     if not plan.power:
         return _UNPROVEN
-    tasks = "The held-out tasks"
-    chance = f"{tasks}' chance to confirm a 20-point gain is {plan.power:.0%}"
-    if plan.weak_tasks:
-        tasks = f"On the weak kinds, {plan.weak_tasks} held-out tasks"
-        chance = f"{tasks} have a {plan.power:.0%} chance to confirm a 20-point gain"
     if plan.smallest_gain is None:
-        return f"{chance}, and they cannot reliably confirm any gain."
-    points = f"{100 * plan.smallest_gain:.0f} points"
-    if round(plan.power, 2) >= WANTED_POWER:
-        return f"{tasks} can confirm a gain of {points}, four times in five."
-    return f"{chance}; it reaches 80% at {points}."
+        return "The held-out tasks are too few to prove any gain reliably."
+    where = f" on {plan.weak_tasks} hard requests" if plan.weak_tasks else ""
+    return (
+        f"If the pass rate{where} truly rises by {100 * plan.smallest_gain:.0f} points, the "
+        "held-out test proves a gain four times in five."
+    )
 
 
 def _no_loss_line(plan: Plan, margin: float, kept: bool) -> str:
     line = (
-        f"If a shorter wording is just as good, the held-out tasks have a {plan.power:.0%} chance "
-        f"to rule out a loss of {margin_text(margin)}."
+        f"If a shorter wording is just as good, the held-out test rules out a loss of "
+        f"{margin_text(margin)} in the pass rate {plan.power:.0%} of the time."
     )
     if kept or plan.power >= WEAK_POWER or not plan.tasks_lacking:
         return line
     return (
-        f"{line} They are too few: `wordopt draft --pairs 0 --reserve-pairs "
+        f"{line} It has too few tasks: `wordopt draft --pairs 0 --reserve-pairs "
         f"{(plan.tasks_lacking + 1) // 2}` writes more, and a wider --margin needs fewer."
     )
 
@@ -118,5 +117,5 @@ def _room_line(plan: Plan) -> str:
     )
     is_tested_whole = plan.reps and not plan.weak_tasks
     if is_tested_whole and plan.smallest_gain is not None and plan.room < plan.smallest_gain:
-        return f"{line}: less than the held-out tasks can reliably confirm."
+        return f"{line}: less than the held-out test can reliably prove."
     return f"{line}."

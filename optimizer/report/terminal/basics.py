@@ -32,8 +32,8 @@ STYLES = {
     "dropped": "dim",
 }
 _ESTIMATE = (
-    "The estimate is the search's, over all tuning tasks: one that an edit never ran counts as it "
-    "did for its parent."
+    "`passed` counts runs in the search. The estimate is over all tuning tasks: one that an edit "
+    "never ran counts as it did for its parent."
 )
 
 
@@ -116,10 +116,13 @@ def log(stored_run: StoredRun, explanation: Explanation, *, kept_only: bool, wid
         standing = candidate.standing
         estimate = "" if standing.score is None else f"~{standing.score:.0%}"
         figures = f"{passed_text(standing):>7} {estimate:>8}"
-        start = visible(f"{label:{room}} {figures} {candidate.proposer:8} ")
+        proposer, verdict = candidate.proposer, str(standing.verdict)
+        if candidate is stored_run.baseline:
+            proposer, verdict = "", "original"
+        start = visible(f"{label:{room}} {figures} {proposer:8} ")
         style = Style.parse(STYLES.get(standing.verdict, "none"))
         reason = one_line(candidate.why, max(20, width - len(start) - 9))
-        shown += [Segment(start), Segment(f"{standing.verdict:8}", style), Segment(f" {reason}\n")]
+        shown += [Segment(start), Segment(f"{verdict:8}", style), Segment(f" {reason}\n")]
     yield Segments(shown)
     yield line(_ESTIMATE, "dim")
 
@@ -153,7 +156,10 @@ def candidate(
     standing = shown.standing
     yield from banner(stored_run.run.rehearsal)
     record = f"it {record_of(shown)} in the search" if standing.cells else "it has not been run"
-    yield line(f"{shown.id}, from {shown.proposer}: {standing.verdict}; {record}.", "bold")
+    origin = f"from {shown.proposer}: {standing.verdict}"
+    if shown is stored_run.baseline:
+        origin = "the original wording"
+    yield line(f"{shown.id}, {origin}; {record}.", "bold")
     yield line(one_line(shown.why, 2000))
     yield Text()
     if shown is against:

@@ -5,7 +5,7 @@ from rich.text import Text
 from optimizer.files.text import visible
 from optimizer.report.results.grid import Graded, Grid, Rescored
 from optimizer.report.sentences.models import models_line
-from optimizer.report.table_rows import GROUP_NAMES, kind_label
+from optimizer.report.table_rows import group_label, kind_label
 from optimizer.report.terminal.basics import View, banner, line, table, warnings
 from optimizer.stats.rates import Rate
 
@@ -22,14 +22,12 @@ def grid(result: Grid) -> View:
         yield line(models_line(result.resolved, result.claude_code))
     totals = [groups for grouping, groups in result.rates.items() if grouping != "kind"]
     rows = [
-        _rate_row(GROUP_NAMES.get(name, name), rate)
-        for groups in totals
-        for name, rate in groups.items()
+        _rate_row(group_label(name), rate) for groups in totals for name, rate in groups.items()
     ]
-    yield table(" ", "passed", "rate", "95% interval", rows=rows)
+    yield table(" ", "runs passed", "rate", "95% interval", rows=rows)
     if kinds := result.rates.get("kind"):
         rows = [_rate_row(kind_label(kind), rate) for kind, rate in kinds.items()]
-        yield table("by kind", "passed", "rate", "95% interval", rows=rows)
+        yield table("by kind", "runs passed", "rate", "95% interval", rows=rows)
     yes = result.positives
     no = result.negatives
     who = "the stand-in" if result.rehearsal else "Claude"

@@ -54,7 +54,7 @@ def graded(workspace, task, *names):
 )
 def test_the_checker_follows_from_the_surfaces(studio, surfaces, acting):
     result = init(studio, *[word for name in surfaces for word in ("--surface", name)])
-    assert f"A positive passes if Claude {acting}, and a negative" in result.out
+    assert f"use the plugin passes if Claude {acting}, and any other" in result.out
     assert not agreement(open_locked(studio / "w")).failures
 
 

@@ -129,7 +129,7 @@ def test_tasks_stay_locked_and_a_relock_is_told(good, tmp_path):
     [
         (lambda root: shutil.rmtree(root / "plugin/skills/draw"), "the skill draw is gone"),
         (lambda root: shutil.rmtree(root / "plugin/skills/frame"), "the skill frame is gone"),
-        (lambda root: (root / "plugin/hooks/note.md").unlink(), "the surface note is lost"),
+        (lambda root: (root / "plugin/hooks/note.md").unlink(), "the tuned text note is lost"),
         (lambda root: write(root / "plugin/hooks/start.sh", "exit 7\n"), "hook failed"),
         (lambda root: write(root / "plugin/hooks/hooks.json", {"hooks": {}}), "note"),
     ],

@@ -17,7 +17,7 @@ class ServedText(SurfaceKind):
     def locate(self, text: str, surface: Surface) -> Place:
         if not surface.of:
             raise NotFound(
-                "its surface has no `of` in wordopt.yaml; give the tool's full name, "
+                "its entry has no `of` in wordopt.yaml; give the tool's full name, "
                 "or for instructions the server's prefix, such as mcp__notes__"
             )
         return named_strings.locate(text, surface.at)
