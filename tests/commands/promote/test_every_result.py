@@ -98,8 +98,8 @@ def test_auto_needs_every_model_of_the_config(library, confirmed, model, monkeyp
 def test_confirm_says_that_the_baseline_has_changed(confirmed, model):
     edit(confirmed / "plugin/skills/draw/SKILL.md", DESCRIPTION, "Edited meanwhile.")
     done = wordopt(confirmed, "confirm", "--json", env=model()[0])
-    assert "no longer the baseline" in done.json["cautions"][0]
-    assert "no longer the baseline" in done.err
+    assert "has changed since run" in done.json["cautions"][0]
+    assert "has changed since run" in done.err
 
 
 def test_a_result_that_the_release_replaced_is_found_in_its_opening(tmp_path):
