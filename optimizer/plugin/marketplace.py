@@ -1,11 +1,14 @@
 """From the path that a user gave to one plugin, or to every plugin of a marketplace."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from optimizer.errors import BadInput, DiskError
 from optimizer.files.text import one_line
+from optimizer.plugin.folders_above import within_repository
 from optimizer.plugin.installed import personal_folder
 from optimizer.plugin.layout import MANIFEST, MARKETPLACE, collected_skills, layout_of
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
@@ -115,6 +118,16 @@ def _top_folder(given: Path) -> Path:
     if given.name == "SKILL.md" or given.resolve().name in (".claude", ".claude-plugin"):
         return given.resolve().parent
     return given
+
+
+def entries_around(folder: Path) -> Iterator[MarketplaceEntry]:
+    """Those whose folder is or holds this one, the nearest first, within its repository if any."""
+    real = folder.resolve()
+    for above in within_repository(real) or (real, *real.parents):
+        with contextlib.suppress(BadInput, DiskError):
+            for entry in entries(above) if os.path.isfile(above / MARKETPLACE) else ():
+                if not entry.is_remote and real.is_relative_to(entry.folder.resolve()):
+                    yield entry
 
 
 def place_of(entry: MarketplaceEntry) -> Path:

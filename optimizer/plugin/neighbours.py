@@ -8,11 +8,11 @@ from pathlib import Path
 
 from optimizer.errors import BadInput, DiskError
 from optimizer.files.schema import as_list
-from optimizer.plugin.folders_above import LISTED, STANDING, steering_folders, within_repository
+from optimizer.plugin.folders_above import LISTED, STANDING, steering_folders
 from optimizer.plugin.included_files import Reader, declared
 from optimizer.plugin.installed import enabled
-from optimizer.plugin.layout import AGENTS_FILES, MARKETPLACE, hides_agents_files, instruction_files
-from optimizer.plugin.marketplace import place_of
+from optimizer.plugin.layout import AGENTS_FILES, hides_agents_files, instruction_files
+from optimizer.plugin.marketplace import entries_around, place_of
 from optimizer.plugin.marketplace_entry import MarketplaceEntry, entries
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.reading import read_installed, read_plugin
@@ -109,12 +109,7 @@ def _entry_of(plugin: Plugin) -> MarketplaceEntry | None:
     if plugin.entry:
         return plugin.entry
     real = plugin.root.resolve()
-    for folder in within_repository(real) or (real, *real.parents):
-        with contextlib.suppress(BadInput, DiskError):
-            for entry in entries(folder) if os.path.isfile(folder / MARKETPLACE) else ():
-                if not entry.is_remote and entry.folder.resolve() == real:
-                    return entry
-    return None
+    return next((each for each in entries_around(real) if each.folder.resolve() == real), None)
 
 
 def installed_beside(plugin: Plugin, rivals: Sequence[Plugin]) -> tuple[Plugin, ...]:

@@ -46,27 +46,61 @@ class TunedFolder:
     """Empty for all."""
 
     @property
-    def workspace(self) -> Path:
+    def place(self) -> Path:
+        """Its workspace, or a link to the one that the same skills have under another name."""
         chosen = sorted(set(self.skills))
         name = f"{slug(chosen[0])}-{digest(chosen)[:8]}" if chosen else _WHOLE
         return state_folder(_KEPT, self.folder) / name
+
+    @property
+    def workspace(self) -> Path:
+        return _followed(self.place)
+
+    @property
+    def has_own_workspace(self) -> bool:
+        return self.place.is_dir() and not self.place.is_symlink()
+
+    def link_to(self, root: Path) -> None:
+        if self.workspace != root:
+            self.place.parent.mkdir(exist_ok=True)
+            self.place.unlink(missing_ok=True)
+            self.place.symlink_to(os.path.relpath(root, self.place.parent))
 
     def with_skills(self, skills: Sequence[str]) -> "TunedFolder":
         return TunedFolder(self.folder, tuple(skills)) if skills else self
 
     def last_used(self) -> Path | None:
         """That of these skills if there is one, and otherwise the one that was tuned in last."""
-        latest = self.workspace.with_name(_LATEST)
+        latest = self.place.with_name(_LATEST)
         if not latest.is_file():
             return None
         if self.skills and (self.workspace / _USED).exists():
             return self.workspace
-        return latest.parent / read_bytes(latest).decode()
+        return _followed(latest.parent / read_bytes(latest).decode())
+
+
+def _followed(place: Path) -> Path:
+    """One link, and none in the folders above, which `is_kept` goes by."""
+    return Path(os.path.normpath(place.parent / place.readlink())) if place.is_symlink() else place
+
+
+def _places_of(root: Path) -> list[Path]:
+    return [each for each in root.parent.parent.glob("*/*") if _followed(each) == root]
 
 
 def note_used(root: Path) -> None:
-    write_atomically(root.with_name(_LATEST), root.name)
+    for place in _places_of(root):
+        write_atomically(place.with_name(_LATEST), place.name)
     write_atomically(root / _USED, "")
+
+
+def note_made(root: Path) -> None:
+    """A plan, or a run that is refused, must not take the other verbs away from the last result."""
+    if not root.with_name(_LATEST).is_file():
+        write_atomically(root / _USED, "")
+    for place in _places_of(root):
+        if not place.with_name(_LATEST).is_file():
+            write_atomically(place.with_name(_LATEST), place.name)
 
 
 def tuned_folder(start: Path) -> TunedFolder | None:

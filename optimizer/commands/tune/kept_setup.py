@@ -1,6 +1,5 @@
 """Make the workspace that `tune` keeps for a folder, and have it follow the author's edits."""
 
-import shlex
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,15 +9,14 @@ from optimizer.commands.init.own_plugin import InitOptions, init_plugin
 from optimizer.commands.lock import lock_workspace
 from optimizer.commands.shared.arguments import workspace_root
 from optimizer.commands.shared.locking import Say, renew_lock
+from optimizer.commands.tune.kept_place import kept_place
 from optimizer.errors import BadInput
 from optimizer.files.git import Repo
 from optimizer.files.schema import dump_yaml, parse_yaml
 from optimizer.files.text import read_bytes, write_atomically
 from optimizer.measure.machine import exclusive
-from optimizer.plugin.marketplace import plugin_folder, plugins_at
-from optimizer.workspace.callees import Callees
 from optimizer.workspace.config import CONFIG, enclosing_root
-from optimizer.workspace.kept_workspace import TunedFolder, note_used, tuned_folder
+from optimizer.workspace.kept_workspace import note_made, tuned_folder
 from optimizer.workspace.task_edits import remove_tasks
 from optimizer.workspace.workspace import CHECKER
 
@@ -44,14 +42,17 @@ def root_to_tune(start: Path, skills: Sequence[str], say: Say, *, resume: bool) 
     tuned = found.with_skills(skills)
     if resume:
         return workspace_root(tuned.workspace if skills and tuned.workspace.exists() else start)
-    root = tuned.workspace
+    place = kept_place(tuned)
+    root = place.root
+    if root.is_symlink():  # To a workspace that is gone, or is no longer about these skills.
+        root.unlink()
     root.parent.mkdir(parents=True, exist_ok=True)
     # It is made beside its place, so that a kill leaves no half of a workspace there.
     with tempfile.TemporaryDirectory(prefix=".new-", dir=root.parent) as scratch:
         fresh = Path(scratch)
-        options = InitOptions(skills=tuned.skills, will_draft=True)
+        options = InitOptions(skills=place.skills, will_draft=True)
         is_new = not root.exists()
-        made = init_plugin(fresh, _plugin_of(tuned), options, say if is_new else lambda _: None)
+        made = init_plugin(fresh, place.plugin, options, say if is_new else lambda _: None)
         if is_new:
             # The state folder may lie in a repository, such as one of the user's dotfiles.
             if not (fresh / ".git").exists():
@@ -62,30 +63,10 @@ def root_to_tune(start: Path, skills: Sequence[str], say: Say, *, resume: bool) 
                 say(f"Note: {note}.")
         else:
             _follow(workspace_root(root), fresh)
-    # A plan, or a run that is refused, must not take the other verbs away from the last result.
-    if tuned.last_used() is None:
-        note_used(root)
+    for alias in place.aliases:
+        alias.link_to(root)
+    note_made(root)
     return root
-
-
-def _plugin_of(tuned: TunedFolder) -> Path:
-    """In a marketplace of several plugins, the skills say which is meant."""
-
-    def choose(places: Sequence[str]) -> str:
-        holders = [
-            str(plugin.address)
-            for plugin in (plugins_at(tuned.folder).plugins if tuned.skills else ())
-            if Callees(plugin).by_name.keys() >= set(tuned.skills)
-        ]
-        if len(holders) == 1:
-            return holders[0]
-        listed = "".join(f"\n  wordopt -C {shlex.quote(place)} tune" for place in places)
-        raise BadInput(
-            f"{tuned.folder}: is a marketplace; name a skill with --skill, or a plugin:{listed}",
-            plugins=places,
-        )
-
-    return plugin_folder(tuned.folder, choose)
 
 
 def _follow(root: Path, fresh: Path) -> None:

@@ -74,11 +74,11 @@ def test_a_project_is_tuned_alone_and_its_user_told_what_their_own_skills_hide(
     write_skill(shop / ".claude/skills/ship", 900)
     write(shop / ".claude/skills/own-00/SKILL.md", "---\ndescription: Grooms zebras.\n---\nGo.\n")
 
-    planned = tune(shop, rehearse=True, plan=True)
+    planned = tune(shop, models=["haiku"], rehearse=True, plan=True)
     assert Snapshot.take(Path(planned.workspace)).rivals == ()
     (warning,) = planned.warnings
     assert "ship" in warning and "own-00" in warning
 
     for folder in sorted((home.config / "skills").iterdir())[1:]:
         shutil.rmtree(folder)
-    assert tune(shop, skill="ship", rehearse=True, plan=True).warnings == []
+    assert tune(shop, skill="ship", models=["haiku"], rehearse=True, plan=True).warnings == []

@@ -6,16 +6,19 @@ from pathlib import Path
 import pytest
 
 from optimizer.commands.shared.run_flags import read_flags
+from optimizer.commands.tune.kept_setup import root_to_tune
 from optimizer.errors import BadInput, CheckFailed, ProviderStop
 from optimizer.files.git import Repo
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.accepted_files import accepted_files
 from optimizer.workspace.config import find_root
-from optimizer.workspace.kept_workspace import TunedFolder, tuned_folder
+from optimizer.workspace.kept_workspace import TunedFolder, note_used, tuned_folder
 from optimizer.workspace.lock import open_locked
+from optimizer.workspace.snapshot import Snapshot
 from tests.commands.draft.test_drafter import TUNED, skill
 from tests.commands.draft.test_screening import cells, claude
 from tests.support import write
+from tests.support.homes import write_skill
 from tests.support.responders import KEY
 
 
@@ -138,6 +141,52 @@ def test_skills_that_come_and_go_are_followed(draw, library, tmp_path):
 
     assert library.tune(kit, skill="etch", rehearse=True, plan=True).workspace != str(root)
     assert find_root(kit) == find_root(kit / "skills/etch") == root
+
+
+@pytest.fixture
+def shop(draw, tmp_path):
+    """A plugin with a manifest, one with none, and one that its entry alone defines."""
+    shop = tmp_path / "shop"
+    plugins = [{"name": name, "source": f"./{name}"} for name in ("kit", "bare")]
+    plugins.append({"name": "docs", "source": "./", "skills": ["./skills/pdf", "./skills/xls"]})
+    write(shop / ".claude-plugin/marketplace.json", {"name": "shop", "plugins": plugins})
+    write(shop / "kit/.claude-plugin/plugin.json", {"name": "kit"})
+    for folder in ("kit/skills/ink", "bare/skills/etch", "skills/pdf", "skills/xls"):
+        write_skill(shop / folder)
+    return shop
+
+
+def kept(start, *skills, resume=False):
+    return root_to_tune(start, skills, lambda _: None, resume=resume)
+
+
+def test_a_skill_has_one_workspace_from_wherever_it_is_named(shop, library):
+    ink, etch = kept(shop, "ink"), kept(shop / "bare/skills/etch")
+    pdf = kept(shop, "docs:pdf")
+    assert len({ink, etch, pdf}) == 3
+    assert kept(shop / "kit/skills/ink") == ink
+    assert kept(shop, "etch") == etch == find_root(shop / "bare")
+    assert find_root(shop / "skills/pdf") == pdf == kept(shop / "skills/pdf")
+    assert set(Snapshot.take(pdf).plugin.skills) == {"pdf", "xls"}
+
+    assert find_root(shop) == ink
+    note_used(etch)
+    assert find_root(shop) == etch
+    assert kept(shop, "ink", resume=True) == ink
+
+
+@pytest.mark.parametrize(("start", "skills"), [("", ("pdf",)), ("skills/pdf", ())])
+def test_a_workspace_that_was_kept_under_another_name_goes_on(shop, library, start, skills):
+    earlier = TunedFolder(shop / start, skills).place
+    plugin = shop / (start or "@docs")
+    library.init(earlier, plugin=plugin, skill=skills)
+    note_used(earlier)
+    assert kept(shop, "pdf") == kept(shop / "skills/pdf") == earlier
+    assert find_root(shop) == find_root(shop / "skills/pdf") == earlier
+    assert Snapshot.take(earlier).plugin.address.resolve() == plugin
+
+    shutil.rmtree(earlier)
+    assert kept(shop, "pdf") == find_root(shop / "skills/pdf")
 
 
 def test_a_folder_means_the_nearest_skill_among_those_that_load_with_it(tmp_path, monkeypatch):
