@@ -28,18 +28,15 @@ def held_out_warnings(workspace: Workspace, *, remedy: bool = True) -> list[str]
     if sizes.power >= power.WEAK_POWER:
         return []
     advice = "; `wordopt draft` writes more" if remedy else ""
+    proves = f"would prove a true gain of 20 points only {sizes.power:.0%} of the time"
     if sizes.weak:
-        warning = (
-            f"the {sizes.weak} held-out tasks of weak kinds are too few: they have "
-            f"{sizes.power:.0%} power to confirm a 20-point gain{advice}"
-        )
-        return [warning]
+        return [f"the {sizes.weak} held-out tasks of weak kinds are too few: they {proves}{advice}"]
     positives, negatives = power.tasks_lacking(sizes.positives, sizes.negatives, sizes.models)
     warning = (
-        f"the held-out set of {sizes.positives + sizes.negatives} is too small: it has "
-        f"{sizes.power:.0%} power to confirm a 20-point gain, and needs "
+        f"the held-out set of {sizes.positives + sizes.negatives} is too small: "
+        f"it {proves}, and needs "
         f"{counted(positives + negatives, 'more task')} "
-        f"({positives} positive, {negatives} negative) for 80%"
+        f"({positives} that should use the plugin, {negatives} that should not)"
     )
     if sizes.rewordings:
         warning += f" (it has {len(workspace.held_out)} tasks, but rewordings count as one)"

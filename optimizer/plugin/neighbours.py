@@ -60,7 +60,7 @@ def folder_above(folder: Path, way_up: str, nearer: Sequence[Plugin]) -> Plugin:
         if name not in shadowed and not name.startswith(their_folders)
     }
     warnings = reader.warnings + [
-        f"{name}: is imported from above the project, which `claude -p` and cells do not follow"
+        f"{name}: is imported from above the project, which `claude -p` and runs do not follow"
         for name in imports
     ]
     start = nearer[0].files

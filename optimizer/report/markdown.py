@@ -108,7 +108,7 @@ def commit_body(explanation: Explanation) -> str:
     details = " ".join([explanation.certainty, *explanation.details]).strip()
     paragraphs = [
         explanation.rehearsal,
-        f"{explanation.headline} {explanation.lead} {explanation.how_sure}".strip(),
+        f"{explanation.headline} {explanation.account}",
         *(f"Caution: {caution}" for caution in explanation.cautions),
         f"Details: {details}" if details else "",
         explanation.about,

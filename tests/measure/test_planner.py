@@ -131,7 +131,8 @@ def test_power_is_quoted_once_for_the_test_that_will_run():
     ample = said(Sizes(120, 22, 22, 2), 900)
     assert ample.count("points") == ample.count("four times in five") == 1
     assert "%" not in ample
-    assert "%" not in said(Sizes(120, 6, 6, 1), 900)
+    few = said(Sizes(120, 6, 6, 1), 900)
+    assert few.count("points") == few.count("%") == 1
     assert "on 80 hard requests" in said(TWO_PARTS, 900)
     assert TWO_PARTS.smallest_gain > Sizes(120, 120, 80, 2).smallest_gain
 

@@ -31,7 +31,8 @@ def test_a_commit_says_what_was_measured_in_plain_words(confirmed):
     assert not JARGON.findall(out) and SECRET not in out
     message = git(confirmed, "log", "-1", "--format=%b", out.split()[-1])
     assert " ".join(message.split()).startswith(
-        "Better. On 8 tasks that it had never seen, Claude used the skill on 7 of the 7 where it "
+        "Better. Chance alone would show so clear a gain at most 1 time in 100. "
+        "On 8 tasks that it had never seen, Claude used the skill on 7 of the 7 where it "
         "should (0 before), and on 0 of the 1 where it should not (0 before)."
     )
     assert max(map(len, message.splitlines())) <= 72

@@ -198,10 +198,10 @@ def _require_room(bench: Bench, count: int, like: list[Cell]) -> None:
 
 def _warn_if_feeble(sizes: Sizes, progress: Progress) -> None:
     if sizes.power < FEEBLE_POWER:
-        aim = "a harmless shortening" if sizes.margin else "a 20-point gain"
+        aim = "a harmless shortening" if sizes.margin else "a true gain of 20 points"
         progress.say(
             f"Warning: test {sizes.opening} of {significance.MAX_OPENINGS} is about to be spent on "
-            f"held-out tasks whose chance to confirm {aim} is only {sizes.power:.0%}; "
+            f"held-out tasks that would prove {aim} only {sizes.power:.0%} of the time; "
             "`wordopt draft` writes more tasks."
         )
 

@@ -71,7 +71,7 @@ def tell_price(
         cost = f"free in a rehearsal, and otherwise about ${usd:.2f}"
     work = f"Drafting {needs.total} tasks with {writer.alias}"
     if needs.to_screen:
-        work += f", and trying the present wording on {needs.to_screen} with {screener.alias}"
+        work += f", and trying the current wording on {needs.to_screen} with {screener.alias}"
     options.progress.say(f"{work}: {cost}.")
     # The stand-in's dollars are notional, so only a limit that was given binds it.
     return options.limits if options.rehearse else replace(options.limits, usd=most)

@@ -118,11 +118,11 @@ class Lifecycle:
             )
         backend = self._access.backend
         if run.backend != backend:
-            self._say(f"Warning: the run's cells from {run.backend} do not count at {backend}.")
+            self._say(f"Warning: the results from {run.backend} do not count at {backend}.")
             run.backend = backend
         if run.cell_version != cell_version(self.workspace):
             self._say(
-                f"Run {run.id} began under a wordopt that ran cells differently. Where more runs "
+                f"Run {run.id} began under a wordopt that ran tasks differently. Where more runs "
                 "are needed, its earlier ones are set aside; what it spent still counts."
             )
 
@@ -132,7 +132,7 @@ class Lifecycle:
         if not EarlierStates(self.workspace, self._ledger).under_lock(run.lock):
             raise CheckFailed(
                 f"run {run.id} began under another lock, and results under different locks are "
-                "never compared; start a new run, which reuses every cell that is still valid"
+                "never compared; start a new run, which reuses every result that is still valid"
             )
         other_reps = self._options.reps not in (None, run.reps)
         other_models = list(self._options.models or run.models) != run.models
@@ -213,7 +213,7 @@ class Lifecycle:
             try:
                 return work()
             except Drift:
-                self._say("Cells from before the change are set aside, and measured again.")
+                self._say("Runs from before the change are set aside, and measured again.")
         return work()
 
     @contextlib.contextmanager

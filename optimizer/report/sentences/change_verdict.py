@@ -26,7 +26,7 @@ def old_side_reason(fault: str) -> str:
 
 
 def no_tasks_note(skills: list[str]) -> str:
-    return f"Edited, but with no tasks to judge it by: {names(skills)}. Add some to guard it."
+    return f"Edited, but with no tasks to judge it by: {names(skills)}. Add some."
 
 
 def measured_reason(verdict: ChangeVerdict, limit: LimitReached | None) -> str:

@@ -47,7 +47,7 @@ def plan_changes(
 
 def drafting_lines(tasks: int, usd: float, rehearsal: bool) -> list[str]:
     """What comes before the plan, out of the same limit."""
-    cost = "" if rehearsal else f", for about ${usd:.2f} on top of what follows"
+    cost = "" if rehearsal else f", for about ${usd:.2f} of the limit. The costs below come on top"
     return [f"First it drafts {counted(tasks, 'task')}{cost}."] if tasks else []
 
 
@@ -86,9 +86,12 @@ def _limit_line(plan: Plan, rehearsal: bool) -> str:
 def _power_line(plan: Plan) -> str:
     if not plan.power:
         return _UNPROVEN
-    if plan.smallest_gain is None:
-        return "The held-out tasks are too few to prove any gain reliably."
     where = f" on {plan.weak_tasks} hard requests" if plan.weak_tasks else ""
+    if plan.smallest_gain is None or plan.power < WEAK_POWER:
+        return (
+            f"The held-out test{where} would prove a true gain of 20 points only "
+            f"{plan.power:.0%} of the time."
+        )
     return (
         f"If the pass rate{where} truly rises by {100 * plan.smallest_gain:.0f} points, the "
         "held-out test proves a gain four times in five."

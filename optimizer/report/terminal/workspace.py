@@ -80,19 +80,19 @@ def _screening(result: Drafted) -> list[str]:
         return []
     passed = f"passed {screened.passed} of {screened.tasks} tuning tasks on {screened.model}"
     if result.good_already:
-        lines = [f"Good already: the present wording {passed}, and no kind of request is weak."]
+        lines = [f"Good already: the current wording {passed}, and no kind of request is weak."]
         if not result.reserve:
             lines.append("No held-out tasks were drafted, and there is no need to tune.")
     elif screened.weak_kinds:
         lines = [
-            f"The present wording {passed}. They lean to what it fails, so that is no rate for "
+            f"The current wording {passed}. They lean to what it fails, so that is no rate for "
             "ordinary use.",
             f"Weak kinds: {first_few(screened.weak_kinds, _MAX_NAMED)}.",
         ]
         if result.weak_reserve:
             lines.append(f"Of the new held-out tasks, {result.weak_reserve} are of these kinds.")
     else:
-        lines = [f"The present wording {passed}, and no kind of request stands out as weak."]
+        lines = [f"The current wording {passed}, and no kind of request stands out as weak."]
     return [*lines, ""]
 
 

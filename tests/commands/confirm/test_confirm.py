@@ -173,15 +173,13 @@ def test_a_sequential_test_that_meets_the_limit_resumes_in_the_same_opening(mode
 
 
 def test_check_the_plan_and_the_run_quote_one_power(workspace, model, tmp_path):
-    (power,) = re.findall(r"(\d+%) power", wordopt(workspace, "check").out.replace("\n", " "))
+    (power,) = re.findall(r"only (\d+%) of", " ".join(wordopt(workspace, "check").out.split()))
     env, _ = model()
     planned = wordopt(workspace, "tune", "--plan", "--cells", 60, "--reps", 3, env=env).out
-    assert f"20-point gain is {power}" in planned
+    assert f"20 points only {power} of the time" in planned
     flags = "--cells", 60, "--proposer-cmd", proposer(tmp_path, GOOD)
     said = wordopt(workspace, "tune", *flags, env=env).err
-    assert f"tasks whose chance to confirm a 20-point gain is only {power}" in " ".join(
-        said.split()
-    )
+    assert f"tasks that would prove a true gain of 20 points only {power}" in " ".join(said.split())
     plan = wordopt(workspace, "tune", "--plan", "--usd", 20, "--json", env=env).json
     assert plan["room"] == 0.5
     assert 0 < plan["proposer_usd"] < plan["cost_usd"] <= 20
