@@ -75,13 +75,13 @@ def command(context: typer.Context, verb: str) -> str:
     return command_prefix.command(find_root(context.obj), verb)
 
 
-def next_step(context: typer.Context) -> Iterator[str]:
+def next_step(folder: Path, *, was_drafted: bool = False) -> Iterator[str]:
     """The last lines of a verb that has changed the workspace."""
     from optimizer.report.explain_run import Explainer
     from optimizer.store.run_store import RunStore
     from optimizer.workspace.config import find_root
 
-    step = Explainer(RunStore(find_root(context.obj))).next_step()
+    step = Explainer(RunStore(find_root(folder))).next_step(was_drafted=was_drafted)
     yield step.advice
     yield f"Next: {step.command}"
 

@@ -10,7 +10,7 @@ from optimizer.commands.shared.verb import verb
 from optimizer.errors import BadInput, CheckFailed
 from optimizer.measure.staleness import staleness
 from optimizer.report.analysis import Analysis
-from optimizer.report.explain_run import Explainer, command, gate_of
+from optimizer.report.explain_run import Explainer, gate_of
 from optimizer.report.results.run import (
     CandidateSummary,
     RunSummary,
@@ -100,7 +100,7 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
     root = workspace_root(workspace)
     run_store = RunStore(root)
     if not (run or run_store.ledger.runs() or run_store.runs()):
-        return NoRunYet(command(root, "tune --rehearse"))
+        return NoRunYet(Explainer(run_store).next_step().command)
     found = run_store.find(run) if run_store.is_running() else run_store.latest(run)
     gate = gate_of(run_store, found)
     stored_run = run_store.load(found)

@@ -13,7 +13,6 @@ from optimizer.measure.earlier_states import EarlierStates
 from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.reading import read_plugin
 from optimizer.plugin.repository import plugin_repo
-from optimizer.report.command_prefix import command as command
 from optimizer.report.command_prefix import (
     from_a_clone,
     from_anywhere,
@@ -143,11 +142,11 @@ class Explainer:
         merged = replace(unedited, ending=explanation.ending, next=explanation.next)
         return of_its_run(merged, gate.edit, stored_run.best.id)
 
-    def next_step(self) -> NextStep:
+    def next_step(self, *, was_drafted: bool = False) -> NextStep:
         """After a verb that changed the workspace, and is about no run."""
         context = self._context(None, "terminal", None)
         if not self._runs:
-            return workspace_step(first_step(context.workspace), context)
+            return workspace_step(first_step(context.workspace, was_drafted=was_drafted), context)
         if context.workspace.needs_lock:
             return workspace_step("lock", context)
         return self.of(self._run_store.load(self._run_store.latest())).next

@@ -31,6 +31,7 @@ Step = Literal[
     "start_again",
     # A new run.
     "rehearse",
+    "plan_first",
     "plan_search",
     "plan_another",
     "plan_from_new_wording",
@@ -80,15 +81,17 @@ _WORK_WITH_NO_LOCK: tuple[Step, ...] = (
 )
 
 
-def first_step(workspace: WorkspaceNow) -> Step:
-    """Before any run."""
+def first_step(workspace: WorkspaceNow, *, was_drafted: bool) -> Step:
+    """Before any run. Whoever has just paid to have tasks drafted needs no rehearsal."""
     if not workspace.has_tasks and not workspace.is_kept:
         return "first_tasks"
     if workspace.needs_lock:
         return "lock"
     if workspace.is_good_already:
         return "plan_shortening"
-    return "rehearse" if workspace.has_enough_held_out or workspace.is_kept else "first_tasks"
+    if not (workspace.has_enough_held_out or workspace.is_kept):
+        return "first_tasks"
+    return "plan_first" if was_drafted else "rehearse"
 
 
 def step_after(run: Run, ending: Ending, context: RunContext) -> Step:

@@ -19,6 +19,7 @@ ON_THE_WORKSPACE: dict[Step, str] = {
     "renew_tasks": "draft --renew",
     "watch": "monitor",
     "rehearse": "tune --rehearse",
+    "plan_first": "tune --plan --usd 20",
     "plan_shortening": "tune --shorten --plan",
 }
 """The steps whose command takes nothing from a run."""

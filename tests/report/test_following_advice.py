@@ -420,3 +420,16 @@ def test_a_clone_is_told_the_path_from_its_top(tmp_path, folder, start):
 def test_a_workspace_for_personal_skills_is_not_named_after_the_user(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "alice"))
     assert "alice" not in from_anywhere("wordopt", TunedFolder(tmp_path / "alice").workspace)
+
+
+def test_a_new_workspace_leads_through_its_tasks_to_a_run(user, tmp_path):
+    plugin = skill(tmp_path / "draw")
+    made = wordopt(tmp_path, "init", "night", "--plugin", plugin, env=user.env)
+    locked = user.follow(user.follow(made))
+    assert user.verbs() == ["draft", "lock"] and advised(locked).endswith(" tune --rehearse")
+
+
+def test_a_rehearsal_in_a_skill_s_folder_leads_to_the_price_of_a_real_run(user, tmp_path):
+    user.place = skill(tmp_path / "draw")
+    planned = user.follow(user("tune", "--rehearse", "--cells", 20)).out
+    assert user.verbs() == ["tune --plan"] and re.search(r"Plan: about \$", planned)

@@ -32,4 +32,4 @@ def draft(
 
     with attending() as terminal:
         result = call(context, draft, **terminal)
-    emit(as_json, result, chain(views.drafted(result), next_step(context)))
+    emit(as_json, result, chain(views.drafted(result), next_step(context.obj)))

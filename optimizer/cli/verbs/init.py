@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from optimizer.cli.app import app, emit, flags_of
+from optimizer.cli.app import app, emit, flags_of, next_step
 from optimizer.cli.flags import JsonFlag, Rehearse, Usd
 from optimizer.files.text import visible
 
@@ -78,7 +79,6 @@ def init(
     """Make a workspace for your plugin, or for an example."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.init.command import init
-    from optimizer.report import command_prefix
     from optimizer.report.terminal import workspace as views
 
     # A live view would paint over a question.
@@ -86,13 +86,8 @@ def init(
     with attending(live=draft and not may_ask) as terminal:
         accept = _accept if may_ask and not as_json else None
         result = init(**flags_of(context), choose=_choose, accept=accept, **terminal)
-    next_verb = "tune --rehearse" if result.scenarios else "draft"
-    if result.drafted and not rehearse:
-        next_verb = "draft" if result.drafted.missing else "tune --plan --usd 20"
-    view = views.initialised(result)
-    if not (result.drafted and result.drafted.good_already):
-        view.append(f"Next: {command_prefix.command(folder, next_verb)}")
-    emit(as_json, result, view)
+    step = next_step(Path(result.workspace), was_drafted=bool(result.drafted) and not rehearse)
+    emit(as_json, result, chain(views.initialised(result), step))
 
 
 def _may_ask(plugin: Path | None) -> bool:

@@ -20,4 +20,4 @@ def lock(
     from optimizer.report.terminal import workspace as views
 
     result = call(context, lock)
-    emit(as_json, result, chain(views.locked(result), next_step(context)))
+    emit(as_json, result, chain(views.locked(result), next_step(context.obj)))

@@ -25,6 +25,7 @@ _ADVICE: dict[Step, str] = {
     "start_again": "The tasks or the plugin have changed since, so start again. "
     "Runs that still hold are reused.{proposer}",
     "rehearse": "Try it all with a stand-in model, which is free.",
+    "plan_first": "See what a limit would buy, which is free.",
     "plan_search": "See what a search for better wording would cost.",
     "plan_another": "To try again, see what a new search would cost.",
     "plan_from_new_wording": "The plugin has another wording than this was compared with, "

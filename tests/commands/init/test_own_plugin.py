@@ -79,7 +79,7 @@ def test_a_public_trigger_set_is_imported_whole(tmp_path, name, cases):
     assert len(result["surfaces"]) == (7 if name == "mnemo" else 1)
     if name == "pre-commit-review":
         assert "more tasks" in result["warnings"][0]
-        assert "draft" in result["warnings"][0]
+        assert "too small" in result["warnings"][0]
     if name == "mnemo":
         workspace = open_locked(tmp_path / "ws")
         task = next(s for s in workspace.tuning_tasks if s.positive and s.expect_skill != "setup")
