@@ -11,11 +11,13 @@ import pytest
 from optimizer.claude.loopback.server import Reply, say, use
 from optimizer.commands.confirm.paired_cells import PairedCells
 from optimizer.commands.draft import needs
+from optimizer.commands.tune.tuner import Tuner
 from optimizer.errors import Interrupted, LimitReached
 from optimizer.measure.bench import Bench
 from optimizer.report.command_prefix import from_a_clone, from_anywhere
 from optimizer.report.endings import Ending
 from optimizer.search.loop import Search
+from optimizer.search.room import Room
 from optimizer.store.held_out_uses import HeldOutUse, HeldOutUses, paid_uses
 from optimizer.store.run_store import RunStore
 from optimizer.workspace.kept_workspace import TunedFolder
@@ -42,7 +44,7 @@ CASES = {}
 
 
 def follows(*endings):
-    """The test must end with `user.at(ending)` having been called for each."""
+    """The test fails unless `user.at` has found each of these endings."""
 
     def register(test):
         CASES.update(dict.fromkeys(endings, test))
@@ -128,7 +130,9 @@ def winner(user, confirmed_once):
 
 
 @pytest.fixture(autouse=True)
-def few_drafts(monkeypatch):
+def cheaply(monkeypatch):
+    """With few drafts, and without asking the binary how much room its listing has."""
+    monkeypatch.setattr(Tuner, "_room", lambda tuner: Room(tuner._workspace.baseline))
     monkeypatch.setattr(needs, "FULL_PAIRS", {needs.TUNING: 6, needs.HELD_OUT: 14})
     monkeypatch.setattr("optimizer.report.step_commands.DRAFT_PAIRS", 14)
 
