@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from optimizer.files.ignored import PACKAGES, Ignored, ignored_among, is_secret, is_wholly_ignored
+from optimizer.files.own_reports import is_own_report
 from optimizer.files.tree import MAX_FILE_BYTES, File, Tree, moved, read_file, read_tree
 from optimizer.plugin.dependencies import (
     SCRIPTS,
@@ -216,7 +217,7 @@ class Reader:
                 self._warn(link, "links to a folder that holds it, so it is left out; remove it")
             else:
                 self._warn_if_dead(link)
-        return files
+        return {name: file for name, file in files.items() if not is_own_report(file.data)}
 
     def _warn_if_dead(self, path: Path) -> None:
         if path.is_symlink() and not path.exists():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
+from optimizer.files.own_reports import marked
 from optimizer.files.text import visible
 
 CaseState = Literal["failure", "error", "skipped"]
@@ -39,7 +40,7 @@ def junit_xml(name: str, cases: Iterable[JunitCase], *, in_suites: bool = False)
         root = ElementTree.Element("testsuites", suite.attrib)
         root.append(suite)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+    return marked(ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n")
 
 
 def _xml_text(text: str) -> str:

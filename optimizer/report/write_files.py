@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from optimizer.errors import BadInput
+from optimizer.files.own_reports import marked
 from optimizer.files.text import write_atomically
 from optimizer.report import markdown as documents
 from optimizer.report.analysis import Analysis
@@ -61,8 +62,9 @@ def write_reports(
 
     outputs = {}
     if html:
-        outputs[html] = document.html(
-            analysis, explanation, gate, run_store.ledger, read_sources(root)
+        sources = read_sources(root)
+        outputs[html] = marked(
+            document.html(analysis, explanation, gate, run_store.ledger, sources)
         )
     note_path = _note_path(run_store, stored_run.run.id, file) if note else None
     if note_path:
@@ -70,7 +72,7 @@ def write_reports(
         outputs[note_path] = documents.note(analysis, explanation, gate, plugin)
     body = documents.markdown(analysis, explanation, gate) if markdown else None
     if body and file:
-        outputs[file] = body
+        outputs[file] = marked(body)
     for path, text in outputs.items():
         if path.is_dir():
             raise BadInput(f"{path}: is a folder; name a file")

@@ -9,12 +9,13 @@ from optimizer.claude.access import Access
 from optimizer.claude.binary import find_binary
 from optimizer.commands.shared.arguments import PathLike, Paths, paths
 from optimizer.commands.shared.code_notices import warn_of_code
-from optimizer.commands.shared.output_files import inside_plugins, writable
+from optimizer.commands.shared.output_files import writable
 from optimizer.commands.shared.run_flags import MeasureFlags, read_flags
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.survey.chosen_plugins import places
 from optimizer.commands.survey.free import free_survey
 from optimizer.commands.survey.measured import measure
+from optimizer.files.own_reports import marked
 from optimizer.files.text import write_atomically
 from optimizer.measure.machine import processors
 from optimizer.report.results.survey import Survey
@@ -66,7 +67,6 @@ def survey(
         folder = None if dir is None else Path(dir)
         result = measure(result, plugins, options, given=where[0], folder=folder)
     if html_file:
-        warnings = [*result.warnings, *inside_plugins([html_file], plugins)]
-        result = replace(result, html=str(html), warnings=warnings)
-        write_atomically(html_file, page.html(result))
+        result = replace(result, html=str(html))
+        write_atomically(html_file, marked(page.html(result)))
     return result

@@ -10,11 +10,12 @@ from optimizer.claude.binary import named_binary
 from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.locking import renew_lock
-from optimizer.commands.shared.output_files import inside_plugins, writable
+from optimizer.commands.shared.output_files import writable
 from optimizer.commands.shared.run_flags import MeasureFlags, read_flags, read_margin
 from optimizer.commands.shared.verb import verb
 from optimizer.commands.test.compare import Against, compare
 from optimizer.errors import BadInput, WordoptError
+from optimizer.files.own_reports import marked
 from optimizer.files.text import one_line
 from optimizer.report.results.test import Tested
 from optimizer.report.terminal import test as views
@@ -68,8 +69,6 @@ def test(
             _write(junit_file, views.failure_junit(str(error)))
             _append(markdown_file, views.failure_markdown(str(error)))
         raise
-    misplaced = inside_plugins([junit_file, markdown_file], [snapshot.plugin, *snapshot.rivals])
-    result = replace(result, notes=[*result.notes, *misplaced])
     _write(junit_file, views.junit(result))
     _append(markdown_file, views.markdown(result))
     return result
@@ -102,6 +101,6 @@ def _write(path: Path | None, text: str) -> None:
 def _append(path: Path | None, text: str) -> None:
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)
-        gap = "\n\n" if path.is_file() and path.stat().st_size else ""
+        is_begun = path.is_file() and path.stat().st_size
         with path.open("a", encoding="utf-8", errors="replace") as file:
-            file.write(gap + text)
+            file.write(f"\n\n{text}" if is_begun else marked(text))

@@ -240,9 +240,19 @@ def test_a_bad_flag_is_named(good, flags):
     assert flags[0] in versus(good, *flags, code=2)["error"]
 
 
-def test_a_report_that_would_void_the_stored_runs_is_pointed_out(good):
-    def notes(file):
-        return " ".join(versus(good, "--against", "HEAD", "--junit", file)["notes"])
+def test_reports_that_are_written_inside_the_plugin_are_no_edit_of_it(good):
+    notes = write(good / "plugin/notes.txt", "Mine.")
+    wordopt(good, "lock")
+    commit(good)
+    wordopt(good, "grid", "--rehearse", "--reps", 1, "--models", "haiku")
+    wordopt(good, "report", "--html", "plugin/report.html", "--markdown", "plugin/body.txt")
+    wordopt(good, "survey", "--html", "plugin/skills/draw/survey.html")
+    wordopt(good, "reach", "--junit", "plugin/reach.xml", code=None)
+    for _ in range(3):
+        result = versus(good, "--junit", "plugin/junit.xml", "--markdown", "plugin/summary.txt")
+        assert (result["verdict"], result["changed"], result["cells"]) == ("same", [], 0)
+    assert wordopt(good, "status", "--json").json["stale"] == []
+    assert (good / "plugin/report.html").read_text().lstrip().startswith("<!doctype html>")
 
-    assert notes("junit.xml") == notes("plugin/evals/junit.xml") == ""
-    assert "junit.xml is inside the plugin art" in notes("plugin/junit.xml")
+    versus(good, "--markdown", notes)
+    assert versus(good, "--free")["changed"] == ["notes.txt"]
