@@ -11,6 +11,7 @@ from optimizer.errors import BadInput, CheckFailed
 from optimizer.measure.staleness import staleness
 from optimizer.report.analysis import Analysis
 from optimizer.report.explain_run import Explainer, gate_of
+from optimizer.report.page.sources import read_sources
 from optimizer.report.results.run import (
     CandidateSummary,
     RunSummary,
@@ -82,6 +83,8 @@ class Shown(CandidateSummary, Result):
     transcripts: list[ShownTranscript]
     doubts: list[Caution] = field(metadata=INTERNAL, repr=False)
     """What the run's result says against this candidate."""
+    texts: dict[str, str] = field(metadata=INTERNAL, repr=False)
+    """Of the tuning tasks as they are today, by id."""
     analysis: Analysis = field(metadata=INTERNAL, repr=False)
 
 
@@ -180,6 +183,7 @@ def show(
         against=against.id,
         transcripts=transcripts,
         doubts=Explainer(run_store).of(stored_run).doubts if shown is stored_run.best else [],
+        texts={name: task.text for name, task in read_sources(run_store.root).tuning_tasks.items()},
         analysis=analysis,
     )
 

@@ -98,6 +98,7 @@ class WorkspaceNow:
     """Whether `draft` would add no tuning task."""
     is_good_already: bool = False
     """Whether `draft` has looked for weak spots in just these tasks, and found none."""
+    can_be_shortened: bool = True
     has_new_held_out: bool = False
     """Whether a test could be run, and would meet tasks that none has."""
     has_enough_held_out: bool = False
@@ -223,7 +224,8 @@ def _was_never_called(run: Run) -> bool:
         counts.append(result.weak_kinds.counts)
     if any(pair.before.should.used or pair.after.should.used for pair in counts):
         return False
-    return seen.runs >= ENOUGH_RUNS or run.stopped == "converged"
+    # A shortening ends without looking for a wording that gets the plugin called.
+    return seen.runs >= ENOUGH_RUNS or (run.stopped == "converged" and not run.request.margin)
 
 
 def _is_good(stored_run: StoredRun) -> bool:

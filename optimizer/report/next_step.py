@@ -23,6 +23,7 @@ Step = Literal[
     "find_weak_spots",
     "add_tasks",
     "renew_tasks",
+    "test_later_edits",
     # A run that has not finished.
     "wait",
     "resume",
@@ -88,7 +89,7 @@ def first_step(workspace: WorkspaceNow, *, was_drafted: bool) -> Step:
     if workspace.needs_lock:
         return "lock"
     if workspace.is_good_already:
-        return "plan_shortening"
+        return _when_good(workspace)
     if not (workspace.has_enough_held_out or workspace.is_kept):
         return "first_tasks"
     return "plan_first" if was_drafted else "rehearse"
@@ -160,14 +161,18 @@ def _with_no_wording(run: Run, ending: Ending, context: RunContext) -> Step:
     if ending == "already_good" and run.rehearsal:
         return "plan_for_real"
     if ending == "already_good" and workspace.is_good_already:
-        return "plan_shortening"
+        return _when_good(workspace)
     if ending == "measured" or context.has_changed:
         return "plan_search"
     if ending == "already_good":
         was_screened = run.state.stop and run.state.stop.cause == "screened_good"
         may_find_more = not (was_screened or workspace.is_full or workspace.is_kept)
-        return "find_weak_spots" if may_find_more else "plan_shortening"
+        return "find_weak_spots" if may_find_more else _when_good(workspace)
     return "see_why_never_called" if ending == "never_called" else "see_failures"
+
+
+def _when_good(workspace: WorkspaceNow) -> Step:
+    return "plan_shortening" if workspace.can_be_shortened else "test_later_edits"
 
 
 def _to_settle(run: Run, ending: Ending, context: RunContext) -> Step:

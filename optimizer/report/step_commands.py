@@ -17,6 +17,7 @@ ON_THE_WORKSPACE: dict[Step, str] = {
     # With `--pairs`, it would write across all kinds, and run none of them.
     "find_weak_spots": "draft",
     "renew_tasks": "draft --renew",
+    "test_later_edits": "test --usd 5",
     "watch": "monitor",
     "rehearse": "tune --rehearse",
     "plan_first": "tune --plan --usd 20",

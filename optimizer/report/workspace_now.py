@@ -2,6 +2,7 @@
 
 from optimizer.measure.sizes import sizes_of
 from optimizer.report.endings import WorkspaceNow
+from optimizer.search.room import can_be_shortened
 from optimizer.stats.power import WEAK_POWER
 from optimizer.stats.weak_kinds import FULL_TUNING_PAIRS
 from optimizer.store.good_already import good_already
@@ -31,6 +32,7 @@ def workspace_now(workspace: Workspace, run_store: RunStore, run: Run | None) ->
         has_tasks=bool(workspace.tuning_tasks),
         is_full=len(workspace.tuning_tasks) >= 2 * FULL_TUNING_PAIRS,
         is_good_already=good_already(workspace) is not None,
+        can_be_shortened=can_be_shortened(workspace),
         has_new_held_out=sizes.opens
         and not used.issuperset(task_hash(task.text) for task in workspace.held_out),
         has_enough_held_out=sizes.power >= WEAK_POWER,

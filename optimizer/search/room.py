@@ -6,13 +6,23 @@ from dataclasses import dataclass, field
 
 from optimizer.claude.listing_room import ListingFit, width
 from optimizer.files.english import first_few
+from optimizer.plugin.surfaces.kinds import kind_of
+from optimizer.plugin.surfaces.kinds.descriptions import ListedField
 from optimizer.plugin.surfaces.lint import Refusal
 from optimizer.plugin.surfaces.surface import Wording
+from optimizer.workspace.workspace import Workspace
 
 SHORTEST = 60
 """No text is asked to be shorter, since it must still say what its skill is."""
 _STEP = 5
 _BEFORE_A_SECOND_FIELD = len(" - ")
+
+
+def can_be_shortened(workspace: Workspace) -> bool:
+    return any(
+        isinstance(kind_of(workspace.plugin.surfaces[name]), ListedField) and width(text) > SHORTEST
+        for name, text in workspace.baseline.items()
+    )
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ from tests.support.following import Reader, advised
 from tests.support.github import FakeGitHub
 
 SKILL = "plugin/skills/draw/SKILL.md"
+LONG = DESCRIPTION + " It takes great care." * 3
 CASES = {}
 
 
@@ -219,8 +220,19 @@ def test_a_good_wording_gets_more_tasks_and_then_a_search(user):
 def test_a_full_set_is_not_drafted_for(user, monkeypatch):
     monkeypatch.setattr("optimizer.report.workspace_now.FULL_TUNING_PAIRS", len(TUNING) // 2)
     user.claude.draws = lambda task, _: wants(task)
+    edit(user.place / SKILL, DESCRIPTION, LONG)
     planned = user.follow(user.at("already_good", user("tune", "--cells", 60)))
     assert user.verbs() == ["tune --shorten --plan"] and planned.out.startswith("Plan:")
+
+
+def test_a_short_wording_is_not_sent_to_be_shortened_and_costs_nothing_if_it_is(user, tmp_path):
+    user.place = skill(tmp_path / "draw")
+    edit(user.place / "SKILL.md", TUNED, "Draws.")
+    assert "nothing to shorten" in user("tune", "--shorten", "--usd", 5, code=2).err
+    assert not list((tmp_path / "state").rglob("tasks.csv"))
+
+    user.claude.draws = lambda task, _: wants(task)
+    assert user.follow(user.at("already_good", user("tune", "--usd", 5))).out.startswith("same")
 
 
 @follows("never_called")
@@ -233,7 +245,9 @@ def test_a_skill_that_is_never_called_shows_why(user):
 def test_with_no_gain_it_shows_what_still_fails(user):
     user.claude.draws = lambda task, _: "heron" in task
     shown = user.follow(user.at("no_gain", user("tune", "--cells", 200))).out
-    assert "s2" in shown and "did not act" in shown
+    failing = [task for task, positive in TUNING.items() if positive and "heron" not in task]
+    assert failing and all(f"did not act: “{task}”" in shown for task in failing)
+    assert "heron" not in shown
 
 
 @follows("untested")
@@ -369,6 +383,8 @@ def test_a_kept_workspace_gets_its_test_from_a_higher_limit(user, tmp_path):
 
 def test_a_shortening_keeps_its_aim_and_gets_the_tasks_that_its_margin_needs(user, tmp_path):
     user.claude.draws = lambda task, _: wants(task)
+    edit(user.place / SKILL, DESCRIPTION, LONG)
+    git(user.place, "commit", "--all", "--message", "Say more")
     user.holds_out(numbered_tasks("few", 1, 1))
     short = write(tmp_path / "description.md", "Draws.")
     aim = "--shorten", "--margin", 0.3

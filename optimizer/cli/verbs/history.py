@@ -62,6 +62,7 @@ def show(
     """One edit, what it fixed and broke, and its transcripts."""
     from optimizer.commands import history
     from optimizer.report.terminal import basics
+    from optimizer.report.terminal.candidate import candidate as view_of
 
     result = call(context, history.show)
     if cell:
@@ -69,7 +70,9 @@ def show(
         for transcript in result.transcripts:
             view += [transcript.title, *transcript.lines, ""]
     else:
-        view = list(basics.candidate(result.analysis, result.id, result.against, result.doubts))
+        view = list(
+            view_of(result.analysis, result.id, result.against, result.doubts, result.texts)
+        )
     emit(as_json, result, view)
 
 

@@ -8,6 +8,8 @@ from optimizer.checks.jail import check_jail
 from optimizer.errors import BadInput
 from optimizer.measure.connection import Connection
 from optimizer.plugin.surfaces.lint import lint
+from optimizer.search.room import SHORTEST, can_be_shortened
+from optimizer.search.short_lab import descriptions_by_skill
 from optimizer.store.limits import Limits
 from optimizer.store.models import Candidate, Run
 from optimizer.workspace.user_wording import read_wording
@@ -39,6 +41,15 @@ def require_limit(limits: Limits, *, rehearsal: bool) -> None:
     if not limits and not rehearsal:
         raise BadInput(
             "nothing is spent without a limit; give --usd, --hours, --until or --cells (see --plan)"
+        )
+
+
+def require_something_to_shorten(workspace: Workspace, entries: Sequence[Path]) -> None:
+    descriptions_by_skill(workspace)
+    if not (entries or can_be_shortened(workspace)):
+        raise BadInput(
+            f"there is nothing to shorten: no tuned description is over {SHORTEST} characters, "
+            "and none is cut below that; leave out --shorten to look for a better wording"
         )
 
 

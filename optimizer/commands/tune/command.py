@@ -4,10 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
+from optimizer.commands.draft.supply import opened
 from optimizer.commands.shared.arguments import Names, PathLike, Paths, names, paths
 from optimizer.commands.shared.on_finish import followed_by
 from optimizer.commands.shared.run_flags import RunFlags, read_flags, read_margin, require_count
 from optimizer.commands.shared.verb import verb
+from optimizer.commands.tune.before_spending import require_something_to_shorten
 from optimizer.commands.tune.kept_setup import root_to_tune
 from optimizer.commands.tune.kept_tasks import get_ready
 from optimizer.commands.tune.plan_only import Planned, plan_tuning
@@ -85,6 +87,8 @@ def tune(
     wanted = SearchOptions(not no_confirm, proposer_cmd, paths(try_), neutral, margin)
     options = read_flags(flags)
     root = root_to_tune(Path(workspace), names(skill), options.progress.say, resume=options.resume)
+    if shorten and not options.resume:
+        require_something_to_shorten(opened(root), wanted.entries)
     if plan:
         return plan_tuning(root, options, wanted)
 

@@ -26,7 +26,7 @@ from optimizer.search.lab import BenchLab
 from optimizer.search.proposers import proposers_for
 from optimizer.search.room import Room
 from optimizer.search.scoreboard import Scoreboard
-from optimizer.search.short_lab import ShortLab, descriptions_by_skill
+from optimizer.search.short_lab import ShortLab
 from optimizer.search.short_texts import short_proposer
 from optimizer.search.shorten import ShorterSearch
 from optimizer.stats.use_counts import search_usage
@@ -111,7 +111,6 @@ class Tuner:
         shortens = run.request.margin is not None
         room = self._room()
         if shortens:
-            descriptions_by_skill(self._workspace)
             for line in overflow_lines(room.fits):
                 say(line)
         self._refuse_crowding_entries(room)

@@ -18,6 +18,8 @@ _ADVICE: dict[Step, str] = {
     "find_weak_spots": "{keep}To look for weak spots, have more tasks written and run.",
     "add_tasks": "{keep}To settle it, first have more held-out tasks written.",
     "renew_tasks": "{keep}Another test needs new held-out tasks, so first have those written.",
+    "test_later_edits": "{keep}No weak spot has shown, and there is nothing to shorten. "
+    "After any later edit, check that it still holds.",
     "wait": "Wait, and look again.",
     "resume": "Go on from there. Finished runs are kept.",
     "await_provider": "When the provider answers again, go on.",

@@ -70,7 +70,7 @@ def meaning(result: Confirmation | None, margin: float, tested: Ending) -> str:
     """What the counts come to. Empty where the words for any wording will do."""
     match tested:
         case "no_gain":
-            return "No shorter wording held its score."
+            return "No shorter wording was found that holds its score."
         case "untested":
             return "Only held-out tasks can rule out a loss."
         case "refused" if result and result.harms_a_skill:

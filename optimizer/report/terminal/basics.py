@@ -10,18 +10,13 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from optimizer.files.english import counted
 from optimizer.files.text import one_line, visible
 from optimizer.plugin.surfaces.surface import Wording
-from optimizer.report.analysis import Analysis
 from optimizer.report.figures import passed_text
-from optimizer.report.sentences.counts import record_of
-from optimizer.report.sentences.harm import Caution
 from optimizer.report.sentences.rehearsal import REHEARSAL
 from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.wording_diff import byte_change, word_diff
-from optimizer.stats.rates import rate
-from optimizer.store.models import Candidate, Cell
+from optimizer.store.models import Candidate
 from optimizer.store.run_store import StoredRun
 
 View = Iterator[RenderableType]
@@ -145,57 +140,3 @@ def _tree(stored_run: StoredRun, kept_only: bool) -> Iterator[tuple[str, Candida
 
 def _is_kept(candidate: Candidate) -> bool:
     return candidate.standing.verdict == "kept"
-
-
-def candidate(
-    analysis: Analysis, name: str, against_name: str, doubts: Sequence[Caution] = ()
-) -> View:
-    stored_run = analysis.stored_run
-    shown = stored_run.candidate(name)
-    against = stored_run.candidate(against_name)
-    standing = shown.standing
-    yield from banner(stored_run.run.rehearsal)
-    record = f"it {record_of(shown)} in the search" if standing.cells else "it has not been run"
-    origin = f"from {shown.proposer}: {standing.verdict}"
-    if shown is stored_run.baseline:
-        origin = "the original wording"
-    yield line(f"{shown.id}, {origin}; {record}.", "bold")
-    yield line(one_line(shown.why, 2000))
-    yield Text()
-    if shown is against:
-        for surface, text in shown.wording.items():
-            yield line(surface, "bold")
-            yield line(text)
-    else:
-        moves = analysis.moves(against, shown)
-        yield from diff(against.wording, shown.wording)
-        for doubt in doubts:
-            yield from _harm(doubt)
-        compared = counted(len(moves.compared), "tuning task")
-        yield line(f"\nAgainst {against.id}, on the {compared} compared:")
-        lists = {"Fixed": moves.fixed, "Broke": moves.broke}
-        yield table(rows=[(label, ", ".join(names) or "none") for label, names in lists.items()])
-    rows = [_task_row(*task) for task in analysis.by_task(shown).items()]
-    if rows:
-        yield Text()
-        yield table("tuning task", "runs passed", "causes", rows=rows)
-        yield line(f"\nFor a transcript, add: --cell {rows[0][0]}")
-
-
-def _harm(doubt: Caution) -> View:
-    yield line(f"\nCaution: {doubt.text}", "yellow")
-    rows = [
-        (
-            row.label,
-            *(f"{passed} of {row.counts.runs}" for passed in (row.counts.before, row.counts.after)),
-        )
-        for row in doubt.rows
-    ]
-    if rows[1:]:
-        yield table(doubt.counted, "before", "after", rows=rows)
-
-
-def _task_row(name: str, cells: list[Cell]) -> tuple[str, str, str]:
-    passes = rate(cells)
-    causes = sorted({cell.verdict.cause for cell in cells if cell.verdict.cause})
-    return name, f"{passes.passed}/{passes.cells}", ", ".join(causes)

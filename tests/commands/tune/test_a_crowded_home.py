@@ -52,7 +52,7 @@ def test_thirty_personal_skills_are_made_to_fit_beside_three_plugins(tmp_path, m
     overflow = dropped()
     assert set(overflow) & set(SUBJECTS)
     assert "tune --shorten" in typed("survey")
-    assert "promote --approve" in typed("tune", "--shorten", "--cells", "100")
+    assert typed("tune", "--shorten", "--cells", "100").startswith("Too few tasks to tell.")
     assert [file.read_bytes() for file in files] == before
 
     assert "Changed in place" in typed("promote", "--approve")
