@@ -32,7 +32,7 @@ def main() -> None:
         confirmed += result.verdict == "confirmed"
         figures = f"{result.cells} runs, {seconds:.0f} s at a load of {os.getloadavg()[0]:.1f}"
         print(f"seed {seed}: {result.verdict}, gain {result.gain}, {figures}", flush=True)
-        print(f"  {result.wording['description']}", flush=True)
+        print(f"  {result.summary}", *result.explanation.cautions, flush=True)
     print(f"{confirmed} of {options.seeds} confirmed")
 
 

@@ -29,6 +29,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="Run the smoke test with your key. Its limits add up to $0.90.",
     )
+    parser.addoption(
+        "--binary",
+        action="store_true",
+        help="Run the manual's commands through the real Claude Code, which is slow.",
+    )
 
 
 def pytest_collection_modifyitems(items):
@@ -155,7 +160,7 @@ def demo(built_once):
     """The demo's workspace, with what it printed beside it."""
 
     def build(root):
-        result = wordopt(root.parent, "demo", root, "--example", "changelog", "-j", "1")
+        result = wordopt(root.parent, "demo", root, "--example", "changelog")
         root.with_suffix(".out").write_text(result.out)
         root.with_suffix(".err").write_text(result.err)
 

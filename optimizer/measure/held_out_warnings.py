@@ -4,12 +4,15 @@ from optimizer.files.english import counted
 from optimizer.measure.sizes import sizes_of
 from optimizer.stats import power
 from optimizer.store.good_already import good_already
+from optimizer.workspace.kept_workspace import is_kept
 from optimizer.workspace.workspace import Workspace
 
 
 def good_already_warning(workspace: Workspace, *, remedy: bool = True) -> str | None:
     if (screened := good_already(workspace)) is None:
         return None
+    # In a kept workspace, `tune` drafts whatever it needs.
+    remedy = remedy and not is_kept(workspace.root)
     advice = "; to confirm a change all the same, first run `wordopt draft --reserve-pairs 100`"
     return (
         f"the wording is good already: it passed {screened.passed} of {screened.tasks} tuning "

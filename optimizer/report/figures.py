@@ -30,5 +30,7 @@ def confidence_text(confidence: float) -> str:
 def cost(stored_run: StoredRun) -> str:
     dollars = "free" if stored_run.run.rehearsal else f"${stored_run.usd:.2f}"
     if (drafting := stored_run.run.request.drafting_usd) and not stored_run.run.rehearsal:
+        if not stored_run.cells and not stored_run.usd:
+            return f"${drafting:.2f} to draft tasks and try them"
         dollars += f" (and ${drafting:.2f} to draft tasks)"
     return f"{dollars}, {counted(stored_run.cells, 'run')}, {duration(stored_run.run.seconds)}"

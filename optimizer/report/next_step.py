@@ -103,7 +103,9 @@ def step_after(run: Run, ending: Ending, context: RunContext) -> Step:
 def _step(run: Run, ending: Ending, context: RunContext) -> Step:
     if context.pending_edit:
         return _after_an_edit(context.pending_edit)
-    if run.done and context.gate and context.gate.reason("rehearsal_in_place"):
+    # What the stand-in wrote for a user's own skill is worth no further look.
+    is_in_place = context.gate and context.gate.reason("rehearsal_in_place")
+    if run.done and run.rehearsal and (is_in_place or context.workspace.is_kept):
         return "plan_for_real"
     match ending:
         case "running":
@@ -178,7 +180,7 @@ def _when_good(workspace: WorkspaceNow) -> Step:
 def _to_settle(run: Run, ending: Ending, context: RunContext) -> Step:
     """A wording that is neither confirmed nor refused."""
     workspace = context.workspace
-    if run.rehearsal and (ending == "inconclusive" or workspace.is_kept):
+    if run.rehearsal and ending == "inconclusive":
         return "plan_for_real"
     if not tasks_could_settle(run.confirmation):
         return _to_search_on(run, context) or "see_edit"

@@ -7,7 +7,7 @@ depends on the order in which results arrive, on which were stored already, or o
 
 With several skills, each is also guarded by itself (see `skill_guard`), on the same cells.
 
-The verdict is about these tasks. docs/test-method.md says what is proved and what is measured.
+The verdict is about these tasks. benchmarks/test.md says what is proved and what is measured.
 """
 
 import heapq

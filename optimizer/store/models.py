@@ -8,7 +8,7 @@ from optimizer.files.text import digest
 from optimizer.plugin.surfaces.surface import Wording
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.limits import Limits
-from optimizer.store.run_state import RunState, TuneRequest
+from optimizer.store.run_state import RunState, SetAside, TuneRequest
 from optimizer.store.stop import StopKind
 
 CELL_VERSION = 2
@@ -72,6 +72,12 @@ class Run:
     @property
     def confirmation(self) -> Confirmation | None:
         return self.state.confirmation
+
+    @property
+    def set_aside(self) -> dict[str, SetAside]:
+        """The search gave up on these. An edit that it never ran there may have mended one."""
+        fixed = {task for result in self.state.confirmations for task in result.fixed}
+        return {task: why for task, why in self.state.set_aside.items() if task not in fixed}
 
     @property
     def winner(self) -> str | None:

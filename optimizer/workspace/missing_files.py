@@ -38,7 +38,7 @@ def missing_file_warnings(workspace: Workspace) -> list[str]:
         warnings.append(
             f"the project lacks files that are spoken of in {_counts(workspace, lacking)}, so "
             "Claude may look, find nothing and give up; `wordopt draft` writes a project for each "
-            "task that has none, and docs/projects.md has other ways"
+            "task that has none, and docs/tasks.md has other ways"
         )
     if outside := [task for task in tasks if names_outside_paths(task)]:
         warnings.append(

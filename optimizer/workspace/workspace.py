@@ -88,7 +88,7 @@ class Workspace:
 
     def _bytes(self, name: str) -> bytes:
         if name not in self.snapshot.files:
-            raise BadInput(f"{name}: no such file; add it (docs/scenarios.md has the format)")
+            raise BadInput(f"{name}: no such file; add it (docs/reference.md has the format)")
         return self.snapshot.files[name].data
 
     def _seed(self, store: str, seed: str | None) -> Tree:

@@ -17,7 +17,7 @@ from optimizer.stats.paired_table import PairedTable
 from optimizer.stats.use_counts import paired
 from optimizer.store.audit_log import Audit
 from optimizer.store.limits import Limits
-from optimizer.store.run_state import ConfirmRequest
+from optimizer.store.run_state import ConfirmRequest, SetAside
 from optimizer.store.stop import Stop
 from optimizer.workspace.snapshot import Snapshot
 from optimizer.workspace.what_is_used import what_is_used
@@ -243,3 +243,13 @@ def test_a_wording_that_the_gate_quotes_is_shown_as_typed(tmp_path):
     audit.append("decision", **asdict(audit.entries()[-1]) | {"causes": [cause]})
 
     assert status(tmp_path)["summary"].endswith(f"will not be applied: the lint fails: {typed}.")
+
+
+def test_a_task_that_the_wording_fixed_is_not_said_to_fail_under_every_wording(workspace):
+    store = stored_run(workspace, "confirmed")
+    stored = store.load(store.latest())
+    fixed = stored.run.confirmation.fixed[0]
+    hopeless = dict.fromkeys([fixed, "x1", "x2"], SetAside())
+    stored.run.state = stored.run.state.setting_aside(hopeless)
+    told = [line for line in explain(stored, RunContext()).details if "Set aside" in line]
+    assert len(told) == 1 and told[0].startswith("Set aside x1, x2, each because it fails")

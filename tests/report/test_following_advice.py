@@ -453,3 +453,5 @@ def test_a_rehearsal_in_a_skill_s_folder_leads_to_the_price_of_a_real_run(user, 
     user.place = skill(tmp_path / "draw")
     planned = user.follow(user("tune", "--rehearse", "--cells", 20)).out
     assert user.verbs() == ["tune --plan"] and re.search(r"Plan: about \$", planned)
+    limit = re.fullmatch(r"To start, .* --usd (\d+)\.", planned.splitlines()[-1])[1]
+    assert user("tune", "--plan", "--usd", limit, "--json").json["usd_to_test"] is None

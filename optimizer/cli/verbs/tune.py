@@ -51,7 +51,12 @@ def tune(
     from optimizer.cli.live_run import attending
     from optimizer.commands.tune.command import tune
     from optimizer.commands.tune.plan_only import Planned
-    from optimizer.report.sentences.plan import drafting_lines, plan_lines, unproven_lines
+    from optimizer.report.sentences.plan import (
+        drafting_lines,
+        plan_lines,
+        start_line,
+        unproven_lines,
+    )
     from optimizer.report.terminal import promotion
     from optimizer.workspace.kept_workspace import is_kept
 
@@ -62,8 +67,10 @@ def tune(
         drafting = drafting_lines(planned.drafting_tasks, planned.drafting_usd, planned.rehearsal)
         kept = is_kept(Path(planned.workspace))
         lines = plan_lines(planned, rehearsal=planned.rehearsal, kept=kept)
-        advice = unproven_lines(planned.usd_to_test)
-        emit(as_json, planned, [*drafting, *lines, *advice, *warnings])
+        needs_limit = planned.search_cells is None and not planned.rehearsal
+        start = start_line(planned.drafting_usd + planned.likely_usd, needs_limit=needs_limit)
+        advice = unproven_lines(planned.usd_to_test) or [start]
+        emit(as_json, planned, [*drafting, *lines, *warnings, *advice])
         return
     with attending() as terminal:
         result: Any = call(context, tune, **terminal)

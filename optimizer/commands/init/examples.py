@@ -18,10 +18,14 @@ class Example:
     """The demo's limit. A cell takes one core about half a second."""
     demo_models: tuple[str, ...] = ()
     """If given, the demo runs on these, and has `demo_cells` for each model and rep."""
+    demo_jobs: int | None = None
+    """The search takes another path with more runs at once, and the README shows this one."""
 
 
 EXAMPLES = {
-    "changelog": Example("examples/changelog", demo_cells=400, demo_models=("sonnet",)),
+    "changelog": Example(
+        "examples/changelog", demo_cells=400, demo_models=("sonnet",), demo_jobs=2
+    ),
     "os-vault": Example("."),
     "os-adr": Example("examples/os-adr"),
 }

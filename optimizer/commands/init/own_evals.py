@@ -70,7 +70,9 @@ def _sources(
         paths = list(_eval_files(home))
         evals = home / "evals"
         if evals.is_dir() and not any(path.is_relative_to(evals) for path in paths):
-            notes.append(f"{evals}: no labelled queries were found there; name them with --import")
+            notes.append(
+                f"{evals}: no labelled queries were found there; name them with `init --import`"
+            )
         for path in paths:
             about = owner or _skill_named(path.relative_to(home), plugin)
             if about is None or about in targets:

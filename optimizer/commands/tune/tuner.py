@@ -29,6 +29,7 @@ from optimizer.search.scoreboard import Scoreboard
 from optimizer.search.short_lab import ShortLab
 from optimizer.search.short_texts import short_proposer
 from optimizer.search.shorten import ShorterSearch
+from optimizer.stats.cell_request import CellRequest
 from optimizer.stats.use_counts import search_usage
 from optimizer.store.confirmation import Confirmation
 from optimizer.store.good_already import good_already
@@ -153,8 +154,18 @@ class Tuner:
             return None
         if (screened := good_already(self._workspace)) is None:
             return None
+        if screened.model in run.models:
+            self._take_over_stored_cells(screened.model)
         counts = LeaderCounts(True, screened.passed, screened.tasks)
         return Stop("screened_good", leader=counts, model=screened.model)
+
+    def _take_over_stored_cells(self, model: str) -> None:
+        """So that the report has the runs that the finding rests on."""
+        workspace = self._workspace
+        firsts = [
+            CellRequest(workspace.baseline, task, model, 1) for task in workspace.tuning_tasks
+        ]
+        self._bench.gather([request for request in firsts if self._bench.known(request)])
 
     def _room(self) -> Room:
         workspace = self._workspace

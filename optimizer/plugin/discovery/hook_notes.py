@@ -20,7 +20,7 @@ _MAX_TRIALS = 10
 """For each provocation. A trial starts Claude Code."""
 _MIN_PART_WORDS = 4
 _MAX_PROMPT_WORDS = 60
-_POINT = 'point at it with --point FILE "a few words of it"'
+_POINT = 'point at it with `init --point FILE "a few words of it"`'
 _PROVOKE = {
     "UserPromptSubmit": '--provoke "a prompt that it answers"',
     "Stop": '--provoke "Write src/app.py"',
@@ -177,7 +177,7 @@ def _warnings(hooks: Sequence[Hook], *, spoke: bool) -> Iterator[str]:
     else:
         yield (
             f"the {event} hook told the model nothing; "
-            f"if it speaks only at times, say when with {_PROVOKE[event]}"
+            f"if it speaks only at times, say when with init's {_PROVOKE[event]}"
         )
     if event == "SessionStart":
         yield (

@@ -114,9 +114,9 @@ def _measured(analysis: Analysis, name: str, text: str, expected: str, move: Tas
         before=before,
         after=_NOT_RUN if is_stale else now,
         latest=latest.id if latest else _first_to_run(analysis, name),
-        failing=now.failed > 0,
+        failing=now.failed > 0 and move != "fixed",
         cause=", ".join(cause for cause, _ in causes.most_common(2)),
-        set_aside=set_aside_reasons(analysis.stored_run.run.state.set_aside).get(name, ""),
+        set_aside=set_aside_reasons(analysis.stored_run.run.set_aside).get(name, ""),
     )
 
 
@@ -146,9 +146,7 @@ def _state(before: Count, now: Count, move: TaskMove, *, is_stale: bool, is_edit
 def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
     """With no ledger, git still names the tasks that were fixed, broken or given up on."""
     run = analysis.stored_run.run
-    found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(
-        run.state.set_aside, ("Still fails", "same")
-    )
+    found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(run.set_aside, ("Still fails", "same"))
     if stored := analysis.moves_on_full_grid(
         analysis.stored_run.baseline, analysis.stored_run.best
     ):
@@ -169,7 +167,7 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
             latest=analysis.stored_run.best.id,
             failing=move != "fixed",
             cause="",
-            set_aside=set_aside_reasons(run.state.set_aside).get(name, ""),
+            set_aside=set_aside_reasons(run.set_aside).get(name, ""),
         )
         tasks.append(row)
     return tasks

@@ -226,7 +226,7 @@ def summarise(
         commit=gate.commit if gate else None,
         applied=gate.applied if gate else False,
         branch=f"wordopt/{run.id}",
-        set_aside=set_aside_reasons(run.state.set_aside),
+        set_aside=set_aside_reasons(run.set_aside),
         entries=entries_of(stored_run),
         ending=explanation.ending,
         summary=f"{explanation.headline} {explanation.account}",

@@ -1,6 +1,6 @@
 """The lines below a verdict: its statistics, what speaks against it, and what else ran."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from optimizer.files.english import counted, first_few
 from optimizer.files.text import visible
@@ -47,9 +47,14 @@ def lines(stored_run: StoredRun, result: Confirmation | None) -> list[str]:
     found = result_lines(result) if result else []
     found += filter(None, [counts.tuning_tasks_not_run(run)])
     found += [_entry_line(each, run.best) for each in stored_run.candidates if each.entered_from]
-    set_aside = set_aside_reasons(run.state.set_aside)
-    found += [f"Set aside {name}: {reason}." for name, reason in set_aside.items()]
+    found += _set_aside_lines(set_aside_reasons(run.set_aside))
     return found + [_earlier(each) for each in run.state.confirmations if each != result]
+
+
+def _set_aside_lines(reasons: dict[str, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(reasons.values()):
+        tasks = [task for task in reasons if reasons[task] == reason]
+        yield f"Set aside {first_few(tasks)}{', each because' if tasks[1:] else ':'} {reason}."
 
 
 def result_lines(result: Confirmation) -> list[str]:

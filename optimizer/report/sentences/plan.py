@@ -1,5 +1,6 @@
 """What a tuning run is expected to cost, and what it could show."""
 
+import math
 from dataclasses import replace
 
 from optimizer.files.english import counted
@@ -54,6 +55,13 @@ def drafting_lines(tasks: int, usd: float, rehearsal: bool) -> list[str]:
 def unproven_lines(usd_to_test: int | None) -> list[str]:
     advice = f"This limit pays for no held-out test of the result; --usd {usd_to_test} would."
     return [advice] if usd_to_test else []
+
+
+def start_line(likely_usd: float, *, needs_limit: bool) -> str:
+    if not needs_limit:
+        return "To start, repeat this without --plan."
+    usd = math.ceil(1.25 * likely_usd)
+    return f"To start, give a limit in place of --plan, such as --usd {usd}."
 
 
 def _cost(usd: float, hours: float, rehearsal: bool) -> str:

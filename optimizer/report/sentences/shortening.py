@@ -58,6 +58,8 @@ def _listing_sentence(subject: str, change: ListingChange) -> str:
     amount = f"{abs(saved):,} {'character' if abs(saved) == 1 else 'characters'}"
     effect = f"saves {amount} in" if saved >= 0 else f"adds {amount} to"
     arrive = change.arrive
+    if arrive.before == arrive.after == change.descriptions:
+        return f"{subject} {effect} every conversation."
     share = f"{arrive.after} of {counted(change.descriptions, 'description')}"
     verb = "arrives" if change.descriptions == 1 else "arrive"
     arrival = f"{share} now {verb} ({arrive.before} before)"

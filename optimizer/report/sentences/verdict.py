@@ -285,6 +285,8 @@ def _models(stored_run: StoredRun) -> str:
     aliases = run.models
     if run.confirmation and run.confirmation.opening:
         aliases = run.confirmation.models
+    elif (end := run.state.search_end) and end.cause == "screened_good" and end.model:
+        aliases = [end.model]
     if run.rehearsal:
         return f"a stand-in for {', '.join(aliases)}"
     models = ", ".join(run.resolved.get(alias, alias) for alias in aliases)

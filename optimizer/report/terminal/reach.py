@@ -35,7 +35,9 @@ def reach(result: Reach) -> View:
     if result.scenarios:
         yield from _scores(result)
     for failure in result.failures:
-        yield line(f"\nFAILED {failure.check} in {failure.scenario} ({failure.engine})", "red")
+        in_an_eval = f" in {failure.scenario} ({failure.engine})"
+        where = "" if failure.scenario == failure.check else in_an_eval
+        yield line(f"\nFAILED {failure.check}{where}", "red")
         yield line(failure.text)
     for path in result.uncovered:
         yield line(f"Uncovered: {path}: {UNCOVERED}.", "yellow")

@@ -25,7 +25,8 @@ def _summary(result: Tested) -> Iterator[str]:
     yield f"Compared {result.subject} with {result.against}."
     if result.changed:
         yield f"Changed: {first_few(result.changed)}."
-    if result.gain is not None and result.interval:
+    # An early `worse` can come before anything bounds the gain.
+    if result.gain is not None and result.interval and result.interval[1] - result.interval[0] < 2:
         low, high = map(points, result.interval)
         yield f"Estimated gain: {points(result.gain)} points, between {low} and {high}."
     if result.tasks:
@@ -55,7 +56,8 @@ def _groups(result: Tested) -> Iterator[tuple[str, list[Compared], int]]:
 
 def _counts(task: Compared) -> str:
     counts = f"passed {task.passed_before} of {task.runs} before, {task.passed_now} now"
-    return f"{counts}: {_CAUSES.get(task.cause, task.cause)}" if task.cause else counts
+    has_lost = task.cause and task.passed_now <= task.passed_before
+    return f"{counts}: {_CAUSES.get(task.cause, task.cause)}" if has_lost else counts
 
 
 def _skill_counts(result: Tested) -> Iterator[tuple[str, str]]:

@@ -83,7 +83,7 @@ def test_a_harmless_shortening_is_confirmed_and_never_called_better(library, pay
     shown = [wordopt(root, verb).out for verb in ("report", "status")]
     for view in (commit, *shown, page.read_text(), body.read_text()):
         text = " ".join(view.split())
-        assert "It saves 100 characters in every conversation, and 2 of 2 descriptions" in text
+        assert "It saves 100 characters in every conversation. " in text
         assert "An overall loss of 25 points is ruled out: a wording that lost so much" in text
         assert "Better" not in text and "in a gain" not in text and "hard request" not in text
 

@@ -56,6 +56,8 @@ def test_good_already_is_a_result_and_a_subscription_takes_dollars(draw, library
     screened = len(cells(requests))
     assert (tuned.cells, tuned.cost_usd) == (0, 0)
     assert f"passed {screened} of {screened} tasks on haiku" in tuned.summary
+    assert len(library.report().analysis.cells) == screened
+    assert "sonnet" not in tuned.explanation.about and "0 runs" not in tuned.explanation.about
     assert library.tune(usd=0.3, try_=own_version(draw)).cells
 
 
