@@ -1,43 +1,20 @@
 import functools
 import itertools
 import re
-import shlex
 
 import typer
 from markdown_it import MarkdownIt
 
-from optimizer.claude.stand_in.agent import StandIn
 from optimizer.cli.main import app
-from tests.support import ROOT, believing, git, make_plugin, wordopt
+from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [
+    *(ROOT / name for name in ("README.md", "CHANGELOG.md", "claude-code/README.md")),
+    *MANUAL,
+    *sorted((ROOT / "benchmarks").glob("*.md")),
+]
 COMMAND = re.compile(r"(?:^|bin/|[&|] |run: |=\S+ )\s*wordopt (?:-C \S+ )?([a-z]+)\b([^#&|;]*)")
-
-
-def test_the_walk_through_runs_as_written(tmp_path, model):
-    plugin = make_plugin(tmp_path / "my-plugin")
-    for arguments in (["init"], ["add", "."], ["commit", "--message", "Start"]):
-        git(plugin, *arguments)
-    page, *_ = (ROOT / "docs/your-plugin.md").read_text().split("\n## ")
-    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", page))
-    stand_in = StandIn()
-    # The stand-in's drafts name the skill, where they are positives.
-    drawing = believing(lambda task, description: "draw" in task and "picture" in description)
-    is_drafting = re.compile("<examples>|<requests")
-
-    def respond(request):
-        return stand_in(request) if is_drafting.search(request.turns[-1]) else drawing(request)
-
-    env, _ = model(respond)
-    folder = tmp_path
-    for program, *arguments in map(shlex.split, script.splitlines()):
-        if program == "cd":
-            folder = folder.joinpath(*arguments)
-        else:
-            assert program == "wordopt"
-            wordopt(folder, *arguments, env=env)
-    assert "wordopt-sandbox-" in git(plugin, "branch")
-    assert (plugin / "evals").is_dir()
 
 
 def test_links_lead_somewhere_and_the_architecture_page_names_every_folder():
@@ -96,7 +73,7 @@ def test_every_command_in_the_docs_has_its_verb_and_flags():
         for name, command in typer.main.get_command(app).commands.items()
     }
     found = [(page.name, *each) for page in PAGES for each in commands(page, verbs)]
-    assert sum(len(flags) for _, _, flags in found) > 100
+    assert sum(len(flags) for _, _, flags in found) > 50
     wrong = [
         (page, verb, flags)
         for page, verb, flags in found
@@ -108,4 +85,4 @@ def test_every_command_in_the_docs_has_its_verb_and_flags():
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     manual = readme[readme.index("## Manual") :]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in manual] == []

@@ -36,7 +36,7 @@ def test_each_verb_is_a_documented_function_whose_keywords_are_its_flags(verb):
 
 
 def test_the_manual_s_program_runs_as_written(tmp_path, monkeypatch, capsys):
-    page = (support.ROOT / "docs/library.md").read_text()
+    page = (support.ROOT / "docs/reference.md").read_text()
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"(?s)```python\n(.*?)```", page)[1], {})
     verdict, decision = capsys.readouterr().out.splitlines()

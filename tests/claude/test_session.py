@@ -65,7 +65,10 @@ def plain_request(job):
 
 
 def without_known_differences(request):
-    """docs/cells.md lists them. The first two come of talking to Claude Code in stream-json."""
+    """A background command's default time limit, and how thinking is displayed.
+
+    Both come of talking to Claude Code in stream-json.
+    """
     text = json.dumps(request.body)
     body = json.loads(re.sub(r"\(default \d+(?=( ms)?, max 7200000)", "(default", text))
     del body["thinking"]["display"]

@@ -15,7 +15,7 @@ import typer.main
 from optimizer.cli.main import app
 
 METHODS = {"Progress": ("say", "phase", "finished"), "Cancel": ("request",)}
-"""Those that docs/library.md names."""
+"""Those that docs/reference.md names."""
 ROOT_COMMAND = "wordopt"
 
 
