@@ -1,6 +1,8 @@
 """The files whose contents Claude read or searched, by a tool or through the shell.
 
 To name a file is not to read it: a listing, an echo, a write and an excluded folder do not count.
+
+Commands are parsed and not run, so every branch of an `if` counts, as does a glob that could match.
 """
 
 import posixpath

@@ -2,6 +2,8 @@
 
 What a file grants is taken out of the sandbox's copy. What a hook grants is known only when it
 runs, so it is overruled: in Claude Code, one hook's refusal outranks another's approval.
+
+A hook can still approve a read. The setting that refuses writes needs Claude Code 2.1.314.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Find what a cell left running."""
+"""Find what a cell left running.
+
+Where the environment is hidden, a daemon that leaves its group, its parent and the sandbox's folder
+is missed.
+"""
 
 import contextlib
 import os

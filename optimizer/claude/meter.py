@@ -3,6 +3,9 @@
 Claude Code's own total comes only at the end of a turn, and leaves out some requests that broke
 off. The stream shows the main agent's requests in full. Of a subagent's it shows the input, and
 only once a part of the reply is whole. What it does not show is estimated, upward.
+
+A subagent's thinking, and the price of its model when that is first met, are known only from the
+total. So are the requests that Claude Code makes for itself, as for WebFetch.
 """
 
 import json

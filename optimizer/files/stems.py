@@ -1,4 +1,7 @@
-"""Whether a task holds a phrase in any form of its words: `creating files` in "create a file"."""
+"""Whether a task holds a phrase in any form of its words: `creating files` in "create a file".
+
+Irregular forms differ, so `writing` is not found in "wrote".
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,7 @@
-"""What a user's Claude Code has installed, as its config folder says. Nothing is written there."""
+"""What a user's Claude Code has installed, as its config folder says. Nothing is written there.
+
+An organisation's managed settings are not read.
+"""
 
 import os
 from collections.abc import Iterator

@@ -2,6 +2,9 @@
 
 Cells load a plugin with `--plugin-dir`, which knows nothing of marketplaces. So an entry is turned
 into the manifest that loads what installing it would. Tests hold both ways to the same listing.
+
+Only what would keep an entry from loading is checked; `claude plugin validate` has the whole
+schema.
 """
 
 import json

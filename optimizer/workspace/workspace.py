@@ -34,6 +34,7 @@ class Fixture:
     allow: tuple[str, ...] = ()
     git: bool = False
     staged: tuple[str, ...] = ()
+    """Staged as new, after the one commit. No other history, branch or edit is reproduced."""
     drafted: str | None = None
 
 

@@ -2,6 +2,8 @@
 
 A script ignores the task, and leaves most of a project untouched. A shape holds the rest: all that
 can change what the run does. Rules are no part of it, since each task is graded by its own.
+
+A hook that fails on a file which its code does not name may thus pass. Its cells are then errors.
 """
 
 import json

@@ -3,6 +3,9 @@
 It acts more often the more words the task shares with the wording that arrived, with seeded noise.
 It decides again when a tool or Stop hook has spoken. It sees no label, task id or checker.
 Its results say nothing about Claude.
+
+It cannot follow a note that asks for other work than a call, so a rehearsal of a plugin that is
+only a hook shows no gain.
 """
 
 import html

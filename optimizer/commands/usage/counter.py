@@ -1,4 +1,7 @@
-"""What real conversations show: what was offered, what Claude chose, and what the user typed."""
+"""What real conversations show: what was offered, what Claude chose, and what the user typed.
+
+Only positives are harvested, since a transcript does not show that a skill was unwanted.
+"""
 
 import re
 from collections import Counter, defaultdict
