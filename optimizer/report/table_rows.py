@@ -10,6 +10,7 @@ from optimizer.store.counts import PairedUse, UseCounts
 GROUP_NAMES = {"positive": "should use it", "negative": "should not use it"}
 _KIND_WIDTH = 44
 _HARD = " (hard)"
+_WITH_HARD = " (with hard ones)"
 _ORDINARY = " (ordinary)"
 
 
@@ -96,7 +97,7 @@ def held_out_kind_rows(result: Confirmation) -> list[tuple[str, str, str, str]]:
     """The least gain first."""
     kinds = sorted(result.by.get("kind", {}).items(), key=lambda kind: kind[1].gain)
     return [
-        _compared_row(kind_label(name) + (_HARD if name in result.hard_kinds else ""), group)
+        _compared_row(kind_label(name) + (_WITH_HARD if name in result.hard_kinds else ""), group)
         for name, group in kinds
     ]
 

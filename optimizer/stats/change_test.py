@@ -342,9 +342,10 @@ class ChangeTest:
         """One model is enough, since harm to one is `worse`. The flip must have come back."""
         twins = self.table.twins_only()
         by_model = [twins.only(model=model).moves(rechecks.LEAD) for model in twins.models]
+        broke = {task for moves in by_model for task in moves.broke}
         return Moves(
-            fixed=sorted({task for moves in by_model for task in moves.fixed}),
-            broke=sorted({task for moves in by_model for task in moves.broke}),
+            fixed=sorted({task for moves in by_model for task in moves.fixed} - broke),
+            broke=sorted(broke),
             compared=sorted({task for moves in by_model for task in moves.compared}),
         )
 

@@ -95,3 +95,11 @@ def test_noise_is_seldom_worse_and_costs_no_more_than_the_reps():
     ends = [drive(make(20, reps=3, seed=s), lambda _: coins.random() < 0.7, 32) for s in range(100)]
     assert sum(verdict.outcome == "worse" for verdict, _ in ends) <= 5
     assert max(len(made) for _, made in ends) <= 20 * 2 * 3
+
+
+def test_a_task_that_one_model_loses_and_another_wins_is_broken_and_not_fixed():
+    def passes(cell):
+        return cell.task != "0" or (cell.wording == BEFORE) == (cell.model == "a")
+
+    verdict, _ = drive(make(8, models=("a", "b")), passes)
+    assert (verdict.moves.broke, verdict.moves.fixed) == (["0"], [])

@@ -42,7 +42,7 @@ def test(
     as_json: JsonFlag = False,
     **_: object,
 ) -> None:
-    """Did this change break triggering? Exits 1 or 4 unless it passes."""
+    """Did this change break triggering? Exits 1 if so, or 4 if cut short."""
     from optimizer.cli.live_run import attending
     from optimizer.commands.test import command
     from optimizer.errors import TooManyErrors

@@ -1,5 +1,6 @@
 """A new wording as one commit in the plugin's own repository. Making it moves no ref or file."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,10 +62,16 @@ def prepare(
     assert base is not None
 
     files = _reworded_files(repo, base, plugin, new, bytes_of)
+    notes = []
     if MANIFEST in plugin.files:
         manifest = files.get(MANIFEST) or repo.read(base, path_in(repo, plugin.root / MANIFEST))
         if manifest:
             files[MANIFEST] = bump_patch(manifest)
+            if files[MANIFEST] != manifest:
+                version = json.loads(files[MANIFEST])["version"]
+                notes.append(
+                    f"It raises the version to {version}, so that installed copies update."
+                )
 
     committed = {path_in(repo, plugin.root / name): data for name, data in files.items()}
     restored = bytes_of[0] if bytes_of else None
@@ -81,7 +88,8 @@ def prepare(
     files |= {name: others[root / name] for name in plugin.files if root / name in others}
     changed = {name: replace(plugin.files[name], data=data) for name, data in files.items()}
     promoted = replace(plugin, files={**plugin.files, **changed})
-    notes = [f"The wording is also changed in {', '.join(in_copies)}."] if in_copies else []
+    if in_copies:
+        notes.append(f"The wording is also changed in {', '.join(in_copies)}.")
     if versions:
         notes.append(f"The version is also raised in {', '.join(versions)}.")
     if others:

@@ -34,6 +34,7 @@ from optimizer.report.results.test import Compared, Tested
 from optimizer.report.sentences.change_verdict import (
     StaticCause,
     measured_reason,
+    never_passed_notes,
     no_tasks_note,
     old_side_reason,
     static_reason,
@@ -257,6 +258,7 @@ def _judged(result: Tested, runner: PairRunner, workspace: Workspace) -> Tested:
         stopped="limit" if limit else None,
         tasks=list(_by_task(runner.rule.table, workspace)),
     )
+    measured = replace(measured, notes=[*never_passed_notes(measured), *measured.notes])
     return _broken(measured, runner.faults) if runner.faults else measured
 
 

@@ -44,8 +44,10 @@ from optimizer.workspace.kept_workspace import note_used
 from optimizer.workspace.task import BY_STAND_IN
 from optimizer.workspace.workspace import Workspace
 
-REHEARSED = Amount(cells=400, usd=math.inf, seconds=math.inf)
+REHEARSED_CELLS = 400
 """What the tasks are sized to in a rehearsal with no limit."""
+REHEARSED_CELLS_A_SKILL = 30
+"""More for a shortening, which checks each skill before its test. At most as many again."""
 _SAMPLE = 100
 """So many tasks are priced, to tell a task's price from that of drafting at all."""
 
@@ -83,7 +85,9 @@ def order_for(
 
     budget = Budget(store.ledger, run, run.limits, jobs=1).left
     if options.rehearse and not run.limits:
-        budget = REHEARSED
+        for_skills = REHEARSED_CELLS_A_SKILL * len(skills) if request.margin else 0
+        cells = REHEARSED_CELLS + min(for_skills, REHEARSED_CELLS)
+        budget = Amount(cells=cells, usd=math.inf, seconds=math.inf)
     prices = _prices(workspace, connection, drafter_input, run.models, options)
     require_learnable(budget, prices.paces.tuning)
     demand = Demand(

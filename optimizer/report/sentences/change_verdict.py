@@ -3,6 +3,7 @@
 from typing import Literal
 
 from optimizer.errors import LimitReached
+from optimizer.report.results.test import Tested
 from optimizer.report.sentences.skills import in_state, names
 from optimizer.stats.change_test import ChangeVerdict, Part, Unchecked
 from optimizer.store.confirmation import SkillChange
@@ -27,6 +28,18 @@ def old_side_reason(fault: str) -> str:
 
 def no_tasks_note(skills: list[str]) -> str:
     return f"Edited, but with no tasks to judge it by: {names(skills)}. Add some."
+
+
+def never_passed_notes(result: Tested) -> list[str]:
+    """A test of change is blind to what did not work at the ref."""
+    positives = [task for task in result.tasks if task.polarity == "positive" and task.runs]
+    if dead := [name for name, each in result.skills.items() if each.runs and not each.before]:
+        subject = f"No task of {names(dead)}"
+    elif positives and not any(task.passed_before for task in positives):
+        subject = "No task that should use it"
+    else:
+        return []
+    return [f"{subject} passed before the change, so harm there cannot show. Tune it first."]
 
 
 def measured_reason(verdict: ChangeVerdict, limit: LimitReached | None) -> str:

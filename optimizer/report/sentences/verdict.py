@@ -123,13 +123,15 @@ def explain(stored_run: StoredRun, context: RunContext) -> Explanation:
         title = re.sub("^Better( overall)?", "Better on hard requests", title)
         if ending == "refused" and result.harms_ordinary:
             title, tone = "Worse on ordinary requests", "bad"
+    fate = _fate(ending, context)
     lead = [
         skills.harmed_sentences(each_skill),
         shortening.saving(stored_run),
         *_findings(stored_run, tested),
         _mixed_in(stored_run, result),
-        _fate(ending, context),
     ]
+    # The figures are then of a wording that the plugin does not have.
+    lead = [fate, *lead] if ending in ("reverted", "rejected") else [*lead, fate]
     more = more_money(stored_run, tested, kept=context.kept_tune is not None)
     return Explanation(
         ending=ending,

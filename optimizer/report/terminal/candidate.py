@@ -74,16 +74,20 @@ def _tasks(analysis: Analysis, shown: Candidate, moves: Moves, texts: Mapping[st
     unmoved = [task for task in counts if task not in {*moves.fixed, *moves.broke}]
     failing = [task for task in unmoved if counts[task].failed or not counts[task].graded]
 
-    def row(task: str) -> tuple[str, str, str]:
-        causes = sorted({cell.verdict.cause for cell in ran.get(task, ())} - {""})
+    def row(task: str) -> tuple[str, str]:
+        # What moved was decided on paired runs, which a wording's own counts could seem to deny.
+        passed = (
+            f"{counts[task].text} runs passed" if task in failing and counts[task].passed else ""
+        )
+        cells = () if task in moves.fixed else ran.get(task, ())
+        remarks = filter(None, [passed, *sorted({cell.verdict.cause for cell in cells})])
         text = f"“{one_line(texts[task], _TASK_WIDTH)}”" if task in texts else ""
-        passed = counts[task].text if task in counts else ""
-        return task, passed, ": ".join(filter(None, [", ".join(causes), text]))
+        return task, ": ".join(filter(None, [", ".join(remarks), text]))
 
     for title, tasks in {"Broke": moves.broke, "Fails": failing, "Fixed": moves.fixed}.items():
         if tasks:
             yield Text()
-            yield table(title, "runs passed", "", rows=[row(task) for task in tasks[:_MOST_TASKS]])
+            yield table(title, "", rows=[row(task) for task in tasks[:_MOST_TASKS]])
         if rest := tasks[_MOST_TASKS:]:
             yield line(f"And {len(rest)} more: {', '.join(rest)}.", "dim")
     if example := next((task for task in (*moves.broke, *failing, *ran) if task in ran), None):

@@ -24,6 +24,8 @@ _PHASE_NAMES = {
     "full grid, baseline": "tuning tasks, current wording",
     "full grid, winner": "tuning tasks, new wording",
     "reserve": "held-out tasks",
+    "projects": "writing the tasks' files",
+    "screening": "trying the current wording",
 }
 
 
@@ -79,6 +81,8 @@ class Watcher(Progress):
 
     def _facts(self) -> Iterator[str]:
         count = f"{self._done}/{self._total}" if self._total else str(self._done)
+        if not (self._done or self.console.is_terminal):
+            count = f"{self._total} to do" if self._total else "starting"
         errors = f", {self._errors} errors" if self._errors else ""
         yield f"{self._phase}: {count}{errors}"
         if self._best and self._best.standing.score is not None:
@@ -103,7 +107,8 @@ def _gauge_facts(gauge: Gauge) -> Iterator[str]:
     if gauge.usd_limit:
         spent += f" of ${gauge.usd_limit:.2f}"
     if gauge.rehearsal:
-        spent += " (rehearsal, so free)"
+        # The stand-in's dollars are no estimate of Claude's, and matter only beside a limit.
+        spent = f"{spent} (rehearsal, so free)" if gauge.usd_limit else "free"
     if not math.isinf(gauge.seconds_left):
         spent += f", {duration(gauge.seconds_left)} left"
     yield spent

@@ -64,6 +64,13 @@ def promotion(result: Promotion) -> View:
     )
     yield ""
     yield from decision(result)
+    is_left_to_the_user = explanation.next.step in ("weigh_harm", "weigh_critic", "plan_for_real")
+    if (
+        is_left_to_the_user
+        and result.decision != "discard"
+        and not (result.approved or result.commit)
+    ):
+        yield "That is your decision: --approve would apply it."
 
 
 def ending(result: RunSummary, promotion: Promotion | None) -> View:

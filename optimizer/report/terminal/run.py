@@ -49,6 +49,7 @@ def _skills(explanation: Explanation, most: int | None) -> View:
         # The last column is the one that wraps.
         *counts, takers, note = ("runs passed", *SKILL_COLUMNS)
         yield table(*counts, note, takers, rows=[(*row[:3], row[4], row[3]) for row in rows])
+        yield line("These count both sets of tasks, and further runs of a skill in doubt.", "dim")
     if rest := skills.keys() - {row[0] for row in rows}:
         same = sum(is_unmoved(skills[name]) for name in rest)
         yield line(

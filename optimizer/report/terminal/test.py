@@ -54,10 +54,13 @@ def _groups(result: Tested) -> Iterator[tuple[str, list[Compared], int]]:
             yield heading, tasks[:_LISTED_TASKS], max(0, len(tasks) - _LISTED_TASKS)
 
 
-def _counts(task: Compared) -> str:
+def _counts(task: Compared, result: Tested) -> str:
     counts = f"passed {task.passed_before} of {task.runs} before, {task.passed_now} now"
-    has_lost = task.cause and task.passed_now <= task.passed_before
-    return f"{counts}: {_CAUSES.get(task.cause, task.cause)}" if has_lost else counts
+    if task.id in result.broke and task.passed_now >= task.passed_before:
+        counts += ", but fewer on one model"
+    if task.cause and task.id not in result.fixed:
+        counts += f": {_CAUSES.get(task.cause, task.cause)}"
+    return counts
 
 
 def _skill_counts(result: Tested) -> Iterator[tuple[str, str]]:
@@ -94,10 +97,14 @@ def lines(result: Tested) -> Iterator[str]:
         yield ""
         yield f"{heading}:"
         for task in tasks:
-            yield f'  {task.id}  "{one_line(task.task, 70)}"  {_counts(task)}'
+            yield f'  {task.id}  "{one_line(task.task, 70)}"  {_counts(task, result)}'
         if more:
             yield f"  and {more} more, which --json lists"
     yield from (f"Note: {_line(note)}" for note in result.notes)
+    if result.verdict == "worse":
+        yield "Mend the change, and test it again. The old side is not paid for twice."
+    elif result.verdict == "unclear" and result.tasks and not result.unchecked:
+        yield "No harm was found, so it passes."
 
 
 def markdown(result: Tested) -> str:
@@ -111,7 +118,7 @@ def markdown(result: Tested) -> str:
         header = ("Skill", *map(str.capitalize, SKILL_COLUMNS))
         blocks.append(_table(header, skill_rows(result.skills)))
     for heading, tasks, more in _groups(result):
-        rows = [(task.id, one_line(task.task), _counts(task)) for task in tasks]
+        rows = [(task.id, one_line(task.task), _counts(task, result)) for task in tasks]
         if more:
             rows.append(("", f"and {more} more", ""))
         blocks.append(_table((heading, "Task", "Runs"), rows))
@@ -148,7 +155,7 @@ def junit(result: Tested) -> str:
         cases.append(JunitCase("wordopt.skill", name, state, told, [told]))
     failed = result.broke if result.verdict == "worse" else unchecked.breaks if unchecked else []
     for task in result.tasks:
-        told = _counts(task) if task.runs else "not compared before the test stopped"
+        told = _counts(task, result) if task.runs else "not compared before the test stopped"
         state = None if task.runs else "skipped"
         if task.id in failed:
             state = "failure"

@@ -80,8 +80,10 @@ def test_both_parts_are_told_everywhere_after_a_limit_in_the_second(library, pay
         assert "The tuning tasks include 1 hard request" in view
         assert SECRET not in view
     assert "ordinary" in wordopt(root, "runs").out
-    assert "implied (hard) 0% 100% +100.0" in " ".join(wordopt(root, "report").out.split())
-    assert "0% → 100% (hard)" in (tmp_path / "report.html").read_text()
+    assert "implied (with hard ones) 0% 100% +100.0" in " ".join(
+        wordopt(root, "report").out.split()
+    )
+    assert "0% → 100% (with hard ones)" in (tmp_path / "report.html").read_text()
 
 
 def test_a_gain_that_harms_ordinary_requests_is_refused(library, pay, tmp_path):

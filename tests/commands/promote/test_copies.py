@@ -79,7 +79,7 @@ def test_sources_and_copies_follow_and_are_restored_byte_for_byte(tmp_path):
     assert changed(tmp_path, change.base) == {SKILL, MANIFEST, *copies}
     for file, (_, value_in) in copies.items():
         assert value_in((tmp_path / file).read_text()).strip() == NEW
-        assert file in change.notes[0]
+        assert file in " ".join(change.notes)
     promote(read(tmp_path), tmp_path, OLD, (change.base, tmp_path))
     assert changed(tmp_path, change.base) == {MANIFEST}
 
@@ -136,7 +136,8 @@ def test_init_names_the_source_and_its_lock_outlasts_a_promotion(tmp_path):
     made = init_plugin(workspace, root, InitOptions(), print)
     assert any(f"{SKILL}.tmpl" in warning for warning in made.warnings)
     change = promote(Snapshot.take(workspace).plugin, workspace)
-    assert len(change.notes) == 2 and differences(Snapshot.take(workspace)) == []
+    assert len(change.notes) == 3 and differences(Snapshot.take(workspace)) == []
+    assert "raises the version to 1.2.10" in change.notes[0]
     (root / f"{SKILL}.tmpl").write_text(skill(json.dumps(NEW), body="Other.\n"))
     assert differences(Snapshot.take(workspace)) == [f"../art/{SKILL}.tmpl: edited"]
 

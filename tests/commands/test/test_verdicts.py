@@ -256,3 +256,11 @@ def test_reports_that_are_written_inside_the_plugin_are_no_edit_of_it(good):
 
     versus(good, "--markdown", notes)
     assert versus(good, "--free")["changed"] == ["notes.txt"]
+
+
+def test_a_skill_that_never_passed_is_said_to_be_beyond_the_test(good, model):
+    edit(good / SKILL, GOOD, DESCRIPTION)
+    commit(good)
+    edit(good / SKILL, DESCRIPTION, "Rarely useful.")
+    notes = versus(good, "--usd", 9, "--reps", 1, env=model()[0], code=None)["notes"]
+    assert notes[0].startswith("No task that should use it passed before the change")

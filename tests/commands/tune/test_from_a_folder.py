@@ -239,3 +239,11 @@ def test_hours_may_have_units(given, hours):
 def test_hours_that_mean_nothing_are_refused(given):
     with pytest.raises(BadInput, match="--hours is"):
         read_flags({}, hours=given)
+
+
+def test_a_rehearsed_shortening_of_a_few_skills_reaches_the_held_out_test(draw, library, tmp_path):
+    kit = tmp_path / "kit"
+    for name in ("alder", "birch", "cedar", "larch", "maple", "rowan"):
+        text = f"Catalogues {name} trees. " * 5
+        write(kit / f"skills/{name}/SKILL.md", f"---\ndescription: {text}\n---\nList the {name}.\n")
+    assert library.tune(kit, shorten=True, rehearse=True, plan=True).power > 0
