@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from optimizer.claude.loopback.listed_names import named_snapshot
 from optimizer.commands.shared.arguments import PathLike, workspace_root
 from optimizer.commands.shared.verb import verb
-from optimizer.errors import BadInput, CheckFailed
+from optimizer.errors import CheckFailed
 from optimizer.measure.staleness import staleness
 from optimizer.report.analysis import Analysis
 from optimizer.report.explain_run import Explainer, gate_of
@@ -26,12 +25,10 @@ from optimizer.report.sentences.verdict import Explanation
 from optimizer.report.write_files import Report, write_reports
 from optimizer.results import INTERNAL, Result
 from optimizer.stats.signs_of_harm import harm_in
-from optimizer.store.models import BASELINE, Run
+from optimizer.store.models import BASELINE
 from optimizer.store.other_results import other_results
 from optimizer.store.run_state import Phase
 from optimizer.store.run_store import RunStore, StoredRun
-from optimizer.workspace.snapshot import Snapshot
-from optimizer.workspace.workspace import Workspace
 
 _MUST_MATCH = {
     "lock": "locks",
@@ -107,23 +104,17 @@ def status(workspace: PathLike = ".", *, run: str | None = None) -> Status | NoR
     found = run_store.find(run) if run_store.is_running() else run_store.latest(run)
     gate = gate_of(run_store, found)
     stored_run = run_store.load(found)
-    explanation = Explainer(run_store).of(stored_run)
+    explainer = Explainer(run_store)
+    explanation = explainer.of(stored_run)
+    today = explainer.workspace
     return Status(
         **vars(summarise(stored_run, explanation, gate)),
         cautions=[caution(harm).text for harm in harm_in(other_results(run_store, stored_run))],
         running=explanation.ending == "running",
         phase=found.state.phase,
         next=explanation.next.command,
-        stale=_stale(root, run_store, found),
+        stale=staleness_lines(staleness(today, run_store.ledger, found)) if today else [],
     )
-
-
-def _stale(root: Path, run_store: RunStore, run: Run) -> list[str]:
-    try:
-        workspace = Workspace(named_snapshot(Snapshot.take(root)))
-    except BadInput:  # A result can be read even while the workspace is in disorder.
-        return []
-    return staleness_lines(staleness(workspace, run_store.ledger, run))
 
 
 @verb

@@ -44,8 +44,7 @@ def staleness(
     workspace: Workspace, ledger: Ledger, run: Run | None, models: Mapping[str, Model] | None = None
 ) -> Staleness | None:
     """None if nothing is known to have changed. `models` are those that answer now, by alias."""
-    cells = ledger.cells(run) if run else []
-    if not run or not cells:
+    if not run:
         return None
     models = models or {}
     version = next((each.claude_code for each in models.values()), run.claude_code)
@@ -63,10 +62,16 @@ def staleness(
     always = [name for name in always if then.hash_of(name) != now.hash_of(name)] or always
     tasks = {
         name
-        for name in digests.keys() & {cell.task for cell in cells}
+        for name in digests
         if name not in workspace.tasks
         or workspace.run_digest(workspace.tasks[name], then.digest) != digests[name]
     }
+    # A ledger may hold many cells, and mostly nothing has changed.
+    has_changed = always or edited or tasks or claude_code or other_models
+    cells = ledger.cells(run) if has_changed else []
+    if not cells:
+        return None
+    tasks &= {cell.task for cell in cells}
     seen: set[str] = set()
     stale = 0
     for cell in cells:

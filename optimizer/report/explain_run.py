@@ -164,25 +164,26 @@ class Explainer:
             wordopt = from_anywhere("wordopt", root)
             tune, git = f"{wordopt} tune", from_anywhere("git", repo.folder) if repo else "git"
         now = WorkspaceNow(is_kept=is_kept(root))
-        if self._workspace:
+        if self.workspace:
             with contextlib.suppress(WordoptError):
-                now = workspace_now(self._workspace, self._run_store, run)
+                now = workspace_now(self.workspace, self._run_store, run)
         return RunContext(
             wordopt=wordopt, kept_tune=tune if now.is_kept else None, git=git, workspace=now
         )
 
     def _has_changed_since(self, run: Run) -> bool:
-        workspace = self._workspace
+        workspace = self.workspace
         if workspace is None:
             return False
         return not EarlierStates(workspace, self._run_store.ledger).under_lock(run.lock)
 
     def _was_reworded_since(self, stored_run: StoredRun) -> bool:
         known = stored_run.baseline.wording, stored_run.best.wording
-        return self._workspace is not None and self._workspace.baseline not in known
+        return self.workspace is not None and self.workspace.baseline not in known
 
     @cached_property
-    def _workspace(self) -> Workspace | None:
+    def workspace(self) -> Workspace | None:
+        """As it is today. None if it is in disorder."""
         root = self._run_store.root
         if not self._brief and (root / LOCK).exists():
             with contextlib.suppress(WordoptError, OSError):
