@@ -3,6 +3,7 @@ import gc
 import importlib
 import os
 import shutil
+import sys
 import time
 
 import pytest
@@ -54,6 +55,8 @@ def scrubbed_environment(tmp_path_factory):
         for name, value in os.environ.items()
         if name == "PATH" or name.startswith("PYTEST")
     }
+    # The README's command does not activate the environment, and agents in tests run `python`.
+    kept["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), kept["PATH"]])
     before = dict(os.environ)
     home = tmp_path_factory.mktemp("test-home", numbered=False)
     os.environ.clear()

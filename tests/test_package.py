@@ -78,3 +78,9 @@ def test_no_two_classes_share_a_name():
     sources = (path.read_text() for path in (ROOT / "optimizer").rglob("*.py"))
     names = Counter(name for text in sources for name in re.findall(r"(?m)^class ([A-Z]\w*)", text))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as in Debian 12, matches those wrongly. Write `(?>(?:...)*)`."""
+    sources = (ROOT / "optimizer").rglob("*.py")
+    assert [path.name for path in sources if re.search(r"\)[*+?]\+", path.read_text())] == []

@@ -13,7 +13,7 @@ _HERE_DOCUMENT = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _SUBSTITUTION = r"""[$<]\((?:'[^']*'|[^()']|\((?:[^()]|\([^()]*\))*\))*\)|`[^`]*`"""
-_DOUBLE_QUOTED = rf'"(?:\\.|{_SUBSTITUTION}|[^"\\])*+"'
+_DOUBLE_QUOTED = rf'"(?>(?:\\.|{_SUBSTITUTION}|[^"\\])*)"'
 _PIECE = rf"""{_SUBSTITUTION}|'[^']*'|{_DOUBLE_QUOTED}|\\.|[^\s'"\\|&;()<>]"""
 _TOKEN = re.compile(
     rf"(?P<comment>#[^\n]*)|(?P<redirect>[\d&]?(?:>[>&|]?|<<<|<(?!\()))"

@@ -23,8 +23,8 @@ _NO_FIELD = "(?!)"
 _JOINT = re.compile(r"\s*(?:\+\s*)?")
 _COMMENT_OR_QUOTE_PAIR = re.compile(
     r"//[^\n]*|\\[^\n]|/\*.*?\*/"
-    rf"""|(?P<quote>["'])(?:\\.|\1{_JOINT.pattern}\1(?!\1)|(?!\1)[^\n])*+\1"""
-    rf"|(?P<template>`)(?:\\.|\${BRACES}|[^`])*+`",
+    rf"""|(?P<quote>["'])(?>(?:\\.|\1{_JOINT.pattern}\1(?!\1)|(?!\1)[^\n])*)\1"""
+    rf"|(?P<template>`)(?>(?:\\.|\${BRACES}|[^`])*)`",
     re.DOTALL,
 )
 

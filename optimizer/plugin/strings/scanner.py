@@ -9,23 +9,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-EXPRESSION = r"\$\{(?:[^{}`]|`[^`]*+`|\{[^{}]*+\})*+\}"
+EXPRESSION = r"\$\{(?>(?:[^{}`]|`[^`]*+`|\{[^{}]*+\})*)\}"
 """A computed value in a JavaScript template."""
-_ONE_LINE = r""""(?:[^"\\\n]|\\\r?.)*+"|'(?:[^'\\\n]|\\\r?.)*+'"""
+_ONE_LINE = r""""(?>(?:[^"\\\n]|\\\r?.)*)"|'(?>(?:[^'\\\n]|\\\r?.)*)'"""
 _TRIPLE = r'"""(?:\\.|[^\\])*?"""' r"|'''(?:\\.|[^\\])*?'''"
 _PYTHON_TOKEN = re.compile(
     rf"#[^\n]*|(?P<prefix>\b[a-zA-Z]{{1,2}})?(?P<string>{_TRIPLE}|{_ONE_LINE})", re.DOTALL
 )
-_JAVASCRIPT_STRING = re.compile(rf"{_ONE_LINE}|`(?:\\.|{EXPRESSION}|[^\\`])*+`", re.DOTALL)
+_JAVASCRIPT_STRING = re.compile(rf"{_ONE_LINE}|`(?>(?:\\.|{EXPRESSION}|[^\\`])*)`", re.DOTALL)
 _JAVASCRIPT_TOKEN = re.compile(
     r"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
     # Strings that are added together count as one.
     rf"|(?P<string>(?:{_JAVASCRIPT_STRING.pattern})"
-    rf"(?:\s*+\+\s*+(?:{_JAVASCRIPT_STRING.pattern}))*+)"
+    rf"(?>(?:\s*+\+\s*+(?:{_JAVASCRIPT_STRING.pattern}))*))"
     r"|[\w$]+|\S",
     re.DOTALL,
 )
-_REGEX = re.compile(r"(?P<regex>/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n\[])++/)")
+_REGEX = re.compile(r"(?P<regex>/(?>(?:\\.|\[(?>(?:\\.|[^\]\\\n])*)\]|[^/\\\n\[])+)/)")
 _BEFORE_REGEX = frozenset([*"(,=:[!&|?{};>+", "return", "case"])
 _ANY_STRING = re.compile(rf"""\s*({_TRIPLE}|(["'`])(?:\\.|[^\\])*?\2)""", re.DOTALL)
 _INTERPRETER = re.compile(r"#!.*\b(?:(?P<python>python|uv)|(?P<javascript>node|bun|deno))")

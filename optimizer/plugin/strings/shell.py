@@ -30,8 +30,8 @@ _FIELD = rf"\${BRACES}|{_SUBSTITUTION}|\$[A-Za-z_]\w*|\$[\d@*#?$!]|`[^`]*`"
 
 _TOKEN = re.compile(
     r"(?<!\S)#.*|\\.|<<|\b(?:echo|printf)\b"
-    r"""|'(?P<single>(?:'\\''|[^'])*+)'"""
-    rf"""|"(?P<double>(?:\\(?s:.)|{_SUBSTITUTION}|[^"\\])*+)\""""
+    r"""|'(?P<single>(?>(?:'\\''|[^'])*))'"""
+    rf"""|"(?P<double>(?>(?:\\(?s:.)|{_SUBSTITUTION}|[^"\\])*))\""""
 )
 _AFTER_PRINTF = re.compile(r"\bprintf[ \t]+(?:-v[ \t]+\w+[ \t]+|--[ \t]+)?\Z")
 _MAX_PRINTF_LENGTH = 100
