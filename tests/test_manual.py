@@ -9,10 +9,8 @@ import shutil
 
 import pytest
 
-from optimizer.claude.loopback.server import Reply, say
-from optimizer.claude.stand_in.agent import StandIn
-from optimizer.workspace.task import BY_STAND_IN
 from tests.support import ROOT, edit, git, wordopt
+from tests.support.responders import paid_stand_in
 
 READINGS = [
     ["README.md"],
@@ -26,19 +24,6 @@ READINGS = [
 SETTING_UP = ("uv tool install ", "python3 -m venv ", "export ", "cd path/to/")
 PADDING = " It takes the greatest care over every one of the many details." * 2
 FENCE = re.compile(r"(?s)```(\w+)\n(.*?)```")
-
-
-def paid_stand_in():
-    """A paid run refuses tasks that say they are the stand-in's."""
-    stand_in = StandIn()
-
-    def respond(request):
-        reply = stand_in(request)
-        if request.is_agent:
-            return reply
-        return Reply([say(reply.content[0]["text"].replace(BY_STAND_IN, "model"))])
-
-    return respond
 
 
 def commands_in(page, folder):

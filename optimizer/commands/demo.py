@@ -49,8 +49,14 @@ def demo(
     shown = EXAMPLES[example]
     chosen = options.models or shown.demo_models
     cells = shown.demo_cells * (len(chosen) * (reps or 1) if shown.demo_models else 1)
-    options = replace(options, rehearse=True, seed=seed, models=chosen, limits=Limits(cells=cells))
-    options = replace(options, jobs=jobs or shown.demo_jobs)
+    options = replace(
+        options,
+        rehearse=True,
+        seed=seed,
+        models=chosen,
+        jobs=jobs or shown.demo_jobs,
+        limits=Limits(cells=cells),
+    )
     tuned = run_tuning(root, options, SearchOptions())
     html = root / "runs" / "report.html"
     write_reports(root, tuned.run, html, None, note=False, markdown=False)

@@ -5,6 +5,8 @@ import re
 import sys
 
 from optimizer.claude.loopback.server import Reply, say, use
+from optimizer.claude.stand_in.agent import StandIn
+from optimizer.workspace.task import BY_STAND_IN
 from tests.support.workspaces import GOOD, write
 
 KEY = "dummy-key-for-tests"
@@ -17,6 +19,19 @@ def paying(url):
 def subscribing(env):
     """The same server, with a subscription in place of the key."""
     return {"CLAUDE_CODE_OAUTH_TOKEN": KEY, "ANTHROPIC_BASE_URL": env["ANTHROPIC_BASE_URL"]}
+
+
+def paid_stand_in():
+    """A paid run refuses tasks that say they are the stand-in's."""
+    stand_in = StandIn()
+
+    def respond(request):
+        reply = stand_in(request)
+        if request.is_agent:
+            return reply
+        return Reply([say(reply.content[0]["text"].replace(BY_STAND_IN, "model"))])
+
+    return respond
 
 
 def believing(draws):

@@ -13,6 +13,7 @@ from optimizer.plugin.plugin import Plugin
 from optimizer.plugin.repository import plugin_repo, promotion_repo
 from optimizer.plugin.surfaces.kinds import kind_of
 from optimizer.plugin.surfaces.kinds.claude_md import ClaudeMd
+from optimizer.plugin.surfaces.surface import Wording
 from optimizer.report.endings import RunContext
 from optimizer.report.markdown import commit_body
 from optimizer.report.results.run import Promotion
@@ -51,8 +52,7 @@ def apply(
             note = f"It was applied before, and waits on {branch}."
             return replace(promotion, commit=earlier.commit, branch=branch, notes=[note])
 
-    old = {name: promotion.before[name] for name in promotion.surfaces}
-    new = {name: promotion.after[name] for name in promotion.surfaces}
+    old, new = _changed_texts(promotion)
     by = "approved" if approve else "auto"
     stored_run = as_of_its_result(run_store.load(run_store.find(promotion.run)))
     harms = tuple(harm_in(other_results(run_store, stored_run)))
@@ -87,12 +87,16 @@ def _apply_in_place(
         note = "Files are changed in place only with --approve."
         return replace(promotion, notes=[*promotion.notes, note])
     plugin = workspace.plugin
-    old = {name: promotion.before[name] for name in promotion.surfaces}
-    new = {name: promotion.after[name] for name in promotion.surfaces}
+    old, new = _changed_texts(promotion)
     _require_delivery(workspace, reworded(plugin, new), binary, run_store.find(promotion.run))
     facts = {**promotion.subject, "by": "approved", "before": old, "after": new}
     backup = apply_in_place(plugin, workspace.root, Audit(run_store.record), new, facts)
     return replace(promotion, applied=True, backup=str(backup))
+
+
+def _changed_texts(promotion: Promotion) -> tuple[Wording, Wording]:
+    old = {name: promotion.before[name] for name in promotion.surfaces}
+    return old, {name: promotion.after[name] for name in promotion.surfaces}
 
 
 def _require_delivery(workspace: Workspace, plugin: Plugin, binary: Path, run: Run) -> None:

@@ -74,6 +74,7 @@ def task_rows(
     """`asked` has the texts that transcripts hold, and `today` the workspace's tasks."""
     polarities = {cell.task: cell.polarity for cell in analysis.cells}
     moves = analysis.moves(analysis.stored_run.baseline, analysis.stored_run.best)
+    set_aside = set_aside_reasons(analysis.stored_run.run.set_aside)
     tasks = []
     for name, polarity in polarities.items():
         task = today.get(name)
@@ -81,10 +82,11 @@ def task_rows(
         # A task that has been edited since says nothing of what this run expected.
         unedited = task if task and text in (task.text, "\n\n".join(task.sent)) else None
         expected = _expected(polarity, unedited, analysis.stored_run.run.uses)
-        tasks.append(_measured(analysis, name, text, expected, move_of(name, moves)))
+        move = move_of(name, moves)
+        tasks.append(_measured(analysis, name, text, expected, move, set_aside.get(name, "")))
     order = list(_STATES)
     return sorted(
-        tasks or _recorded(analysis, today),
+        tasks or _recorded(analysis, today, set_aside),
         key=lambda task: (order.index(task.state), task.kind, task.id),
     )
 
@@ -96,7 +98,9 @@ def _expected(polarity: str, task: Task | None, uses: str) -> str:
     return f"Should use {named} instead" if named else f"Should not use {uses}"
 
 
-def _measured(analysis: Analysis, name: str, text: str, expected: str, move: TaskMove) -> TaskRow:
+def _measured(
+    analysis: Analysis, name: str, text: str, expected: str, move: TaskMove, set_aside: str
+) -> TaskRow:
     baseline, best = analysis.stored_run.baseline, analysis.stored_run.best
     latest = analysis.latest(best, name)
     cells = analysis.by_task(latest or baseline).get(name, [])
@@ -116,7 +120,7 @@ def _measured(analysis: Analysis, name: str, text: str, expected: str, move: Tas
         latest=latest.id if latest else _first_to_run(analysis, name),
         failing=now.failed > 0 and move != "fixed",
         cause=", ".join(cause for cause, _ in causes.most_common(2)),
-        set_aside=set_aside_reasons(analysis.stored_run.run.set_aside).get(name, ""),
+        set_aside=set_aside,
     )
 
 
@@ -143,10 +147,12 @@ def _state(before: Count, now: Count, move: TaskMove, *, is_stale: bool, is_edit
     return "Still fails" if is_edited and before.failed else "Fails"
 
 
-def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
+def _recorded(
+    analysis: Analysis, today: Mapping[str, Task], set_aside: Mapping[str, str]
+) -> list[TaskRow]:
     """With no ledger, git still names the tasks that were fixed, broken or given up on."""
     run = analysis.stored_run.run
-    found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(run.set_aside, ("Still fails", "same"))
+    found: dict[str, tuple[str, TaskMove]] = dict.fromkeys(set_aside, ("Still fails", "same"))
     if stored := analysis.moves_on_full_grid(
         analysis.stored_run.baseline, analysis.stored_run.best
     ):
@@ -167,7 +173,7 @@ def _recorded(analysis: Analysis, today: Mapping[str, Task]) -> list[TaskRow]:
             latest=analysis.stored_run.best.id,
             failing=move != "fixed",
             cause="",
-            set_aside=set_aside_reasons(run.set_aside).get(name, ""),
+            set_aside=set_aside.get(name, ""),
         )
         tasks.append(row)
     return tasks

@@ -71,7 +71,8 @@ def _tasks(analysis: Analysis, shown: Candidate, moves: Moves, texts: Mapping[st
     """Bad news first. A task that passes as before is not listed."""
     ran = analysis.by_task(shown)
     counts = {task: Count.of(cells) for task, cells in ran.items()}
-    unmoved = [task for task in counts if task not in {*moves.fixed, *moves.broke}]
+    moved = {*moves.fixed, *moves.broke}
+    unmoved = [task for task in counts if task not in moved]
     failing = [task for task in unmoved if counts[task].failed or not counts[task].graded]
 
     def row(task: str) -> tuple[str, str]:

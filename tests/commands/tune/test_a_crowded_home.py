@@ -4,12 +4,11 @@ import shutil
 from pathlib import Path
 
 from optimizer.claude.loopback.server import Reply, say, use
-from optimizer.claude.stand_in.agent import StandIn
 from optimizer.commands.tune.command import tune
 from optimizer.workspace.snapshot import Snapshot
-from optimizer.workspace.task import BY_STAND_IN
 from tests.support import wordopt, write
 from tests.support.homes import make_home, session, write_skill
+from tests.support.responders import paid_stand_in
 
 SUBJECTS = """anchors bridges cameras dolphins engines forests glaciers harbours islands jackets
 kettles lanterns meadows noodles orchards pianos quilts rockets saddles teapots umbrellas violins
@@ -19,12 +18,11 @@ PADDING = " It takes the greatest care over every one of the many details." * 13
 
 def word_matcher():
     """It calls a skill that the task names, if its description arrived. The stand-in writes."""
-    stand_in = StandIn()
+    stand_in = paid_stand_in()
 
     def respond(request):
         if not request.is_agent:
-            written = stand_in(request).content[0]["text"]
-            return Reply([say(written.replace(BY_STAND_IN, "model"))])
+            return stand_in(request)
         for name, text in request.skills.items():
             if text and not request.calls and f'"{name.rpartition(":")[2]}"' in request.turns[-1]:
                 return Reply([use("Skill", skill=name)])
