@@ -73,7 +73,7 @@ def test_every_command_in_the_docs_has_its_verb_and_flags():
         for name, command in typer.main.get_command(app).commands.items()
     }
     found = [(page.name, *each) for page in PAGES for each in commands(page, verbs)]
-    assert sum(len(flags) for _, _, flags in found) > 50
+    assert sum(len(flags) for _, _, flags in found) > 90
     wrong = [
         (page, verb, flags)
         for page, verb, flags in found

@@ -57,6 +57,10 @@ def test_the_commands_run_as_written(pages, tmp_path, model, request):
             # Whether a limit lets `test` settle a difference hangs on the stand-in's luck.
             allowed = (0, 4) if arguments[0] == "test" else (0,)
             assert done.code in allowed, f"{page}: {arguments}\n{done.out}\n{done.err}"
+            if arguments == ["promote", "--approve"]:
+                assert "wordopt-sandbox-" in git(plugin, "branch")
+            if arguments == ["export"]:
+                assert any(path.is_dir() for path in (plugin / "evals").iterdir())
             commands += 1
         assert commands
     assert git(plugin, "diff", "main", "--", "skills") == ""

@@ -79,7 +79,7 @@ def test_sources_and_copies_follow_and_are_restored_byte_for_byte(tmp_path):
     assert changed(tmp_path, change.base) == {SKILL, MANIFEST, *copies}
     for file, (_, value_in) in copies.items():
         assert value_in((tmp_path / file).read_text()).strip() == NEW
-        assert file in " ".join(change.notes)
+        assert file in change.notes[1]
     promote(read(tmp_path), tmp_path, OLD, (change.base, tmp_path))
     assert changed(tmp_path, change.base) == {MANIFEST}
 

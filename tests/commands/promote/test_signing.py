@@ -27,7 +27,7 @@ def test_a_promotion_and_its_revert_are_signed_and_say_that_hooks_were_skipped(c
     assert git(confirmed, "rev-parse", "HEAD", "HEAD^").split() == [promoted["commit"], base]
     assert "gpgsig" in git(confirmed, "cat-file", "commit", "HEAD")
     assert git(confirmed, "log", "-1", "--format=%s") == "Reword description"
-    assert "skipped git's commit hooks" in " ".join(promoted["notes"])
+    assert "skipped git's commit hooks" in promoted["notes"][1]
     wordopt(confirmed, "revert", env=MAIN)
     assert "gpgsig" in git(confirmed, "cat-file", "commit", "HEAD")
 
@@ -38,4 +38,4 @@ def test_a_key_that_fails_keeps_the_commit_off_the_checked_out_branch(confirmed,
     assert GOOD not in (confirmed / "plugin/skills/draw/SKILL.md").read_text()
     promoted = wordopt(confirmed, "promote", "--approve", "--json").json
     assert promoted["branch"].startswith("wordopt-sandbox-")
-    assert "could not sign" in " ".join(promoted["notes"])
+    assert "could not sign" in promoted["notes"][1]
